@@ -1,0 +1,62 @@
+// Package channel is the contract between the gateway and a chat platform.
+//
+// An adapter only translates. It reports what it sees and classifies what
+// goes wrong; who may speak, when to answer, how to split a reply and when to
+// retry or reconnect are the gateway's business.
+package channel
+
+import (
+	"context"
+	"io"
+	"net/http"
+
+	"pincer/internal/chat"
+)
+
+// An Adapter connects one account to its platform. Its methods may be called
+// concurrently, and all but Run may be called while Run is not running.
+type Adapter interface {
+	// Run holds one connection until it fails or ctx ends, and leaves nothing
+	// running when it returns. The gateway calls it again after a pause, unless
+	// the error is Permanent or Unauthorized.
+	Run(ctx context.Context, host Host) error
+	// Send makes one attempt at one message, and returns nil once the platform
+	// has accepted it. An unclassified error counts as Temporary.
+	Send(ctx context.Context, msg chat.Outbound) error
+}
+
+// A Host is the gateway as one adapter sees it.
+type Host interface {
+	// Connected says that the platform has proved the account able to receive.
+	// It must come before Receive, and again whenever the identity changes.
+	Connected(self chat.Self)
+	// Receive returns nil once every message is on disk, a duplicate or refused.
+	// Only then may the platform be acknowledged. Pass a batch in one call: it
+	// costs one commit.
+	Receive(ctx context.Context, msgs ...chat.Inbound) error
+	// ChatMoved records that the platform has given a group a new id.
+	ChatMoved(ctx context.Context, from, to string) error
+	// Webhook serves path on a listener that accounts may share, until stop is
+	// called. The handler must authenticate each request.
+	Webhook(addr, path string, handler http.Handler) (stop func(), err error)
+}
+
+// A Typer can show, for a few seconds, that an answer is being written.
+type Typer interface {
+	Typing(ctx context.Context, to chat.Address) error
+}
+
+// A Reactor can put an emoji on a message.
+type Reactor interface {
+	React(ctx context.Context, msg chat.Inbound, emoji string) error
+}
+
+// A Fetcher can download an attachment that it reported.
+type Fetcher interface {
+	Fetch(ctx context.Context, attachment chat.Attachment) (io.ReadCloser, error)
+}
+
+// A GroupInformer can describe a group.
+type GroupInformer interface {
+	GroupInfo(ctx context.Context, group chat.Address) (chat.GroupInfo, error)
+}

@@ -1,0 +1,112 @@
+package channel
+
+import (
+	"log/slog"
+	"strings"
+	"time"
+
+	"pincer/internal/chat"
+	"pincer/internal/markup"
+)
+
+// A Descriptor holds what is known about a platform without connecting to it.
+type Descriptor struct {
+	ID    string // the key under "channels"
+	Label string // the name that people use
+	// Prefixes pick this channel in an outbound target, as "tg" does in "tg:123".
+	Prefixes []string
+
+	// SenderID and GroupID turn what a person typed in the config, less any
+	// prefix, into the id that the adapter reports. They return false for text
+	// that cannot be such an id.
+	SenderID func(entry string) (string, bool)
+	GroupID  func(entry string) (string, bool)
+	// ParseTarget reads an outbound target, less any prefix, into Chat and Thread.
+	ParseTarget func(target string) (chat.Address, error)
+
+	// Topics is set where a group's thread is a peer of its own, "<id>:topic:<n>".
+	Topics bool
+	// ExactGroupIDs is set where letter case tells two groups apart.
+	ExactGroupIDs bool
+	// LocalIDs is set where a peer's id is only a name on one server, which
+	// someone else may hold tomorrow.
+	LocalIDs bool
+	// Personal is set where an account is somebody's phone number, from which
+	// strangers should get no unasked message.
+	Personal bool
+	// Redelivers is set where an event that was not acknowledged comes again.
+	Redelivers bool
+	// IdempotentSends is set where sending one Outbound.Key twice is harmless.
+	IdempotentSends bool
+	// SendsFiles is set where Send accepts an Outbound.File.
+	SendsFiles bool
+
+	Format markup.Format
+	// Pace is zero on platforms that say when to slow down.
+	Pace Pace
+
+	// NewSettings returns a pointer to a struct of defaults for the config to
+	// fill. It is nil for a platform that has no adapter.
+	NewSettings func() Settings
+}
+
+// Pace allows an account Burst messages at once, then one every Interval.
+type Pace struct {
+	Burst    int
+	Interval time.Duration
+}
+
+// Settings are the keys of an account that only its adapter understands.
+//
+// The config fills each field tagged `config:"key"`: a string, bool, number,
+// secret.Value, slice, map or struct, or a pointer to one where unset differs
+// from zero. `env:"NAME"` is a fallback for the default account (a slice is
+// split at commas). `config:"key,file"` takes a path and gives the trimmed text
+// of that file; `config:"key,path"` makes a path absolute. An account keeps its
+// connection across a reload if its settings are deeply equal.
+type Settings interface {
+	// Validate says which key is missing or wrong, and what it should hold.
+	Validate() error
+	// Identity is equal for accounts that would fight over one connection, and
+	// empty if the settings name none. It is never shown.
+	Identity() string
+	// Open builds the adapter without touching the network.
+	Open(account Account) (Adapter, error)
+}
+
+// An Account is what the gateway lends to an adapter.
+type Account struct {
+	ID string
+	// Dir is a private directory for the adapter's own state. It may not exist yet.
+	Dir string
+	Log *slog.Logger
+	// SendOnly is set for a one-off send: if the platform allows it, Run
+	// should leave incoming messages where they are.
+	SendOnly bool
+}
+
+// TrimPrefix removes surrounding space and one of the channel's prefixes from
+// text, and reports whether there was a prefix.
+func (d *Descriptor) TrimPrefix(text string) (string, bool) {
+	text = strings.TrimSpace(text)
+	head, rest, found := strings.Cut(text, ":")
+	for _, prefix := range d.Prefixes {
+		if found && strings.EqualFold(head, prefix) {
+			return strings.TrimSpace(rest), true
+		}
+	}
+	return text, false
+}
+
+// A Catalog lists the platforms that a build knows.
+type Catalog []*Descriptor
+
+// Find returns the descriptor with the given id, or nil.
+func (c Catalog) Find(id string) *Descriptor {
+	for _, d := range c {
+		if d.ID == id {
+			return d
+		}
+	}
+	return nil
+}

@@ -1,0 +1,96 @@
+package chat
+
+import "time"
+
+// Inbound is what an adapter observed. It holds facts and no decisions.
+type Inbound struct {
+	// Origin is where a reply must go. The adapter sets Chat and Thread, and
+	// the gateway fills in the rest.
+	Origin Address `json:"origin"`
+	// ID is the platform's message id, for quoting and reacting.
+	ID string `json:"id,omitempty"`
+	// EventID is equal in redeliveries of one event and differs between any two
+	// events of a chat. It is empty on platforms that never redeliver.
+	EventID string    `json:"-"`
+	Time    time.Time `json:"time"`
+
+	Peer Peer `json:"peer"`
+	// PeerAliases are other ids under which the config may name Peer.
+	PeerAliases []string `json:"-"`
+	// Parent is the room that Peer branched from, where a thread is a peer.
+	Parent  Peer     `json:"-"`
+	Guild   string   `json:"-"`
+	Team    string   `json:"-"`
+	Roles   []string `json:"-"`
+	Subject string   `json:"subject,omitempty"`
+
+	Sender Person `json:"sender"`
+	Text   string `json:"text"`
+	// Mentions are the ids of those whom the message natively addresses.
+	Mentions    []string     `json:"-"`
+	Quote       *Quote       `json:"quote,omitempty"`
+	Attachments []Attachment `json:"attachments,omitempty"`
+
+	// Edited marks Text as the new wording of the earlier message ID.
+	Edited bool `json:"edited,omitempty"`
+	// Echo marks a message that this gateway sent, recognised by id or author.
+	Echo bool `json:"-"`
+	// ObserveOnly asks to refresh an existing session's metadata and last
+	// route. It never creates a session or starts a turn.
+	ObserveOnly bool `json:"-"`
+}
+
+// A Quote is the message that another one replies to.
+type Quote struct {
+	ID          string       `json:"id,omitempty"`
+	Sender      Person       `json:"sender"`
+	Text        string       `json:"text,omitempty"`
+	Attachments []Attachment `json:"attachments,omitempty"`
+	// Ours marks a message that this gateway sent.
+	Ours bool `json:"ours,omitempty"`
+}
+
+// MediaKind is the broad type of an attachment.
+type MediaKind string
+
+// The kinds of attachment.
+const (
+	Image    MediaKind = "image"
+	Video    MediaKind = "video"
+	Audio    MediaKind = "audio"
+	Document MediaKind = "document"
+	Sticker  MediaKind = "sticker"
+)
+
+// An Attachment describes a file that is still on the platform, so that
+// nothing is downloaded for a message that is refused.
+type Attachment struct {
+	Kind MediaKind `json:"kind"`
+	MIME string    `json:"mime,omitempty"`
+	Name string    `json:"name,omitempty"`
+	Size int64     `json:"size,omitempty"`
+	// Ref is whatever the adapter needs to fetch the file, even after a restart.
+	Ref string `json:"ref"`
+}
+
+// Outbound is one platform message: rendered, and within the size limit.
+type Outbound struct {
+	To Address
+	// Key is the same for every attempt at this message and unique to it.
+	Key string
+	// Text is in the channel's markup unless Plain is set. With a File it is empty.
+	Text    string
+	Plain   bool
+	ReplyTo *Quote
+	File    *File
+	// Silent asks the platform not to notify the recipients.
+	Silent bool
+}
+
+// A File is an attachment on its way out.
+type File struct {
+	Kind MediaKind `json:"kind"`
+	MIME string    `json:"mime"`
+	Name string    `json:"name"`
+	Data []byte    `json:"data"`
+}
