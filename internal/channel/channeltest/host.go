@@ -1,0 +1,268 @@
+package channeltest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"pincer/internal/channel"
+	"pincer/internal/chat"
+)
+
+// ErrRefused is what a Host returns for a call that it was told to refuse.
+var ErrRefused = errors.New("the host could not store this")
+
+// A Move is one call of ChatMoved.
+type Move struct{ From, To string }
+
+// A Host is a channel.Host that records what it is told. It fails the test if
+// an adapter calls Receive before Connected. Call the methods that wait from
+// the test's goroutine: they fail the test if the adapter's Run ends first.
+type Host struct {
+	t             testing.TB
+	webhookServer func() *httptest.Server
+
+	mu        sync.Mutex
+	changed   chan struct{} // closed and replaced whenever a field below changes
+	conn      *Conn         // the latest
+	self      *chat.Self    // nil until the latest Run has called Connected
+	batches   [][]chat.Inbound
+	unread    []chat.Inbound
+	moves     []Move
+	intercept *Intercept // waits for the next Receive
+	webhooks  map[string]webhook
+}
+
+type webhook struct {
+	addr    string
+	handler http.Handler
+}
+
+var _ channel.Host = (*Host)(nil)
+
+// NewHost returns a Host that lasts as long as the test.
+func NewHost(t testing.TB) *Host {
+	h := &Host{t: t, changed: make(chan struct{}), webhooks: map[string]webhook{}}
+	h.webhookServer = sync.OnceValue(func() *httptest.Server {
+		server := httptest.NewServer(http.HandlerFunc(h.serveWebhook))
+		t.Cleanup(server.Close)
+		return server
+	})
+	return h
+}
+
+// Connected implements channel.Host.
+func (h *Host) Connected(self chat.Self) {
+	h.update(func() { h.self = &self })
+}
+
+// Receive implements channel.Host.
+func (h *Host) Receive(ctx context.Context, msgs ...chat.Inbound) error {
+	msgs = slices.Clone(msgs)
+	var intercept *Intercept
+	h.update(func() {
+		if h.self == nil {
+			h.t.Error("the adapter called Receive before Connected")
+		}
+		if intercept, h.intercept = h.intercept, nil; intercept != nil {
+			intercept.msgs, intercept.caught = msgs, true
+		}
+	})
+	if intercept != nil {
+		select {
+		case err := <-intercept.verdict:
+			if err != nil {
+				return err
+			}
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	h.update(func() {
+		h.batches = append(h.batches, msgs)
+		h.unread = append(h.unread, msgs...)
+	})
+	return nil
+}
+
+// ChatMoved implements channel.Host.
+func (h *Host) ChatMoved(_ context.Context, from, to string) error {
+	h.update(func() { h.moves = append(h.moves, Move{from, to}) })
+	return nil
+}
+
+// Webhook implements channel.Host. Whatever addr is, the handler is served at
+// WebhookURL(path).
+func (h *Host) Webhook(addr, path string, handler http.Handler) (stop func(), err error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if _, taken := h.webhooks[path]; taken {
+		return nil, fmt.Errorf("webhook path %s is taken", path)
+	}
+	h.webhooks[path] = webhook{addr, handler}
+	return func() { h.update(func() { delete(h.webhooks, path) }) }, nil
+}
+
+// WebhookURL returns the loopback URL of path, whether or not it is served yet.
+func (h *Host) WebhookURL(path string) string { return h.webhookServer().URL + path }
+
+// WebhookAddr returns the address that the adapter asked for when it began to
+// serve path, or "" if it is not serving it.
+func (h *Host) WebhookAddr(path string) string {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.webhooks[path].addr
+}
+
+func (h *Host) serveWebhook(w http.ResponseWriter, r *http.Request) {
+	h.mu.Lock()
+	hook, found := h.webhooks[r.URL.Path]
+	h.mu.Unlock()
+	if !found {
+		http.NotFound(w, r)
+		return
+	}
+	hook.handler.ServeHTTP(w, r)
+}
+
+// WaitConnected waits until the latest Run has called Connected.
+func (h *Host) WaitConnected() (self chat.Self) {
+	h.t.Helper()
+	h.waitWhileRunning("Connected", func() bool {
+		if h.self != nil {
+			self = *h.self
+		}
+		return h.self != nil
+	})
+	return self
+}
+
+// WasConnected reports whether the latest Run has called Connected.
+func (h *Host) WasConnected() bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.self != nil
+}
+
+// Next waits for the oldest accepted message that it has not yet returned.
+func (h *Host) Next() (msg chat.Inbound) {
+	h.t.Helper()
+	h.waitWhileRunning("a message", func() bool {
+		if len(h.unread) == 0 {
+			return false
+		}
+		msg, h.unread = h.unread[0], h.unread[1:]
+		return true
+	})
+	return msg
+}
+
+// Batches returns the messages of each Receive that was accepted so far.
+func (h *Host) Batches() [][]chat.Inbound {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return slices.Clone(h.batches)
+}
+
+// Moves returns the calls of ChatMoved so far.
+func (h *Host) Moves() []Move {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return slices.Clone(h.moves)
+}
+
+// An Intercept is one call of Receive, held until the test decides its result
+// or the call's context ends.
+type Intercept struct {
+	host    *Host
+	verdict chan error
+	msgs    []chat.Inbound // guarded by host.mu, as is caught
+	caught  bool
+}
+
+// HoldNext makes the next Receive block.
+func (h *Host) HoldNext() *Intercept {
+	intercept := &Intercept{host: h, verdict: make(chan error, 1)}
+	h.update(func() { h.intercept = intercept })
+	return intercept
+}
+
+// RefuseNext makes the next Receive fail with ErrRefused.
+func (h *Host) RefuseNext() *Intercept {
+	intercept := h.HoldNext()
+	intercept.Refuse()
+	return intercept
+}
+
+// Wait waits for the call and returns its messages.
+func (i *Intercept) Wait() []chat.Inbound {
+	i.host.t.Helper()
+	i.host.waitWhileRunning("a call of Receive", func() bool { return i.caught })
+	return i.msgs
+}
+
+// Accept lets the call succeed.
+func (i *Intercept) Accept() { i.verdict <- nil }
+
+// Refuse makes the call fail with ErrRefused.
+func (i *Intercept) Refuse() { i.verdict <- ErrRefused }
+
+func (h *Host) update(change func()) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	change()
+	close(h.changed)
+	h.changed = make(chan struct{})
+}
+
+// wait blocks until ready, which it calls with the lock held, returns true.
+func (h *Host) wait(what string, ready func() bool) {
+	h.t.Helper()
+	for {
+		h.mu.Lock()
+		done, changed := ready(), h.changed
+		h.mu.Unlock()
+		if done {
+			return
+		}
+		select {
+		case <-changed:
+		case <-lastMoment(h.t):
+			h.t.Fatalf("still waiting for %s", what)
+		}
+	}
+}
+
+func (h *Host) waitWhileRunning(what string, ready func() bool) {
+	h.t.Helper()
+	var ended *Conn
+	h.wait(what, func() bool {
+		if ready() {
+			return true
+		}
+		if h.conn != nil && h.conn.ended {
+			ended = h.conn
+		}
+		return ended != nil
+	})
+	if ended != nil {
+		h.t.Fatalf("Run returned %v while the test waited for %s", ended.err, what)
+	}
+}
+
+// lastMoment fires just before "go test -timeout" would kill the process, so
+// that a stuck test can say what it is stuck on.
+func lastMoment(t testing.TB) <-chan time.Time {
+	if t, ok := t.(*testing.T); ok {
+		if deadline, ok := t.Deadline(); ok {
+			return time.After(time.Until(deadline) - time.Second)
+		}
+	}
+	return nil
+}
