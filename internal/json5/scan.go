@@ -1,0 +1,100 @@
+package json5
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+const (
+	endOfFile  rune = -1
+	lineBreaks      = "\n\r\u2028\u2029"
+)
+
+// peek returns the next character, or endOfFile.
+func (p *parser) peek() rune {
+	if p.offset == len(p.src) {
+		return endOfFile
+	}
+	r, _ := utf8.DecodeRuneInString(p.rest())
+	return r
+}
+
+// next consumes and returns the next character, or endOfFile.
+func (p *parser) next() rune {
+	r := p.peek()
+	if r != endOfFile {
+		p.offset += utf8.RuneLen(r)
+	}
+	return r
+}
+
+func (p *parser) rest() string { return p.src[p.offset:] }
+
+// accept consumes text if it comes next.
+func (p *parser) accept(text string) bool {
+	found := strings.HasPrefix(p.rest(), text)
+	if found {
+		p.offset += len(text)
+	}
+	return found
+}
+
+// takeWhile consumes and returns the run of characters that are wanted.
+func (p *parser) takeWhile(wanted func(rune) bool) string {
+	start := p.offset
+	for r := p.peek(); r != endOfFile && wanted(r); r = p.peek() {
+		p.offset += utf8.RuneLen(r)
+	}
+	return p.src[start:p.offset]
+}
+
+// skipBlank moves past white space and comments.
+func (p *parser) skipBlank() error {
+	for {
+		p.takeWhile(isSpace)
+		start := p.offset
+		switch {
+		case p.accept("//"):
+			p.takeWhile(func(r rune) bool { return !isLineBreak(r) })
+		case p.accept("/*"):
+			length := strings.Index(p.rest(), "*/")
+			if length < 0 {
+				return p.errorAt(start, "the comment that opens here is never closed; end it with */")
+			}
+			p.offset += length + len("*/")
+		default:
+			return nil
+		}
+	}
+}
+
+func isLineBreak(r rune) bool { return strings.ContainsRune(lineBreaks, r) }
+
+func isSpace(r rune) bool {
+	switch r {
+	case ' ', '\t', '\v', '\f', '\uFEFF':
+		return true
+	}
+	return isLineBreak(r) || unicode.Is(unicode.Zs, r)
+}
+
+func isQuote(r rune) bool { return r == '"' || r == '\'' }
+
+func isDigit(r rune) bool { return '0' <= r && r <= '9' }
+
+func isHexDigit(r rune) bool {
+	return isDigit(r) || 'a' <= r && r <= 'f' || 'A' <= r && r <= 'F'
+}
+
+func isNameStart(r rune) bool {
+	return r == '$' || r == '_' || unicode.IsLetter(r) || unicode.Is(unicode.Nl, r)
+}
+
+func isNamePart(r rune) bool {
+	const nonJoiner, joiner = '\u200C', '\u200D'
+	return isNameStart(r) || r == nonJoiner || r == joiner ||
+		unicode.In(r, unicode.Nd, unicode.Mn, unicode.Mc, unicode.Pc)
+}
+
+func isNumberStart(r rune) bool { return isDigit(r) || r == '+' || r == '-' || r == '.' }
