@@ -1,5 +1,14 @@
 // Package markup turns a model's Markdown into messages that a platform accepts.
+//
+// Markdown is parsed once and flattened into a document: text with styled
+// spans. The document is split, and only then written in a dialect, so that no
+// cut falls inside markup.
 package markup
+
+import (
+	"strings"
+	"unicode"
+)
 
 // A Dialect is a platform's way of marking up text.
 type Dialect int
@@ -15,7 +24,8 @@ const (
 // A Format says how to write for one platform.
 type Format struct {
 	Dialect Dialect
-	// Limit is the longest message, in the dialect's unit.
+	// Limit is the longest message, in the dialect's unit. Zero means no limit.
+	// Less than 5 counts as 5, which one escaped character may need.
 	Limit int
 }
 
@@ -25,4 +35,48 @@ type Part struct {
 	// Plain is the same content without markup, for when the platform rejects
 	// Text. It is empty if Text can be sent as plain text as it is.
 	Plain string `json:"plain,omitempty"`
+}
+
+// Render turns Markdown into messages, in order. Blank input gives none.
+func Render(markdown string, format Format) []Part {
+	markdown = clean(markdown)
+	to := newTarget(format)
+	if strings.Count(markdown, "\n") <= maxSourceLines {
+		source := []byte(markdown)
+		// A reply of nothing but syntax, such as "#", is sent as written.
+		if doc := flatten(parse(source), source, to); !isBlank(doc.text) {
+			return split(doc, to)
+		}
+	}
+	return split(unstyled(markdown), to)
+}
+
+// Literal is like Render for text that is not Markdown. Only control characters,
+// invalid UTF-8 and white space at the edges of a message do not arrive as
+// written. WhatsApp has no escapes, so its apps may still style such text.
+func Literal(text string, format Format) []Part {
+	return split(unstyled(clean(text)), newTarget(format))
+}
+
+// clean returns valid UTF-8 whose only control characters are LF and tab.
+func clean(text string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r == '\t':
+			return r
+		case r == '\n', r == '\r', r == '\v', r == '\f', r == '\u0085':
+			return '\n'
+		case unicode.IsControl(r):
+			return -1
+		}
+		return r
+	}, strings.ReplaceAll(text, "\r\n", "\n"))
+}
+
+// isBlank counts zero-width characters as blank too, as platforms do when they
+// refuse an empty message.
+func isBlank(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool {
+		return !unicode.IsSpace(r) && !strings.ContainsRune("\u200b\u200c\u200e\u200f\u2060\ufeff", r)
+	})
 }

@@ -1,0 +1,168 @@
+package markup
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"github.com/yuin/goldmark/ast"
+	east "github.com/yuin/goldmark/extension/ast"
+)
+
+const (
+	rule              = "──────────"
+	maxLanguageLength = 24
+)
+
+// A flattener lays out a syntax tree as a document.
+type flattener struct {
+	source []byte
+	to     target
+
+	text   []byte
+	spans  []span
+	blocks []int
+
+	style  style
+	indent string // starts each line of the current block
+	inLink bool
+	inCell bool
+}
+
+func flatten(root ast.Node, source []byte, to target) document {
+	f := flattener{source: source, to: to, text: make([]byte, 0, len(source))}
+	f.blocksIn(root)
+	if to.nest != nil {
+		for i := range f.spans {
+			f.spans[i].style = to.nest(f.spans[i].style)
+		}
+	}
+	return document{string(f.text), f.spans, f.blocks}
+}
+
+func (f *flattener) write(text string) { f.writeStyled(text, f.style) }
+
+func (f *flattener) writeStyled(text string, s style) {
+	if text != "" {
+		f.text = append(f.text, text...)
+		f.spans = append(f.spans, span{len(f.text), s})
+	}
+}
+
+// marked lays out the children of n under one more mark.
+func (f *flattener) marked(kind markKind, n ast.Node, layOut func(ast.Node)) {
+	outer := f.style
+	f.style = outer.with(kind)
+	layOut(n)
+	f.style = outer
+}
+
+func (f *flattener) blocksIn(parent ast.Node) {
+	for n := parent.FirstChild(); n != nil; n = n.NextSibling() {
+		if previous := n.PreviousSibling(); previous != nil {
+			if previous.Kind() != ast.KindHeading { // a heading stays with its text
+				f.blocks = append(f.blocks, len(f.text))
+			}
+			f.write(separator(parent))
+			if !isMonospace(n) {
+				f.write(f.indent)
+			}
+		}
+		f.block(n)
+	}
+}
+
+func separator(parent ast.Node) string {
+	if parent.Kind() == ast.KindListItem {
+		parent = parent.Parent()
+	}
+	if list, ok := parent.(*ast.List); ok && list.IsTight {
+		return "\n"
+	}
+	return "\n\n"
+}
+
+func isMonospace(n ast.Node) bool {
+	return n.Kind() == ast.KindCodeBlock || n.Kind() == ast.KindFencedCodeBlock || n.Kind() == east.KindTable
+}
+
+func (f *flattener) block(n ast.Node) {
+	switch n := n.(type) {
+	case *ast.Heading:
+		f.marked(bold, n, f.inlinesIn)
+	case *ast.ThematicBreak:
+		f.write(rule)
+	case *ast.List:
+		f.blocksIn(n)
+	case *ast.ListItem:
+		marker := markerOf(n)
+		if (marker == "-" || marker == "*") && n.HasChildren() {
+			marker = "•"
+		}
+		if first := n.FirstChild(); marker == "•" && first.HasChildren() && first.FirstChild().Kind() == east.KindTaskCheckBox {
+			f.indented(n, "", "  ") // the box is bullet enough
+		} else {
+			f.indented(n, marker+" ", strings.Repeat(" ", utf8.RuneCountInString(marker)+1))
+		}
+	case *ast.Blockquote:
+		// Platforms quote whole lines, one level deep.
+		if n.Parent().Kind() == ast.KindDocument {
+			f.marked(quote, n, f.blocksIn)
+		} else {
+			f.indented(n, "> ", "> ")
+		}
+	case *ast.CodeBlock:
+		f.monospace(string(n.Lines().Value(f.source)), "")
+	case *ast.FencedCodeBlock:
+		f.fenced(n)
+	case *east.Table:
+		f.monospace(f.table(n), "")
+	default:
+		f.inlinesIn(n)
+	}
+}
+
+func (f *flattener) indented(n ast.Node, firstLine, laterLines string) {
+	outer := f.indent
+	f.write(firstLine)
+	f.indent += laterLines
+	f.blocksIn(n)
+	f.indent = outer
+}
+
+func (f *flattener) fenced(n *ast.FencedCodeBlock) {
+	body, info := string(n.Lines().Value(f.source)), ""
+	if n.Info != nil {
+		info = string(n.Info.Value(f.source))
+	}
+	language := string(n.Language(f.source))
+	if !isLanguage(language) {
+		language = ""
+	}
+	if info != language || isBlank(body) { // the opening line holds content
+		f.write(info)
+	}
+	f.monospace(body, language)
+}
+
+func isLanguage(name string) bool {
+	return len(name) <= maxLanguageLength && !strings.ContainsFunc(name, func(r rune) bool {
+		return !isAlphanumeric(r) && !strings.ContainsRune("+#-_", r)
+	})
+}
+
+// monospace writes a block outside any list or quote, so it can be copied as it is.
+func (f *flattener) monospace(text, language string) {
+	if len(f.text) > 0 && f.text[len(f.text)-1] != '\n' {
+		f.write("\n")
+	}
+	f.writeCode(strings.Trim(text, "\n"), style{{codeBlock, language}})
+}
+
+// writeCode leaves out the innermost mark if text would close it and cannot be escaped.
+func (f *flattener) writeCode(text string, s style) {
+	inner := len(s) - 1
+	if closer := strings.TrimSpace(f.to.tags(s[inner]).close); f.to.escape == nil && closer != "" && strings.Contains(text, closer) {
+		s = s[:inner]
+	}
+	f.writeStyled(text, s)
+}

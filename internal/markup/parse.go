@@ -1,0 +1,77 @@
+package markup
+
+import (
+	"bytes"
+	"sync"
+
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/extension"
+	"github.com/yuin/goldmark/parser"
+	"github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/util"
+)
+
+func parse(source []byte) ast.Node {
+	return markdownParser().Parse(text.NewReader(source))
+}
+
+// markdownParser leaves out HTML and link reference definitions, so that both
+// stay the text they were written as.
+var markdownParser = sync.OnceValue(func() parser.Parser {
+	return parser.NewParser(
+		parser.WithBlockParsers(inOrder(
+			parser.NewSetextHeadingParser(),
+			parser.NewThematicBreakParser(),
+			depthGuard{parser.NewListParser()},
+			markerKeeper{parser.NewListItemParser()},
+			parser.NewCodeBlockParser(),
+			parser.NewATXHeadingParser(),
+			parser.NewFencedCodeBlockParser(),
+			depthGuard{parser.NewBlockquoteParser()},
+			parser.NewParagraphParser(),
+		)...),
+		parser.WithInlineParsers(inOrder(
+			inlineGuard{},
+			proseParser{},
+			extension.NewTaskCheckBoxParser(),
+			parser.NewCodeSpanParser(),
+			parser.NewLinkParser(),
+			parser.NewAutoLinkParser(),
+			parser.NewEmphasisParser(),
+			extension.NewStrikethroughParser(),
+		)...),
+		parser.WithParagraphTransformers(inOrder(
+			tableGuard{extension.NewTableParagraphTransformer()},
+		)...),
+	)
+})
+
+func inOrder(parsers ...any) []util.PrioritizedValue {
+	values := make([]util.PrioritizedValue, len(parsers))
+	for i, p := range parsers {
+		values[i] = util.Prioritized(p, i)
+	}
+	return values
+}
+
+// A markerKeeper notes each list item's marker, where goldmark keeps only the
+// first number of a list.
+type markerKeeper struct{ parser.BlockParser }
+
+const markerAttribute = "marker"
+
+func (p markerKeeper) Open(parent ast.Node, reader text.Reader, pc parser.Context) (ast.Node, parser.State) {
+	line, _ := reader.PeekLine()
+	item, state := p.BlockParser.Open(parent, reader, pc)
+	if item != nil {
+		marker := bytes.TrimSpace(line[:bytes.IndexAny(line, "-+*.)")+1])
+		item.SetAttributeString(markerAttribute, string(marker))
+	}
+	return item, state
+}
+
+func markerOf(item *ast.ListItem) string {
+	attribute, _ := item.AttributeString(markerAttribute)
+	marker, _ := attribute.(string)
+	return marker
+}
