@@ -28,16 +28,15 @@ func (d document) bestCut(start, reach int) int {
 			return earliest + i
 		}
 	}
-	// A word that would fit in the next message is worth a short one.
 	room := reach - start
-	if i := strings.LastIndexAny(d.text[start:next], " \t\n"); i >= 0 && start+i < earliest {
-		word := d.text[start+i+1:]
-		if len(word) <= room || strings.ContainsAny(word[:room+1], " \t\n") {
-			earliest = start + i
+	cut, kind := cutLine(d.text[start:min(len(d.text), next+utf8.UTFMax)], earliest-start, room)
+	if space := strings.LastIndexAny(d.text[start:next], " \t\n"); kind == insideWord && space >= 0 {
+		// A word that would fit in the next message is worth a short one.
+		if word := d.text[start+space+1:]; len(word) <= room || strings.ContainsAny(word[:room+1], " \t\n") {
+			cut = space
 		}
 	}
-	line := d.text[start:min(len(d.text), next+utf8.UTFMax)]
-	return start + cutLine(line, earliest-start, room)
+	return start + cut
 }
 
 // A boundary is a kind of place between two characters; greater is better to cut at.
@@ -52,8 +51,7 @@ const (
 
 // cutLine returns the last of the best boundaries from earliest to latest, or
 // else the last place up to latest that is between two graphemes.
-func cutLine(text string, earliest, latest int) int {
-	cut, best := 0, insideWord
+func cutLine(text string, earliest, latest int) (cut int, best boundary) {
 	for pos, state := 0, -1; pos < latest; {
 		var grapheme string
 		if pos+1 < len(text) && text[pos] < utf8.RuneSelf && text[pos+1] < utf8.RuneSelf {
@@ -70,12 +68,11 @@ func cutLine(text string, earliest, latest int) int {
 			after, _ := utf8.DecodeRuneInString(text[pos:])
 			kind = boundaryBetween(before, after)
 		}
-		// In Chinese or Japanese, a far-off space is no better than any other place.
-		if kind >= best || kind == betweenIdeographs && best == betweenWords && cut < pos/2 {
+		if kind >= best {
 			cut, best = pos, kind
 		}
 	}
-	return cut
+	return cut, best
 }
 
 func boundaryBetween(before, after rune) boundary {

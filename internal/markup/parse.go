@@ -27,7 +27,7 @@ var markdownParser = sync.OnceValue(func() parser.Parser {
 			parser.NewCodeBlockParser(),
 			parser.NewATXHeadingParser(),
 			parser.NewFencedCodeBlockParser(),
-			depthGuard{parser.NewBlockquoteParser()},
+			depthGuard{quoteParser{parser.NewBlockquoteParser()}},
 			parser.NewParagraphParser(),
 		)...),
 		parser.WithInlineParsers(inOrder(

@@ -77,6 +77,17 @@ func takeText(reader text.Reader, length int) ast.Node {
 	return ast.NewTextSegment(segment.WithStop(segment.Start + length))
 }
 
+// A quoteParser does not take a comparison, such as ">= 5" or ">90%", for a quote.
+type quoteParser struct{ parser.BlockParser }
+
+func (p quoteParser) Open(parent ast.Node, reader text.Reader, pc parser.Context) (ast.Node, parser.State) {
+	line, _ := reader.PeekLine()
+	if _, rest, _ := bytes.Cut(line, []byte(">")); len(rest) > 0 && (rest[0] == '=' || util.IsNumeric(rest[0])) {
+		return nil, parser.NoChildren
+	}
+	return p.BlockParser.Open(parent, reader, pc)
+}
+
 // windowsPath matches a word whose backslashes are not escapes: one of them
 // follows a drive or comes before a name.
 var windowsPath = sync.OnceValue(func() *regexp.Regexp {

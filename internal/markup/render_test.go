@@ -76,6 +76,7 @@ func TestTelegramHTML(t *testing.T) {
 		{"styles", "**b *i*** ~~s~~ `<c>`", "<b>b <i>i</i></b> <s>s</s> <code>&lt;c&gt;</code>"},
 		{"Chinese emphasis", "这是**重要**的", "这是<b>重要</b>的"},
 		{"HTML is text", `<b>a & "b"</b>`, `&lt;b&gt;a &amp; "b"&lt;/b&gt;`},
+		{"comparison is no quote", ">= 5\n>90%", "&gt;= 5\n&gt;90%"},
 		{"bold in a heading", "## a **b**", "<b>a b</b>"},
 		{"code in bold", "**run `x` now**", "<b>run</b> <code>x</code> <b>now</b>"},
 		{"code in a link", "[`x`](https://x.org)", `<a href="https://x.org">x</a>`},
