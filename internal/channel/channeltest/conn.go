@@ -22,10 +22,10 @@ type Conn struct {
 func (h *Host) Start(adapter channel.Adapter) *Conn {
 	ctx, cancel := context.WithCancel(context.Background())
 	conn := &Conn{host: h, cancel: cancel}
-	h.update(func() { h.conn, h.self = conn, nil })
+	h.mu.Update(func() { h.conn, h.self = conn, nil })
 	go pprof.Do(ctx, pprof.Labels("run", conn.label()), func(ctx context.Context) {
 		err := adapter.Run(ctx, h)
-		h.update(func() { conn.ended, conn.err = true, err })
+		h.mu.Update(func() { conn.ended, conn.err = true, err })
 	})
 	h.t.Cleanup(func() { _ = conn.Stop() })
 	return conn
@@ -34,7 +34,7 @@ func (h *Host) Start(adapter channel.Adapter) *Conn {
 // Wait waits for Run to return by itself.
 func (c *Conn) Wait() error {
 	c.host.t.Helper()
-	c.host.wait("Run to return", func() bool { return c.ended })
+	c.host.mu.Wait(c.host.t, "Run to return", func() bool { return c.ended })
 	return c.err
 }
 
@@ -50,7 +50,8 @@ func (c *Conn) Stop() error {
 // the platform and of parallel tests.
 func (c *Conn) WaitNoGoroutines() {
 	c.host.t.Helper()
-	giveUp := lastMoment(c.host.t)
+	ctx, cancel := untilLastMoment(c.host.t)
+	defer cancel()
 	// The runtime has no signal for the end of a goroutine, so look repeatedly.
 	for pause := time.Millisecond; ; pause = min(2*pause, time.Second) {
 		stacks := c.stacks()
@@ -59,7 +60,7 @@ func (c *Conn) WaitNoGoroutines() {
 		}
 		select {
 		case <-time.After(pause):
-		case <-giveUp:
+		case <-ctx.Done():
 			c.host.t.Fatalf("Run left goroutines behind:\n%s", stacks)
 		}
 	}

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"sync"
 	"testing"
-	"time"
 
 	"pincer/internal/channel"
 	"pincer/internal/chat"
@@ -28,10 +27,9 @@ type Host struct {
 	t             testing.TB
 	webhookServer func() *httptest.Server
 
-	mu        sync.Mutex
-	changed   chan struct{} // closed and replaced whenever a field below changes
-	conn      *Conn         // the latest
-	self      *chat.Self    // nil until the latest Run has called Connected
+	mu        Monitor
+	conn      *Conn      // the latest
+	self      *chat.Self // nil until the latest Run has called Connected
 	batches   [][]chat.Inbound
 	unread    []chat.Inbound
 	moves     []Move
@@ -48,7 +46,7 @@ var _ channel.Host = (*Host)(nil)
 
 // NewHost returns a Host that lasts as long as the test.
 func NewHost(t testing.TB) *Host {
-	h := &Host{t: t, changed: make(chan struct{}), webhooks: map[string]webhook{}}
+	h := &Host{t: t, webhooks: map[string]webhook{}}
 	h.webhookServer = sync.OnceValue(func() *httptest.Server {
 		server := httptest.NewServer(http.HandlerFunc(h.serveWebhook))
 		t.Cleanup(server.Close)
@@ -59,14 +57,14 @@ func NewHost(t testing.TB) *Host {
 
 // Connected implements channel.Host.
 func (h *Host) Connected(self chat.Self) {
-	h.update(func() { h.self = &self })
+	h.mu.Update(func() { h.self = &self })
 }
 
 // Receive implements channel.Host.
 func (h *Host) Receive(ctx context.Context, msgs ...chat.Inbound) error {
 	msgs = slices.Clone(msgs)
 	var intercept *Intercept
-	h.update(func() {
+	h.mu.Update(func() {
 		if h.self == nil {
 			h.t.Error("the adapter called Receive before Connected")
 		}
@@ -84,7 +82,7 @@ func (h *Host) Receive(ctx context.Context, msgs ...chat.Inbound) error {
 			return ctx.Err()
 		}
 	}
-	h.update(func() {
+	h.mu.Update(func() {
 		h.batches = append(h.batches, msgs)
 		h.unread = append(h.unread, msgs...)
 	})
@@ -93,7 +91,7 @@ func (h *Host) Receive(ctx context.Context, msgs ...chat.Inbound) error {
 
 // ChatMoved implements channel.Host.
 func (h *Host) ChatMoved(_ context.Context, from, to string) error {
-	h.update(func() { h.moves = append(h.moves, Move{from, to}) })
+	h.mu.Update(func() { h.moves = append(h.moves, Move{from, to}) })
 	return nil
 }
 
@@ -106,7 +104,7 @@ func (h *Host) Webhook(addr, path string, handler http.Handler) (stop func(), er
 		return nil, fmt.Errorf("webhook path %s is taken", path)
 	}
 	h.webhooks[path] = webhook{addr, handler}
-	return func() { h.update(func() { delete(h.webhooks, path) }) }, nil
+	return func() { h.mu.Update(func() { delete(h.webhooks, path) }) }, nil
 }
 
 // WebhookURL returns the loopback URL of path, whether or not it is served yet.
@@ -189,7 +187,7 @@ type Intercept struct {
 // HoldNext makes the next Receive block.
 func (h *Host) HoldNext() *Intercept {
 	intercept := &Intercept{host: h, verdict: make(chan error, 1)}
-	h.update(func() { h.intercept = intercept })
+	h.mu.Update(func() { h.intercept = intercept })
 	return intercept
 }
 
@@ -213,36 +211,10 @@ func (i *Intercept) Accept() { i.verdict <- nil }
 // Refuse makes the call fail with ErrRefused.
 func (i *Intercept) Refuse() { i.verdict <- ErrRefused }
 
-func (h *Host) update(change func()) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	change()
-	close(h.changed)
-	h.changed = make(chan struct{})
-}
-
-// wait blocks until ready, which it calls with the lock held, returns true.
-func (h *Host) wait(what string, ready func() bool) {
-	h.t.Helper()
-	for {
-		h.mu.Lock()
-		done, changed := ready(), h.changed
-		h.mu.Unlock()
-		if done {
-			return
-		}
-		select {
-		case <-changed:
-		case <-lastMoment(h.t):
-			h.t.Fatalf("still waiting for %s", what)
-		}
-	}
-}
-
 func (h *Host) waitWhileRunning(what string, ready func() bool) {
 	h.t.Helper()
 	var ended *Conn
-	h.wait(what, func() bool {
+	h.mu.Wait(h.t, what, func() bool {
 		if ready() {
 			return true
 		}
@@ -254,15 +226,4 @@ func (h *Host) waitWhileRunning(what string, ready func() bool) {
 	if ended != nil {
 		h.t.Fatalf("Run returned %v while the test waited for %s", ended.err, what)
 	}
-}
-
-// lastMoment fires just before "go test -timeout" would kill the process, so
-// that a stuck test can say what it is stuck on.
-func lastMoment(t testing.TB) <-chan time.Time {
-	if t, ok := t.(*testing.T); ok {
-		if deadline, ok := t.Deadline(); ok {
-			return time.After(time.Until(deadline) - time.Second)
-		}
-	}
-	return nil
 }

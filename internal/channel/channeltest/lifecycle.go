@@ -14,7 +14,7 @@ func checkRefusedReceive(r *rig) {
 
 	// Either the platform tries again by itself, or Run ends so that it will.
 	var again bool
-	r.host.wait("the message to come again, or Run to return", func() bool {
+	r.host.mu.Wait(r.T, "the message to come again, or Run to return", func() bool {
 		again = len(r.host.unread) > 0
 		return again || r.conn.ended
 	})
@@ -96,7 +96,7 @@ func checkCancel(r *rig) {
 	r.wantReachable(r.meet(Direct), Direct)
 	r.stop()
 	r.conn.WaitNoGoroutines()
-	r.host.update(func() {
+	r.host.mu.Update(func() {
 		for path := range r.host.webhooks {
 			r.Errorf("Run left the webhook %s served", path)
 		}
@@ -129,7 +129,7 @@ func checkRevoked(r *rig) {
 func (r *rig) wantNoConnection() error {
 	r.Helper()
 	conn := r.host.Start(r.adapter)
-	r.host.wait("Run to return", func() bool { return conn.ended || r.host.self != nil })
+	r.host.mu.Wait(r.T, "Run to return", func() bool { return conn.ended || r.host.self != nil })
 	if r.host.WasConnected() {
 		r.Fatal("the adapter reported Connected")
 	}
