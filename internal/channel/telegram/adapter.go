@@ -1,0 +1,124 @@
+package telegram
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strconv"
+	"sync/atomic"
+
+	"pincer/internal/channel"
+	"pincer/internal/chat"
+)
+
+// allowedUpdates must be stated, or Telegram keeps the list that the last
+// program to use the bot asked for.
+var allowedUpdates = []string{"message", "edited_message", "channel_post", "edited_channel_post"}
+
+type adapter struct {
+	settings Settings
+	sendOnly bool
+	log      *slog.Logger
+	api      *client
+	poller   poller
+	host     atomic.Pointer[channel.Host] // set while Run runs
+}
+
+var (
+	_ channel.Adapter = (*adapter)(nil)
+	_ channel.Typer   = (*adapter)(nil)
+	_ channel.Reactor = (*adapter)(nil)
+	_ channel.Fetcher = (*adapter)(nil)
+)
+
+func newAdapter(settings Settings, account channel.Account) *adapter {
+	api, log := newClient(&settings), cmp.Or(account.Log, slog.New(slog.DiscardHandler))
+	return &adapter{settings: settings, sendOnly: account.SendOnly, log: log, api: api, poller: poller{api: api, log: log}}
+}
+
+func (a *adapter) Run(ctx context.Context, host channel.Host) error {
+	a.host.Store(&host)
+	defer a.host.Store(nil)
+	// Whatever ended this Run may have left the idle connections dead too.
+	defer a.api.closeIdle()
+
+	var err error
+	switch {
+	case a.sendOnly:
+		err = a.standBy(ctx, host)
+	case a.settings.WebhookURL != "":
+		err = a.serveWebhook(ctx, host)
+	default:
+		err = a.poller.run(ctx, host)
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	// A refused token is the only failure that waiting cannot cure.
+	if failure, ok := errors.AsType[*channel.Error](err); ok && failure.Kind != channel.Unauthorized {
+		return &channel.Error{Kind: channel.Temporary, Err: failure.Err, RetryAfter: failure.RetryAfter, Remedy: failure.Remedy}
+	}
+	return err
+}
+
+// standBy proves the token and leaves updates to whoever is receiving them.
+func (a *adapter) standBy(ctx context.Context, host channel.Host) error {
+	bot, err := identify(ctx, a.api)
+	if err != nil {
+		return err
+	}
+	host.Connected(bot.self())
+	<-ctx.Done()
+	return ctx.Err()
+}
+
+// An identity is the bot that a token belongs to.
+type identity struct {
+	chat.Person
+	username string
+}
+
+func identify(ctx context.Context, api *client) (identity, error) {
+	var me user
+	if err := api.call(ctx, "getMe", struct{}{}, &me); err != nil {
+		return identity{}, err
+	}
+	if me.ID == 0 {
+		return identity{}, &channel.Error{Err: errors.New("getMe: the answer names no bot"), Remedy: remedyAPIRoot}
+	}
+	return identity{Person: me.person(), username: me.Username}, nil
+}
+
+func (bot identity) self() chat.Self {
+	self := chat.Self{Person: bot.Person}
+	if bot.username != "" {
+		self.Handles = []string{bot.username}
+	}
+	return self
+}
+
+// deliver hands updates to the host. They may be acknowledged if it returns nil.
+func deliver(ctx context.Context, host channel.Host, bot identity, updates []update) error {
+	msgs := make([]chat.Inbound, 0, len(updates))
+	for i := range updates {
+		// Moves come first, so that the host knows the new id of any message below.
+		if from, to := updates[i].migration(); from != 0 && to != 0 {
+			if err := host.ChatMoved(ctx, formatID(from), formatID(to)); err != nil {
+				return fmt.Errorf("record that group %d is now %d: %w", from, to, err)
+			}
+		} else if msg, ok := bot.inbound(&updates[i]); ok {
+			msgs = append(msgs, msg)
+		}
+	}
+	if len(msgs) == 0 {
+		return nil
+	}
+	if err := host.Receive(ctx, msgs...); err != nil {
+		return fmt.Errorf("store incoming messages: %w", err)
+	}
+	return nil
+}
+
+func formatID(id int64) string { return strconv.FormatInt(id, 10) }

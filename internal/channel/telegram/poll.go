@@ -1,0 +1,124 @@
+package telegram
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"net/http"
+	"sync"
+	"time"
+
+	"pincer/internal/channel"
+)
+
+const (
+	// pollWait is how long the server may hold a poll open, and pollGrace how
+	// much later than that the connection counts as dead.
+	pollWait  = 30 * time.Second
+	pollGrace = 15 * time.Second
+	// contestedWait is how long a poll must last to show that a rival is gone.
+	contestedWait = 5 * time.Second
+	// minIdlePoll keeps a server that does not hold polls from spinning us.
+	minIdlePoll = 250 * time.Millisecond
+)
+
+// A poller receives updates with getUpdates.
+type poller struct {
+	api *client
+	log *slog.Logger
+
+	mu sync.Mutex // held for the whole of run: Telegram allows a bot one poll
+	// offset acknowledges every update below it. It is zero when there is none
+	// to acknowledge, because after a quiet week ids restart anywhere.
+	offset int64
+	// contested is set if the last run lost its poll to another program.
+	contested bool
+}
+
+func (p *poller) run(ctx context.Context, host channel.Host) (err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	defer func() { p.contested = refusedWith(err, http.StatusConflict) != nil }()
+
+	bot, updates, err := p.connect(ctx)
+	if err != nil {
+		return err
+	}
+	host.Connected(bot.self())
+	for {
+		if err := deliver(ctx, host, bot, updates); err != nil {
+			return err
+		}
+		p.offset = offsetAfter(updates)
+
+		began := time.Now()
+		if updates, err = p.poll(ctx, pollWait); err != nil {
+			return err
+		}
+		if offsetAfter(updates) == 0 {
+			select {
+			case <-time.After(minIdlePoll - time.Since(began)):
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+		}
+	}
+}
+
+// connect learns who the bot is and proves that it can poll, in one round trip.
+func (p *poller) connect(ctx context.Context) (bot identity, updates []update, err error) {
+	var identifying sync.WaitGroup
+	var identifyErr error
+	identifying.Go(func() { bot, identifyErr = identify(ctx, p.api) })
+	updates, err = p.firstPoll(ctx)
+	identifying.Wait()
+	if identifyErr != nil {
+		err = identifyErr
+	}
+	return bot, updates, err
+}
+
+func (p *poller) firstPoll(ctx context.Context) ([]update, error) {
+	// A poll that does not wait succeeds even beside a rival's.
+	var wait time.Duration
+	if p.contested {
+		wait = contestedWait
+	}
+	updates, err := p.poll(ctx, wait)
+	if conflict := refusedWith(err, http.StatusConflict); conflict == nil || !conflict.says("webhook is active") {
+		return updates, err
+	}
+	p.log.Info("removing the bot's webhook in order to poll")
+	if err := p.api.call(ctx, "deleteWebhook", struct{}{}, nil); err != nil {
+		return nil, err
+	}
+	return p.poll(ctx, wait)
+}
+
+func (p *poller) poll(ctx context.Context, wait time.Duration) ([]update, error) {
+	req := p.api.jsonRequest("getUpdates", struct {
+		Offset         int64    `json:"offset,omitempty"`
+		Timeout        int      `json:"timeout"`
+		AllowedUpdates []string `json:"allowed_updates"`
+	}{p.offset, int(wait / time.Second), allowedUpdates})
+	req.timeout = wait + pollGrace
+
+	var updates []update
+	err := p.api.do(ctx, req, &updates)
+	// The decoder steps over a value of the wrong type and fills in the rest.
+	if _, partial := errors.AsType[*json.UnmarshalTypeError](err); partial && len(updates) > 0 {
+		p.log.Warn("part of an update could not be read", "error", err)
+		return updates, nil
+	}
+	return updates, err
+}
+
+func offsetAfter(updates []update) (offset int64) {
+	for i := range updates {
+		if id := updates[i].ID; id > 0 {
+			offset = max(offset, id+1)
+		}
+	}
+	return offset
+}

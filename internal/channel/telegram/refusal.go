@@ -1,0 +1,103 @@
+package telegram
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"pincer/internal/channel"
+)
+
+const (
+	remedyToken    = "Get the bot's current token from @BotFather and put it in botToken or tokenFile."
+	remedyConflict = "Another program, such as OpenClaw or a second gateway, is using this bot. Stop it, or give each its own bot."
+	remedyAPIRoot  = "Check that apiRoot and proxy lead straight to a Bot API server; redirects are not followed."
+)
+
+// An apiError is the Bot API's account of why it refused a call.
+type apiError struct {
+	Code        int    `json:"error_code"`
+	Description string `json:"description"`
+	Parameters  struct {
+		RetryAfter      int   `json:"retry_after"`
+		MigrateToChatID int64 `json:"migrate_to_chat_id"`
+	} `json:"parameters"`
+}
+
+func (e *apiError) Error() string { return fmt.Sprintf("%s (%d)", e.Description, e.Code) }
+
+// says looks for any of the lower-case phrases: most refusals differ only in wording.
+func (e *apiError) says(phrases ...string) bool {
+	description := strings.ToLower(e.Description)
+	for _, phrase := range phrases {
+		if strings.Contains(description, phrase) {
+			return true
+		}
+	}
+	return false
+}
+
+// refusedWith returns the apiError within err if it has the given code, or else nil.
+func refusedWith(err error, code int) *apiError {
+	if refused, ok := errors.AsType[*apiError](err); ok && refused.Code == code {
+		return refused
+	}
+	return nil
+}
+
+// refusal classifies an answer that is not a success.
+func (c *client) refusal(method string, resp *http.Response, body []byte) error {
+	refused := new(apiError)
+	if json.Unmarshal(body, refused) != nil || refused.Description == "" {
+		return foreignAnswer(method, resp)
+	}
+	refused.Code = cmp.Or(refused.Code, resp.StatusCode)
+	refused.Description = c.redactor.Redact(refused.Description)
+
+	failure := &channel.Error{Kind: channel.Temporary, Err: fmt.Errorf("%s: %w", method, refused)}
+	switch refused.Code {
+	case http.StatusUnauthorized, http.StatusNotFound: // 404 is the answer to a malformed token
+		failure.Kind, failure.Remedy = channel.Unauthorized, remedyToken
+	case http.StatusConflict:
+		failure.Remedy = remedyConflict
+	case http.StatusTooManyRequests:
+		failure.RetryAfter = cmp.Or(time.Duration(refused.Parameters.RetryAfter)*time.Second, retryAfter(resp))
+	case http.StatusBadRequest, http.StatusForbidden, http.StatusRequestEntityTooLarge:
+		failure.Kind = channel.Permanent
+	}
+	return failure
+}
+
+// foreignAnswer classifies an answer from something that stands in front of the
+// Bot API. Its 403 or 404 says nothing about the chat or the token, and its body
+// is left out because such pages tend to repeat the URL.
+func foreignAnswer(method string, resp *http.Response) error {
+	status := resp.StatusCode
+	failure := &channel.Error{
+		Kind:       channel.Temporary,
+		Err:        fmt.Errorf("%s: HTTP %d %s, not a Bot API answer", method, status, http.StatusText(status)),
+		RetryAfter: retryAfter(resp),
+	}
+	switch {
+	case status == http.StatusRequestEntityTooLarge:
+		failure.Kind = channel.Permanent
+	case status < http.StatusMultipleChoices:
+		failure.Kind, failure.Remedy = channel.Uncertain, remedyAPIRoot
+	case status < http.StatusInternalServerError && status != http.StatusTooManyRequests:
+		failure.Remedy = remedyAPIRoot
+	}
+	return failure
+}
+
+func retryAfter(resp *http.Response) time.Duration {
+	seconds, err := strconv.ParseUint(resp.Header.Get("Retry-After"), 10, 31)
+	if err != nil {
+		return 0
+	}
+	return time.Duration(seconds) * time.Second
+}

@@ -1,0 +1,146 @@
+package telegram
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"pincer/internal/channel"
+	"pincer/internal/chat"
+)
+
+// A destination is the parameters that say where a call acts.
+type destination struct {
+	ChatID   any   `json:"chat_id"` // a number, or "@name"
+	ThreadID int64 `json:"message_thread_id,omitempty"`
+}
+
+func destinationOf(to chat.Address) (destination, error) {
+	dest := destination{ChatID: to.Chat}
+	if id, err := strconv.ParseInt(to.Chat, 10, 64); err == nil {
+		dest.ChatID = id
+	}
+	if to.Thread != "" {
+		id, err := strconv.ParseInt(to.Thread, 10, 64)
+		if err != nil || id < 1 {
+			return dest, &channel.Error{Kind: channel.Permanent, Err: fmt.Errorf("%q is not a topic id", to.Thread)}
+		}
+		dest.ThreadID = id
+	}
+	return dest, nil
+}
+
+// An envelope is the parameters that text and files share.
+type envelope struct {
+	destination
+	Silent bool             `json:"disable_notification,omitempty"`
+	Reply  *replyParameters `json:"reply_parameters,omitempty"`
+}
+
+type replyParameters struct {
+	MessageID  int64 `json:"message_id"`
+	EvenIfGone bool  `json:"allow_sending_without_reply"`
+}
+
+type linkPreviewOptions struct {
+	Disabled bool `json:"is_disabled"`
+}
+
+func (a *adapter) Send(ctx context.Context, msg chat.Outbound) error {
+	if msg.To.Thread == generalTopic {
+		msg.To.Thread = "" // Telegram refuses a message that names it
+	}
+	dest, err := destinationOf(msg.To)
+	if err != nil {
+		return err
+	}
+	env := envelope{destination: dest, Silent: msg.Silent}
+	if msg.ReplyTo != nil {
+		if id, err := strconv.ParseInt(msg.ReplyTo.ID, 10, 64); err == nil && id > 0 {
+			env.Reply = &replyParameters{MessageID: id, EvenIfGone: true}
+		}
+	}
+
+	err = a.send(ctx, env, msg)
+	refused := refusedWith(err, http.StatusBadRequest)
+	if refused == nil || refused.Parameters.MigrateToChatID == 0 {
+		return err
+	}
+	newID := refused.Parameters.MigrateToChatID
+	a.reportMove(ctx, dest, newID)
+	// A supergroup numbers its messages afresh, so the quote cannot follow.
+	env.ChatID, env.Reply = newID, nil
+	return a.send(ctx, env, msg)
+}
+
+// reportMove covers for notices that expired while the gateway was down.
+func (a *adapter) reportMove(ctx context.Context, from destination, to int64) {
+	if host := a.host.Load(); host != nil {
+		if err := (*host).ChatMoved(ctx, fmt.Sprint(from.ChatID), formatID(to)); err != nil {
+			a.log.Warn("could not record a group's new id", "from", from.ChatID, "to", to, "error", err)
+		}
+	}
+}
+
+func (a *adapter) send(ctx context.Context, env envelope, msg chat.Outbound) error {
+	if msg.File != nil {
+		return a.sendFile(ctx, env, msg.File)
+	}
+	params := struct {
+		envelope
+		Text        string              `json:"text"`
+		ParseMode   string              `json:"parse_mode,omitempty"`
+		LinkPreview *linkPreviewOptions `json:"link_preview_options,omitempty"`
+	}{envelope: env, Text: msg.Text}
+	if !msg.Plain {
+		params.ParseMode = "HTML"
+	}
+	if !a.settings.LinkPreview {
+		params.LinkPreview = &linkPreviewOptions{Disabled: true}
+	}
+	err := a.api.call(ctx, "sendMessage", &params, nil)
+	if refused := refusedWith(err, http.StatusBadRequest); refused != nil && !msg.Plain && refused.says("entities", "entity") {
+		return &channel.Error{Kind: channel.BadMarkup, Err: err}
+	}
+	return err
+}
+
+// Typing, unlike Send, names the General topic: nothing shows there otherwise.
+func (a *adapter) Typing(ctx context.Context, to chat.Address) error {
+	dest, err := destinationOf(to)
+	if err != nil {
+		return err
+	}
+	return a.api.call(ctx, "sendChatAction", struct {
+		destination
+		Action string `json:"action"`
+	}{dest, "typing"}, nil)
+}
+
+// React with no emoji removes the bot's reaction.
+func (a *adapter) React(ctx context.Context, msg chat.Inbound, emoji string) error {
+	dest, err := destinationOf(chat.Address{Chat: msg.Origin.Chat})
+	if err != nil {
+		return err
+	}
+	id, err := strconv.ParseInt(msg.ID, 10, 64)
+	if err != nil {
+		return &channel.Error{Kind: channel.Permanent, Err: fmt.Errorf("%q is not a message id", msg.ID)}
+	}
+	type reaction struct {
+		Type  string `json:"type"`
+		Emoji string `json:"emoji"`
+	}
+	reactions := []reaction{}
+	if emoji != "" {
+		// Telegram's list of reactions spells them without variation selectors.
+		reactions = append(reactions, reaction{"emoji", strings.ReplaceAll(emoji, "\uFE0F", "")})
+	}
+	return a.api.call(ctx, "setMessageReaction", struct {
+		destination
+		MessageID int64      `json:"message_id"`
+		Reaction  []reaction `json:"reaction"`
+	}{dest, id, reactions}, nil)
+}

@@ -1,0 +1,117 @@
+package telegram
+
+import (
+	"cmp"
+	"errors"
+	"net/url"
+	"slices"
+	"strings"
+
+	"pincer/internal/channel"
+	"pincer/internal/secret"
+)
+
+const (
+	defaultAPIRoot  = "https://api.telegram.org"
+	maxSecretLength = 256
+)
+
+// Settings are the keys of one bot.
+type Settings struct {
+	// TokenFile is the text of the file that the key names. It wins over BotToken.
+	TokenFile secret.Value `config:"tokenFile,file"`
+	BotToken  secret.Value `config:"botToken" env:"TELEGRAM_BOT_TOKEN"`
+	APIRoot   string       `config:"apiRoot"`
+	// Proxy is a URL, which may hold a password.
+	Proxy          secret.Value `config:"proxy"`
+	TimeoutSeconds int          `config:"timeoutSeconds"`
+	LinkPreview    bool         `config:"linkPreview"`
+
+	// WebhookURL is where Telegram posts updates. Without it the bot polls.
+	WebhookURL    string       `config:"webhookUrl"`
+	WebhookSecret secret.Value `config:"webhookSecret"`
+	WebhookPath   string       `config:"webhookPath"`
+	WebhookHost   string       `config:"webhookHost"`
+	WebhookPort   int          `config:"webhookPort"`
+}
+
+// NewSettings returns the defaults.
+func NewSettings() *Settings {
+	return &Settings{
+		APIRoot:        defaultAPIRoot,
+		TimeoutSeconds: 60,
+		LinkPreview:    true,
+		WebhookPath:    "/telegram-webhook",
+		WebhookHost:    "127.0.0.1",
+		WebhookPort:    8787,
+	}
+}
+
+// Validate implements channel.Settings. Its errors quote no value, since any
+// of the URLs may hold a credential.
+func (s *Settings) Validate() error {
+	if s.token() == "" {
+		return errors.New("botToken is missing: set it, tokenFile or TELEGRAM_BOT_TOKEN to the token from @BotFather")
+	}
+	if root := parseURL(s.apiRoot(), "http", "https"); root == nil || root.User != nil || strings.ContainsAny(s.APIRoot, "?#") {
+		return errors.New("apiRoot must be an http or https URL with no user name or query, such as " + defaultAPIRoot)
+	}
+	if s.Proxy != "" && s.proxyURL() == nil {
+		return errors.New("proxy must be an http, https, socks5 or socks5h URL")
+	}
+	if s.TimeoutSeconds < 1 {
+		return errors.New("timeoutSeconds must be 1 or more")
+	}
+	if s.WebhookURL == "" {
+		return nil
+	}
+	switch {
+	case parseURL(s.WebhookURL, "http", "https") == nil:
+		return errors.New("webhookUrl must be the https URL at which Telegram can reach this gateway")
+	case !isWord(s.webhookSecret(), "_-") || len(s.webhookSecret()) > maxSecretLength:
+		return errors.New("webhookSecret is required with webhookUrl: 1 to 256 letters, digits, _ or -")
+	case !strings.HasPrefix(s.WebhookPath, "/"):
+		return errors.New("webhookPath must start with /")
+	case s.WebhookHost == "":
+		return errors.New("webhookHost must be an address to listen on, such as 127.0.0.1")
+	case s.WebhookPort < 0 || s.WebhookPort > 65535:
+		return errors.New("webhookPort must be from 0 to 65535")
+	}
+	return nil
+}
+
+// Identity implements channel.Settings.
+func (s *Settings) Identity() string { return s.token() }
+
+// Open implements channel.Settings.
+func (s *Settings) Open(account channel.Account) (channel.Adapter, error) {
+	if err := s.Validate(); err != nil {
+		return nil, err
+	}
+	return newAdapter(*s, account), nil
+}
+
+func (s *Settings) token() string {
+	return cmp.Or(strings.TrimSpace(string(s.TokenFile)), strings.TrimSpace(string(s.BotToken)))
+}
+
+func (s *Settings) webhookSecret() string { return strings.TrimSpace(string(s.WebhookSecret)) }
+
+// apiRoot forgives the bot's whole URL being given in place of the root.
+func (s *Settings) apiRoot() string {
+	root := strings.TrimRight(strings.TrimSpace(s.APIRoot), "/")
+	return cmp.Or(strings.TrimSuffix(root, "/bot"+s.token()), defaultAPIRoot)
+}
+
+func (s *Settings) proxyURL() *url.URL {
+	return parseURL(strings.TrimSpace(string(s.Proxy)), "http", "https", "socks5", "socks5h")
+}
+
+// parseURL returns nil unless text has a host and one of the schemes.
+func parseURL(text string, schemes ...string) *url.URL {
+	u, err := url.Parse(text)
+	if err != nil || u.Hostname() == "" || !slices.Contains(schemes, u.Scheme) {
+		return nil
+	}
+	return u
+}

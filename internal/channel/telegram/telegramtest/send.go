@@ -1,0 +1,164 @@
+package telegramtest
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+)
+
+const (
+	generalTopic = 1
+	maxText      = 4096
+	maxPhoto     = 10 << 20
+)
+
+// A Sent is a message from the bot that the server accepted.
+type Sent struct {
+	ID    int64
+	Chat  int64
+	Topic int64
+	// Text is what people see. HTML is its source, if it was sent as HTML.
+	Text string
+	HTML string
+	File *File
+	// ReplyTo is 0 if the quoted message does not exist.
+	ReplyTo   int64
+	Silent    bool
+	NoPreview bool
+}
+
+// NextSent waits for the oldest message from the bot that it has not yet returned.
+func (b *Bot) NextSent() (sent Sent) {
+	b.server.t.Helper()
+	b.mu.Wait(b.server.t, "a message from @"+b.Username, func() bool {
+		if b.read == len(b.sent) {
+			return false
+		}
+		sent = b.sent[b.read]
+		b.read++
+		return true
+	})
+	return sent
+}
+
+// AllSent returns every message from the bot so far.
+func (b *Bot) AllSent() []Sent {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return slices.Clone(b.sent)
+}
+
+func (b *Bot) sendTextLocked(p Params) (any, *Failure) {
+	sent := Sent{Text: p["text"]}
+	switch strings.ToLower(p["parse_mode"]) {
+	case "":
+	case "html":
+		text, err := ParseHTML(sent.Text)
+		if err != nil {
+			return nil, new(BadRequest("can't parse entities: " + err.Error()))
+		}
+		sent.Text, sent.HTML = text, sent.Text
+	default:
+		return nil, new(BadRequest("unsupported parse_mode"))
+	}
+	var preview struct {
+		Disabled bool `json:"is_disabled"`
+	}
+	switch {
+	case strings.TrimSpace(sent.Text) == "":
+		return nil, new(BadRequest("message text is empty"))
+	case utf16Len(sent.Text) > maxText:
+		return nil, new(BadRequest("message is too long"))
+	case !p.decode("link_preview_options", &preview):
+		return nil, new(BadRequest("can't parse link preview options JSON object"))
+	}
+	sent.NoPreview = preview.Disabled
+	return b.acceptLocked(p, sent)
+}
+
+func (b *Bot) sendFileLocked(kind string, p Params, upload *File) (any, *Failure) {
+	switch {
+	case upload == nil || upload.Kind != kind:
+		return nil, new(BadRequest("there is no " + kind + " in the request"))
+	case len(upload.Data) == 0:
+		return nil, new(BadRequest("file must be non-empty"))
+	case kind == "photo" && len(upload.Data) > maxPhoto:
+		return nil, new(BadRequest("file is too big for a photo"))
+	}
+	return b.acceptLocked(p, Sent{Text: p["caption"], File: upload})
+}
+
+func (b *Bot) acceptLocked(p Params, sent Sent) (any, *Failure) {
+	h, failure := b.chatLocked(p)
+	if failure != nil {
+		return nil, failure
+	}
+	sent.Chat, sent.Topic, sent.Silent = h.ID, p.Int("message_thread_id"), p["disable_notification"] == "true"
+	if sent.Topic == generalTopic || sent.Topic != 0 && !h.Forum && h.Type != "private" {
+		return nil, new(BadRequest("message thread not found"))
+	}
+	var reply struct {
+		ID         int64 `json:"message_id"`
+		EvenIfGone bool  `json:"allow_sending_without_reply"`
+	}
+	switch {
+	case !p.decode("reply_parameters", &reply):
+		return nil, new(BadRequest("can't parse reply parameters JSON object"))
+	case h.message(reply.ID) != nil:
+		sent.ReplyTo = reply.ID
+	case reply.ID != 0 && !reply.EvenIfGone:
+		return nil, new(BadRequest("message to be replied not found"))
+	}
+	msg := b.recordLocked(h, Message{From: b.User, Topic: sent.Topic, Text: sent.Text, File: sent.File})
+	sent.ID = int64(len(h.messages))
+	b.sent = append(b.sent, sent)
+	return json.RawMessage(encode(msg)), nil
+}
+
+func (b *Bot) chatActionLocked(p Params) (any, *Failure) {
+	if p["action"] == "" {
+		return nil, new(BadRequest("wrong parameter action in request"))
+	}
+	_, failure := b.chatLocked(p)
+	return true, failure
+}
+
+func (b *Bot) reactLocked(p Params) (any, *Failure) {
+	h, failure := b.chatLocked(p)
+	var reactions []struct{ Type, Emoji string }
+	switch {
+	case failure != nil:
+		return nil, failure
+	case h.message(p.Int("message_id")) == nil:
+		return nil, new(BadRequest("message to react not found"))
+	case !p.decode("reaction", &reactions):
+		return nil, new(BadRequest("can't parse reaction types JSON object"))
+	}
+	return true, nil
+}
+
+func (b *Bot) chatLocked(p Params) (*history, *Failure) {
+	h := b.chats[p.Int("chat_id")]
+	if name, byName := strings.CutPrefix(p["chat_id"], "@"); byName && name != "" {
+		for _, candidate := range b.chats {
+			// People cannot be reached by name.
+			if candidate.Type != "private" && strings.EqualFold(candidate.Username, name) {
+				h = candidate
+			}
+		}
+	}
+	if h == nil {
+		return nil, new(BadRequest("chat not found"))
+	}
+	if h.movedTo != 0 {
+		failure := BadRequest("group chat was upgraded to a supergroup chat")
+		failure.migrateTo = h.movedTo
+		return nil, &failure
+	}
+	return h, nil
+}
+
+// decode reports whether a JSON parameter is absent or could be read into v.
+func (p Params) decode(name string, v any) bool {
+	return p[name] == "" || json.Unmarshal([]byte(p[name]), v) == nil
+}

@@ -1,0 +1,122 @@
+// Package telegramtest is a loopback Telegram Bot API for tests. It refuses what
+// the real server refuses, and is stricter where the documentation is.
+//
+//	bot := telegramtest.NewServer(t).AddBot("crab_bot")
+//	// Point the program under test at bot.APIRoot with bot.Token.
+//	bot.DM(telegramtest.User{ID: 111, Name: "Ada"}, "hello")
+//	reply := bot.NextSent()
+package telegramtest
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+)
+
+type object = map[string]any
+
+// A Server is a Bot API server with any number of bots.
+type Server struct {
+	// URL is the value for apiRoot.
+	URL string
+
+	t           testing.TB
+	http        *httptest.Server
+	ctx         context.Context // ends when the server closes
+	cancel      context.CancelFunc
+	couriers    sync.WaitGroup
+	connections atomic.Int64
+
+	mu   sync.Mutex
+	bots map[string]*Bot // by token
+}
+
+type connKey struct{}
+
+// NewServer starts a server that lasts as long as the test.
+func NewServer(t testing.TB) *Server {
+	s := &Server{t: t, bots: map[string]*Bot{}}
+	s.ctx, s.cancel = context.WithCancel(context.Background())
+	s.http = httptest.NewUnstartedServer(http.HandlerFunc(s.serve))
+	s.http.Config.BaseContext = func(net.Listener) context.Context { return s.ctx }
+	s.http.Config.ConnContext = func(ctx context.Context, conn net.Conn) context.Context {
+		s.connections.Add(1)
+		return context.WithValue(ctx, connKey{}, conn)
+	}
+	s.http.Start()
+	s.URL = s.http.URL
+	t.Cleanup(s.Close)
+	return s
+}
+
+// Close makes the server unreachable.
+func (s *Server) Close() {
+	s.cancel()
+	s.http.Close()
+	s.couriers.Wait()
+}
+
+// Connections returns how many connections the server has accepted.
+func (s *Server) Connections() int { return int(s.connections.Load()) }
+
+// AddBot creates a bot with a new id and token.
+func (s *Server) AddBot(username string) *Bot {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	id := int64(900_000_001 + len(s.bots))
+	b := &Bot{
+		User:     User{ID: id, Name: username, Username: username, IsBot: true},
+		Token:    fmt.Sprintf("%d:%s", id, rand.Text()),
+		APIRoot:  s.URL,
+		server:   s,
+		chats:    map[int64]*history{},
+		files:    map[string][]byte{},
+		failures: map[string][]Failure{},
+		outages:  map[string]Failure{},
+		calls:    map[string][]Params{},
+	}
+	s.bots[b.Token] = b
+	s.couriers.Go(func() { b.runCourier(s.ctx) })
+	return b
+}
+
+func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
+	path, isFile := strings.CutPrefix(r.URL.Path, "/file")
+	path, isBot := strings.CutPrefix(path, "/bot")
+	token, rest, _ := strings.Cut(path, "/")
+	s.mu.Lock()
+	bot := s.bots[token]
+	s.mu.Unlock()
+	switch {
+	case !isBot || !strings.Contains(token, ":"):
+		notFound.write(w, r)
+	case bot == nil || bot.revoked.Load():
+		Unauthorized.write(w, r)
+	case isFile:
+		bot.serveFile(w, r, rest)
+	default:
+		bot.serveMethod(w, r, rest)
+	}
+}
+
+func writeJSON(w http.ResponseWriter, status int, body any) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_, _ = w.Write(encode(body)) // the client may have left
+}
+
+func encode(v any) []byte {
+	data, err := json.Marshal(v)
+	if err != nil {
+		panic(fmt.Sprintf("telegramtest: %v", err))
+	}
+	return data
+}

@@ -1,0 +1,118 @@
+package telegramtest
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"regexp"
+	"time"
+)
+
+// redeliveryPause stands for Telegram's back-off, which starts at seconds.
+const redeliveryPause = 10 * time.Millisecond
+
+var secretPattern = regexp.MustCompile(`^[A-Za-z0-9_-]{0,256}$`)
+
+// A Webhook is where the bot's updates are posted, one at a time and each until
+// it is accepted. The URL's host must be a loopback address.
+type Webhook struct {
+	URL            string
+	Secret         string
+	MaxConnections int
+}
+
+// Webhook returns the bot's webhook, which is zero if it has none.
+func (b *Bot) Webhook() Webhook {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.webhook
+}
+
+// SetWebhook registers a webhook as another program would.
+func (b *Bot) SetWebhook(url string) {
+	b.mu.Update(func() {
+		if _, failure := b.setWebhookLocked(Params{"url": url}); failure != nil {
+			b.server.t.Errorf("SetWebhook: %s", failure.Description)
+		}
+	})
+}
+
+func (b *Bot) setWebhookLocked(p Params) (any, *Failure) {
+	hook := Webhook{URL: p["url"], Secret: p["secret_token"], MaxConnections: int(p.Int("max_connections"))}
+	if hook.URL != "" {
+		if !isLoopback(hook.URL) {
+			return nil, new(BadRequest("bad webhook: Failed to resolve host"))
+		}
+		if !secretPattern.MatchString(hook.Secret) {
+			return nil, new(BadRequest("secret token contains unallowed characters"))
+		}
+		b.endPollLocked(conflict("terminated by setWebhook request"))
+	}
+	if p["drop_pending_updates"] == "true" {
+		b.pending = nil
+	}
+	b.webhook, b.webhookError = hook, ""
+	return true, nil
+}
+
+func isLoopback(rawURL string) bool {
+	u, err := url.Parse(rawURL)
+	if err != nil {
+		return false
+	}
+	addr, err := netip.ParseAddr(u.Hostname())
+	return err == nil && addr.IsLoopback()
+}
+
+func (b *Bot) runCourier(ctx context.Context) {
+	transport := new(http.Transport)
+	defer transport.CloseIdleConnections()
+	var hook Webhook
+	var next pendingUpdate
+	due := func() bool {
+		if b.webhook.URL == "" || len(b.pending) == 0 {
+			return false
+		}
+		hook, next = b.webhook, b.pending[0]
+		return true
+	}
+	for ctx.Err() == nil && b.mu.Until(ctx, due) {
+		err := hook.post(ctx, transport, next.body)
+		b.mu.Update(func() {
+			if err != nil {
+				b.webhookError = err.Error()
+			} else if len(b.pending) > 0 && b.pending[0].id == next.id {
+				b.pending = b.pending[1:]
+			}
+		})
+		if err != nil {
+			select {
+			case <-time.After(redeliveryPause):
+			case <-ctx.Done():
+			}
+		}
+	}
+}
+
+func (w Webhook) post(ctx context.Context, transport http.RoundTripper, update []byte) error {
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, w.URL, bytes.NewReader(update))
+	if err != nil {
+		return err
+	}
+	req.Header.Set("Content-Type", "application/json")
+	if w.Secret != "" {
+		req.Header.Set("X-Telegram-Bot-Api-Secret-Token", w.Secret)
+	}
+	resp, err := transport.RoundTrip(req)
+	if err != nil {
+		return err
+	}
+	defer resp.Body.Close()
+	if resp.StatusCode/100 != 2 {
+		return errors.New("Wrong response from the webhook: " + resp.Status)
+	}
+	return nil
+}

@@ -1,0 +1,149 @@
+package telegram
+
+// These types hold only the fields of the Bot API that the adapter reads.
+
+type update struct {
+	ID                int64    `json:"update_id"`
+	Message           *message `json:"message"`
+	EditedMessage     *message `json:"edited_message"`
+	ChannelPost       *message `json:"channel_post"`
+	EditedChannelPost *message `json:"edited_channel_post"`
+}
+
+type message struct {
+	ID       int64        `json:"message_id"`
+	Date     int64        `json:"date"`
+	EditDate int64        `json:"edit_date"`
+	Chat     conversation `json:"chat"`
+	ThreadID int64        `json:"message_thread_id"`
+	InTopic  bool         `json:"is_topic_message"`
+
+	From            user          `json:"from"`
+	SenderChat      *conversation `json:"sender_chat"`
+	AuthorSignature string        `json:"author_signature"`
+	ForwardOrigin   *origin       `json:"forward_origin"`
+
+	ReplyTo       *message       `json:"reply_to_message"`
+	ExternalReply *externalReply `json:"external_reply"`
+	Excerpt       *excerpt       `json:"quote"`
+
+	Text            string   `json:"text"`
+	Entities        []entity `json:"entities"`
+	Caption         string   `json:"caption"`
+	CaptionEntities []entity `json:"caption_entities"`
+	Rich            any      `json:"rich_message"`
+	payload
+
+	MigrateTo    int64     `json:"migrate_to_chat_id"`
+	MigrateFrom  int64     `json:"migrate_from_chat_id"`
+	TopicCreated *struct{} `json:"forum_topic_created"`
+}
+
+type user struct {
+	ID        int64  `json:"id"`
+	IsBot     bool   `json:"is_bot"`
+	FirstName string `json:"first_name"`
+	LastName  string `json:"last_name"`
+	Username  string `json:"username"`
+}
+
+// A conversation is what the Bot API calls a Chat.
+type conversation struct {
+	ID      int64  `json:"id"`
+	Type    string `json:"type"`
+	Title   string `json:"title"`
+	IsForum bool   `json:"is_forum"`
+	// IsInbox marks the chat that collects private messages to a channel.
+	IsInbox bool `json:"is_direct_messages"`
+}
+
+// An origin is the author of a message that came from another chat.
+type origin struct {
+	User            *user         `json:"sender_user"`
+	HiddenUserName  string        `json:"sender_user_name"`
+	SenderChat      *conversation `json:"sender_chat"`
+	Channel         *conversation `json:"chat"`
+	AuthorSignature string        `json:"author_signature"`
+}
+
+// An externalReply is a quoted message from another chat or topic.
+type externalReply struct {
+	Origin origin       `json:"origin"`
+	Chat   conversation `json:"chat"`
+	ID     int64        `json:"message_id"`
+	payload
+}
+
+// An excerpt is the part of a quoted message that the sender picked.
+type excerpt struct {
+	Text string `json:"text"`
+}
+
+// An entity marks a span of text, counted in UTF-16 units.
+type entity struct {
+	Type     string `json:"type"`
+	Offset   int    `json:"offset"`
+	Length   int    `json:"length"`
+	URL      string `json:"url"`
+	Language string `json:"language"`
+	User     *user  `json:"user"`
+}
+
+// A payload is whatever a message holds other than text.
+type payload struct {
+	Photo     []file `json:"photo"` // one picture in several sizes
+	Animation *file  `json:"animation"`
+	Audio     *file  `json:"audio"`
+	Document  *file  `json:"document"`
+	Sticker   *file  `json:"sticker"`
+	Video     *file  `json:"video"`
+	VideoNote *file  `json:"video_note"`
+	Voice     *file  `json:"voice"`
+
+	Location *location `json:"location"`
+	Venue    *struct {
+		Title    string   `json:"title"`
+		Address  string   `json:"address"`
+		Location location `json:"location"`
+	} `json:"venue"`
+	Contact *struct {
+		FirstName string `json:"first_name"`
+		LastName  string `json:"last_name"`
+		Phone     string `json:"phone_number"`
+	} `json:"contact"`
+	Poll *struct {
+		Question string     `json:"question"`
+		Options  []listItem `json:"options"`
+	} `json:"poll"`
+	Checklist *struct {
+		Title string     `json:"title"`
+		Tasks []listItem `json:"tasks"`
+	} `json:"checklist"`
+	Dice *struct {
+		Emoji string `json:"emoji"`
+		Value int    `json:"value"`
+	} `json:"dice"`
+	Story *struct{} `json:"story"`
+}
+
+type file struct {
+	ID    string `json:"file_id"`
+	Name  string `json:"file_name"`
+	MIME  string `json:"mime_type"`
+	Size  int64  `json:"file_size"`
+	Width int    `json:"width"`
+
+	// Stickers only.
+	Emoji      string `json:"emoji"`
+	IsAnimated bool   `json:"is_animated"`
+	IsVideo    bool   `json:"is_video"`
+}
+
+type location struct {
+	Latitude  float64 `json:"latitude"`
+	Longitude float64 `json:"longitude"`
+}
+
+type listItem struct {
+	Text string `json:"text"`
+}
