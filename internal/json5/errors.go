@@ -81,10 +81,10 @@ func (p *parser) unclosedString(start int) error {
 }
 
 func (p *parser) missingValue() error {
-	switch r := p.peek(); {
-	case r == ',':
+	switch r := p.peek(); r {
+	case ',':
 		return p.unexpected("a value is missing before this comma; add one or remove the comma")
-	case r == '}' || r == ']':
+	case '}', ']':
 		return p.unexpected("a value is missing before %s; add one", describe(r))
 	default:
 		return p.unexpected("a value cannot start with %s; if it is text, put it in quotes", describe(r))
