@@ -1,0 +1,101 @@
+package irc
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/ergochat/irc-go/ircmsg"
+	"github.com/hashicorp/golang-lru/v2/simplelru"
+)
+
+const (
+	maxPeople = 1024
+	// trustFor spares the lines of one reply a check each. It is short because
+	// a server reports a change of nick only for those who share a room with us.
+	trustFor = 2 * time.Second
+)
+
+// people follows those we talk to in private, by the id that they wrote under.
+type people struct {
+	known *simplelru.LRU[string, *correspondent]
+}
+
+type correspondent struct {
+	mask    ircmsg.NUH // the latest that we know of
+	checked time.Time
+}
+
+func newPeople() people {
+	known, _ := simplelru.NewLRU[string, *correspondent](maxPeople, nil) // fails only for a size below 1
+	return people{known}
+}
+
+// heard starts afresh, so that the answer to each message is checked.
+func (p people) heard(id string, mask ircmsg.NUH) *correspondent {
+	c := &correspondent{mask: mask}
+	p.known.Add(id, c)
+	return c
+}
+
+// moved records that someone now has another mask, or has left if it is the same.
+func (p people) moved(rules naming, old, now ircmsg.NUH) {
+	for _, c := range p.known.Values() {
+		if rules.same(c.mask.Name, old.Name) && rules.id(c.mask) == rules.id(old) {
+			*c = correspondent{mask: now}
+		}
+	}
+}
+
+// findNick returns the nick that reaches the person who wrote as mask. Anyone
+// may have taken the one in the mask since.
+func (s *session) findNick(ctx context.Context, mask ircmsg.NUH) (string, error) {
+	s.mu.Lock()
+	rules, id := s.naming, s.naming.id(mask)
+	c, found := s.people.known.Get(id)
+	if !found {
+		c = s.people.heard(id, mask)
+	}
+	latest := *c
+	s.mu.Unlock()
+	if time.Since(latest.checked) < trustFor {
+		return latest.mask.Name, nil
+	}
+
+	holders, err := s.lookUp(ctx, distinct([]string{mask.Name, latest.mask.Name}, "")...)
+	if err != nil {
+		return "", err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, holder := range holders {
+		if held := rules.id(holder); held == id || held == rules.id(latest.mask) {
+			*c = correspondent{mask: holder, checked: time.Now()}
+			return holder.Name, nil
+		}
+	}
+	if c.mask != latest.mask {
+		return "", fmt.Errorf("%s has just changed nick", mask.Name)
+	}
+	return "", permanent("%s has left, or someone else now has the nick", mask.Canonical())
+}
+
+// lookUp returns the masks of those who hold the nicks at present.
+func (s *session) lookUp(ctx context.Context, nicks ...string) (holders []ircmsg.NUH, err error) {
+	replies, err := s.link.query(ctx, command("USERHOST", nicks...))
+	for _, m := range replies {
+		if m.Command != rplUserHost {
+			continue
+		}
+		// Each is nick[*]=(+|-)user@host, where the signs mean operator and away.
+		for entry := range strings.SplitSeq(lastParam(m), " ") {
+			if nick, rest, _ := strings.Cut(entry, "="); rest != "" {
+				if mask, ok := parseMask(strings.TrimSuffix(nick, "*") + "!" + rest[1:]); ok {
+					holders = append(holders, mask)
+				}
+			}
+		}
+	}
+	return holders, err
+}

@@ -1,0 +1,218 @@
+package irc
+
+import (
+	"context"
+	"log/slog"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/ergochat/irc-go/ircmsg"
+
+	"pincer/internal/chat"
+)
+
+// tendInterval is how often the connection is tested and its state repaired.
+const tendInterval = time.Minute
+
+// A session is what we know while one connection lasts.
+type session struct {
+	link       *link
+	settings   *Settings
+	log        *slog.Logger
+	inbox      *inbox
+	welcomed   chan struct{}
+	identified chan struct{}
+
+	mu           sync.Mutex
+	naming       naming
+	self         ircmsg.NUH
+	standIn      string // the nick that we took because ours was not free
+	botMode      string
+	loggedIn     bool
+	nickServSaid string
+	rooms        []*room
+	people       people
+	history      history
+}
+
+func newSession(l *link, settings *Settings, log *slog.Logger) *session {
+	return &session{
+		link:       l,
+		settings:   settings,
+		log:        log,
+		inbox:      newInbox(log),
+		welcomed:   make(chan struct{}),
+		identified: make(chan struct{}),
+		naming:     naming{chanTypes: "#&"},
+		rooms:      parseRooms(settings.Rooms),
+		people:     newPeople(),
+		history:    history{batches: map[string]bool{}},
+	}
+}
+
+// listen reads until the connection ends. It never waits for the host.
+func (s *session) listen() {
+	defer s.inbox.close()
+	m, loggedIn, err := register(s.link, s.settings)
+	if err == nil {
+		s.welcome(m, loggedIn)
+	}
+	for err == nil {
+		if m, err = s.link.read(); m.Command == "ERROR" {
+			err = hungUp(m)
+		}
+		s.handle(m)
+	}
+	s.link.close(err)
+}
+
+func (s *session) welcome(m ircmsg.Message, loggedIn bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.self.Name, s.loggedIn, s.history.before = param(m, 0), loggedIn, sentAt(m)
+	if lower(s.self.Name) != lower(s.settings.Nick) {
+		s.standIn = s.self.Name
+		s.log.Warn("the nick is not available; using another", "wanted", s.settings.Nick, "nick", s.standIn)
+	}
+	close(s.welcomed)
+}
+
+// settle does everything between the welcome and being ready to send. It fails
+// only if the connection has ended or is about to.
+func (s *session) settle(ctx context.Context) error {
+	select {
+	case <-s.welcomed:
+	case <-s.link.closed:
+		return errOffline
+	}
+	if err := s.identify(ctx); err != nil {
+		return err
+	}
+	// The server's features will have arrived by the time that this is answered.
+	masks, err := s.lookUp(ctx, s.identity().Name)
+	if err != nil {
+		return err
+	}
+	s.mu.Lock()
+	if len(masks) > 0 && s.self.Host == "" {
+		s.self.User, s.self.Host = masks[0].User, masks[0].Host
+	}
+	nick, botMode := s.self.Name, s.botMode
+	s.mu.Unlock()
+	if botMode != "" { // lets other bots know not to start a conversation
+		if _, err := s.link.query(ctx, command("MODE", nick, "+"+botMode)); err != nil {
+			return err
+		}
+	}
+	if err := s.joinDue(ctx); err != nil {
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.history.before = time.Time{}
+	return nil
+}
+
+// tend notices a dead connection, takes the configured nick back once it is
+// free, and tries again the rooms that turned us away for a passing reason.
+func (s *session) tend(ctx context.Context) {
+	for {
+		select {
+		case <-s.link.closed:
+			return
+		case <-ctx.Done():
+			return
+		case <-time.After(tendInterval):
+		}
+		var reclaim []ircmsg.Message
+		s.mu.Lock()
+		if s.self.Name == s.standIn {
+			reclaim = append(reclaim, command("NICK", s.settings.Nick))
+		}
+		s.mu.Unlock()
+		if _, err := s.link.query(ctx, reclaim...); err != nil || s.joinDue(ctx) != nil {
+			return
+		}
+	}
+}
+
+func (s *session) identity() chat.Self {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return chat.Self{Person: chat.Person{ID: s.naming.id(s.self), Name: s.self.Name, Bot: true}, Handles: []string{s.self.Name}}
+}
+
+func (s *session) rules() naming {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.naming
+}
+
+// handle brings the session up to date with one message. It holds s.mu for the
+// methods that it calls.
+func (s *session) handle(m ircmsg.Message) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.history.includes(m) {
+		return
+	}
+	from, _ := m.NUH()
+	switch m.Command {
+	case "PRIVMSG":
+		if msg, ok := s.inbound(m); ok {
+			if msg.Peer.Kind == chat.Direct && !msg.Echo {
+				s.people.heard(msg.Sender.ID, from)
+			}
+			s.inbox.add(msg)
+		}
+	case "NICK":
+		s.renamed(from, ircmsg.NUH{Name: param(m, 0), User: from.User, Host: from.Host})
+	case "CHGHOST":
+		s.renamed(from, ircmsg.NUH{Name: from.Name, User: param(m, 0), Host: param(m, 1)})
+	case "QUIT":
+		s.people.moved(s.naming, from, from)
+	case "JOIN", "PART":
+		if s.isSelf(from.Name) {
+			s.renamed(from, from) // shows our mask as others see it
+			s.setJoined(param(m, 0), m.Command == "JOIN")
+		}
+	case "KICK":
+		if s.isSelf(param(m, 1)) {
+			s.log.Warn("kicked from a room", "room", param(m, 0), "by", from.Name, "reason", param(m, 2))
+			s.setJoined(param(m, 0), false)
+		}
+	case rplISupport:
+		s.learn(m.Params)
+	case rplLoggedIn, "MODE", "NOTICE":
+		s.watchLogin(m)
+	}
+}
+
+func (s *session) isSelf(nick string) bool { return s.naming.same(nick, s.self.Name) }
+
+func (s *session) renamed(old, now ircmsg.NUH) {
+	switch {
+	case !isNick(now.Name):
+	case s.isSelf(old.Name):
+		s.self = now
+		s.inbox.wake()
+	default:
+		s.people.moved(s.naming, old, now)
+	}
+}
+
+func (s *session) learn(features []string) {
+	for _, feature := range features {
+		switch name, value, _ := strings.Cut(feature, "="); name {
+		case "CASEMAPPING":
+			s.naming.caseMapping = value
+		case "CHANTYPES":
+			s.naming.chanTypes = value
+		case "STATUSMSG":
+			s.naming.statusMsg = value
+		case "BOT":
+			s.botMode = value
+		}
+	}
+}
