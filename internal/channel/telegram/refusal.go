@@ -16,7 +16,7 @@ import (
 const (
 	remedyToken    = "Get the bot's current token from @BotFather and put it in botToken or tokenFile."
 	remedyConflict = "Another program, such as OpenClaw or a second gateway, is using this bot. Stop it, or give each its own bot."
-	remedyAPIRoot  = "Check that apiRoot and proxy lead straight to a Bot API server; redirects are not followed."
+	remedyAPIRoot  = "Check that apiRoot and proxy lead, without a redirect, to a Bot API server that serves this token."
 )
 
 // An apiError is the Bot API's account of why it refused a call.
@@ -61,8 +61,13 @@ func (c *client) refusal(method string, resp *http.Response, body []byte) error 
 
 	failure := &channel.Error{Kind: channel.Temporary, Err: fmt.Errorf("%s: %w", method, refused)}
 	switch refused.Code {
-	case http.StatusUnauthorized, http.StatusNotFound: // 404 is the answer to a malformed token
+	case http.StatusUnauthorized:
 		failure.Kind, failure.Remedy = channel.Unauthorized, remedyToken
+	case http.StatusNotFound: // a malformed token, unless the server lacks the method
+		failure.Kind, failure.Remedy = channel.Unauthorized, remedyToken
+		if refused.says("method") {
+			failure.Kind, failure.Remedy = channel.Permanent, ""
+		}
 	case http.StatusConflict:
 		failure.Remedy = remedyConflict
 	case http.StatusTooManyRequests:
@@ -84,6 +89,8 @@ func foreignAnswer(method string, resp *http.Response) error {
 		RetryAfter: retryAfter(resp),
 	}
 	switch {
+	case status == http.StatusUnauthorized:
+		failure.Kind, failure.Remedy = channel.Unauthorized, remedyAPIRoot
 	case status == http.StatusRequestEntityTooLarge:
 		failure.Kind = channel.Permanent
 	case status < http.StatusMultipleChoices:

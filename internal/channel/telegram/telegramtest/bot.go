@@ -98,5 +98,5 @@ func (b *Bot) callLocked(r *http.Request, method string, p Params, upload *File)
 	case "getfile":
 		return b.getFileLocked(p)
 	}
-	return nil, &notFound
+	return nil, &Failure{Status: http.StatusNotFound, Description: "Not Found: method not found"}
 }

@@ -17,7 +17,6 @@ import (
 	"net/http/httptest"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 )
 
@@ -28,12 +27,11 @@ type Server struct {
 	// URL is the value for apiRoot.
 	URL string
 
-	t           testing.TB
-	http        *httptest.Server
-	ctx         context.Context // ends when the server closes
-	cancel      context.CancelFunc
-	couriers    sync.WaitGroup
-	connections atomic.Int64
+	t        testing.TB
+	http     *httptest.Server
+	ctx      context.Context // ends when the server closes
+	cancel   context.CancelFunc
+	couriers sync.WaitGroup
 
 	mu   sync.Mutex
 	bots map[string]*Bot // by token
@@ -48,7 +46,6 @@ func NewServer(t testing.TB) *Server {
 	s.http = httptest.NewUnstartedServer(http.HandlerFunc(s.serve))
 	s.http.Config.BaseContext = func(net.Listener) context.Context { return s.ctx }
 	s.http.Config.ConnContext = func(ctx context.Context, conn net.Conn) context.Context {
-		s.connections.Add(1)
 		return context.WithValue(ctx, connKey{}, conn)
 	}
 	s.http.Start()
@@ -63,9 +60,6 @@ func (s *Server) Close() {
 	s.http.Close()
 	s.couriers.Wait()
 }
-
-// Connections returns how many connections the server has accepted.
-func (s *Server) Connections() int { return int(s.connections.Load()) }
 
 // AddBot creates a bot with a new id and token.
 func (s *Server) AddBot(username string) *Bot {
