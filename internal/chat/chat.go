@@ -44,6 +44,14 @@ type Address struct {
 	Thread  string `json:"thread,omitempty"`
 }
 
+// Target spells the address as an outbound target, the way OpenClaw shows a last route.
+func (a Address) Target(topics bool) string {
+	if topics && a.Thread != "" {
+		return a.Channel + ":" + a.Chat + ":topic:" + a.Thread
+	}
+	return a.Channel + ":" + a.Chat
+}
+
 // A Person is an author of messages.
 type Person struct {
 	// ID is the platform's firmest identifier, in the form that the channel's

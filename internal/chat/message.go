@@ -1,6 +1,9 @@
 package chat
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Inbound is what an adapter observed. It holds facts and no decisions.
 type Inbound struct {
@@ -38,6 +41,14 @@ type Inbound struct {
 	// ObserveOnly asks to refresh an existing session's metadata and last
 	// route. It never creates a session or starts a turn.
 	ObserveOnly bool `json:"-"`
+}
+
+// InGroup reports whether others than the sender can read the chat.
+func (m *Inbound) InGroup() bool { return m.Peer.Kind == Group || m.Peer.Kind == Channel }
+
+// PeerIDs lists every id of the peer, aliases first.
+func (m *Inbound) PeerIDs() []string {
+	return append(slices.Clip(m.PeerAliases), m.Peer.ID)
 }
 
 // A Quote is the message that another one replies to.

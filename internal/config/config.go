@@ -1,0 +1,142 @@
+// Package config turns openclaw.json, and the files around it, into one
+// validated snapshot. Older spellings are translated here and nowhere else.
+package config
+
+import (
+	"log/slog"
+	"runtime"
+
+	"pincer/internal/channel"
+	"pincer/internal/secret"
+)
+
+// A Config is an immutable snapshot of the settings.
+type Config struct {
+	Paths   Paths
+	Catalog channel.Catalog
+
+	Agents    Agents
+	Models    Models
+	Bindings  []Binding
+	Broadcast Broadcast
+	Session   Session
+	Messages  Messages
+	Channels  map[string]*Channel
+	Logging   Logging
+
+	// MaxConcurrent bounds the model calls in flight.
+	MaxConcurrent int
+	// Reload is whether edits to the files take effect without a restart.
+	Reload bool
+
+	// Warnings are the problems that did not prevent loading.
+	Warnings []Problem
+	// Secrets are all the credentials that were read, for masking.
+	Secrets []secret.Value
+
+	files fileStates
+}
+
+// Logging says what is logged, and how.
+type Logging struct {
+	Level slog.Level
+	JSON  bool
+	// File, if set, gets a copy of the log.
+	File string
+}
+
+// A Source says where a config comes from.
+type Source struct {
+	Paths   Paths
+	Catalog channel.Catalog
+	// LookupEnv reads the process's environment.
+	LookupEnv func(name string) (string, bool)
+	// SkipCommands leaves secrets that come from a program unresolved, for
+	// callers that connect to nothing.
+	SkipCommands bool
+}
+
+// Load reads and checks the config. A missing file gives the defaults. The
+// error is always an *InvalidError.
+func (s Source) Load() (*Config, error) {
+	l := &loader{Source: s, reported: map[Problem]bool{}}
+	root := l.readAll()
+	if l.failed() {
+		return nil, l.invalid()
+	}
+	cfg := l.build(root)
+	l.reportUnused(root)
+	if l.failed() {
+		return nil, l.invalid()
+	}
+	cfg.Warnings, cfg.files, cfg.Secrets = l.problems, l.files, l.secrets
+	return cfg, nil
+}
+
+// A loader holds the state of one Load.
+type loader struct {
+	Source
+	env             map[string]string // variables from files, below the process's own
+	secretProviders *node
+	secretDefaults  *node
+	files           fileStates
+	secrets         []secret.Value
+	problems        []Problem
+	reported        map[Problem]bool
+	// unresolved names the latest value that a missing variable or secret spoiled.
+	unresolved string
+}
+
+func (l *loader) build(root *node) *Config {
+	root.get("$schema").ignore()
+	l.loadEnv(root.get("env"))
+	secrets := l.object(root.get("secrets"))
+	l.secretProviders, l.secretDefaults = secrets.get("providers"), secrets.get("defaults")
+	secrets.ignore() // a provider is read only when a reference names it
+
+	cfg := &Config{Paths: l.Paths, Catalog: l.Catalog, MaxConcurrent: max(8, 4*runtime.NumCPU())}
+	agents := l.object(root.get("agents"))
+	defaults := l.object(agents.get("defaults"))
+	l.decodeAtLeast(defaults.get("maxConcurrent"), &cfg.MaxConcurrent, 1)
+
+	cfg.Messages = l.messages(root.get("messages"))
+	cfg.Models = l.models(root.get("models"), defaults.get("models"))
+	cfg.Agents = l.agents(agents, cfg)
+	cfg.Session = l.session(root.get("session"))
+	cfg.Channels = l.channels(root, cfg)
+	cfg.Bindings = l.bindings(root.get("bindings"), cfg)
+	cfg.Broadcast = l.broadcast(root.get("broadcast"), cfg)
+	cfg.Logging = l.logging(root.get("logging"))
+	l.warnOfSharedDMs(root.at("session", "dmScope"), cfg)
+
+	var gateway struct {
+		Reload struct {
+			Mode string `config:"mode" oneof:"hybrid hot restart off"`
+		} `config:"reload"`
+	}
+	l.decode(root.get("gateway"), &gateway)
+	cfg.Reload = gateway.Reload.Mode != "off"
+	return cfg
+}
+
+var logLevels = map[string]slog.Level{
+	"trace": slog.LevelDebug, "debug": slog.LevelDebug, "info": slog.LevelInfo, "warn": slog.LevelWarn,
+	"error": slog.LevelError, "fatal": slog.LevelError + 4, "silent": slog.LevelError + 8,
+}
+
+func (l *loader) logging(n *node) Logging {
+	var keys struct {
+		Level        string `config:"level" oneof:"trace debug info warn error fatal silent"`
+		ConsoleLevel string `config:"consoleLevel" oneof:"trace debug info warn error fatal silent"`
+		ConsoleStyle string `config:"consoleStyle" oneof:"pretty compact json"`
+		File         string `config:"file,path"`
+	}
+	l.decode(n, &keys)
+	logging := Logging{JSON: keys.ConsoleStyle == "json", File: keys.File}
+	for _, name := range []string{keys.Level, keys.ConsoleLevel, l.getenv("OPENCLAW_LOG_LEVEL")} {
+		if level, ok := logLevels[name]; ok {
+			logging.Level = level
+		}
+	}
+	return logging
+}

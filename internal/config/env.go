@@ -1,0 +1,114 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/joho/godotenv"
+
+	"pincer/internal/json5"
+)
+
+var variable = regexp.MustCompile(`\$?\$\{[A-Z_][A-Z0-9_]*\}`)
+
+// A .env in the working directory may belong to any project, so it cannot
+// choose the keys or the servers that the gateway uses.
+var untrustedVariable = regexp.MustCompile(`^OPENCLAW_|_API_KEYS?(_\d+)?$|_BASE_URL$|_API_HOST$`)
+
+// loadEnv gathers variables from ./.env, the state's .env and the config's
+// env block. The first to set a name wins, and the process wins over all.
+func (l *loader) loadEnv(block *node) {
+	l.env = map[string]string{}
+	if l.Paths.Work != l.Paths.State {
+		local := l.readDotEnv(l.Paths.Work)
+		maps.DeleteFunc(local, func(name, _ string) bool { return untrustedVariable.MatchString(name) })
+		maps.Copy(l.env, local)
+	}
+	for name, value := range l.readDotEnv(l.Paths.State) {
+		l.setDefault(name, value)
+	}
+	for _, vars := range []*node{l.object(block), l.object(block.get("vars"))} {
+		for _, m := range vars.fields() {
+			if m.is(json5.Object) {
+				continue
+			}
+			m.read = true
+			if value, ok := l.text(m); ok {
+				l.setDefault(m.key, value)
+			}
+		}
+	}
+}
+
+func (l *loader) setDefault(name, value string) {
+	if l.env[name] == "" {
+		l.env[name] = value
+	}
+}
+
+func (l *loader) readDotEnv(dir string) map[string]string {
+	path := filepath.Join(dir, ".env")
+	data, err := l.readFile(path)
+	if err != nil {
+		if !errors.Is(err, fs.ErrNotExist) {
+			l.warn(fileNode(path), "%v", err)
+		}
+		return nil
+	}
+	// OpenClaw takes "$" in a .env literally, and godotenv would expand it.
+	const dollar = "\x00"
+	vars, err := godotenv.Unmarshal(strings.ReplaceAll(string(data), "$", dollar))
+	if err != nil { // its text quotes the file, secrets included
+		l.warn(fileNode(path), "reading stopped after %d variables at a line that is not NAME=value; mend or remove that line", len(vars))
+	}
+	for name, value := range vars {
+		vars[name] = strings.ReplaceAll(value, dollar, "$")
+	}
+	return vars
+}
+
+// getenv treats a blank variable as unset.
+func (l *loader) getenv(name string) string {
+	if value, _ := l.LookupEnv(name); strings.TrimSpace(value) != "" {
+		return value
+	}
+	return l.env[name]
+}
+
+// expand replaces each ${NAME} in a string. If one is unset it stays as
+// written, so that it matches nothing, and ok is false.
+func (l *loader) expand(n *node) (text string, ok bool) {
+	if !strings.Contains(n.text, "${") {
+		return n.text, true
+	}
+	ok = true
+	text = variable.ReplaceAllStringFunc(n.text, func(ref string) string {
+		if strings.HasPrefix(ref, "$$") {
+			return ref[1:]
+		}
+		name := ref[2 : len(ref)-1]
+		if value := l.getenv(name); value != "" {
+			return value
+		}
+		ok = false
+		l.spoil(n, l.unset(name))
+		return ref
+	})
+	return text, ok
+}
+
+func (l *loader) unset(name string) error {
+	return fmt.Errorf("%s is not set; export it or put it in %s", name, filepath.Join(l.Paths.State, ".env"))
+}
+
+// spoil notes that n has no usable value. That disables the account or
+// provider being read, and nothing else.
+func (l *loader) spoil(n *node, cause error) {
+	l.warn(n, "%v", cause)
+	l.unresolved = fmt.Sprintf("%s: %v", n.path, cause)
+}

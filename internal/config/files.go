@@ -1,0 +1,155 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"pincer/internal/json5"
+)
+
+const (
+	maxFileSize     = 16 << 20
+	maxIncludeDepth = 10
+	maxFiles        = 1000 // stops includes that multiply at every level
+)
+
+// readAll returns openclaw.json with pincer.json on top, in today's spelling.
+func (l *loader) readAll() *node {
+	root := newObject(fileNode(l.Paths.Config))
+	for _, file := range []string{l.Paths.Config, l.Paths.Overlay()} {
+		layer, err := l.parseFile(file, "", nil)
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+		case err != nil:
+			l.fail(fileNode(file), "%v", err)
+		case l.object(layer) != nil:
+			l.respell(layer)
+			merge(root, layer, false)
+		}
+	}
+	return root
+}
+
+// readFile returns a file's text and notes that the snapshot depends on it.
+func (l *loader) readFile(path string) ([]byte, error) {
+	l.files = append(l.files, statFile(path))
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	data, err := io.ReadAll(io.LimitReader(f, maxFileSize+1))
+	if len(data) > maxFileSize {
+		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", path, maxFileSize>>20)
+	}
+	return bytes.TrimPrefix(data, []byte("\ufeff")), err
+}
+
+// parseFile reads the value at the given key path from file, which the chain
+// of files has included. Syntax errors are reported, and give a nil node.
+func (l *loader) parseFile(file, path string, chain []string) (*node, error) {
+	data, err := l.readFile(file)
+	if err != nil {
+		return nil, err
+	}
+	value, err := json5.Parse(file, data)
+	if syntax, ok := errors.AsType[*json5.SyntaxError](err); ok {
+		l.fail(&node{pos: syntax.Pos, path: path}, "%s", syntax.Msg)
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return l.convert(value, path, append(slices.Clip(chain), file)), nil
+}
+
+// convert builds the node for value, replacing each $include by what it names.
+func (l *loader) convert(value *json5.Node, path string, chain []string) *node {
+	n := &node{kind: value.Kind, text: value.Text, pos: value.Pos, path: path}
+	for i, item := range value.Items {
+		n.items = append(n.items, l.convert(item, path+"["+strconv.Itoa(i)+"]", chain))
+	}
+	for _, m := range value.Members {
+		member := l.convert(m.Value, keyPath(path, m.Key), chain)
+		if member.pos.File == m.KeyPos.File {
+			member.pos = m.KeyPos
+		}
+		n.put(m.Key, member)
+	}
+	directive := n.peek("$include")
+	if directive == nil {
+		return n
+	}
+	n.remove(directive)
+	var included *node
+	for _, target := range asList(directive) {
+		if part, err := l.include(target, path, chain); err != nil {
+			l.fail(target, "%v", err)
+		} else if part != nil {
+			included = merge(included, part, true)
+		}
+	}
+	switch {
+	case included == nil:
+		return n
+	case len(n.members) == 0:
+		return included
+	case !included.is(json5.Object):
+		l.fail(directive, "the included file holds %v, so $include can have no other key beside it", included.kind)
+	}
+	return merge(included, n, true)
+}
+
+func (l *loader) include(target *node, path string, chain []string) (*node, error) {
+	if !target.is(json5.String) {
+		return nil, errors.New("$include takes the path of a file, or a list of paths")
+	}
+	from := l.Paths
+	from.Work = filepath.Dir(chain[len(chain)-1])
+	file := from.Abs(target.text)
+	switch {
+	case slices.Contains(chain, file):
+		return nil, fmt.Errorf("%s ends up including itself; remove this $include", file)
+	case len(chain) > maxIncludeDepth:
+		return nil, fmt.Errorf("includes are nested more than %d deep", maxIncludeDepth)
+	case len(l.files) >= maxFiles:
+		return nil, fmt.Errorf("more than %d files are included", maxFiles)
+	case !l.mayInclude(file):
+		return nil, fmt.Errorf("%s is outside the config's directory; move it there or list its directory in OPENCLAW_INCLUDE_ROOTS", file)
+	}
+	return l.parseFile(file, path, chain)
+}
+
+// mayInclude reports whether file, once links are followed, is under an allowed root.
+func (l *loader) mayInclude(file string) bool {
+	file, err := filepath.EvalSymlinks(file)
+	if err != nil {
+		return true // opening it will say what is wrong
+	}
+	extra, _ := l.LookupEnv("OPENCLAW_INCLUDE_ROOTS")
+	return slices.ContainsFunc(append(filepath.SplitList(extra), filepath.Dir(l.Paths.Config)), func(root string) bool {
+		resolved, err := filepath.EvalSymlinks(l.Paths.Abs(root))
+		if err != nil || root == "" {
+			return false
+		}
+		inside, err := filepath.Rel(resolved, file)
+		return err == nil && filepath.IsLocal(inside)
+	})
+}
+
+// asList returns a list's items, or a lone value as a list of one.
+func asList(n *node) []*node {
+	switch {
+	case n == nil:
+		return nil
+	case n.is(json5.Array):
+		return n.items
+	}
+	return []*node{n}
+}

@@ -1,0 +1,145 @@
+package config
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+
+	"pincer/internal/json5"
+)
+
+// Severity says how much a problem matters.
+type Severity string
+
+// The severities.
+const (
+	Fatal   Severity = "error"   // the config cannot be used
+	Warning Severity = "warning" // it loads, but probably not as meant
+	Unused  Severity = "unused"  // a key that pincer does not act on
+)
+
+// A Problem is one finding about the config.
+type Problem struct {
+	Severity Severity `json:"severity"`
+	File     string   `json:"file,omitempty"`
+	Line     int      `json:"line,omitempty"`
+	Column   int      `json:"column,omitempty"`
+	// Path is the key as it is written in the file, such as "bindings[2].match".
+	Path    string `json:"path"`
+	Message string `json:"message"`
+	// Suggestion is the key or value that was probably meant.
+	Suggestion string `json:"suggestion,omitempty"`
+}
+
+func (p Problem) String() string {
+	place := p.File
+	if p.Line > 0 {
+		place = fmt.Sprintf("%s:%d:%d", p.File, p.Line, p.Column)
+	}
+	return strings.Join(slices.DeleteFunc([]string{place, p.Path, p.Message}, func(s string) bool { return s == "" }), ": ")
+}
+
+// An InvalidError lists all that was found in a config that cannot be used.
+type InvalidError struct {
+	Problems []Problem
+	files    fileStates
+}
+
+func (e *InvalidError) Error() string {
+	var lines []string
+	for _, p := range e.Problems {
+		if p.Severity == Fatal {
+			lines = append(lines, p.String())
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (l *loader) invalid() error { return &InvalidError{Problems: l.problems, files: l.files} }
+
+func (l *loader) failed() bool {
+	return slices.ContainsFunc(l.problems, func(p Problem) bool { return p.Severity == Fatal })
+}
+
+func (l *loader) fail(n *node, format string, args ...any) {
+	l.report(n, Fatal, fmt.Sprintf(format, args...), "")
+}
+
+func (l *loader) warn(n *node, format string, args ...any) {
+	l.report(n, Warning, fmt.Sprintf(format, args...), "")
+}
+
+// report records a problem once, though accounts reread the keys they inherit.
+func (l *loader) report(n *node, severity Severity, message, suggestion string) {
+	if suggestion != "" {
+		message += fmt.Sprintf("; did you mean %q?", suggestion)
+	}
+	p := Problem{severity, n.pos.File, n.pos.Line, n.pos.Column, n.path, message, suggestion}
+	if !l.reported[p] {
+		l.reported[p] = true
+		l.problems = append(l.problems, p)
+	}
+}
+
+// fileNode stands for a whole file in a problem.
+func fileNode(path string) *node { return &node{pos: json5.Pos{File: path}} }
+
+// reportUnused names the outermost keys that nothing has read.
+func (l *loader) reportUnused(n *node) {
+	if n.ignored {
+		return
+	}
+	for _, item := range n.items {
+		l.reportUnused(item)
+	}
+	for _, m := range n.members {
+		if m.read {
+			l.reportUnused(m)
+		} else if meant := n.meantKey(m.key); meant != "" {
+			l.report(m, Warning, "pincer does not know this key", meant)
+		} else {
+			l.report(m, Unused, "pincer does not act on this key", "")
+		}
+	}
+}
+
+// meantKey returns the key, wanted from n and absent, of which key is a near miss.
+func (n *node) meantKey(key string) string { return nearest(key, n.wanted) }
+
+// misspells reports whether n has an unread key that is a near miss of one of keys.
+func (n *node) misspells(keys ...string) bool {
+	return slices.ContainsFunc(n.fields(), func(m *node) bool {
+		return !m.read && slices.Contains(keys, n.meantKey(m.key))
+	})
+}
+
+// nearest returns the candidate that word is most likely a typing slip for.
+func nearest(word string, candidates []string) string {
+	word = strings.ToLower(word)
+	best, allowed := "", 1
+	if len(word) >= 6 {
+		allowed = 2
+	}
+	for _, candidate := range candidates {
+		lower := strings.ToLower(candidate)
+		if max(len(word)-len(lower), len(lower)-len(word)) > allowed {
+			continue
+		}
+		distance := levenshtein.ComputeDistance(word, lower)
+		if distance == 2 && sortedLetters(word) == sortedLetters(lower) {
+			distance = 1 // two swapped letters are one slip
+		}
+		if distance <= allowed {
+			best, allowed = candidate, distance-1
+		}
+	}
+	return best
+}
+
+func sortedLetters(s string) string {
+	letters := []rune(s)
+	slices.Sort(letters)
+	return string(letters)
+}

@@ -1,0 +1,157 @@
+package config
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"pincer/internal/json5"
+	"pincer/internal/secret"
+)
+
+var envShorthand = regexp.MustCompile(`^\$[A-Z_][A-Z0-9_]*$`)
+
+type secretRef struct {
+	Source   string `config:"source" oneof:"env file exec store"`
+	Provider string `config:"provider"`
+	ID       string `config:"id"`
+}
+
+type secretProvider struct {
+	Source    string            `config:"source"`
+	Allowlist []string          `config:"allowlist"`
+	Path      string            `config:"path,path"`
+	Mode      string            `config:"mode" oneof:"json singleValue"`
+	Command   string            `config:"command"`
+	Args      []string          `config:"args"`
+	PassEnv   []string          `config:"passEnv"`
+	Env       map[string]string `config:"env"`
+	JSONOnly  bool              `config:"jsonOnly"`
+	TimeoutMs int               `config:"timeoutMs"`
+}
+
+// secret reads a credential: text, "$NAME", or a reference to a provider.
+func (l *loader) secret(n *node) secret.Value {
+	ref := secretRef{Source: "env"}
+	switch {
+	case n.is(json5.Object):
+		l.decode(n, &ref)
+	case envShorthand.MatchString(n.text):
+		ref.ID = n.text[1:]
+	default:
+		if text, ok := l.text(n); ok {
+			return l.keep(text)
+		}
+		return ""
+	}
+	text, err := l.resolve(ref)
+	if err != nil {
+		l.spoil(n, err)
+	}
+	return l.keep(text)
+}
+
+// keep registers a credential for masking.
+func (l *loader) keep(text string) secret.Value {
+	value := secret.Value(strings.TrimSpace(text))
+	if value != "" {
+		l.secrets = append(l.secrets, value)
+	}
+	return value
+}
+
+func (l *loader) resolve(ref secretRef) (string, error) {
+	var fallback string
+	l.decode(l.secretDefaults.get(ref.Source), &fallback)
+	name := cmp.Or(ref.Provider, fallback, "default")
+	declared := l.secretProviders.get(name)
+	provider := secretProvider{Source: ref.Source, JSONOnly: true, TimeoutMs: 5000}
+	l.decode(declared, &provider)
+
+	switch {
+	case ref.Source == "store":
+		return "", errors.New("pincer cannot read OpenClaw's secret store; use an env, file or exec reference")
+	case declared == nil && (ref.Source != "env" || name != "default"):
+		return "", fmt.Errorf("there is no secrets.providers.%s; declare it", name)
+	case provider.Source != ref.Source:
+		return "", fmt.Errorf("secrets.providers.%s has source %q, and this reference says %q", name, provider.Source, ref.Source)
+	case ref.Source == "file":
+		return l.secretFromFile(provider, ref.ID)
+	case ref.Source == "exec":
+		return l.secretFromCommand(provider, name, ref.ID)
+	case provider.Allowlist != nil && !containsFold(provider.Allowlist, ref.ID):
+		return "", fmt.Errorf("%s is not in secrets.providers.%s.allowlist", ref.ID, name)
+	case l.getenv(ref.ID) == "":
+		return "", l.unset(ref.ID)
+	}
+	return l.getenv(ref.ID), nil
+}
+
+func (l *loader) secretFromFile(provider secretProvider, pointer string) (string, error) {
+	data, err := l.readFile(provider.Path)
+	if err != nil || provider.Mode == "singleValue" {
+		return string(data), err
+	}
+	value, err := json5.Parse(provider.Path, data)
+	if err != nil {
+		return "", err
+	}
+	unescape := strings.NewReplacer("~1", "/", "~0", "~")
+	for step := range strings.SplitSeq(strings.TrimPrefix(pointer, "/"), "/") {
+		if i, err := strconv.Atoi(step); err == nil && value != nil && i >= 0 && i < len(value.Items) {
+			value = value.Items[i]
+		} else {
+			value = value.Get(unescape.Replace(step))
+		}
+	}
+	if value == nil || value.Kind != json5.String {
+		return "", fmt.Errorf("%s has no string at %s", provider.Path, pointer)
+	}
+	return value.Text, nil
+}
+
+// secretFromCommand speaks OpenClaw's exec protocol. The program's output
+// never goes into an error, since any of it may be secret.
+func (l *loader) secretFromCommand(provider secretProvider, name, id string) (string, error) {
+	if !filepath.IsAbs(provider.Command) {
+		return "", fmt.Errorf("secrets.providers.%s.command must be an absolute path", name)
+	}
+	if l.SkipCommands {
+		return "", errors.New("this secret comes from a program, which was not run")
+	}
+	request, err := json.Marshal(map[string]any{"protocolVersion": 1, "provider": name, "ids": []string{id}})
+	if err != nil {
+		return "", err
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), time.Duration(provider.TimeoutMs)*time.Millisecond)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, provider.Command, provider.Args...)
+	cmd.Stdin, cmd.WaitDelay, cmd.Env = bytes.NewReader(request), time.Second, []string{}
+	for _, passed := range provider.PassEnv {
+		cmd.Env = append(cmd.Env, passed+"="+l.getenv(passed))
+	}
+	for key, value := range provider.Env {
+		cmd.Env = append(cmd.Env, key+"="+value)
+	}
+	output, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("running secrets.providers.%s: %w", name, cmp.Or(ctx.Err(), err))
+	}
+	var response struct{ Values map[string]string }
+	if json.Unmarshal(output, &response) != nil && !provider.JSONOnly {
+		return string(output), nil
+	}
+	if response.Values[id] == "" {
+		return "", fmt.Errorf(`secrets.providers.%s did not print {"protocolVersion":1,"values":{%q:"..."}}`, name, id)
+	}
+	return response.Values[id], nil
+}

@@ -1,0 +1,135 @@
+package config
+
+import (
+	"slices"
+	"strings"
+
+	"pincer/internal/channel"
+	"pincer/internal/chat"
+)
+
+// Senders is an allowlist. A nil one is unset, and admits nobody.
+type Senders struct {
+	// Path is the list's place in the config.
+	Path   string
+	anyone bool
+	ids    map[string]bool
+	// vague counts the entries that name no one sender outright.
+	vague int
+}
+
+// Admits reports whether the list names the person or holds the wildcard.
+func (s *Senders) Admits(p chat.Person) bool { return s != nil && s.anyone || s.Names(p) }
+
+// Names reports whether the list names the person.
+func (s *Senders) Names(p chat.Person) bool {
+	return s != nil && (s.ids[p.ID] || slices.ContainsFunc(p.Aliases, func(id string) bool { return s.ids[id] }))
+}
+
+// Sole returns the sender if, the wildcard aside, the list is one concrete entry.
+func (s *Senders) Sole() string {
+	if s != nil && len(s.ids) == 1 && s.vague == 0 {
+		for id := range s.ids {
+			return id
+		}
+	}
+	return ""
+}
+
+// Empty reports whether the list admits nobody.
+func (s *Senders) Empty() bool { return s == nil || !s.anyone && len(s.ids) == 0 }
+
+func (s *Senders) several() bool { return s != nil && (s.anyone || len(s.ids) > 1) }
+
+// A senderReader reads the allowlists of one channel.
+type senderReader struct {
+	*loader
+	platform     *channel.Descriptor
+	accessGroups *node
+}
+
+// read reads a list that belongs to the channel, where every entry should make sense.
+func (r senderReader) read(list *node) *Senders { return r.readList(list, true) }
+
+// readShared reads a list that serves all channels, passing over the others' entries.
+func (r senderReader) readShared(list *node) *Senders { return r.readList(list, false) }
+
+func (r senderReader) readList(list *node, complain bool) *Senders {
+	if list == nil {
+		return nil
+	}
+	// An entry with a missing variable matches nobody; the rest still count.
+	defer func(before string) { r.unresolved = before }(r.unresolved)
+	senders := &Senders{Path: list.path, ids: map[string]bool{}}
+	for _, n := range asList(list) {
+		entry, ok := r.text(n)
+		entry = strings.TrimSpace(entry)
+		switch group, isGroup := strings.CutPrefix(entry, "accessGroup:"); {
+		case !ok:
+			senders.vague++
+		case isGroup:
+			senders.vague++
+			r.addAccessGroup(senders, n, group)
+		case entry != "" && !r.add(senders, entry):
+			senders.vague++
+			if complain {
+				r.explainBadEntry(n, entry)
+			}
+		}
+	}
+	return senders
+}
+
+func (r senderReader) add(senders *Senders, entry string) bool {
+	if platform, rest := r.splitChannel(entry); platform == r.platform {
+		entry = rest
+	} else if platform != nil {
+		return false
+	}
+	if entry == Wildcard {
+		senders.anyone = true
+		return true
+	}
+	id, ok := r.platform.SenderID(entry)
+	if ok {
+		senders.ids[id] = true
+	}
+	return ok
+}
+
+func (r senderReader) addAccessGroup(senders *Senders, ref *node, name string) {
+	var keys struct {
+		Type    string              `config:"type"`
+		Members map[string][]string `config:"members"`
+	}
+	group := r.accessGroups.get(strings.TrimSpace(name))
+	r.decode(group, &keys)
+	if group == nil || keys.Type != "" && keys.Type != "message.senders" {
+		r.warn(ref, `admits nobody: accessGroups.%s must exist and have the type "message.senders"`, name)
+		return
+	}
+	members := lowerKeys(keys.Members)
+	for _, entry := range slices.Concat(members[r.platform.ID], members[Wildcard]) {
+		r.add(senders, strings.TrimSpace(entry))
+	}
+}
+
+func (r senderReader) explainBadEntry(n *node, entry string) {
+	entry, _ = r.platform.TrimPrefix(entry)
+	if _, isGroup := r.platform.GroupID(entry); isGroup {
+		r.warn(n, "%q is a group, and this list takes senders; to admit a group, list it under channels.%s.groups", n.text, r.platform.ID)
+	} else {
+		r.warn(n, "%q is not a %s sender id, so it admits nobody; the log gives the id of each refused sender", n.text, r.platform.Label)
+	}
+}
+
+// splitChannel cuts a leading channel name or prefix off text.
+func (l *loader) splitChannel(text string) (*channel.Descriptor, string) {
+	head, rest, found := strings.Cut(strings.TrimSpace(text), ":")
+	for _, platform := range l.Catalog {
+		if found && (strings.EqualFold(head, platform.ID) || containsFold(platform.Prefixes, head)) {
+			return platform, strings.TrimSpace(rest)
+		}
+	}
+	return nil, text
+}

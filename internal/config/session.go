@@ -1,0 +1,116 @@
+package config
+
+import (
+	"cmp"
+	"strings"
+
+	"pincer/internal/chat"
+)
+
+// DMScope says which direct chats share a session.
+type DMScope string
+
+// The scopes. Unset, owners get ScopeMain and guests ScopePerChannelPeer.
+const (
+	ScopeMain                  DMScope = "main"
+	ScopePerPeer               DMScope = "per-peer"
+	ScopePerChannelPeer        DMScope = "per-channel-peer"
+	ScopePerAccountChannelPeer DMScope = "per-account-channel-peer"
+)
+
+// Scopes are the session settings that a binding may override.
+type Scopes struct {
+	DM DMScope `config:"dmScope" oneof:"main per-peer per-channel-peer per-account-channel-peer"`
+	// Group is "main" where rooms share the main session.
+	Group string `config:"groupScope" oneof:"per-group main"`
+}
+
+// Session holds the settings under "session".
+type Session struct {
+	Scopes
+	MainKey string
+	// Links name the people who are known under several ids, in file order.
+	Links []Link
+
+	sendPolicy sendPolicy
+}
+
+// A Link gives one name to a person's ids, each "peer" or "channel:peer" in lower case.
+type Link struct {
+	Name string
+	IDs  []string
+}
+
+type sendPolicy struct {
+	Default string `config:"default" oneof:"allow deny"`
+	Rules   []struct {
+		Action string `config:"action" oneof:"allow deny"`
+		Match  struct {
+			Channel      string `config:"channel"`
+			ChatType     string `config:"chatType" oneof:"direct dm group channel"`
+			KeyPrefix    string `config:"keyPrefix"`
+			RawKeyPrefix string `config:"rawKeyPrefix"`
+		} `config:"match"`
+	} `config:"rules"`
+}
+
+// MaySend applies session.sendPolicy to a session. A denying rule beats an allowing one.
+func (s *Session) MaySend(channel string, kind chat.Kind, key string) bool {
+	allowed := s.sendPolicy.Default != "deny"
+	for _, rule := range s.sendPolicy.Rules {
+		match := rule.Match
+		ruleKind, _ := chat.ParseKind(match.ChatType)
+		_, withoutAgent, _ := strings.Cut(strings.TrimPrefix(key, "agent:"), ":")
+		if !strings.EqualFold(cmp.Or(match.Channel, channel), channel) || cmp.Or(ruleKind, kind) != kind ||
+			!hasPrefixFold(key, match.RawKeyPrefix) ||
+			!hasPrefixFold(key, match.KeyPrefix) && !hasPrefixFold(withoutAgent, match.KeyPrefix) {
+			continue
+		}
+		if rule.Action != "allow" {
+			return false
+		}
+		allowed = true
+	}
+	return allowed
+}
+
+func hasPrefixFold(s, prefix string) bool {
+	return len(s) >= len(prefix) && strings.EqualFold(s[:len(prefix)], prefix)
+}
+
+func (l *loader) session(n *node) Session {
+	var session Session
+	var mainKey string
+	n = l.object(n)
+	l.decode(n, &session.Scopes)
+	l.decode(n.get("sendPolicy"), &session.sendPolicy)
+	l.decode(n.get("mainKey"), &mainKey)
+	session.MainKey = cmp.Or(strings.ToLower(strings.TrimSpace(mainKey)), "main")
+	if strings.Contains(session.MainKey, ":") {
+		l.fail(n.get("mainKey"), `must not hold ":", which could make it the key of some chat`)
+	}
+	for _, entry := range l.object(n.get("identityLinks")).entries() {
+		link := Link{Name: strings.ToLower(strings.TrimSpace(entry.key))}
+		l.decode(entry, &link.IDs)
+		for i, id := range link.IDs {
+			link.IDs[i] = strings.ToLower(strings.TrimSpace(id))
+		}
+		if link.Name != "" {
+			session.Links = append(session.Links, link)
+		}
+	}
+	return session
+}
+
+// warnOfSharedDMs points out an explicit main scope that several people can reach.
+func (l *loader) warnOfSharedDMs(scope *node, cfg *Config) {
+	if cfg.Session.DM != ScopeMain {
+		return
+	}
+	for _, account := range cfg.Accounts() {
+		if account.DMPolicy != Disabled && (account.DMPolicy == Pairing || account.AllowFrom.several()) {
+			l.warn(scope, `several people can write to %s, and "main" lets each see what the others said; remove this key to keep them apart`, account)
+			return
+		}
+	}
+}
