@@ -1,0 +1,237 @@
+// Package admit decides whether a sender may speak in a chat, how far they are
+// trusted, and whether the agent is being addressed. It is the same for every
+// channel, and each answer comes with its reason.
+package admit
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"pincer/internal/chat"
+	"pincer/internal/config"
+)
+
+// Outcome is what becomes of a message at the door.
+type Outcome int
+
+// The outcomes.
+const (
+	Refused  Outcome = iota
+	Ignored          // not meant for the gateway, so not worth a log line
+	Stranger         // refused, and listed for the operator to approve
+	Admitted
+)
+
+// Authority is how much of the chat commands a sender may use.
+type Authority int
+
+// The levels of authority. Each includes those before it.
+const (
+	NoCommands Authority = iota
+	Look                 // commands that change nothing
+	Use                  // commands that change the session
+	Administer           // commands that change when the agent speaks
+)
+
+// Approval is what the operator has granted a sender through pairing.
+type Approval int
+
+// The kinds of approval.
+const (
+	Unapproved Approval = iota
+	Guest
+	Owner
+)
+
+// A Verdict is the answer for one message.
+type Verdict struct {
+	Outcome Outcome
+	// Reason says why, and Key which setting would change it.
+	Reason, Key string
+	// SendCode is whether a Stranger may be told their pairing code.
+	SendCode bool
+
+	Owner     bool
+	Authority Authority
+	// RequireMention is the group's configured activation, and MentionKey its setting.
+	RequireMention bool
+	MentionKey     string
+	// HideQuote is set if the quoted message is from someone who may not speak here.
+	HideQuote bool
+	// Instructions are the operator's own for this chat.
+	Instructions string
+}
+
+// A Door admits messages to one account.
+type Door struct {
+	Account *config.Account
+	Self    chat.Self
+}
+
+// Check judges a message whose sender has the given approval.
+func (d Door) Check(msg *chat.Inbound, approval Approval) Verdict {
+	fromSelf := d.isSelf(msg.Sender)
+	switch {
+	case msg.Echo || fromSelf && !d.Account.Platform.Personal:
+		return Verdict{Outcome: Ignored, Reason: "it is the account's own message"}
+	case fromSelf && !msg.InGroup() && !slices.ContainsFunc(msg.PeerIDs(), d.Self.Is):
+		return Verdict{Outcome: Ignored, Reason: "the account's owner wrote it to someone else"}
+	case msg.Sender.ID == "" || msg.Peer.ID == "" || msg.Peer.Kind == "":
+		return Verdict{Reason: "the platform did not say who sent it, or where"}
+	}
+
+	rooms := d.Account.Rooms(msg)
+	if room := first(rooms, func(r *config.Room) bool { return r.Disabled }); room != nil {
+		return Verdict{Reason: "this chat is switched off", Key: room.Path + ".enabled"}
+	}
+	var v Verdict
+	if msg.InGroup() {
+		v = d.checkGroup(msg, rooms)
+	} else {
+		v = d.checkDirect(msg.Sender, rooms, approval)
+	}
+	if v.Outcome == Admitted {
+		v.Owner = d.isOwner(msg.Sender, approval)
+		v.Authority = d.authority(msg.Sender, v)
+		v.Instructions = instructions(rooms)
+	}
+	return v
+}
+
+func (d Door) checkDirect(sender chat.Person, rooms []*config.Room, approval Approval) Verdict {
+	a := d.Account
+	policy, policyKey := effectivePolicy(rooms, a.DMPolicy, a.Path, "dmPolicy")
+	allowed, listKey := a.AllowFrom, a.Path+".allowFrom"
+	if room := first(rooms, hasAllowlist); room != nil {
+		// A chat's own list is final: pairing cannot add to it.
+		allowed, listKey = room.AllowFrom, room.AllowFrom.Path
+		if policy == config.Pairing {
+			policy = config.Allowlist
+		}
+	}
+	switch {
+	case policy == config.Disabled:
+		return Verdict{Reason: "direct chats are switched off", Key: policyKey}
+	case allowed.Admits(sender):
+		return Verdict{Outcome: Admitted, Authority: Use, Reason: "the sender is on the allowlist", Key: allowed.Path}
+	case policy != config.Pairing:
+		return Verdict{Reason: "the sender is not on the allowlist", Key: listKey}
+	case allowed == nil && d.isSelf(sender):
+		return Verdict{Outcome: Admitted, Authority: Use, Reason: "the sender is the account's own number", Key: listKey}
+	case approval != Unapproved:
+		return Verdict{Outcome: Admitted, Authority: Use, Reason: "the sender was approved by pairing", Key: policyKey}
+	}
+	return Verdict{
+		Outcome: Stranger, Reason: "the sender has not been approved", Key: listKey,
+		SendCode: !sender.Bot && (!a.Platform.Personal || a.PairingChosen && !d.ownNumber()),
+	}
+}
+
+func (d Door) checkGroup(msg *chat.Inbound, rooms []*config.Room) Verdict {
+	a := d.Account
+	policy, policyKey := effectivePolicy(rooms, a.GroupPolicy, a.Path, "groupPolicy")
+	allowed := cmp.Or(a.GroupAllowFrom, a.AllowFrom)
+	restricted := policy != config.Open
+	if room := first(rooms, hasAllowlist); room != nil {
+		allowed, restricted = room.AllowFrom, true
+	}
+	v := Verdict{Outcome: Admitted, Authority: Look, Reason: "the group is open to all", Key: policyKey}
+	switch {
+	case policy == config.Disabled:
+		return Verdict{Reason: "groups are switched off", Key: policyKey}
+	case a.Groups != nil && len(rooms) == 0:
+		return Verdict{Reason: "the group is not listed", Key: a.Path + ".groups"}
+	case allowed.Admits(msg.Sender):
+		v.Authority, v.Reason, v.Key = Use, "the sender is on the allowlist", allowed.Path
+	case restricted && (allowed == nil || allowed == a.AllowFrom):
+		return Verdict{Reason: "the sender is not allowed in groups", Key: a.Path + ".groupAllowFrom"}
+	case restricted:
+		return Verdict{Reason: "the sender is not allowed in this group", Key: allowed.Path}
+	}
+	v.RequireMention, v.MentionKey = true, a.Path+".groups"
+	if room := first(rooms, func(r *config.Room) bool { return r.RequireMention != nil }); room != nil {
+		v.RequireMention, v.MentionKey = *room.RequireMention, room.Path+".requireMention"
+	}
+	quote := msg.Quote
+	v.HideQuote = a.HideUnlistedQuotes && restricted && quote != nil && !quote.Ours && !allowed.Admits(quote.Sender)
+	return v
+}
+
+func (d Door) isSelf(p chat.Person) bool {
+	return d.Self.Is(p.ID) || slices.ContainsFunc(p.Aliases, d.Self.Is)
+}
+
+func (d Door) isOwner(sender chat.Person, approval Approval) bool {
+	switch a := d.Account; {
+	case a.Owners != nil:
+		return a.Owners.Names(sender)
+	case a.AllowFrom.Sole() != "":
+		return a.AllowFrom.Names(sender)
+	}
+	return approval == Owner || d.Account.AllowFrom == nil && d.isSelf(sender)
+}
+
+// HasOwner reports whether the config alone says who owns an account.
+func HasOwner(a *config.Account) bool {
+	if a.Owners != nil {
+		return !a.Owners.Empty()
+	}
+	return a.AllowFrom.Sole() != "" || a.Platform.Personal && a.AllowFrom == nil
+}
+
+// ownNumber reports whether the config says that the account is its owner's
+// own number rather than one set aside for the agent.
+func (d Door) ownNumber() bool {
+	a := d.Account
+	if a.OwnNumber != nil {
+		return *a.OwnNumber
+	}
+	return a.Platform.Personal && (a.Owners.Names(d.Self.Person) || a.Owners == nil && d.Self.Is(a.AllowFrom.Sole()))
+}
+
+// authority raises what the allowlists gave, or withdraws it.
+func (d Door) authority(sender chat.Person, v Verdict) Authority {
+	switch a := d.Account; {
+	case !a.TextCommands || a.Commanders != nil && !a.Commanders.Admits(sender):
+		return NoCommands
+	case v.Owner || a.Owners == nil && a.AllowFrom.Names(sender):
+		return Administer
+	case a.Commanders != nil:
+		return Use
+	}
+	return v.Authority
+}
+
+func first(rooms []*config.Room, matches func(*config.Room) bool) *config.Room {
+	if i := slices.IndexFunc(rooms, matches); i >= 0 {
+		return rooms[i]
+	}
+	return nil
+}
+
+func hasAllowlist(r *config.Room) bool { return r.AllowFrom != nil }
+
+// effectivePolicy returns the most specific policy, and the key that sets it.
+func effectivePolicy(rooms []*config.Room, policy config.Policy, path, key string) (config.Policy, string) {
+	if room := first(rooms, func(r *config.Room) bool { return r.Policy != "" }); room != nil {
+		policy, path = room.Policy, room.Path
+	}
+	return policy, path + "." + key
+}
+
+// instructions joins the system prompts of a chat and its topic. Those for any
+// chat count only where the chat has none of its own.
+func instructions(rooms []*config.Room) string {
+	var prompts []string
+	for _, room := range rooms {
+		if room.SystemPrompt != "" {
+			prompts = append(prompts, room.SystemPrompt)
+			if !room.IsTopic {
+				break
+			}
+		}
+	}
+	slices.Reverse(prompts)
+	return strings.Join(prompts, "\n\n")
+}
