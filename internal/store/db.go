@@ -1,0 +1,199 @@
+// Package store keeps the gateway's state in SQLite: one database for each
+// agent, and one for the gateway itself. All SQL lives here.
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"modernc.org/sqlite"
+)
+
+// ErrClosed is returned by a database that has been closed.
+var ErrClosed = errors.New("the database is closed")
+
+// A DB is one database, on one connection. Writes that arrive together share
+// a commit, so that many chats pay for one disk flush and a lone one waits for nothing.
+type DB struct {
+	path string
+	pool *sql.DB
+
+	connMu sync.Mutex // held for each transaction
+	tx     Tx
+
+	mu      sync.Mutex
+	waiting []*write
+	closed  bool
+	wake    chan struct{}
+	stopped chan struct{}
+}
+
+type write struct {
+	apply func(*Tx) error
+	done  chan error
+}
+
+// fdatasync is what SQLite itself uses wherever it exists: as durable as
+// fsync, without the wait for a timestamp.
+var preferFdatasync = sync.OnceFunc(func() { _, _ = sqlite.Fdatasync(true) })
+
+// Open opens the database at path for writing, creating or migrating it as needed.
+func Open(path string, kind Kind) (*DB, error) {
+	preferFdatasync()
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, err
+	}
+	// SQLite would create the file readable by all, and copies its mode to the side files.
+	if f, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600); err == nil {
+		f.Close()
+	} else if !errors.Is(err, fs.ErrExist) {
+		return nil, err
+	}
+	return open(path, "mode=rw&_pragma=synchronous(FULL)&_pragma=fullfsync(1)", kind.migrate)
+}
+
+// Peek lends look a read-only view of a database that a gateway may be
+// writing. If nothing has been stored there yet, look is not called.
+func Peek(path string, kind Kind, look func(*DB) error) error {
+	_, err := os.Stat(path)
+	var db *DB
+	if err == nil {
+		db, err = open(path, "mode=ro", kind.checkCurrent)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return errors.Join(look(db), db.Close())
+}
+
+func open(path, options string, prepare func(*Tx) error) (*DB, error) {
+	name := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: "_pragma=busy_timeout(5000)&" + options}
+	pool, err := sql.Open("sqlite", name.String())
+	if err != nil {
+		return nil, fmt.Errorf("opening %s: %w", path, err)
+	}
+	conn, err := pool.Conn(context.Background())
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("opening %s: %w", path, err), pool.Close())
+	}
+	db := &DB{
+		path: path, pool: pool, tx: Tx{conn: conn, statements: map[string]*sql.Stmt{}},
+		wake: make(chan struct{}, 1), stopped: make(chan struct{}),
+	}
+	go db.writeLoop()
+	if err := prepare(&db.tx); err != nil {
+		return nil, errors.Join(fmt.Errorf("opening %s: %w", path, err), db.Close())
+	}
+	return db, nil
+}
+
+// Close finishes the writes that are waiting and closes the database.
+func (db *DB) Close() error {
+	db.mu.Lock()
+	if db.closed {
+		db.mu.Unlock()
+		return nil
+	}
+	db.closed = true
+	close(db.wake)
+	db.mu.Unlock()
+	<-db.stopped
+
+	db.connMu.Lock()
+	defer db.connMu.Unlock()
+	return errors.Join(db.tx.close(), db.pool.Close())
+}
+
+// Read runs read on a consistent view of what has been committed.
+func (db *DB) Read(read func(*Tx) error) error {
+	return db.transact("BEGIN", read)
+}
+
+// Get is Read for a query with one result.
+func Get[T any](db *DB, query func(*Tx) (T, error)) (result T, err error) {
+	err = db.Read(func(tx *Tx) error {
+		result, err = query(tx)
+		return err
+	})
+	return result, err
+}
+
+// Write runs apply in a transaction and returns nil once that is on disk.
+// apply may run more than once, so it must change nothing but the database and
+// its own results, and it must not wait for anything.
+func (db *DB) Write(apply func(*Tx) error) error {
+	w := &write{apply, make(chan error, 1)}
+	db.mu.Lock()
+	if db.closed {
+		db.mu.Unlock()
+		return ErrClosed
+	}
+	db.waiting = append(db.waiting, w)
+	select {
+	case db.wake <- struct{}{}:
+	default:
+	}
+	db.mu.Unlock()
+	return <-w.done
+}
+
+func (db *DB) writeLoop() {
+	defer close(db.stopped)
+	for range db.wake {
+		db.mu.Lock()
+		batch := db.waiting
+		db.waiting = nil
+		db.mu.Unlock()
+		if len(batch) > 0 {
+			db.commit(batch)
+		}
+	}
+}
+
+// commit writes a batch at once or, if that fails, one by one, so that only
+// the writes at fault are refused.
+func (db *DB) commit(batch []*write) {
+	err := db.transact("BEGIN IMMEDIATE", func(tx *Tx) error {
+		for _, w := range batch {
+			if err := w.apply(tx); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	for i, w := range batch {
+		if err != nil && len(batch) > 1 {
+			db.commit(batch[i : i+1])
+		} else {
+			w.done <- err
+		}
+	}
+}
+
+func (db *DB) transact(begin string, body func(*Tx) error) error {
+	db.connMu.Lock()
+	defer db.connMu.Unlock()
+	err := db.tx.exec(begin)
+	if err == nil {
+		if err = body(&db.tx); err == nil {
+			err = db.tx.exec("COMMIT")
+		}
+		if err != nil {
+			_ = db.tx.exec("ROLLBACK") // after some errors SQLite has already done it
+		}
+	}
+	if _, ok := errors.AsType[*sqlite.Error](err); ok {
+		return fmt.Errorf("%s: %w; check that its disk has space and can be written", db.path, err)
+	}
+	return err
+}

@@ -1,0 +1,85 @@
+package store
+
+import (
+	"database/sql"
+	"time"
+
+	"pincer/internal/chat"
+)
+
+// A Job is a message that waits for its turn, with what admission decided about it.
+type Job struct {
+	id int64
+	// Event identifies the message across redeliveries, agents and restarts.
+	Event      string `json:"-"`
+	SessionKey string `json:"-"`
+
+	Message  chat.Inbound `json:"message"`
+	Received time.Time    `json:"received"`
+	// Context is what was said in the chat since the agent's last turn there.
+	Context []chat.Inbound `json:"context,omitempty"`
+	// Command, if set, is run instead of a turn, with Message.Text as its argument.
+	Command string `json:"command,omitempty"`
+
+	Owner      bool   `json:"owner,omitempty"`
+	RuntimeKey string `json:"runtimeKey,omitempty"`
+	Audience   string `json:"audience,omitempty"`
+	KeepsRoute bool   `json:"keepsRoute,omitempty"`
+	// Unaddressed marks a group message that runs only because the agent is always on.
+	Unaddressed bool `json:"unaddressed,omitempty"`
+	// RequireMention is the group's configured activation.
+	RequireMention bool   `json:"requireMention,omitempty"`
+	Instructions   string `json:"instructions,omitempty"`
+	// Override holds for this turn only.
+	Override Settings `json:"override,omitzero"`
+
+	// DeliverTo is where the answer to a local turn goes, if anywhere.
+	DeliverTo *chat.Address `json:"deliverTo,omitempty"`
+	// After and Before chain the sessions of a sequential broadcast.
+	After  string `json:"after,omitempty"`
+	Before string `json:"before,omitempty"`
+}
+
+// FirstSight records an event and reports whether it is new.
+func (tx *Tx) FirstSight(event string, now time.Time) (bool, error) {
+	return tx.changed(`INSERT OR IGNORE INTO seen VALUES (?, ?)`, event, now.UnixMilli())
+}
+
+// ForgetSeen drops the record of events that are too old to be redelivered.
+func (tx *Tx) ForgetSeen(before time.Time) error {
+	return tx.exec(`DELETE FROM seen WHERE at < ?`, before.UnixMilli())
+}
+
+// Enqueue adds a job to the end of its session's queue.
+func (tx *Tx) Enqueue(job *Job) (err error) {
+	job.id, err = tx.insert(`INSERT INTO inbox (session_key, event, body) VALUES (?, ?, ?)`, job, job.SessionKey, job.Event)
+	return err
+}
+
+// Jobs returns the first jobs in a session's queue, or all of them if limit is negative.
+func (tx *Tx) Jobs(sessionKey string, limit int) ([]Job, error) {
+	return collect(tx, func(rows *sql.Rows, job *Job) error {
+		if limit--; limit == -1 {
+			return errEnough
+		}
+		job.SessionKey = sessionKey
+		return rows.Scan(&job.id, &job.Event, jsonColumn{job})
+	}, `SELECT id, event, body FROM inbox WHERE session_key = ? ORDER BY id`, sessionKey)
+}
+
+// Dequeue removes a job and reports whether it was still waiting.
+func (tx *Tx) Dequeue(job *Job) (bool, error) {
+	// Row ids are used again, so the id alone could name a later job.
+	return tx.changed(`DELETE FROM inbox WHERE id = ? AND event = ?`, job.id, job.Event)
+}
+
+// Queued reports whether a session has yet to finish with an event.
+func (tx *Tx) Queued(sessionKey, event string) (bool, error) {
+	ids, err := collect(tx, scanColumn[int64], `SELECT id FROM inbox WHERE session_key = ? AND event = ? LIMIT 1`, sessionKey, event)
+	return len(ids) > 0, err
+}
+
+// BusySessions lists the sessions that have jobs, longest waiting first.
+func (tx *Tx) BusySessions() ([]string, error) {
+	return collect(tx, scanColumn[string], `SELECT session_key FROM inbox GROUP BY session_key ORDER BY min(id)`)
+}

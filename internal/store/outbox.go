@@ -1,0 +1,81 @@
+package store
+
+import (
+	"cmp"
+	"database/sql"
+	"strings"
+	"time"
+
+	"pincer/internal/chat"
+	"pincer/internal/markup"
+)
+
+// A Reply is something to send, already split so that a restart goes on at the
+// right part whatever has happened to the config.
+type Reply struct {
+	id int64
+	// Key is unique to the reply. Operators know it by this.
+	Key string `json:"key"`
+	// Event is that of the message it answers.
+	Event   string        `json:"event,omitempty"`
+	Created time.Time     `json:"created"`
+	To      chat.Address  `json:"to"`
+	Parts   []markup.Part `json:"parts"`
+	// File, if set, is sent after the parts.
+	File *chat.File `json:"file,omitempty"`
+	// Quote is replied to by the first part, or by all with QuoteAll.
+	Quote    *chat.Quote `json:"quote,omitempty"`
+	QuoteAll bool        `json:"quoteAll,omitempty"`
+	Silent   bool        `json:"silent,omitempty"`
+
+	Progress `json:"-"`
+}
+
+// Progress is how far a reply has come.
+type Progress struct {
+	Sent      int
+	Attempts  int
+	NotBefore time.Time
+	// Failed replies are kept for the operator, and not tried again unasked.
+	Failed bool
+	Error  string
+}
+
+// Len returns how many platform messages the reply takes.
+func (r *Reply) Len() int {
+	if r.File != nil {
+		return len(r.Parts) + 1
+	}
+	return len(r.Parts)
+}
+
+// Unsent returns the text that has yet to go, without markup.
+func (r *Reply) Unsent() string {
+	var texts []string
+	for _, part := range r.Parts[min(r.Sent, len(r.Parts)):] {
+		texts = append(texts, cmp.Or(part.Plain, part.Text))
+	}
+	return strings.Join(texts, "\n")
+}
+
+// AddReply puts a reply in the outbox.
+func (tx *Tx) AddReply(r *Reply) (err error) {
+	r.id, err = tx.insert(`INSERT INTO outbox (body) VALUES (?)`, r)
+	return err
+}
+
+// SaveProgress records how far a reply has come, and removes one that is wholly sent.
+func (tx *Tx) SaveProgress(r *Reply) error {
+	if r.Sent == r.Len() {
+		return tx.exec(`DELETE FROM outbox WHERE id = ?`, r.id)
+	}
+	return tx.exec(`UPDATE outbox SET sent = ?, attempts = ?, not_before = ?, failed = ?, error = ? WHERE id = ?`,
+		r.Sent, r.Attempts, max(r.NotBefore.UnixMilli(), 0), r.Failed, r.Error, r.id)
+}
+
+// Replies returns the replies that are waiting, or those that have failed, oldest first.
+func (tx *Tx) Replies(failed bool) ([]Reply, error) {
+	return collect(tx, func(rows *sql.Rows, r *Reply) error {
+		return rows.Scan(&r.id, &r.Sent, &r.Attempts, timeColumn{&r.NotBefore}, &r.Failed, &r.Error, jsonColumn{r})
+	}, `SELECT id, sent, attempts, not_before, failed, error, body FROM outbox WHERE failed = ? ORDER BY id`, failed)
+}

@@ -1,0 +1,88 @@
+package store
+
+import (
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+)
+
+//go:embed schema
+var schema embed.FS
+
+// applicationID marks a SQLite file as pincer's. It reads "PNCR".
+const applicationID = 0x504e4352
+
+// A Kind is a kind of database. Its migrations are the numbered files in its
+// directory; a released one is never edited.
+type Kind string
+
+// The kinds of database. Both have an outbox.
+const (
+	AgentDB   Kind = "agent"
+	GatewayDB Kind = "gateway"
+)
+
+// In returns the path of this kind's database in dir.
+func (k Kind) In(dir string) string { return filepath.Join(dir, "pincer-"+string(k)+".sqlite") }
+
+// version returns the database's format, and the migrations that it lacks. It
+// writes nothing, so a file that is refused stays as it was.
+func (k Kind) version(tx *Tx) (version int, missing []string, err error) {
+	migrations, err := fs.Glob(schema, "schema/"+string(k)+"/*.sql")
+	if err != nil {
+		return 0, nil, err
+	}
+	var application, tables int
+	for query, target := range map[string]*int{
+		"PRAGMA application_id": &application, "PRAGMA user_version": &version, "SELECT count(*) FROM sqlite_schema": &tables,
+	} {
+		if err := tx.conn.QueryRowContext(context.Background(), query).Scan(target); err != nil {
+			return 0, nil, err
+		}
+	}
+	switch {
+	case application != applicationID && (tables > 0 || version > 0):
+		return 0, nil, errors.New("it is not a pincer database; move it out of the way")
+	case version > len(migrations):
+		return 0, nil, fmt.Errorf("a newer pincer wrote it (format %d; this one reads up to %d); upgrade pincer", version, len(migrations))
+	}
+	return version, migrations[version:], nil
+}
+
+func (k Kind) checkCurrent(tx *Tx) error {
+	switch version, missing, err := k.version(tx); {
+	case err != nil:
+		return err
+	case version == 0:
+		return fs.ErrNotExist // a gateway is creating it this instant
+	case len(missing) > 0:
+		return errors.New("an older pincer wrote it; start the gateway once to upgrade it")
+	}
+	return nil
+}
+
+// migrate brings the database up to date in one transaction.
+func (k Kind) migrate(tx *Tx) error {
+	version, missing, err := k.version(tx)
+	if err != nil || len(missing) == 0 {
+		return err
+	}
+	script := "PRAGMA journal_mode = WAL; BEGIN IMMEDIATE;"
+	latest := version + len(missing)
+	if version == 0 {
+		missing = append([]string{"schema/outbox.sql"}, missing...)
+	}
+	for _, name := range missing {
+		migration, err := schema.ReadFile(name)
+		if err != nil {
+			return err
+		}
+		script += string(migration)
+	}
+	script += fmt.Sprintf("PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT", applicationID, latest)
+	_, err = tx.conn.ExecContext(context.Background(), script) // on failure, closing rolls back
+	return err
+}

@@ -1,0 +1,108 @@
+package store
+
+import (
+	"cmp"
+	"database/sql"
+	"time"
+
+	"github.com/google/uuid"
+
+	"pincer/internal/chat"
+)
+
+// A Session is one conversation with an agent.
+type Session struct {
+	Key       string    `json:"-"`
+	UpdatedAt time.Time `json:"-"`
+	// ID names the current transcript. A reset gives a new one.
+	ID        string        `json:"id"`
+	Kind      chat.Kind     `json:"kind,omitempty"`
+	Subject   string        `json:"subject,omitempty"`
+	LastRoute *chat.Address `json:"lastRoute,omitempty"`
+	Settings  Settings      `json:"settings,omitzero"`
+
+	// Intro describes the group IntroChat. It is kept so that the system prompt
+	// stays the same while members come and go.
+	Intro     string `json:"intro,omitempty"`
+	IntroChat string `json:"introChat,omitempty"`
+
+	// Model and the token counts are those of the latest turn.
+	Model        string `json:"model,omitempty"`
+	InputTokens  int    `json:"inputTokens,omitempty"`
+	OutputTokens int    `json:"outputTokens,omitempty"`
+}
+
+// Settings are what chat commands change. Empty means as configured.
+type Settings struct {
+	Activation string `json:"activation,omitempty"`
+	Model      string `json:"model,omitempty"`
+	Thinking   string `json:"thinking,omitempty"`
+	Verbose    string `json:"verbose,omitempty"`
+	Queue      string `json:"queue,omitempty"`
+}
+
+// The values of Settings.Activation.
+const (
+	ActivationMention = "mention"
+	ActivationAlways  = "always"
+)
+
+// Exists reports whether the session has been stored.
+func (s *Session) Exists() bool { return s.ID != "" }
+
+// NeedsMention reports whether a group must address the agent, given what is configured.
+func (s *Session) NeedsMention(configured bool) bool {
+	return s.Settings.Activation == ActivationMention || s.Settings.Activation == "" && configured
+}
+
+func scanSession(rows *sql.Rows, s *Session) error {
+	return rows.Scan(&s.Key, timeColumn{&s.UpdatedAt}, jsonColumn{s})
+}
+
+// Session returns the session with a key, or an empty one that does not yet exist.
+func (tx *Tx) Session(key string) (*Session, error) {
+	found, err := collect(tx, scanSession, `SELECT key, updated_at, body FROM sessions WHERE key = ?`, key)
+	if len(found) == 0 {
+		return &Session{Key: key}, err
+	}
+	return &found[0], nil
+}
+
+// Sessions returns the sessions updated since a time, newest first, and how
+// many there are beyond the limit too. A negative limit is none.
+func (tx *Tx) Sessions(since time.Time, limit int) (sessions []Session, total int, err error) {
+	counts, err := collect(tx, scanColumn[int], `SELECT count(*) FROM sessions WHERE updated_at >= ?`, since.UnixMilli())
+	if err != nil {
+		return nil, 0, err
+	}
+	sessions, err = collect(tx, scanSession, `SELECT key, updated_at, body FROM sessions
+		WHERE updated_at >= ? ORDER BY updated_at DESC, key LIMIT ?`, since.UnixMilli(), limit)
+	return sessions, counts[0], err
+}
+
+// SaveSession stores a session, giving a new one its id.
+func (tx *Tx) SaveSession(s *Session, now time.Time) error {
+	if s.UpdatedAt = now; s.ID == "" {
+		s.ID = uuid.NewString()
+	}
+	_, err := tx.insert(`INSERT INTO sessions (key, updated_at, body) VALUES (?, ?, ?)
+		ON CONFLICT (key) DO UPDATE SET updated_at = excluded.updated_at, body = excluded.body`, s, s.Key, now.UnixMilli())
+	return err
+}
+
+// ResetSession starts a new transcript. The old one is kept, and so are the settings.
+func (tx *Tx) ResetSession(s *Session, now time.Time) error {
+	if s.Exists() {
+		if err := tx.exec(`INSERT OR IGNORE INTO past_sessions VALUES (?, ?, ?)`, s.Key, s.ID, now.UnixMilli()); err != nil {
+			return err
+		}
+	}
+	*s = Session{Key: s.Key, Kind: s.Kind, Subject: s.Subject, LastRoute: s.LastRoute, Settings: s.Settings}
+	return tx.SaveSession(s, now)
+}
+
+// KeyOfSession returns the key of the session whose current transcript has an id, or "".
+func (tx *Tx) KeyOfSession(id string) (string, error) {
+	keys, err := collect(tx, scanColumn[string], `SELECT key FROM sessions WHERE body ->> 'id' = ? LIMIT 1`, id)
+	return cmp.Or(keys...), err
+}

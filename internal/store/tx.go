@@ -1,0 +1,128 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+)
+
+// A Tx is a transaction. It is valid only inside the function it was passed to.
+type Tx struct {
+	conn       *sql.Conn
+	statements map[string]*sql.Stmt
+}
+
+// Statements run without a context: each is short, and the driver would start
+// a goroutine for every one to watch it.
+func (tx *Tx) prepare(query string) (*sql.Stmt, error) {
+	if statement := tx.statements[query]; statement != nil {
+		return statement, nil
+	}
+	statement, err := tx.conn.PrepareContext(context.Background(), query)
+	if err == nil {
+		tx.statements[query] = statement
+	}
+	return statement, err
+}
+
+func (tx *Tx) close() error {
+	var errs []error
+	for _, statement := range tx.statements {
+		errs = append(errs, statement.Close())
+	}
+	clear(tx.statements)
+	return errors.Join(append(errs, tx.conn.Close())...)
+}
+
+func (tx *Tx) run(query string, args ...any) (sql.Result, error) {
+	statement, err := tx.prepare(query)
+	if err != nil {
+		return nil, err
+	}
+	return statement.Exec(args...)
+}
+
+func (tx *Tx) exec(query string, args ...any) error {
+	_, err := tx.run(query, args...)
+	return err
+}
+
+// changed runs a statement and reports whether it touched any row.
+func (tx *Tx) changed(query string, args ...any) (bool, error) {
+	result, err := tx.run(query, args...)
+	if err != nil {
+		return false, err
+	}
+	n, err := result.RowsAffected()
+	return n > 0, err
+}
+
+// insert runs a statement whose last argument is body as JSON, and returns the new row's id.
+func (tx *Tx) insert(query string, body any, args ...any) (int64, error) {
+	data, err := json.Marshal(body)
+	if err != nil {
+		return 0, err
+	}
+	result, err := tx.run(query, append(args, string(data))...)
+	if err != nil {
+		return 0, err
+	}
+	return result.LastInsertId()
+}
+
+// errEnough ends a query early without failing it.
+var errEnough = errors.New("enough rows")
+
+// collect runs a query and returns what scan makes of each row.
+func collect[T any](tx *Tx, scan func(*sql.Rows, *T) error, query string, args ...any) ([]T, error) {
+	statement, err := tx.prepare(query)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := statement.Query(args...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var all []T
+	for rows.Next() {
+		var value T
+		if err := scan(rows, &value); errors.Is(err, errEnough) {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		all = append(all, value)
+	}
+	return all, rows.Err()
+}
+
+func scanColumn[T any](rows *sql.Rows, value *T) error { return rows.Scan(value) }
+
+func scanBody[T any](rows *sql.Rows, value *T) error { return rows.Scan(jsonColumn{value}) }
+
+// A jsonColumn scans JSON into its target.
+type jsonColumn struct{ target any }
+
+func (c jsonColumn) Scan(value any) error {
+	text, ok := value.(string)
+	if !ok {
+		return fmt.Errorf("found %T where JSON text belongs", value)
+	}
+	return json.Unmarshal([]byte(text), c.target)
+}
+
+// A timeColumn scans Unix milliseconds into its target.
+type timeColumn struct{ target *time.Time }
+
+func (c timeColumn) Scan(value any) error {
+	ms, ok := value.(int64)
+	if !ok {
+		return fmt.Errorf("found %T where a time belongs", value)
+	}
+	*c.target = time.UnixMilli(ms)
+	return nil
+}
