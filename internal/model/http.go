@@ -1,0 +1,175 @@
+package model
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"pincer/internal/config"
+)
+
+const (
+	// maxResponse bounds a stream, whose framing is many times the size of its text.
+	maxResponse = 256 << 20
+	maxEvent    = 16 << 20
+	// lingerAfterEnd is how long a finished stream gets to close, so that its connection can be reused.
+	lingerAfterEnd = 100 * time.Millisecond
+)
+
+// NewHTTPClient returns a client suited to hundreds of calls at once.
+func NewHTTPClient() *http.Client {
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.MaxIdleConns, transport.MaxIdleConnsPerHost = 0, 512
+	return &http.Client{
+		Transport: transport,
+		// A redirect could carry the conversation and custom key headers to another host.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+}
+
+// A Call is a request that the provider has accepted. Reading it fails once
+// the provider has been silent for too long.
+type Call struct {
+	ctx      context.Context
+	cancel   context.CancelCauseFunc
+	response *http.Response
+	body     io.Reader
+	silence  time.Duration
+	watchdog *time.Timer
+}
+
+// Post sends payload as JSON to a path under the provider's address. The
+// provider's own headers are added to header, and win.
+func Post(ctx context.Context, client *http.Client, provider *config.Provider, path string, header http.Header, payload any) (*Call, error) {
+	var body bytes.Buffer
+	encoder := json.NewEncoder(&body)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(payload); err != nil {
+		return nil, err
+	}
+	c := &Call{silence: provider.Silence}
+	c.ctx, c.cancel = context.WithCancelCause(ctx)
+	c.watchdog = time.AfterFunc(c.silence, func() {
+		c.cancel(fmt.Errorf("the provider sent nothing for %v; if it is only slow, raise models.providers.%s.timeoutSeconds", provider.Silence, provider.ID))
+	})
+	req, err := http.NewRequestWithContext(c.ctx, http.MethodPost, provider.BaseURL+path, &body)
+	if err != nil {
+		c.Close()
+		return nil, err
+	}
+	req.Header = header
+	header.Set("Content-Type", "application/json")
+	for name, value := range provider.Headers {
+		header.Set(name, string(value))
+	}
+	if c.response, err = client.Do(req); err != nil { //nolint:bodyclose // Close does
+		err = c.broken(err)
+		c.Close()
+		return nil, err
+	}
+	c.body = io.LimitReader(c.response.Body, maxResponse)
+	if c.response.StatusCode != http.StatusOK {
+		defer c.Close()
+		return nil, c.refusal()
+	}
+	return c, nil
+}
+
+func (c *Call) Read(p []byte) (int, error) {
+	n, err := c.body.Read(p)
+	c.watchdog.Reset(c.silence)
+	if err != nil && !errors.Is(err, io.EOF) {
+		err = c.broken(err)
+	}
+	return n, err
+}
+
+// Close ends the call.
+func (c *Call) Close() {
+	c.watchdog.Stop()
+	if c.response != nil {
+		c.response.Body.Close()
+	}
+	c.cancel(nil)
+}
+
+// Streamed reports whether the provider answered with events. Some ignore the wish for them.
+func (c *Call) Streamed() bool {
+	return !strings.HasPrefix(c.response.Header.Get("Content-Type"), "application/json")
+}
+
+// Events passes the data of each server-sent event to handle, until that
+// reports the end of the answer or the stream runs out.
+func (c *Call) Events(handle func(data []byte) (end bool, err error)) error {
+	lines := bufio.NewScanner(c)
+	lines.Buffer(nil, maxEvent)
+	var data []byte
+	for more := true; more; {
+		more = lines.Scan()
+		if value, ok := bytes.CutPrefix(lines.Bytes(), []byte("data:")); ok {
+			data = append(append(data, value...), '\n')
+			continue
+		}
+		if len(lines.Bytes()) > 0 || len(bytes.TrimSpace(data)) == 0 {
+			continue
+		}
+		end, err := handle(bytes.TrimSpace(data))
+		if err != nil && !more {
+			break // the last event was cut short
+		} else if err != nil {
+			return err
+		} else if end {
+			c.watchdog.Reset(lingerAfterEnd)
+			_, _ = io.Copy(io.Discard, c.body) // the answer is whole either way
+			return nil
+		}
+		data = data[:0]
+	}
+	return lines.Err()
+}
+
+// broken classifies a failure of the connection. A timeout is not retried: the
+// next try would keep the chat waiting as long again.
+func (c *Call) broken(err error) error {
+	if cause := context.Cause(c.ctx); cause != nil {
+		return cause
+	}
+	return &Error{Err: err, Temporary: true}
+}
+
+func (c *Call) refusal() error {
+	body, _ := io.ReadAll(io.LimitReader(c.body, 4<<10)) // the status alone will do
+	status := c.response.StatusCode
+	failure := Refused(c.response.Status + ": " + strings.Join(strings.Fields(string(body)), " "))
+	failure.Temporary = status == http.StatusRequestTimeout || status == http.StatusTooManyRequests || status >= 500
+	failure.Overflow = failure.Overflow && status != http.StatusTooManyRequests || status == http.StatusRequestEntityTooLarge
+	if failure.Overflow || bytes.Contains(body, []byte("insufficient_quota")) {
+		failure.Temporary = false
+	}
+	after := c.response.Header.Get("Retry-After")
+	if seconds, err := strconv.ParseFloat(after, 64); err == nil {
+		failure.RetryAfter = time.Duration(min(seconds, 86400) * float64(time.Second))
+	} else if date, err := http.ParseTime(after); err == nil {
+		failure.RetryAfter = time.Until(date)
+	}
+	return failure
+}
+
+// Refused classifies an error message from a provider. They share no code for
+// an overlong request, so its usual wordings are looked for.
+func Refused(message string) *Error {
+	lower := strings.ToLower(message)
+	overflow := slices.ContainsFunc(
+		[]string{"context_length", "context length", "context window", "context size", "prompt is too long", "maximum prompt length", "input token count"},
+		func(phrase string) bool { return strings.Contains(lower, phrase) })
+	return &Error{Err: errors.New(message), Temporary: !overflow, Overflow: overflow}
+}
