@@ -1,0 +1,137 @@
+package gateway
+
+import (
+	"cmp"
+	"fmt"
+
+	"pincer/internal/admit"
+	"pincer/internal/chat"
+	"pincer/internal/command"
+	"pincer/internal/config"
+	"pincer/internal/route"
+	"pincer/internal/store"
+)
+
+// MaxText is the longest message that is taken, well above what any platform carries.
+const MaxText = 1 << 20
+
+// An Assessment is all that can be decided about a message without its
+// sessions. The gateway acts on it, and "pincer route" shows it.
+type Assessment struct {
+	Verdict  admit.Verdict
+	Decision route.Decision
+	// Hearings has an entry for each agent that gets the message.
+	Hearings []Hearing
+	Steps    []store.Step
+}
+
+// A Hearing is a message as it concerns one agent.
+type Hearing struct {
+	route.Target
+	// Mention says how a group message addresses the agent, if it does.
+	Mention string
+	// Command is set if the message is a command that its sender may use.
+	Command *command.Invocation
+	// Muted, if set, is the setting under which the message is only recorded.
+	Muted string
+	// Trouble is a mention pattern that could not be tried.
+	Trouble error
+}
+
+// Assess admits and routes a message.
+func Assess(cfg *config.Config, router *route.Router, door admit.Door, msg *chat.Inbound, approval admit.Approval) Assessment {
+	a := Assessment{Verdict: door.Check(msg, approval), Steps: make([]store.Step, 0, 4)}
+	if a.Verdict.Outcome == admit.Admitted {
+		a.Decision = router.Route(msg, a.Verdict.Owner)
+		switch invocation := command.Parse(msg.Text, door.Self, ""); {
+		case len(msg.Text) > MaxText:
+			a.Verdict = admit.Verdict{Reason: fmt.Sprintf("it is longer than the limit of %d bytes", MaxText)}
+		case invocation != nil && invocation.ForOther && msg.InGroup():
+			a.Verdict = admit.Verdict{Outcome: admit.Ignored, Reason: "it is a command for another bot"}
+		case a.Decision.Refusal != "":
+			a.Verdict = admit.Verdict{Reason: a.Decision.Refusal, Key: a.Decision.Key}
+		}
+	}
+	result := "refused: "
+	switch v := a.Verdict; {
+	case v.Outcome == admit.Ignored:
+		result = "ignored: "
+	case v.Outcome == admit.Admitted && v.Owner:
+		result = "admitted as an owner: "
+	case v.Outcome == admit.Admitted:
+		result = "admitted as a guest: "
+	}
+	a.Steps = append(a.Steps, store.Step{Stage: "admission", Result: result + a.Verdict.Reason, Key: a.Verdict.Key})
+	if a.Verdict.Outcome != admit.Admitted {
+		return a
+	}
+
+	for _, target := range a.Decision.Targets {
+		h := Hearing{Target: target}
+		if invocation := command.Parse(msg.Text, door.Self, target.Agent.Name); invocation.Allowed(a.Verdict.Authority) && !msg.Edited {
+			h.Command = invocation
+		} else if msg.InGroup() {
+			h.Mention, h.Trouble = door.Mention(msg, target.Agent)
+		}
+		if door.Account.ListenOnly {
+			h.Muted = door.Account.Path + ".listenOnly"
+		} else if !cfg.Session.MaySend(msg.Origin.Channel, msg.Peer.Kind, target.SessionKey) {
+			h.Muted = "session.sendPolicy"
+		}
+		a.Hearings = append(a.Hearings, h)
+	}
+	a.Steps = routeSteps(a.Steps, a.Decision)
+	return a
+}
+
+func routeSteps(steps []store.Step, d route.Decision) []store.Step {
+	if d.Refusal != "" {
+		return append(steps, store.Step{Stage: "route", Result: "refused: " + d.Refusal, Key: d.Key})
+	}
+	for _, t := range d.Targets {
+		steps = append(steps, store.Step{Stage: "route", Result: "agent " + t.Agent.ID + " by " + string(d.MatchedBy) + ", session " + t.SessionKey, Key: d.Key})
+	}
+	return steps
+}
+
+// An Action is what an agent does with a message that reaches it.
+type Action int
+
+// The actions.
+const (
+	Observe    Action = iota // refresh the session, if there is one
+	Record                   // add it to the transcript, and say nothing
+	KeepForNow               // hold it as context for the chat's next turn
+	RunCommand
+	Answer
+)
+
+// Action decides what is done with the message, given the session that it is for.
+func (h *Hearing) Action(msg *chat.Inbound, v *admit.Verdict, session *store.Session) (Action, store.Step) {
+	activationKey := v.MentionKey
+	if session.Settings.Activation != "" {
+		activationKey = "/activation"
+	}
+	switch {
+	case msg.ObserveOnly:
+		return Observe, store.Step{Stage: "session", Result: "only observed, at the channel's request"}
+	case h.Muted != "":
+		return Record, store.Step{Stage: "session", Result: "recorded; nothing may be sent here", Key: h.Muted}
+	case msg.Edited:
+		return KeepForNow, store.Step{Stage: "session", Result: "an edit, kept as context"}
+	case h.Command != nil:
+		return RunCommand, store.Step{Stage: "command", Result: "/" + h.Command.Name}
+	case !msg.InGroup():
+		return Answer, store.Step{Stage: "mention", Result: "not needed in a direct chat"}
+	case h.Mention == "" && session.NeedsMention(v.RequireMention):
+		return KeepForNow, store.Step{Stage: "mention", Result: "not addressed, so kept as context", Key: activationKey}
+	case h.Mention == "":
+		return Answer, store.Step{Stage: "mention", Result: "not needed: the agent is always on", Key: activationKey}
+	}
+	return Answer, store.Step{Stage: "mention", Result: "addressed: " + h.Mention}
+}
+
+// historyLimit returns how many unanswered messages a chat keeps for an agent.
+func historyLimit(cfg *config.Config, account *config.Account, agent *config.Agent) int {
+	return *cmp.Or(account.HistoryLimit, agent.HistoryLimit, &cfg.Messages.HistoryLimit)
+}

@@ -1,0 +1,211 @@
+// Package gateway joins the parts: it takes messages in, runs each session's
+// turns in order, and hands the answers to the courier.
+//
+// The databases are the record of what is left to do. Memory only says where
+// to look, so a crash at any point loses nothing.
+package gateway
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"pincer/internal/agent"
+	"pincer/internal/backoff"
+	"pincer/internal/config"
+	"pincer/internal/deliver"
+	"pincer/internal/link"
+	"pincer/internal/model"
+	"pincer/internal/model/echo"
+	"pincer/internal/model/openai"
+	"pincer/internal/pairing"
+	"pincer/internal/route"
+	"pincer/internal/secret"
+	"pincer/internal/store"
+	"pincer/internal/trail"
+)
+
+const (
+	// grace is how long a shutdown waits for turns, and then for deliveries.
+	grace = 5 * time.Second
+	// rememberEvents is far longer than a platform takes to redeliver one.
+	rememberEvents = 7 * 24 * time.Hour
+	sweepEvery     = 6 * time.Hour
+)
+
+// Options are what a Gateway needs besides its config.
+type Options struct {
+	Log      *slog.Logger
+	Redactor *secret.Redactor
+	// Clients, if set, replaces the clients of the model protocols.
+	Clients map[string]model.Client
+}
+
+// A Gateway is the running system. Its caller must hold the state directory's lock.
+type Gateway struct {
+	log      *slog.Logger
+	redactor *secret.Redactor
+	current  atomic.Pointer[snapshot]
+	serving  atomic.Bool
+
+	own      *store.DB // the gateway's own database
+	agents   databases
+	pairing  *pairing.Book
+	moves    *moves
+	trail    *trail.Trail
+	links    *link.Supervisor
+	courier  *deliver.Courier
+	runner   *agent.Runner
+	lanes    *lanes
+	loops    *loopGuard
+	refusals *refusalLog
+	askers   sync.Map // the event of each local turn, to its chan outcome
+
+	background     sync.WaitGroup
+	stopBackground context.CancelFunc
+}
+
+// A snapshot is a config with what is derived from it.
+type snapshot struct {
+	*config.Config
+	router *route.Router
+}
+
+// Open opens the state. The gateway can then carry out single requests, and
+// connects to no platform until one needs it or Serve is called.
+func Open(cfg *config.Config, options Options) (*Gateway, error) {
+	g := &Gateway{
+		log: options.Log, redactor: options.Redactor, stopBackground: func() {},
+		loops: newLoopGuard(), refusals: newRefusalLog(options.Log),
+	}
+	g.publish(cfg)
+	if options.Clients == nil {
+		options.Clients = map[string]model.Client{
+			config.APIEcho:              echo.Client{},
+			config.APIOpenAICompletions: openai.Completions{HTTP: model.NewHTTPClient()},
+		}
+	}
+	var err error
+	if g.own, err = store.Open(store.GatewayDB.In(cfg.Paths.Own()), store.GatewayDB); err != nil {
+		return nil, err
+	}
+	g.runner = agent.NewRunner(options.Clients, g.log)
+	g.lanes = newLanes(g.step)
+	g.trail = trail.New(g.own, g.log)
+	g.links = link.NewSupervisor(g, g.log)
+	g.courier = deliver.New(deliver.Options{Config: g.Config, Links: g.links, Trail: g.trail, Redactor: g.redactor, Log: g.log})
+	g.agents.opened = g.holdReplies
+	if err := g.load(cfg); err != nil {
+		return nil, errors.Join(err, g.Close())
+	}
+	return g, nil
+}
+
+func (g *Gateway) load(cfg *config.Config) (err error) {
+	if g.pairing, err = pairing.Open(g.own); err != nil {
+		return err
+	}
+	if g.moves, err = openMoves(g.own); err != nil {
+		return err
+	}
+	if err := g.holdReplies(g.own); err != nil {
+		return err
+	}
+	return g.agents.openExisting(cfg)
+}
+
+// holdReplies queues what an earlier run left unsent, ahead of anything new.
+func (g *Gateway) holdReplies(db *store.DB) error {
+	replies, err := store.Get(db, func(tx *store.Tx) ([]store.Reply, error) { return tx.Replies(false) })
+	for i := range replies {
+		g.courier.Hold(db, &replies[i])
+	}
+	return err
+}
+
+// Config returns the config in force.
+func (g *Gateway) Config() *config.Config { return g.current.Load().Config }
+
+func (g *Gateway) publish(cfg *config.Config) {
+	g.redactor.Add(cfg.Secrets...)
+	g.current.Store(&snapshot{cfg, route.New(cfg)})
+}
+
+// Serve connects the accounts and takes up the work that was left. It returns at once.
+func (g *Gateway) Serve() error {
+	g.serving.Store(true)
+	var ctx context.Context
+	ctx, g.stopBackground = context.WithCancel(context.Background())
+	g.background.Go(func() { g.sweep(ctx) })
+	return g.apply(g.Config())
+}
+
+// Reload puts a new config in force. Turns under way finish with the old one.
+func (g *Gateway) Reload(cfg *config.Config) error {
+	if err := g.agents.openExisting(cfg); err != nil {
+		return err
+	}
+	g.publish(cfg)
+	return g.apply(cfg)
+}
+
+func (g *Gateway) apply(cfg *config.Config) error {
+	g.links.Apply(cfg.Paths, cfg.Accounts(), false)
+	g.courier.Resume()
+	g.advise(cfg)
+	var errs []error
+	for _, a := range cfg.Agents.All {
+		if db := g.agents.find(a); db != nil {
+			keys, err := store.Get(db, (*store.Tx).BusySessions)
+			for _, key := range keys {
+				g.lanes.wake(key)
+			}
+			errs = append(errs, err)
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// advise says what a new user still has to set.
+func (g *Gateway) advise(cfg *config.Config) {
+	for _, a := range cfg.Agents.All {
+		if len(a.Models) == 0 {
+			g.log.Warn(agent.ErrNoModel.Error(), "agent", a.ID, "config", cfg.Paths.Config)
+		}
+	}
+	accounts := cfg.Accounts()
+	if len(accounts) == 0 {
+		g.log.Info("no channel is set up; add one under channels, or talk to the agent with: pincer agent -m hello", "config", cfg.Paths.Config)
+	}
+	for _, account := range accounts {
+		if account.Unusable == "" && !g.pairing.HasOwner(account) {
+			g.log.Info("this account has no owner, so everyone on it is a guest; name one in commands.ownerAllowFrom", "account", account)
+		}
+	}
+}
+
+func (g *Gateway) sweep(ctx context.Context) {
+	// The first sweep waits, so that a platform can redeliver after a long stop.
+	for wait := time.Hour; backoff.Sleep(ctx, wait); wait = sweepEvery {
+		for _, db := range g.agents.all() {
+			if err := db.Write(func(tx *store.Tx) error { return tx.ForgetSeen(time.Now().Add(-rememberEvents)) }); err != nil {
+				g.log.Warn("old event ids were not cleared", "error", err)
+			}
+		}
+	}
+}
+
+// Close lets the turns and deliveries under way finish, within a short grace.
+// Whatever does not is taken up by the next start.
+func (g *Gateway) Close() error {
+	g.stopBackground()
+	g.lanes.close(grace)
+	g.courier.Close(grace)
+	g.links.Stop()
+	g.background.Wait()
+	g.trail.Flush()
+	return errors.Join(g.agents.close(), g.own.Close())
+}
