@@ -60,3 +60,27 @@ type Fetcher interface {
 type GroupInformer interface {
 	GroupInfo(ctx context.Context, group chat.Address) (chat.GroupInfo, error)
 }
+
+// A ReadMarker can tell a sender that their message has been read.
+type ReadMarker interface {
+	MarkRead(ctx context.Context, msg chat.Inbound) error
+}
+
+// A Linker has an account that a person links from their phone, rather than
+// with a key in the config. Neither method is called while Run is running.
+type Linker interface {
+	// Login shows the steps of linking, and returns once the account is linked.
+	// With a phone number it pairs by a code, and otherwise by QR. An account
+	// whose link still works returns at once.
+	Login(ctx context.Context, phone string, show func(LoginStep)) (chat.Self, error)
+	// Logout ends the link and forgets its keys.
+	Logout(ctx context.Context) error
+}
+
+// A LoginStep is something for the person to do. It replaces the step before it.
+type LoginStep struct {
+	Instructions string `json:"instructions"`
+	// QR is the content of a code to scan, and Code one to type. One of them is set.
+	QR   string `json:"qr,omitempty"`
+	Code string `json:"code,omitempty"`
+}

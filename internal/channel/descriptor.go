@@ -43,6 +43,9 @@ type Descriptor struct {
 	// SendsFiles is set where Send accepts an Outbound.File.
 	SendsFiles bool
 
+	// GroupHint, if set, tells the model something it needs in this platform's groups.
+	GroupHint string
+
 	Format markup.Format
 	// Pace is zero on platforms that say when to slow down.
 	Pace Pace
