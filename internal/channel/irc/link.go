@@ -23,6 +23,8 @@ const (
 
 	// patience is how long a server may take over anything before it counts as dead.
 	patience = time.Minute
+	// labelWait is when a PING follows after all, since a label is promised only "where feasible".
+	labelWait = 5 * time.Second
 	// quitGrace is how long a server gets to hang up after QUIT.
 	quitGrace = 2 * time.Second
 )
@@ -33,11 +35,13 @@ var errOffline = &channel.Error{Kind: channel.Offline, Err: errors.New("not conn
 //
 // IRC acknowledges nothing, but a server works through a client's lines in
 // order. So each request is followed by a PING, and whatever comes before the
-// PONG is its answer.
+// PONG is its answer. Where the server can label its answers we leave the PING
+// out, since it counts against the flood limit.
 type link struct {
 	conn   net.Conn
 	reader *ircreader.Reader
-	turn   chan struct{} // full from a request until its PONG, even if the caller gave up
+	turn   chan struct{} // full from a request until its answer, even if the caller gave up
+	labels bool          // set during registration
 
 	closeOnce sync.Once
 	closed    chan struct{}
@@ -49,9 +53,11 @@ type link struct {
 }
 
 type request struct {
-	token    string
+	token    string // in the label or the PING
+	batch    string // the id of a labelled answer of several lines
 	replies  []ircmsg.Message
 	answered chan struct{}
+	latePing *time.Timer // nil unless labelled
 }
 
 func newLink(conn net.Conn) *link {
@@ -155,16 +161,37 @@ func (l *link) read() (ircmsg.Message, error) {
 func (l *link) collect(m ircmsg.Message) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	switch r := l.pending; {
-	case r == nil:
-	case isNumeric(m) || m.Command == "FAIL":
+	r := l.pending
+	if r == nil {
+		return
+	}
+	if isNumeric(m) || m.Command == "FAIL" {
 		r.replies = append(r.replies, m)
-	case m.Command == "PONG" && lastParam(m) == r.token:
+	}
+	if r.endsWith(m) {
+		if r.latePing != nil {
+			r.latePing.Stop()
+		}
 		l.answerCame()
 		l.pending = nil
 		close(r.answered)
 		<-l.turn
 	}
+}
+
+// endsWith must see every message that comes while the request is pending.
+func (r *request) endsWith(m ircmsg.Message) bool {
+	labelled := tag(m, "label") == r.token
+	switch m.Command {
+	case "PONG":
+		return lastParam(m) == r.token
+	case "BATCH":
+		if labelled {
+			r.batch = strings.TrimPrefix(param(m, 0), "+")
+		}
+		return param(m, 0) == "-"+r.batch
+	}
+	return labelled
 }
 
 // ask sends msgs and returns the replies once the server has processed them.
@@ -185,14 +212,7 @@ func (l *link) ask(ctx context.Context, msgs ...ircmsg.Message) ([]ircmsg.Messag
 	default:
 	}
 
-	l.mu.Lock()
-	l.requests++
-	r := &request{token: "pincer" + strconv.Itoa(l.requests), answered: make(chan struct{})}
-	l.pending = r
-	l.mu.Unlock()
-	l.expectAnswer()
-	l.write(append(msgs, command("PING", r.token))...)
-
+	r := l.begin(msgs)
 	var cause error
 	select {
 	case <-r.answered:
@@ -207,6 +227,25 @@ func (l *link) ask(ctx context.Context, msgs ...ircmsg.Message) ([]ircmsg.Messag
 	default:
 		return nil, &channel.Error{Kind: channel.Uncertain, Err: fmt.Errorf("no confirmation: %w", cause)}
 	}
+}
+
+// begin sends a request. The caller has the turn.
+func (l *link) begin(msgs []ircmsg.Message) *request {
+	l.mu.Lock()
+	l.requests++
+	r := &request{token: "pincer" + strconv.Itoa(l.requests), answered: make(chan struct{})}
+	ping := command("PING", r.token)
+	if l.labels && len(msgs) == 1 {
+		msgs[0].SetTag("label", r.token)
+		r.latePing = time.AfterFunc(labelWait, func() { l.write(ping) })
+	} else {
+		msgs = append(msgs, ping)
+	}
+	l.pending = r
+	l.mu.Unlock()
+	l.expectAnswer()
+	l.write(msgs...)
+	return r
 }
 
 // query is ask for a request that is harmless to repeat, so never Uncertain.

@@ -62,11 +62,11 @@ func TestChineseReplyArrivesWhole(t *testing.T) {
 	for part := range slices.Chunk([]rune(reply), irc.Descriptor.Format.Limit/len("蟹")) {
 		wantNoError(t, b.send(room, string(part)))
 	}
-	var got string
+	var got strings.Builder
 	for _, msg := range ann.Unread() {
-		got += msg.Text
+		got.WriteString(msg.Text)
 	}
-	wantEqual(t, got, reply)
+	wantEqual(t, got.String(), reply)
 }
 
 func TestTakenNicks(t *testing.T) {
@@ -167,6 +167,7 @@ func TestPrivateReplySkipsTheNicksNewHolder(t *testing.T) {
 	wantNoError(t, b.send(b.host.Next().Origin.Chat, "hello, ann"))
 	ann.Say("juniper", "what is my PIN?")
 	to := b.host.Next().Origin.Chat
+	wantEqual(t, to, irctest.Mask("ann"))
 
 	ann.Quit()
 	wantFailure(t, b.send(to, "1234"), channel.Permanent)

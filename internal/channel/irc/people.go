@@ -14,7 +14,7 @@ const (
 	maxPeople = 1024
 	// trustFor spares the lines of one reply a check each. It is short because
 	// a server reports a change of nick only for those who share a room with us.
-	trustFor = 2 * time.Second
+	trustFor = 3 * time.Second
 )
 
 // people follows those we talk to in private, by the id that they wrote under.

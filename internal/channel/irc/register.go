@@ -20,7 +20,7 @@ const (
 	maxNickAttempts = 30
 )
 
-var wantedCaps = []string{"account-tag", "batch", "chghost", "message-tags", "server-time", "userhost-in-names"}
+var wantedCaps = []string{"account-tag", "batch", "chghost", "labeled-response", "message-tags", "server-time", "userhost-in-names"}
 
 // A registration is the dialogue that ends in the server's welcome.
 type registration struct {
@@ -128,6 +128,7 @@ func (r *registration) negotiate(m ircmsg.Message) {
 			next = command("CAP", "REQ", strings.Join(r.caps, " "))
 		}
 	case "ACK":
+		r.link.labels = slices.Contains(caps, "labeled-response") && slices.Contains(caps, "batch")
 		if slices.Contains(caps, "sasl") {
 			next = command("AUTHENTICATE", "PLAIN")
 		}

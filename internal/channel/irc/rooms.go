@@ -13,7 +13,7 @@ import (
 // A room is an entry of the config's list.
 type room struct {
 	name string
-	join ircmsg.Message
+	key  []string // none or one
 
 	// Guarded by session.mu.
 	joined bool
@@ -25,7 +25,7 @@ func parseRooms(entries []string) []*room {
 	rooms := make([]*room, len(entries))
 	for i, entry := range entries {
 		words := strings.Fields(entry)
-		rooms[i] = &room{name: words[0], join: command("JOIN", words...), due: true}
+		rooms[i] = &room{name: words[0], key: words[1:], due: true}
 	}
 	return rooms
 }
@@ -73,7 +73,7 @@ func (s *session) joinDue(ctx context.Context) error {
 }
 
 func (s *session) join(ctx context.Context, r *room) error {
-	replies, err := s.link.query(ctx, r.join)
+	replies, err := s.link.query(ctx, command("JOIN", append([]string{r.name}, r.key...)...))
 	if err != nil {
 		return err
 	}

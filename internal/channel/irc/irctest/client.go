@@ -42,8 +42,7 @@ func (s *Server) Connect(nick string, rooms ...string) *Client {
 	if s.Password != "" {
 		c.write("PASS :" + s.Password)
 	}
-	// A username cannot hold all that a nick can.
-	c.write("NICK " + nick + "\r\nUSER " + strings.Map(usernameRune, nick) + " 0 * :irctest")
+	c.write("NICK " + nick + "\r\nUSER " + username(nick) + " 0 * :irctest")
 	if m := c.await(func(m ircmsg.Message) bool { return m.Command == "001" || isError(m) }); isError(m) {
 		s.t.Fatalf("irctest: %s cannot connect: %s %q", nick, m.Command, m.Params)
 	}
@@ -53,11 +52,17 @@ func (s *Server) Connect(nick string, rooms ...string) *Client {
 	return c
 }
 
-func usernameRune(r rune) rune {
-	if strings.ContainsRune("[]{}\\|^`", r) {
-		return '_'
-	}
-	return r
+// Mask returns the nick!user@host that a person has after connecting as nick.
+func Mask(nick string) string { return nick + "!~" + username(nick) + "@" + Host }
+
+// username keeps to the characters and the length that ngircd allows.
+func username(nick string) string {
+	return strings.Map(func(r rune) rune {
+		if strings.ContainsRune("[]{}\\|^`", r) {
+			return '_'
+		}
+		return r
+	}, nick[:min(len(nick), 9)])
 }
 
 // Join enters a room. The first to enter one is its operator.

@@ -89,10 +89,6 @@ func (s *Server) Restart() {
 	s.must(s.launch())
 }
 
-// Mask returns the nick!user@host of a client whose username is its nick, as
-// that of every Client is.
-func Mask(nick string) string { return nick + "!~" + nick + "@" + Host }
-
 func (s *Server) must(err error) {
 	s.t.Helper()
 	if err != nil {
@@ -157,13 +153,13 @@ func (s *Server) launch() error {
 		_ = cmd.Wait()
 	}
 
-	var log string
+	var log strings.Builder
 	for lines := bufio.NewScanner(output); lines.Scan() && !strings.HasSuffix(lines.Text(), " ready."); {
-		log += lines.Text() + "\n"
+		fmt.Fprintln(&log, lines.Text())
 	}
-	if strings.Count(log, "Now listening on") != ports {
+	if strings.Count(log.String(), "Now listening on") != ports {
 		stop()
-		return fmt.Errorf("ngircd did not start:\n%s", log)
+		return fmt.Errorf("ngircd did not start:\n%s", log.String())
 	}
 	s.stop = stop
 	go func() { _, _ = io.Copy(io.Discard, output) }() // a full pipe would stall the server
