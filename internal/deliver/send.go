@@ -35,29 +35,27 @@ func (c *Courier) deliver(p *parcel) bool {
 		}
 		changed := c.Links.Changed()
 		account, err := c.attempt(p, plain)
-		if err == nil {
+		switch failure := channel.Classify(err); {
+		case err == nil:
 			p.Progress = store.Progress{Sent: p.Sent + 1}
 			plain, uncertain = false, 0
-		} else if c.sends.Err() != nil {
+		case c.sends.Err() != nil:
 			return false
-		} else {
-			switch failure := channel.Classify(err); {
-			case failure.Kind == channel.Offline:
-				select {
-				case <-changed:
-					continue
-				case <-c.waits.Done():
-					return false
-				}
-			case failure.Kind == channel.BadMarkup && !plain:
-				plain = true
+		case failure.Kind == channel.Offline:
+			select {
+			case <-changed:
 				continue
-			case failure.Kind == channel.Uncertain && !account.Platform.IdempotentSends:
-				uncertain++
-				fallthrough
-			default:
-				c.setback(p, failure, uncertain)
+			case <-c.waits.Done():
+				return false
 			}
+		case failure.Kind == channel.BadMarkup && !plain:
+			plain = true
+			continue
+		case failure.Kind == channel.Uncertain && !account.Platform.IdempotentSends:
+			uncertain++
+			fallthrough
+		default:
+			c.setback(p, failure, uncertain)
 		}
 		if !c.save(p) {
 			return false

@@ -122,12 +122,10 @@ func (c *Call) Events(handle func(data []byte) (end bool, err error)) error {
 		if len(lines.Bytes()) > 0 || len(bytes.TrimSpace(data)) == 0 {
 			continue
 		}
-		end, err := handle(bytes.TrimSpace(data))
-		if err != nil && !more {
-			break // the last event was cut short
-		} else if err != nil {
+		switch end, err := handle(bytes.TrimSpace(data)); {
+		case err != nil && more: // otherwise the last event was merely cut short
 			return err
-		} else if end {
+		case end:
 			c.watchdog.Reset(lingerAfterEnd)
 			_, _ = io.Copy(io.Discard, c.body) // the answer is whole either way
 			return nil

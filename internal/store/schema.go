@@ -70,7 +70,7 @@ func (k Kind) migrate(tx *Tx) error {
 	if err != nil || len(missing) == 0 {
 		return err
 	}
-	script := "PRAGMA journal_mode = WAL; BEGIN IMMEDIATE;"
+	script := []byte("PRAGMA journal_mode = WAL; BEGIN IMMEDIATE;")
 	latest := version + len(missing)
 	if version == 0 {
 		missing = append([]string{"schema/outbox.sql"}, missing...)
@@ -80,9 +80,9 @@ func (k Kind) migrate(tx *Tx) error {
 		if err != nil {
 			return err
 		}
-		script += string(migration)
+		script = append(script, migration...)
 	}
-	script += fmt.Sprintf("PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT", applicationID, latest)
-	_, err = tx.conn.ExecContext(context.Background(), script) // on failure, closing rolls back
+	script = fmt.Appendf(script, "PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT", applicationID, latest)
+	_, err = tx.conn.ExecContext(context.Background(), string(script)) // on failure, closing rolls back
 	return err
 }

@@ -1,0 +1,190 @@
+package gateway_test
+
+import (
+	"errors"
+	"strings"
+	"testing"
+	"time"
+
+	"pincer/internal/channel"
+	"pincer/internal/chat"
+	"pincer/internal/gateway"
+	"pincer/internal/route"
+)
+
+const (
+	smallParts = `{ channels: { fake: { textChunkLimit: 16 } } }`
+	threeParts = "part number 1\n\npart number 2\n\npart number 3"
+)
+
+// refusePart fails sends whose text holds part.
+func refusePart(part string, failure *channel.Error) func(chat.Outbound) error {
+	if failure.Err == nil {
+		failure.Err = errors.New("the platform said no")
+	}
+	return func(msg chat.Outbound) error {
+		if strings.Contains(msg.Text, part) {
+			return failure
+		}
+		return nil
+	}
+}
+
+func TestAReplyGoesOnAtTheRightPartAfterARestartAndWaitsAsTold(t *testing.T) {
+	run(t, smallParts, func(r *rig) {
+		r.model.follow(saying(threeParts))
+		r.platform.refusing(refusePart("2", &channel.Error{RetryAfter: time.Hour}))
+		r.receive(dm("ann", "hello"))
+		r.wantSent("ann: part number 1")
+		r.platform.refusing(nil)
+		r.pass(30 * time.Minute)
+		r.restart()
+
+		r.model.follow(nil)
+		r.receive(dm("ann", "later"), dm("bob", "meanwhile"))
+		r.equal(len(r.sent()), 1)
+		r.pass(29 * time.Minute)
+		r.wantSent()
+		r.pass(time.Minute)
+		sent := r.sent()
+		r.equal(sent[:2], []string{"ann: part number 2", "ann: part number 3"})
+		r.equal([]int{len(sent), len(r.model.calls())}, []int{3, 3})
+	})
+}
+
+func TestEveryAttemptAtAPartHasTheSameKey(t *testing.T) {
+	run(t, smallParts, func(r *rig) {
+		attempts := map[string]int{}
+		r.platform.refusing(func(msg chat.Outbound) error {
+			if attempts[msg.Key]++; msg.Text != "" && attempts[msg.Key] < 3 {
+				return errors.New("502")
+			}
+			return nil
+		})
+		r.model.follow(saying(threeParts))
+		r.receive(dm("ann", "hello"))
+		r.pass(time.Minute)
+		r.wantSent("ann: part number 1", "ann: part number 2", "ann: part number 3")
+	})
+}
+
+func TestAPermanentFailureIsKeptListedAndRetriedOnlyOnRequest(t *testing.T) {
+	run(t, smallParts, func(r *rig) {
+		r.model.follow(saying(threeParts))
+		r.platform.refusing(refusePart("number 2", &channel.Error{Kind: channel.Permanent}))
+		r.receive(dm("ann", "hello"))
+		r.model.follow(nil)
+		r.receive(dm("ann", "next"))
+		r.platform.refusing(nil)
+		r.restart()
+		r.pass(time.Hour)
+		r.wantSent("ann: part number 1", "ann: A2")
+
+		listed, err := r.Deliveries(r.Context(), struct{}{})
+		r.must(err)
+		r.equal(len(listed), 1)
+		r.equal([]any{listed[0].State, listed[0].Error, listed[0].Text}, []any{gateway.Failed, "the platform said no", "part number 2\npart number 3"})
+		receipt, err := r.Retry(r.Context(), listed[0].ID)
+		r.must(err)
+		r.equal(receipt.State, gateway.Sent)
+		r.wantSent("ann: part number 2", "ann: part number 3")
+		_, err = r.Retry(r.Context(), listed[0].ID)
+		r.contains(err.Error(), "no failed delivery")
+	})
+}
+
+func TestSendsOfUnknownOutcomeAreBounded(t *testing.T) {
+	run(t, "", func(r *rig) {
+		copies := 0
+		r.platform.refusing(func(msg chat.Outbound) error {
+			if msg.Text != "" {
+				copies++
+			}
+			return &channel.Error{Kind: channel.Uncertain, Err: errors.New("no answer")}
+		})
+		r.receive(dm("ann", "hello"))
+		r.pass(time.Hour)
+		listed, err := r.Deliveries(r.Context(), struct{}{})
+		r.must(err)
+		r.equal([]any{copies, listed[0].State}, []any{8, gateway.Failed})
+	})
+}
+
+func TestRejectedMarkupIsResentOnceAsPlainText(t *testing.T) {
+	run(t, "", func(r *rig) {
+		var plain []bool
+		r.platform.refusing(func(msg chat.Outbound) error {
+			if msg.Text != "" {
+				plain = append(plain, msg.Plain)
+			}
+			return &channel.Error{Kind: channel.BadMarkup, Err: errors.New("cannot parse")}
+		})
+		r.receive(dm("ann", "hello"))
+		r.pass(time.Hour)
+		r.equal(plain, []bool{false, true})
+	})
+}
+
+func TestAReplyWaitsForItsAccountToComeBack(t *testing.T) {
+	run(t, "", func(r *rig) {
+		r.model.follow(slow(time.Second))
+		r.receive(dm("ann", "hello"))
+		r.reload(`{ channels: { fake: { enabled: false }, names: {} } }`)
+		r.pass(72 * time.Hour)
+		r.wantSent()
+		r.reload(`{}`)
+		r.wantSent("ann: A1")
+	})
+}
+
+func TestReloadKeepsUnchangedConnectionsAndReroutesAtOnce(t *testing.T) {
+	run(t, "", func(r *rig) {
+		r.receive(dm("ann", "one"))
+		r.reload(`{ ` + twoAgents + `, bindings: [{ agentId: "second", match: { channel: "fake" } }] }`)
+		r.receive(dm("ann", "two"))
+		r.equal([]any{r.model.last().Model.ID, r.platform.runs}, []any{"second", 1})
+		r.reload(`{ channels: { fake: { server: "elsewhere" } } }`)
+		r.equal(r.platform.runs, 2)
+	})
+}
+
+func TestPairingFromStrangerToOwnerAndBack(t *testing.T) {
+	run(t, `{ commands: { ownerAllowFrom: [] }, channels: { fake: { dmPolicy: "pairing", allowFrom: [], groupPolicy: "allowlist" } } }`, func(r *rig) {
+		r.receive(dm("ann", "hello"), dm("ann", "hello?"), dm("bob", "hi"), dm("cat", "hi"), dm("dan", "one too many"))
+		requests, err := r.PairingRequests(r.Context(), struct{}{})
+		r.must(err)
+		r.equal([]int{len(requests), len(r.sent()), len(r.model.calls())}, []int{3, 3, 0})
+
+		for i, wantOwner := range []bool{true, false} {
+			approved, err := r.Approve(r.Context(), gateway.Approval{Code: strings.ToLower(requests[i].Code)})
+			r.must(err)
+			r.equal(approved.Owner, wantOwner)
+		}
+		r.restart()
+		r.receive(dm("ann", "mine"), inGroup("ann", "@bot pairing opens no group"))
+		r.receive(dm("bob", "theirs"))
+		r.wantSent("ann: A1", "bob: A2")
+		_, transcript := r.session("main")
+		r.equal(transcript, []string{"mine", "A1"})
+
+		r.pass(time.Hour + time.Second)
+		_, err = r.Approve(r.Context(), gateway.Approval{Code: requests[2].Code})
+		r.contains(err.Error(), "lasts an hour")
+		_, err = r.Revoke(r.Context(), requests[1].AccountSender)
+		r.must(err)
+		r.receive(dm("bob", "still there?"))
+		r.contains(r.sent()[0], "Pairing code")
+	})
+}
+
+func TestAnOperatorsMessageTouchesNoSession(t *testing.T) {
+	run(t, "", func(r *rig) {
+		r.receive(dm("own", "hello"))
+		receipt, err := r.Send(r.Context(), gateway.Sending{To: route.Destination{Target: "fake:bob"}, Text: "**hi**"})
+		r.must(err)
+		r.equal(receipt.State, gateway.Sent)
+		r.wantSent("own: A1", "bob: hi")
+		session, transcript := r.session("main")
+		r.equal([]any{session.LastRoute.Chat, len(transcript)}, []any{"own", 2})
+	})
+}
