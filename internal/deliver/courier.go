@@ -41,6 +41,7 @@ type Courier struct {
 
 	mu       sync.Mutex
 	closed   bool
+	gestures int
 	queues   map[chat.Address]*queue
 	accounts map[chat.Address]*accountState
 }

@@ -16,6 +16,8 @@ const (
 	gestureTimeout = 10 * time.Second
 	// maxRefusals stops gestures with bad credentials, for which platforms ban bots.
 	maxRefusals = 3
+	// maxGestures bounds the acknowledgements in flight. In a flood the rest are not worth sending.
+	maxGestures = 64
 )
 
 // StartTyping shows that an answer is being written until stop is called. No
@@ -32,6 +34,34 @@ func (c *Courier) StartTyping(to chat.Address) (stop func()) {
 		cancel()
 		typing.Wait()
 	}
+}
+
+// Acknowledge tells a sender, without waiting for it, that their message has
+// been read if read is set, and that it is being answered if there is an emoji.
+func (c *Courier) Acknowledge(msg chat.Inbound, read bool, emoji string) {
+	adapter, _ := c.outlet(msg.Origin)
+	_, marks := adapter.(channel.ReadMarker)
+	_, reacts := adapter.(channel.Reactor)
+	if read = read && marks; msg.ID == "" || !read && (emoji == "" || !reacts) {
+		return
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.closed || c.gestures >= maxGestures {
+		return
+	}
+	c.gestures++
+	c.workers.Go(func() {
+		if read {
+			gesture(c.waits, c, msg.Origin, func(ctx context.Context, m channel.ReadMarker) error { return m.MarkRead(ctx, msg) })
+		}
+		if emoji != "" {
+			gesture(c.waits, c, msg.Origin, func(ctx context.Context, r channel.Reactor) error { return r.React(ctx, msg, emoji) })
+		}
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.gestures--
+	})
 }
 
 // gesture makes a signal that is not worth a retry, if the adapter has the

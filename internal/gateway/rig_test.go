@@ -252,7 +252,7 @@ func slow(d time.Duration) script {
 	return func(ctx context.Context, call int, _ model.Request, _ func(model.Delta)) (model.Response, error) {
 		select {
 		case <-time.After(d):
-			return model.Response{Text: fmt.Sprint("A", call), InputTokens: 100, OutputTokens: 10}, nil
+			return model.Response{Text: fmt.Sprint("A", call), Usage: model.Usage{InputTokens: 100, OutputTokens: 10}}, nil
 		case <-ctx.Done():
 			return model.Response{}, context.Cause(ctx)
 		}

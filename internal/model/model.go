@@ -3,6 +3,7 @@ package model
 
 import (
 	"context"
+	"encoding/json"
 	"time"
 
 	"pincer/internal/config"
@@ -20,6 +21,7 @@ type Request struct {
 	Model    config.Model
 	System   string
 	Messages []Message
+	Tools    []Tool
 	// Thinking is one of config.ThinkingLevels, or empty for the model's own default.
 	Thinking string
 }
@@ -29,14 +31,59 @@ type Role string
 
 // The roles.
 const (
-	User      Role = "user"
-	Assistant Role = "assistant"
+	User       Role = "user"
+	Assistant  Role = "assistant"
+	ToolResult Role = "tool"
 )
 
-// A Message is one side's contribution. Roles alternate, starting with User.
+// A Message is one step of a conversation. The first is the user's, and no two
+// user or assistant messages are adjacent. Each of an assistant's calls has
+// its result right after it, in order; a user message may follow the results.
 type Message struct {
 	Role Role
 	Text string
+	// Images come with a user's message, and only to a model that takes them.
+	Images []Image
+
+	// Calls and Thought are an assistant's. Another model may have made them.
+	Calls   []ToolCall
+	Thought *Thought
+
+	// Answers is the call that a result belongs to, and Failed whether that went wrong.
+	Answers *ToolCall
+	Failed  bool
+}
+
+// An Image is a JPEG, PNG, GIF or WebP file.
+type Image struct {
+	MIME string
+	Data []byte
+}
+
+// A Tool is something that a model may call.
+type Tool struct {
+	// Name matches ^[a-zA-Z0-9_-]{1,64}$.
+	Name        string
+	Description string
+	// Schema is the JSON Schema of the arguments, which are an object.
+	Schema json.RawMessage
+}
+
+// A ToolCall is a model's wish to use a tool. Its JSON names are part of the stored format.
+type ToolCall struct {
+	// ID is never empty: a client makes one up if the provider gives none.
+	ID   string `json:"id"`
+	Name string `json:"name"`
+	// Arguments is the text that the model wrote, which may not be valid JSON.
+	Arguments string `json:"arguments"`
+}
+
+// A Thought is the reasoning behind tool calls, which some providers need back
+// with the results. It is never shown. Its JSON names are part of the stored format.
+type Thought struct {
+	// Model is the full name of the model that thought it. No other can use it.
+	Model string          `json:"model"`
+	Data  json.RawMessage `json:"data"`
 }
 
 // A Delta is the next piece of an answer. Only one field is set.
@@ -47,8 +94,18 @@ type Delta struct {
 
 // A Response is a whole answer.
 type Response struct {
-	Text                      string
-	InputTokens, OutputTokens int
+	Text    string
+	Calls   []ToolCall
+	Thought *Thought
+	Usage
+}
+
+// Usage counts the tokens of a call. It is zero where a provider does not say.
+type Usage struct {
+	// InputTokens is the whole request, of which CachedTokens came from the provider's cache.
+	InputTokens, CachedTokens int
+	// OutputTokens includes reasoning.
+	OutputTokens int
 }
 
 // An Error is a failed call that a client has classified.
