@@ -41,6 +41,8 @@ type app struct {
 	asJSON      bool
 	source      config.Source
 	redactor    secret.Redactor
+	// understood is set once the command line has proved well formed.
+	understood bool
 }
 
 // Main runs the program and returns its exit status.
@@ -50,9 +52,12 @@ func Main() int {
 	context.AfterFunc(ctx, stop) // so that a second signal ends the process at once
 
 	a := &app{out: os.Stdout, errOut: os.Stderr}
-	err := a.root().ExecuteContext(ctx)
+	cmd, err := a.root().ExecuteContextC(ctx)
 	if err == nil {
 		return 0
+	}
+	if !a.understood {
+		err = withUsage(cmd, err)
 	}
 	if !errors.Is(err, errReported) {
 		fmt.Fprintln(a.errOut, "pincer:", a.redactor.Redact(err.Error()))
@@ -66,7 +71,11 @@ func (a *app) root() *cobra.Command {
 		Short:         "Connect your AI agents to your chats",
 		SilenceUsage:  true,
 		SilenceErrors: true,
-		PersistentPreRunE: func(*cobra.Command, []string) error {
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			if err := cmd.ValidateFlagGroups(); err != nil { // cobra would do this only afterwards
+				return err
+			}
+			a.understood = true
 			paths, err := config.FindPaths(os.Getenv, a.profile)
 			a.source = config.Source{Paths: paths, Catalog: catalog.All(), LookupEnv: os.LookupEnv}
 			return err
@@ -82,15 +91,12 @@ func (a *app) root() *cobra.Command {
 	}
 	root.PersistentFlags().StringVar(&a.profile, "profile", "", "keep config and state in ~/.openclaw-`NAME`")
 	root.PersistentFlags().BoolVar(&a.asJSON, "json", false, "print JSON")
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w; see: %s --help", err, cmd.CommandPath())
-	})
 	root.AddCommand(
 		a.gatewayCommand(), a.agentCommand(), a.messageCommand(), a.sessionsCommand(), a.routeCommand(), a.whyCommand(),
 		a.statusCommand(), a.deliveriesCommand(), a.pairingCommand(), a.configCommand(),
 		&cobra.Command{
 			Use: "version", Short: "Print the version", Args: cobra.NoArgs,
-			PersistentPreRun: func(*cobra.Command, []string) {}, // it needs no home directory
+			PersistentPreRun: func(*cobra.Command, []string) { a.understood = true }, // it needs no home directory
 			RunE:             func(*cobra.Command, []string) error { return a.printVersion() },
 		},
 	)

@@ -107,8 +107,13 @@ func (a *app) deliveriesCommand() *cobra.Command {
 	}, &cobra.Command{
 		Use: "discard ID", Short: "Drop a failed reply for good", Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			_, err := control.Discard.Call(cmd.Context(), a.client(), args[0])
-			return err
+			if _, err := control.Discard.Call(cmd.Context(), a.client(), args[0]); err != nil {
+				return err
+			} else if a.asJSON {
+				return a.printJSON(map[string]string{"id": args[0], "state": "discarded"})
+			}
+			a.printf("Discarded %s.\n", args[0])
+			return nil
 		},
 	})
 	return cmd

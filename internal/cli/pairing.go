@@ -22,7 +22,11 @@ func (a *app) pairingCommand() *cobra.Command {
 			filter.Channel, args = args[0], args[1:]
 		}
 		if filter.Channel = strings.ToLower(filter.Channel); filter.Channel != "" && a.source.Catalog.Find(filter.Channel) == nil {
-			return nil, fmt.Errorf("there is no channel %q", filter.Channel)
+			var known []string
+			for _, platform := range a.source.Catalog {
+				known = append(known, platform.ID)
+			}
+			return nil, fmt.Errorf("there is no channel %q; name one of: %s", filter.Channel, strings.Join(known, ", "))
 		}
 		return args, nil
 	}
@@ -61,10 +65,13 @@ func (a *app) pairingCommand() *cobra.Command {
 				return err
 			}
 			who := store.AccountSender{Channel: filter.Channel, Account: config.AccountID(filter.Account), Sender: senderID(a.source.Catalog.Find(filter.Channel), args[0])}
-			if _, err = control.Revoke.Call(cmd.Context(), a.client(), who); err == nil {
-				a.printf("%s is no longer approved on %s/%s.\n", who.Sender, who.Channel, who.Account)
+			if _, err = control.Revoke.Call(cmd.Context(), a.client(), who); err != nil {
+				return err
+			} else if a.asJSON {
+				return a.printJSON(map[string]string{"channel": who.Channel, "accountId": who.Account, "id": who.Sender})
 			}
-			return err
+			a.printf("%s is no longer approved on %s/%s.\n", who.Sender, who.Channel, who.Account)
+			return nil
 		},
 	}
 	cmd := group("pairing", "Approve people who have written to an account", list, approve, revoke)

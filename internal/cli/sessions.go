@@ -81,7 +81,7 @@ func (a *app) sessionsCommand() *cobra.Command {
 	flags := cmd.PersistentFlags()
 	flags.StringVar(&q.agent, "agent", "", "the agent (default: the default agent)")
 	flags.BoolVar(&q.allAgents, "all-agents", false, "every agent's sessions")
-	flags.IntVar(&q.activeMinutes, "active", 0, "only those updated within this many `minutes`")
+	flags.Var((*count)(&q.activeMinutes), "active", "only those updated within this many `minutes`")
 	flags.StringVar(&q.limit, "limit", "all", "how many to list")
 	cmd.MarkFlagsMutuallyExclusive("agent", "all-agents")
 	cmd.AddCommand(

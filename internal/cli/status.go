@@ -41,7 +41,7 @@ func joinPresent(separator string, parts ...string) string {
 }
 
 func (a *app) whyCommand() *cobra.Command {
-	var limit int
+	limit := 20
 	var channel, chat, sender string
 	cmd := &cobra.Command{
 		Use:   "why",
@@ -57,7 +57,7 @@ func (a *app) whyCommand() *cobra.Command {
 				platform := a.source.Catalog.Find(n.Origin.Channel)
 				return differs(channel, n.Origin.Channel) || differs(chat, n.Origin.Chat) || differs(senderID(platform, sender), n.Sender)
 			})
-			notes = notes[len(notes)-min(len(notes), max(limit, 0)):]
+			notes = notes[len(notes)-min(len(notes), limit):]
 			if a.asJSON {
 				return a.printJSON(append([]store.Note{}, notes...))
 			} else if len(notes) == 0 {
@@ -70,7 +70,7 @@ func (a *app) whyCommand() *cobra.Command {
 			return nil
 		},
 	}
-	cmd.Flags().IntVarP(&limit, "limit", "n", 20, "how many messages to show")
+	cmd.Flags().VarP((*count)(&limit), "limit", "n", "how many messages to show")
 	cmd.Flags().StringVar(&channel, "channel", "", "only this channel")
 	cmd.Flags().StringVar(&chat, "chat", "", "only this chat")
 	cmd.Flags().StringVar(&sender, "sender", "", "only this sender")
