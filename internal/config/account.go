@@ -83,6 +83,7 @@ type Room struct {
 	// Agent, on a topic, takes it whatever the bindings say.
 	Agent  *Agent
 	Topics Rooms
+	Tools  RoomTools
 }
 
 // Find returns the room listed under the first of ids that is there, or nil.
@@ -256,7 +257,7 @@ func (r accountReader) room(n *node, policyKey string) *Room {
 	r.decode(n, &keys)
 	room := &Room{
 		Path: n.path, AllowFrom: r.read(keys.AllowFrom), RequireMention: keys.RequireMention,
-		SystemPrompt: strings.TrimSpace(keys.SystemPrompt),
+		SystemPrompt: strings.TrimSpace(keys.SystemPrompt), Tools: r.roomTools(n),
 	}
 	r.decodeChoice(n.get(policyKey), (*string)(&room.Policy), "pairing allowlist open disabled")
 	if r.platform.Topics {

@@ -42,6 +42,8 @@ type Agent struct {
 	Patterns []*jsregexp.Regexp
 	// HistoryLimit, if set, overrides messages.groupChat.historyLimit.
 	HistoryLimit *int
+
+	Abilities
 }
 
 // Agents is the roster.

@@ -23,6 +23,7 @@ type Config struct {
 	Messages  Messages
 	Channels  map[string]*Channel
 	Logging   Logging
+	Services
 
 	// MaxConcurrent bounds the model calls in flight.
 	MaxConcurrent int
@@ -106,6 +107,7 @@ func (l *loader) build(root *node) *Config {
 	cfg.Channels = l.channels(root, cfg)
 	cfg.Bindings = l.bindings(root.get("bindings"), cfg)
 	cfg.Broadcast = l.broadcast(root.get("broadcast"), cfg)
+	l.abilities(root, cfg)
 	cfg.Logging = l.logging(root.get("logging"))
 	l.warnOfSharedDMs(root.at("session", "dmScope"), cfg)
 

@@ -1,0 +1,59 @@
+package config
+
+// Abilities are what one agent has besides a model.
+type Abilities struct {
+	Workspace Workspace
+	Tools     Tools
+	Heartbeat Heartbeat
+	Limits    Limits
+}
+
+// Services are what all agents share.
+type Services struct {
+	Web   Web
+	MCP   MCP
+	Media Media
+	Cron  Cron
+}
+
+// agentNodes are the places where one agent's settings may stand.
+type agentNodes struct {
+	root     *node
+	defaults *node // agents.defaults
+	own      *node // its entry in the roster, if it has one
+}
+
+// abilities runs last, once bindings have named every agent.
+func (l *loader) abilities(root *node, cfg *Config) {
+	cfg.Services = Services{Web: l.web(root, cfg), MCP: l.mcp(root, cfg), Media: l.media(root, cfg), Cron: l.cron(root)}
+	for _, agent := range cfg.Agents.All {
+		nodes := agentNodes{root, root.at("agents", "defaults"), root.at("agents", "entries").peek(agent.ID)}
+		agent.Abilities = Abilities{
+			Workspace: l.workspace(nodes, agent, cfg),
+			Tools:     l.tools(nodes, agent, cfg),
+			Heartbeat: l.heartbeat(nodes, agent, cfg),
+			Limits:    l.limits(nodes),
+		}
+	}
+}
+
+// Limits bound what an agent may spend.
+type Limits struct {
+	// Steps is how many model calls one turn may make.
+	Steps int `config:"maxSteps"`
+	// DailyTokens and GuestDailyTokens are for the whole agent and for each guest. Zero is no limit.
+	DailyTokens      int `config:"dailyTokens"`
+	GuestDailyTokens int `config:"guestDailyTokens"`
+}
+
+func (l *loader) limits(nodes agentNodes) Limits {
+	limits := Limits{Steps: 30}
+	for _, layer := range []*node{nodes.defaults, nodes.own} {
+		n := layer.get("limits")
+		if l.decode(n, &limits); limits.Steps == 0 {
+			l.fail(n, "maxSteps must be at least 1")
+			break
+		}
+	}
+	return limits
+}
