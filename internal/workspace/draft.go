@@ -1,0 +1,102 @@
+package workspace
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"pincer/internal/config"
+)
+
+// A draft is a prompt in the making.
+type draft struct {
+	settings *config.Workspace
+	view     View
+
+	text     strings.Builder
+	watch    watch
+	problems []problem
+	private  []fs.FileInfo // nil until a shared view needs it
+}
+
+func (d *draft) add(section string) {
+	if d.text.Len() > 0 {
+		d.text.WriteString("\n\n")
+	}
+	d.text.WriteString(section)
+}
+
+func (d *draft) report(path, reason string) { d.problems = append(d.problems, problem{path, reason}) }
+
+func (d *draft) addMemoryGuide() {
+	guide := "# Workspace\nYour files are in " + d.settings.Dir + ". Between sessions you remember only what is written there: " +
+		"keep lasting facts and decisions in MEMORY.md, briefly, and add the day's events to memory/YYYY-MM-DD.md. " +
+		"Guests and groups see AGENTS.md, SOUL.md and IDENTITY.md, so put nothing private in those."
+	if d.settings.MemorySearch {
+		guide += " Use memory_search before you answer about the past."
+	}
+	d.add(guide)
+}
+
+func (d *draft) addBootstrapFiles() {
+	names := sharedFiles
+	if d.view.Private {
+		names = slices.Concat(names, privateFiles)
+	}
+	left := d.settings.TotalChars
+	for _, name := range names {
+		limit, key := d.settings.FileChars, "bootstrapMaxChars"
+		if left < limit {
+			limit, key = left, "bootstrapTotalMaxChars"
+		}
+		left -= d.addFile(name, limit, "shorten it or raise agents.defaults."+key)
+	}
+}
+
+// addFile adds at most limit characters of a workspace file, and returns how many.
+func (d *draft) addFile(name string, limit int, remedy string) int {
+	path := filepath.Join(d.settings.Dir, name)
+	d.watch.add(path)
+	file, err := d.read(d.settings.Dir, name, MaxFile)
+	if errors.Is(err, fs.ErrNotExist) {
+		return 0
+	} else if err != nil {
+		d.report(path, err.Error())
+		d.add(fmt.Sprintf("[%s is left out: %v]", name, err))
+		return 0
+	}
+	text := strings.TrimSpace(file.Text)
+	chars := []rune(text)
+	if len(chars) > limit {
+		// The end stays too, since the newest entries are there.
+		tail := limit / 3
+		text = fmt.Sprintf("%s\n[%s is truncated: %d of its %d characters are left out here]\n%s",
+			string(chars[:limit-tail]), name, len(chars)-limit, len(chars), string(chars[len(chars)-tail:]))
+		d.report(path, "it is truncated; "+remedy)
+	}
+	if text != "" {
+		d.add(fmt.Sprintf("<file name=%q>\n%s\n</file>", name, text))
+	}
+	return min(len(chars), limit)
+}
+
+// read returns a file from inside dir, if the view may see it.
+func (d *draft) read(dir, name string, limit int64) (File, error) {
+	file, err := readFile(dir, name, limit)
+	if err == nil && !d.view.Private && d.isPrivate(file) {
+		return File{}, errors.New("it is a link to a private file")
+	}
+	return file, err
+}
+
+func readFile(dir, name string, limit int64) (File, error) {
+	folder, err := Open(dir)
+	if err != nil {
+		return File{}, err
+	}
+	defer folder.Close()
+	return folder.Read(name, limit)
+}

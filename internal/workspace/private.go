@@ -1,0 +1,45 @@
+package workspace
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// The bootstrap files, in the order of the prompt.
+var (
+	sharedFiles  = []string{"AGENTS.md", "SOUL.md", "IDENTITY.md"}
+	privateFiles = []string{"USER.md", "TOOLS.md", "BOOTSTRAP.md", MemoryFile}
+)
+
+// isPrivate reports whether file is a private one under another name. Its path
+// gives away a link to one in any letter case, or in a nested agent's
+// workspace; its identity gives away a hard link, or a link the other way.
+func (d *draft) isPrivate(file File) bool {
+	dir, name := filepath.Split(strings.ToLower(filepath.ToSlash(file.path)))
+	if slices.ContainsFunc(privateFiles, func(private string) bool { return strings.EqualFold(private, name) }) ||
+		name != "skill.md" && strings.Contains("/"+dir, "/"+MemoryDir+"/") { // a skill may be called "memory"
+		return true
+	}
+	if d.private == nil {
+		d.private = statPrivateFiles(d.settings.Dir)
+	}
+	return slices.ContainsFunc(d.private, func(info fs.FileInfo) bool { return os.SameFile(info, file.info) })
+}
+
+func statPrivateFiles(dir string) []fs.FileInfo {
+	var notes []string
+	if folder, err := Open(dir); err == nil {
+		notes, _ = folder.Memories() // what cannot be listed is judged by its path alone
+		folder.Close()
+	}
+	infos := []fs.FileInfo{}
+	for _, name := range slices.Concat(privateFiles, notes) {
+		if info, err := os.Stat(filepath.Join(dir, name)); err == nil {
+			infos = append(infos, info)
+		}
+	}
+	return infos
+}
