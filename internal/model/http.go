@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -47,27 +46,45 @@ type Call struct {
 	watchdog *time.Timer
 }
 
-// Post sends payload as JSON to a path under the provider's address. The
-// provider's own headers are added to header, and win.
-func Post(ctx context.Context, client *http.Client, provider *config.Provider, path string, header http.Header, payload any) (*Call, error) {
+// Bearer returns the header that carries a provider's key, if it has one.
+func Bearer(provider *config.Provider) http.Header {
+	if provider.Key == "" {
+		return http.Header{}
+	}
+	return http.Header{"Authorization": {"Bearer " + string(provider.Key)}}
+}
+
+// Encode returns payload as JSON.
+func Encode(payload any) (*bytes.Buffer, error) {
 	var body bytes.Buffer
 	encoder := json.NewEncoder(&body)
 	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(payload); err != nil {
+	return &body, encoder.Encode(payload)
+}
+
+// Post is Send for a payload in JSON.
+func Post(ctx context.Context, client *http.Client, provider *config.Provider, url string, header http.Header, payload any) (*Call, error) {
+	body, err := Encode(payload)
+	if err != nil {
 		return nil, err
 	}
+	header.Set("Content-Type", "application/json")
+	return Send(ctx, client, provider, url, header, body)
+}
+
+// Send posts body to one of a provider's addresses. The provider's own headers are added to header, and win.
+func Send(ctx context.Context, client *http.Client, provider *config.Provider, url string, header http.Header, body *bytes.Buffer) (*Call, error) {
 	c := &Call{silence: provider.Silence}
 	c.ctx, c.cancel = context.WithCancelCause(ctx)
 	c.watchdog = time.AfterFunc(c.silence, func() {
 		c.cancel(fmt.Errorf("the provider sent nothing for %v; if it is only slow, raise models.providers.%s.timeoutSeconds", provider.Silence, provider.ID))
 	})
-	req, err := http.NewRequestWithContext(c.ctx, http.MethodPost, provider.BaseURL+path, &body)
+	req, err := http.NewRequestWithContext(c.ctx, http.MethodPost, url, body)
 	if err != nil {
 		c.Close()
 		return nil, err
 	}
 	req.Header = header
-	header.Set("Content-Type", "application/json")
 	for name, value := range provider.Headers {
 		header.Set(name, string(value))
 	}
@@ -126,13 +143,37 @@ func (c *Call) Events(handle func(data []byte) (end bool, err error)) error {
 		case err != nil && more: // otherwise the last event was merely cut short
 			return err
 		case end:
-			c.watchdog.Reset(lingerAfterEnd)
-			_, _ = io.Copy(io.Discard, c.body) // the answer is whole either way
+			c.linger()
 			return nil
 		}
 		data = data[:0]
 	}
 	return lines.Err()
+}
+
+// Lines is Events for a stream that has one JSON value on each line.
+func (c *Call) Lines(handle func(data []byte) (end bool, err error)) error {
+	for lines := json.NewDecoder(c); ; {
+		var line json.RawMessage
+		if err := lines.Decode(&line); errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+			return nil
+		} else if _, garbled := errors.AsType[*json.SyntaxError](err); garbled {
+			return Garbled("JSON", err)
+		} else if err != nil {
+			return err
+		}
+		if end, err := handle(line); err != nil {
+			return err
+		} else if end {
+			c.linger()
+			return nil
+		}
+	}
+}
+
+func (c *Call) linger() {
+	c.watchdog.Reset(lingerAfterEnd)
+	_, _ = io.Copy(io.Discard, c.body) // the answer is whole either way
 }
 
 // broken classifies a failure of the connection. A timeout is not retried: the
@@ -150,8 +191,10 @@ func (c *Call) refusal() error {
 	failure := Refused(c.response.Status + ": " + strings.Join(strings.Fields(string(body)), " "))
 	failure.Temporary = status == http.StatusRequestTimeout || status == http.StatusTooManyRequests || status >= 500
 	failure.Overflow = failure.Overflow && status != http.StatusTooManyRequests || status == http.StatusRequestEntityTooLarge
-	if failure.Overflow || bytes.Contains(body, []byte("insufficient_quota")) {
+	if failure.Overflow || outOfQuota(failure.Error()) {
 		failure.Temporary = false
+	} else if (status == http.StatusBadRequest || status == http.StatusUnprocessableEntity) && mentions(failure.Error(), "think", "thought", "reasoning", "effort", "encrypted") {
+		failure.Err = fmt.Errorf("%w: %w", ErrReasoning, failure.Err)
 	}
 	after := c.response.Header.Get("Retry-After")
 	if seconds, err := strconv.ParseFloat(after, 64); err == nil {
@@ -160,14 +203,4 @@ func (c *Call) refusal() error {
 		failure.RetryAfter = time.Until(date)
 	}
 	return failure
-}
-
-// Refused classifies an error message from a provider. They share no code for
-// an overlong request, so its usual wordings are looked for.
-func Refused(message string) *Error {
-	lower := strings.ToLower(message)
-	overflow := slices.ContainsFunc(
-		[]string{"context_length", "context length", "context window", "context size", "prompt is too long", "maximum prompt length", "input token count"},
-		func(phrase string) bool { return strings.Contains(lower, phrase) })
-	return &Error{Err: errors.New(message), Temporary: !overflow, Overflow: overflow}
 }

@@ -2,9 +2,15 @@
 package clients
 
 import (
+	"context"
+	"errors"
+	"slices"
+
 	"pincer/internal/config"
 	"pincer/internal/model"
+	"pincer/internal/model/anthropic"
 	"pincer/internal/model/echo"
+	"pincer/internal/model/ollama"
 	"pincer/internal/model/openai"
 )
 
@@ -13,6 +19,25 @@ func New() map[string]model.Client {
 	http := model.NewHTTPClient()
 	return map[string]model.Client{
 		config.APIEcho:              echo.Client{},
-		config.APIOpenAICompletions: openai.Completions{HTTP: http},
+		config.APIOpenAICompletions: yielding{openai.Completions{HTTP: http}},
+		config.APIOpenAIResponses:   yielding{openai.Responses{HTTP: http}},
+		config.APIAnthropic:         yielding{anthropic.Client{HTTP: http}},
+		config.APIOllama:            yielding{ollama.Client{HTTP: http}},
 	}
+}
+
+// A yielding client asks once more, with reasoning left to the model, when a
+// provider refuses the level or an earlier thought. No table knows every model.
+type yielding struct{ model.Client }
+
+func (c yielding) Complete(ctx context.Context, req model.Request, stream func(model.Delta)) (model.Response, error) {
+	response, err := c.Client.Complete(ctx, req, stream)
+	if !errors.Is(err, model.ErrReasoning) {
+		return response, err
+	}
+	req.Model.Efforts, req.Messages = nil, slices.Clone(req.Messages)
+	for i := range req.Messages {
+		req.Messages[i].Thought = nil
+	}
+	return c.Client.Complete(ctx, req, stream)
 }

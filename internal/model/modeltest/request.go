@@ -26,6 +26,31 @@ type Message struct {
 	Content    string     `json:"content"`
 	ToolCalls  []ToolCall `json:"tool_calls"`
 	ToolCallID string     `json:"tool_call_id"`
+	// Images are data URLs.
+	Images []string `json:"-"`
+}
+
+// UnmarshalJSON takes content as a string or as parts.
+func (m *Message) UnmarshalJSON(data []byte) error {
+	type plain Message
+	wire := struct {
+		*plain
+		Content json.RawMessage `json:"content"`
+	}{plain: (*plain)(m)}
+	if err := json.Unmarshal(data, &wire); err != nil || json.Unmarshal(wire.Content, &m.Content) == nil {
+		return err
+	}
+	var parts []struct {
+		Text  string
+		Image struct{ URL string } `json:"image_url"`
+	}
+	err := json.Unmarshal(wire.Content, &parts)
+	for _, part := range parts {
+		if m.Content += part.Text; part.Image.URL != "" {
+			m.Images = append(m.Images, part.Image.URL)
+		}
+	}
+	return err
 }
 
 // A Tool is a function that the model is offered.
@@ -46,6 +71,29 @@ type ToolCall struct {
 type Function struct {
 	Name      string `json:"name"`
 	Arguments string `json:"arguments"`
+}
+
+// Call returns a reply that calls one tool.
+func Call(name, arguments string) Reply {
+	return Reply{ToolCalls: []ToolCall{{ID: "call_" + name, Function: Function{name, arguments}}}}
+}
+
+// ToolNames lists the tools that the model was offered.
+func (r Request) ToolNames() (names []string) {
+	for _, tool := range r.Tools {
+		names = append(names, tool.Function.Name)
+	}
+	return names
+}
+
+// Results lists what tools have answered, oldest first.
+func (r Request) Results() (results []string) {
+	for _, m := range r.Messages {
+		if m.Role == "tool" {
+			results = append(results, m.Content)
+		}
+	}
+	return results
 }
 
 // Last returns the text of the newest message.

@@ -1,150 +1,198 @@
-// Package openai speaks OpenAI's chat completions protocol, which most
-// providers and local servers also do.
 package openai
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"strings"
 
+	"pincer/internal/config"
 	"pincer/internal/model"
 )
 
 // Completions is a client of the chat completions endpoint.
 type Completions struct{ HTTP *http.Client }
 
-type request struct {
-	Model         string    `json:"model"`
-	Messages      []message `json:"messages"`
-	Stream        bool      `json:"stream"`
-	StreamOptions struct {
-		IncludeUsage bool `json:"include_usage"`
-	} `json:"stream_options,omitzero"`
-	Temperature         *float64 `json:"temperature,omitempty"`
-	TopP                *float64 `json:"top_p,omitempty"`
-	MaxTokens           int      `json:"max_tokens,omitempty"`
-	MaxCompletionTokens int      `json:"max_completion_tokens,omitempty"`
-	ReasoningEffort     string   `json:"reasoning_effort,omitempty"`
-}
-
-type message struct {
-	Role    string `json:"role"`
-	Content string `json:"content"`
-}
-
-// A chunk is one event of a stream or, with Message for Delta, a whole answer.
-type chunk struct {
-	Choices []struct {
-		Delta        content `json:"delta"`
-		Message      content `json:"message"`
-		FinishReason string  `json:"finish_reason"`
-	} `json:"choices"`
-	Usage *struct {
-		PromptTokens     int `json:"prompt_tokens"`
-		CompletionTokens int `json:"completion_tokens"`
-	} `json:"usage"`
-	Error any `json:"error"`
-}
-
-type content struct {
-	Content          string `json:"content"`
-	Refusal          string `json:"refusal"`
-	Reasoning        any    `json:"reasoning"`
-	ReasoningContent string `json:"reasoning_content"`
-}
-
-// efforts has no entry for "off" or "adaptive": models without reasoning reject the field.
-var efforts = map[string]string{
-	"minimal": "minimal", "low": "low", "medium": "medium", "high": "high", "xhigh": "xhigh", "max": "xhigh", "ultra": "xhigh",
-}
-
-func newRequest(req model.Request) request {
-	params := req.Model.Params
-	r := request{
-		Model: req.Model.ID, Stream: true, Temperature: params.Temperature, TopP: params.TopP,
-		ReasoningEffort: efforts[req.Thinking], Messages: make([]message, 0, 1+len(req.Messages)),
-	}
-	r.StreamOptions.IncludeUsage = req.Model.Provider.ID != "mistral" // it rejects the option, and reports usage anyway
-	if req.Model.Provider.ID == "openai" {
-		r.MaxCompletionTokens = params.MaxTokens
-	} else {
-		r.MaxTokens = params.MaxTokens
-	}
-	r.Messages = append(r.Messages, message{"system", req.System})
-	for _, m := range req.Messages {
-		r.Messages = append(r.Messages, message{string(m.Role), m.Text})
-	}
-	return r
-}
-
 // Complete implements model.Client.
 func (c Completions) Complete(ctx context.Context, req model.Request, stream func(model.Delta)) (model.Response, error) {
-	header := http.Header{}
-	if key := req.Model.Provider.Key; key != "" {
-		header.Set("Authorization", "Bearer "+string(key))
-	}
-	call, err := model.Post(ctx, c.HTTP, req.Model.Provider, "/chat/completions", header, newRequest(req))
+	provider := req.Model.Provider
+	call, err := model.Post(ctx, c.HTTP, provider, provider.BaseURL+"/chat/completions", model.Bearer(provider), newChatRequest(req))
 	if err != nil {
 		return model.Response{}, err
 	}
 	defer call.Close()
 
-	a := answer{stream: stream}
+	a := chatAnswer{Draft: model.Draft{Stream: stream}}
 	if call.Streamed() {
 		err = call.Events(a.add)
 	} else {
 		var whole []byte
 		if whole, err = io.ReadAll(call); err == nil {
 			_, err = a.add(whole)
-			a.finished = true
+			a.Ended = true
 		}
+	}
+	if err != nil {
+		return model.Response{}, err
+	}
+	return a.Finish(req, a.thought())
+}
+
+type chatRequest struct {
+	Model string `json:"model"`
+	// Messages are each a *textMessage or a *richMessage.
+	Messages      []any      `json:"messages"`
+	Tools         []chatTool `json:"tools,omitempty"`
+	Stream        bool       `json:"stream"`
+	StreamOptions struct {
+		IncludeUsage bool `json:"include_usage"`
+	} `json:"stream_options,omitzero"`
+	sampling
+	MaxTokens           int    `json:"max_tokens,omitempty"`
+	MaxCompletionTokens int    `json:"max_completion_tokens,omitempty"`
+	ReasoningEffort     string `json:"reasoning_effort,omitempty"`
+
+	Reasoning    reasoning `json:"reasoning,omitzero"`     // OpenRouter
+	CacheControl typed     `json:"cache_control,omitzero"` // OpenRouter
+	Thinking     typed     `json:"thinking,omitzero"`      // DeepSeek
+}
+
+type typed struct {
+	Type string `json:"type"`
+}
+
+type chatTool struct {
+	Type     string   `json:"type"`
+	Function function `json:"function"`
+}
+
+// A textMessage is the usual case, kept small because a request has hundreds.
+type textMessage struct {
+	Role    model.Role `json:"role"`
+	Content string     `json:"content"`
+}
+
+type richMessage struct {
+	Role model.Role `json:"role"`
+	// Content is a string, a []chatPart or nil.
+	Content          any               `json:"content"`
+	ToolCalls        []chatCall        `json:"tool_calls,omitempty"`
+	ToolCallID       string            `json:"tool_call_id,omitempty"`
+	ReasoningContent *string           `json:"reasoning_content,omitempty"`
+	ReasoningDetails []reasoningDetail `json:"reasoning_details,omitempty"`
+}
+
+type chatPart struct {
+	Type     string   `json:"type"`
+	Text     string   `json:"text,omitempty"`
+	ImageURL imageURL `json:"image_url,omitzero"`
+}
+
+type imageURL struct {
+	URL string `json:"url"`
+}
+
+type chatCall struct {
+	ID       string `json:"id"`
+	Type     string `json:"type"`
+	Function struct {
+		Name      string `json:"name"`
+		Arguments string `json:"arguments"`
+	} `json:"function"`
+	Extra json.RawMessage `json:"extra_content,omitempty"`
+}
+
+// unsigned is what Gemini wants in place of a signature on a call that it did not make.
+const unsigned = `{"google":{"thought_signature":"skip_thought_signature_validator"}}`
+
+func newChatRequest(req model.Request) *chatRequest {
+	vendor, effort := req.Model.Provider.Vendor, req.Model.Effort(req.Thinking)
+	r := &chatRequest{
+		Model: req.Model.ID, Messages: chatMessages(req), Stream: true,
+		sampling: samplingOf(req.Model, effort), MaxTokens: req.Model.Params.MaxTokens, ReasoningEffort: effort,
+	}
+	r.StreamOptions.IncludeUsage = vendor != "mistral" // it rejects the option, and reports usage anyway
+	for _, tool := range req.Offered() {
+		r.Tools = append(r.Tools, chatTool{"function", functionOf(tool)})
 	}
 	switch {
-	case err != nil:
-		return model.Response{}, err
-	case !a.finished:
-		return model.Response{}, &model.Error{Err: errors.New("the stream ended before the answer did"), Temporary: true}
-	}
-	a.response.Text = a.text.String()
-	return a.response, nil
-}
-
-// An answer is a response being put together.
-type answer struct {
-	stream   func(model.Delta)
-	text     strings.Builder
-	response model.Response
-	finished bool
-}
-
-func (a *answer) add(data []byte) (end bool, err error) {
-	if string(data) == "[DONE]" {
-		a.finished = true
-		return true, nil
-	}
-	var c chunk
-	if err := json.Unmarshal(data, &c); err != nil {
-		return false, fmt.Errorf("the provider's answer is not a chat completion (%w); check its baseUrl and api", err)
-	}
-	if c.Error != nil {
-		return false, model.Refused(fmt.Sprintf("the provider reported: %.1000s", data))
-	}
-	if c.Usage != nil {
-		a.response.InputTokens, a.response.OutputTokens = c.Usage.PromptTokens, c.Usage.CompletionTokens
-	}
-	for _, choice := range c.Choices[:min(1, len(c.Choices))] {
-		if text := cmp.Or(choice.Delta.Content, choice.Delta.Refusal, choice.Message.Content, choice.Message.Refusal); text != "" {
-			a.text.WriteString(text)
-			a.stream(model.Delta{Text: text})
-		} else if choice.Delta.Reasoning != nil || choice.Delta.ReasoningContent != "" {
-			a.stream(model.Delta{Reasoning: true})
+	case vendor == "openai":
+		r.MaxTokens, r.MaxCompletionTokens = 0, r.MaxTokens
+	case vendor == "openrouter":
+		r.ReasoningEffort, r.Reasoning.Effort = "", effort
+		if strings.HasPrefix(r.Model, "anthropic/") {
+			r.CacheControl.Type = "ephemeral"
 		}
-		a.finished = a.finished || choice.FinishReason != ""
+	case vendor == "deepseek" && effort == config.NoEffort:
+		r.ReasoningEffort, r.Thinking.Type = "", "disabled"
+	case vendor == "deepseek" && effort != "":
+		r.Thinking.Type = "enabled"
 	}
-	return false, nil
+	return r
+}
+
+func chatMessages(req model.Request) []any {
+	vendor := req.Model.Provider.Vendor
+	history := req.History(func(id string) bool {
+		if vendor == "mistral" {
+			return len(id) == 9 && model.PlainName(id) && !strings.ContainsAny(id, "_-")
+		}
+		return id != "" && len(id) <= 40
+	})
+	messages, texts := make([]any, 0, 1+len(history)), make([]textMessage, 0, 1+len(history))
+	say := func(role model.Role, text string) {
+		texts = append(texts, textMessage{role, text})
+		messages = append(messages, &texts[len(texts)-1])
+	}
+	if req.System != "" {
+		say("system", req.System)
+	}
+	for i := range history {
+		m := &history[i]
+		if vendor == "mistral" && m.Role == model.User && i > 0 && history[i-1].Role == model.ToolResult {
+			say(model.Assistant, model.Blank) // it lets only the assistant follow a result
+		}
+		switch {
+		case m.Role == model.ToolResult:
+			messages = append(messages, &richMessage{Role: m.Role, Content: m.Text, ToolCallID: m.Answers.ID})
+		case len(m.Images) > 0:
+			messages = append(messages, &richMessage{Role: m.Role, Content: chatParts(m)})
+		case len(m.Calls) > 0 || m.Role == model.Assistant && vendor == "deepseek":
+			messages = append(messages, assistantMessage(m, vendor))
+		default:
+			say(m.Role, m.Text)
+		}
+	}
+	return messages
+}
+
+func chatParts(m *model.Message) (parts []chatPart) {
+	if m.Text != "" {
+		parts = append(parts, chatPart{Type: "text", Text: m.Text})
+	}
+	for _, image := range m.Images {
+		parts = append(parts, chatPart{Type: "image_url", ImageURL: imageURL{dataURL(image)}})
+	}
+	return parts
+}
+
+func assistantMessage(m *model.Message, vendor string) *richMessage {
+	thought := model.Recall[chatThought](m)
+	message := &richMessage{Role: m.Role, ReasoningDetails: thought.Details, ToolCalls: make([]chatCall, len(m.Calls))}
+	if m.Text != "" {
+		message.Content = m.Text
+	}
+	if thought.Content != "" || vendor == "deepseek" { // with tools, it wants the field on every answer
+		message.ReasoningContent = &thought.Content
+	}
+	for i, call := range m.Calls {
+		out := &message.ToolCalls[i]
+		out.ID, out.Type, out.Extra = call.ID, "function", thought.Extras[i]
+		out.Function.Name, out.Function.Arguments = call.Name, call.Arguments
+		if vendor == "google" && i == 0 && out.Extra == nil {
+			out.Extra = json.RawMessage(unsigned)
+		}
+	}
+	return message
 }

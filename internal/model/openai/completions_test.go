@@ -24,7 +24,7 @@ func complete(t *testing.T, silence time.Duration, handler http.HandlerFunc) (mo
 	defer server.Close()
 	provider := &config.Provider{ID: "p", BaseURL: server.URL + "/v1", Key: "key", Headers: map[string]secret.Value{"X-Team": "desk"}, Silence: silence}
 	return openai.Completions{HTTP: model.NewHTTPClient()}.Complete(t.Context(), model.Request{
-		Model: config.Model{Provider: provider, ID: "m"}, System: "rules", Thinking: "high",
+		Model: config.Model{Provider: provider, ID: "m", Efforts: []string{"high"}}, System: "rules", Thinking: "high",
 		Messages: []model.Message{{Role: model.User, Text: "hi"}},
 	}, func(model.Delta) {})
 }

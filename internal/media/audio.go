@@ -1,0 +1,92 @@
+package media
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"mime/multipart"
+	"net/textproto"
+	"strings"
+
+	"pincer/internal/chat"
+	"pincer/internal/config"
+	"pincer/internal/model"
+)
+
+const maxTranscriptBytes = 4 << 20
+
+func largestAudio(transcribers []config.Transcriber) (size int64) {
+	for _, t := range transcribers {
+		size = max(size, t.MaxBytes)
+	}
+	return size
+}
+
+func (r *Reader) audio(ctx context.Context, transcribers []config.Transcriber, a chat.Attachment, data []byte) (Content, error) {
+	kind, _ := declaredType(a)
+	if kind.format != audioFormat {
+		kind, _ = typeByMIME("audio/ogg") // what voice notes mostly are
+	}
+	var errs []error
+	for _, t := range transcribers {
+		if int64(len(data)) > t.MaxBytes {
+			continue
+		}
+		text, err := r.transcribe(ctx, t, kind, data)
+		if err == nil {
+			return capped(strings.TrimSpace(text), min(cmp.Or(t.MaxChars, maxChars), maxChars)), nil
+		}
+		errs = append(errs, fmt.Errorf("transcribing with %s/%s (tools.media.audio): %w", t.Provider.ID, t.Model, err))
+	}
+	return failed(noteNoWords, errors.Join(errs...))
+}
+
+func (r *Reader) transcribe(ctx context.Context, t config.Transcriber, kind fileType, data []byte) (string, error) {
+	var body bytes.Buffer
+	form := multipart.NewWriter(&body)
+	if err := writeAudioForm(form, t, kind, data); err != nil {
+		return "", err
+	}
+	header := model.Bearer(t.Provider)
+	header.Set("Content-Type", form.FormDataContentType())
+	ctx, cancel := context.WithTimeoutCause(ctx, t.Provider.Silence, errors.New("it took too long; raise tools.media.audio.timeoutSeconds"))
+	defer cancel()
+	call, err := model.Send(ctx, r.http, t.Provider, t.Provider.BaseURL+"/audio/transcriptions", header, &body)
+	if err != nil {
+		return "", err
+	}
+	defer call.Close()
+
+	var answer struct {
+		Text *string `json:"text"`
+	}
+	if err := json.NewDecoder(io.LimitReader(call, maxTranscriptBytes)).Decode(&answer); err != nil || answer.Text == nil {
+		return "", model.Garbled("a transcript", cmp.Or(err, errors.New("it has no text")))
+	}
+	return *answer.Text, nil
+}
+
+func writeAudioForm(form *multipart.Writer, t config.Transcriber, kind fileType, data []byte) error {
+	for _, field := range [][2]string{{"model", t.Model}, {"language", t.Language}, {"prompt", t.Prompt}} {
+		if field[1] == "" {
+			continue
+		}
+		if err := form.WriteField(field[0], field[1]); err != nil {
+			return err
+		}
+	}
+	// Providers go by the extension, and have no need of the sender's name for the file.
+	name := "audio." + strings.Fields(kind.extensions)[0]
+	file, err := form.CreatePart(textproto.MIMEHeader{
+		"Content-Disposition": {multipart.FileContentDisposition("file", name)}, "Content-Type": {kind.mime},
+	})
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	return errors.Join(err, form.Close())
+}

@@ -1,0 +1,84 @@
+package media
+
+import (
+	"archive/zip"
+	"bytes"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const (
+	maxChars = 60_000
+	// enoughText is a number of bytes that is sure to hold more than maxChars characters.
+	enoughText = 5 * maxChars
+)
+
+func plainText(data []byte) (Content, error) {
+	decoded, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+	if err != nil {
+		return failed(noteUnreadable, err)
+	}
+	if bytes.IndexByte(decoded, 0) >= 0 {
+		return Content{Note: noteUnsupported}, nil
+	}
+	return capped(strings.ReplaceAll(string(decoded), "\r\n", "\n"), maxChars), nil
+}
+
+// capped says in the text itself if some was left out, so that the two cannot be parted.
+func capped(text string, limit int) Content {
+	if strings.TrimSpace(text) == "" {
+		return Content{Note: noteNoText}
+	}
+	text = strings.Trim(text, "\n")
+	count := 0
+	for end := range text {
+		if count++; count > limit {
+			return Content{Text: fmt.Sprintf("%s\n[Truncated: only the first %d characters are shown.]", text[:end], limit)}
+		}
+	}
+	return Content{Text: text}
+}
+
+func docxText(data []byte) ([]byte, error) {
+	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
+	if err != nil {
+		return nil, err
+	}
+	body, err := archive.Open("word/document.xml")
+	if err != nil {
+		return nil, err
+	}
+	defer body.Close()
+
+	var text []byte
+	var parent string
+	for tokens := xml.NewDecoder(body); len(text) < enoughText; {
+		token, err := tokens.Token()
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		switch token := token.(type) {
+		case xml.StartElement:
+			if parent = token.Name.Local; parent == "tab" && len(token.Attr) == 0 { // with attributes it defines a tab stop
+				text = append(text, '\t')
+			}
+		case xml.CharData:
+			if parent == "t" {
+				text = append(text, token[:min(len(token), enoughText)]...)
+			}
+		case xml.EndElement:
+			if parent = ""; token.Name.Local == "p" || token.Name.Local == "br" {
+				text = append(text, '\n')
+			}
+		}
+	}
+	return text, nil
+}

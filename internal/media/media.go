@@ -1,0 +1,139 @@
+// Package media turns attachments into what a model can take in. It works in
+// memory, so nothing is left on disk.
+package media
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"time"
+
+	"pincer/internal/channel"
+	"pincer/internal/chat"
+	"pincer/internal/config"
+	"pincer/internal/model"
+)
+
+const (
+	// defaultMaxBytes is the cap for a caller that gives none.
+	defaultMaxBytes = 20 << 20
+	downloadTimeout = 2 * time.Minute
+	// maxHeld and maxConversions bound the memory that attachments take at once.
+	maxHeld        = 8
+	maxConversions = 2
+)
+
+// The reasons for which a model gets nothing. They are safe to show anyone.
+const (
+	noteUnsupported = "this kind of file cannot be read"
+	noteNoVision    = "this model cannot see images"
+	noteNoAudio     = "audio transcription is not set up"
+	noteNoDownload  = "the file could not be downloaded"
+	noteTooLarge    = "the file is too large"
+	noteUnreadable  = "the file could not be read"
+	noteNoText      = "no text was found in it"
+	noteNoWords     = "the audio could not be transcribed"
+)
+
+var errTooLarge = errors.New("over the limit")
+
+// Content is what a model gets of an attachment: an image, text, or a note saying why it gets neither.
+type Content struct {
+	Image *model.Image
+	Text  string
+	Note  string
+}
+
+// A Reader reads attachments. It is safe for concurrent use.
+type Reader struct {
+	http             *http.Client
+	held, converting slots
+}
+
+// NewReader returns a Reader.
+func NewReader() *Reader {
+	return &Reader{http: model.NewHTTPClient(), held: make(slots, maxHeld), converting: make(slots, maxConversions)}
+}
+
+// Read downloads a, if it can be used and is within maxBytes, and converts it.
+// With an error, which is for the log, the content still has a neutral note.
+// The fetcher is nil for a channel that has none.
+func (r *Reader) Read(ctx context.Context, cfg *config.Config, fetcher channel.Fetcher, a chat.Attachment, maxBytes int64, wantImages bool) (Content, error) {
+	if maxBytes <= 0 {
+		maxBytes = defaultMaxBytes
+	}
+	kind, transcribers := formatOf(a), cfg.Media.Transcribers
+	if kind == audioFormat {
+		maxBytes = min(maxBytes, largestAudio(transcribers))
+	}
+	switch {
+	case kind == noFormat:
+		return Content{Note: noteUnsupported}, nil
+	case kind == imageFormat && !wantImages:
+		return Content{Note: noteNoVision}, nil
+	case kind == audioFormat && len(transcribers) == 0:
+		return Content{Note: noteNoAudio}, nil
+	case a.Size > maxBytes:
+		return Content{Note: noteTooLarge}, nil
+	case fetcher == nil:
+		return Content{Note: noteNoDownload}, nil
+	}
+	if err := r.held.take(ctx); err != nil {
+		return Content{Note: noteNoDownload}, err
+	}
+	defer r.held.release()
+
+	data, err := download(ctx, fetcher, a, maxBytes)
+	if err != nil {
+		return failed(noteNoDownload, fmt.Errorf("downloading an attachment: %w", err))
+	}
+	switch kind {
+	case imageFormat:
+		return r.image(ctx, data)
+	case audioFormat:
+		return r.audio(ctx, transcribers, a, data)
+	case textFormat:
+		return plainText(data)
+	}
+	if data, err = r.convert(ctx, kind, data); err != nil {
+		return failed(noteUnreadable, err)
+	}
+	return plainText(data)
+}
+
+func failed(note string, err error) (Content, error) {
+	if errors.Is(err, errTooLarge) {
+		note = noteTooLarge
+	}
+	return Content{Note: note}, err
+}
+
+func download(ctx context.Context, fetcher channel.Fetcher, a chat.Attachment, maxBytes int64) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, downloadTimeout)
+	defer cancel()
+	body, err := fetcher.Fetch(ctx, a)
+	if err != nil {
+		return nil, err
+	}
+	defer body.Close()
+	data, err := io.ReadAll(io.LimitReader(body, maxBytes+1))
+	if int64(len(data)) > maxBytes {
+		return nil, fmt.Errorf("it is %w of %d bytes", errTooLarge, maxBytes)
+	}
+	return data, err
+}
+
+type slots chan struct{}
+
+func (s slots) take(ctx context.Context) error {
+	select {
+	case s <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+func (s slots) release() { <-s }

@@ -1,0 +1,191 @@
+package anthropic
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"pincer/internal/config"
+	"pincer/internal/model"
+)
+
+const (
+	defaultMaxTokens = 8192
+	leastBudget      = 1024
+)
+
+type request struct {
+	Model        string    `json:"model"`
+	MaxTokens    int       `json:"max_tokens"`
+	Tools        []tool    `json:"tools,omitempty"`
+	System       []block   `json:"system,omitempty"`
+	Messages     []message `json:"messages"`
+	Stream       bool      `json:"stream"`
+	Temperature  *float64  `json:"temperature,omitempty"`
+	TopP         *float64  `json:"top_p,omitempty"`
+	Thinking     thinking  `json:"thinking,omitzero"`
+	OutputConfig struct {
+		Effort string `json:"effort"`
+	} `json:"output_config,omitzero"`
+}
+
+type thinking struct {
+	Type   string `json:"type"`
+	Budget int    `json:"budget_tokens,omitempty"`
+}
+
+type tool struct {
+	Name        string          `json:"name"`
+	Description string          `json:"description,omitempty"`
+	Schema      json.RawMessage `json:"input_schema"`
+}
+
+type message struct {
+	Role model.Role `json:"role"`
+	// Content is a *string, or a []any of blocks and thoughts.
+	Content any `json:"content"`
+}
+
+type block struct {
+	Type      string          `json:"type"`
+	Text      string          `json:"text,omitempty"`
+	Source    *source         `json:"source,omitempty"`
+	ID        string          `json:"id,omitempty"`
+	Name      string          `json:"name,omitempty"`
+	Input     json.RawMessage `json:"input,omitempty"`
+	ToolUseID string          `json:"tool_use_id,omitempty"`
+	Content   string          `json:"content,omitempty"`
+	IsError   bool            `json:"is_error,omitempty"`
+	Cache     *cacheControl   `json:"cache_control,omitempty"`
+}
+
+type source struct {
+	Type      string `json:"type"`
+	MediaType string `json:"media_type"`
+	Data      []byte `json:"data"`
+}
+
+type cacheControl struct {
+	Type string `json:"type"`
+}
+
+var breakpoint = &cacheControl{"ephemeral"}
+
+func newRequest(req model.Request) *request {
+	m, history := req.Model, req.History(model.PlainName)
+	r := &request{Model: m.ID, MaxTokens: cmp.Or(m.Params.MaxTokens, m.MaxTokens, defaultMaxTokens), Stream: true}
+	for _, t := range req.Offered() {
+		r.Tools = append(r.Tools, tool{t.Name, t.Description, t.Parameters()})
+	}
+	if req.System != "" {
+		r.System = []block{{Type: "text", Text: req.System, Cache: breakpoint}}
+	}
+
+	// Claude needs only this turn's thoughts, and refuses one whose earlier
+	// conversation has changed since, as compaction does. Imitators want them all.
+	thoughtsFrom := 0
+	r.think(m, req.Thinking)
+	if strings.Contains(m.ID, "claude") {
+		thoughtsFrom = turnStart(history)
+		firstCall := slices.IndexFunc(history[thoughtsFrom:], func(m model.Message) bool { return len(m.Calls) > 0 })
+		if r.Thinking.Budget > 0 && firstCall >= 0 && history[thoughtsFrom+firstCall].Thought == nil {
+			r.Thinking = thinking{} // it cannot start in the middle of a turn
+		}
+	}
+	if r.Thinking.Type == "disabled" {
+		thoughtsFrom = len(history)
+	}
+	r.Messages = messages(history, thoughtsFrom)
+
+	if !m.Adaptive && r.Thinking.Budget == 0 { // otherwise they are refused, and so are both at once
+		if r.Temperature = m.Params.Temperature; r.Temperature == nil {
+			r.TopP = m.Params.TopP
+		}
+	}
+	return r
+}
+
+func (r *request) think(m config.Model, level string) {
+	if level == "adaptive" && !m.Adaptive {
+		level = "medium"
+	}
+	switch effort := m.Effort(level); {
+	case m.Adaptive:
+		if effort != "" && effort != config.NoEffort || level == "adaptive" && len(m.Efforts) > 0 {
+			r.Thinking.Type, r.OutputConfig.Effort = "adaptive", effort
+		}
+	case effort == config.NoEffort:
+		r.Thinking.Type = "disabled"
+	case effort != "":
+		budgets := map[string]int{"minimal": leastBudget, "low": 2048, "medium": 8192, "high": 16384, "xhigh": 24576, "max": 32768}
+		if budget := min(budgets[effort], r.MaxTokens/4*3); budget >= leastBudget { // the answer needs room too
+			r.Thinking = thinking{"enabled", budget}
+		}
+	}
+}
+
+// turnStart returns the position after the last finished answer.
+func turnStart(history []model.Message) int {
+	for i, m := range slices.Backward(history) {
+		if m.Role == model.Assistant && len(m.Calls) == 0 {
+			return i + 1
+		}
+	}
+	return 0
+}
+
+// breakpoints chooses the three messages at which to cache, the system prompt being
+// the fourth: the newest, and the user's last two, where earlier requests ended.
+func breakpoints(history []model.Message) []int {
+	chosen := []int{len(history) - 1}
+	for i := len(history) - 2; i >= 0 && len(chosen) < 3; i-- {
+		if history[i].Role == model.User {
+			chosen = append(chosen, i)
+		}
+	}
+	return chosen
+}
+
+func messages(history []model.Message, thoughtsFrom int) []message {
+	out, cached := make([]message, 0, len(history)), breakpoints(history)
+	var content []any
+	for i := range history {
+		m, cache := &history[i], slices.Contains(cached, i)
+		if content == nil && !cache && m.Role != model.ToolResult && len(m.Calls)+len(m.Images) == 0 {
+			out = append(out, message{m.Role, &m.Text})
+			continue
+		}
+		if i >= thoughtsFrom {
+			for _, t := range model.Recall[[]thought](m) {
+				content = append(content, t)
+			}
+		}
+		content = appendBlocks(content, m)
+		if cache {
+			content[len(content)-1].(*block).Cache = breakpoint
+		}
+		if m.Role == model.Assistant {
+			out, content = append(out, message{m.Role, content}), nil
+		} else if i+1 == len(history) || history[i+1].Role == model.Assistant { // results and what follows them are one message
+			out, content = append(out, message{model.User, content}), nil
+		}
+	}
+	return out
+}
+
+func appendBlocks(content []any, m *model.Message) []any {
+	if m.Role == model.ToolResult {
+		return append(content, &block{Type: "tool_result", ToolUseID: m.Answers.ID, Content: m.Text, IsError: m.Failed})
+	}
+	for _, image := range m.Images {
+		content = append(content, &block{Type: "image", Source: &source{"base64", image.MIME, image.Data}})
+	}
+	if m.Text != "" {
+		content = append(content, &block{Type: "text", Text: m.Text})
+	}
+	for _, call := range m.Calls {
+		content = append(content, &block{Type: "tool_use", ID: call.ID, Name: call.Name, Input: json.RawMessage(call.Arguments)})
+	}
+	return content
+}

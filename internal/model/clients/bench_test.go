@@ -1,0 +1,44 @@
+package clients_test
+
+import (
+	"errors"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"pincer/internal/config"
+	"pincer/internal/model"
+	"pincer/internal/model/anthropic"
+	"pincer/internal/model/ollama"
+	"pincer/internal/model/openai"
+)
+
+type nowhere struct{}
+
+var errNotSent = errors.New("not sent")
+
+func (nowhere) RoundTrip(*http.Request) (*http.Response, error) { return nil, errNotSent }
+
+// BenchmarkRequest measures a call up to the network: 200 messages, 110 KB.
+func BenchmarkRequest(b *testing.B) {
+	req := model.Request{Model: config.Model{ID: "m", Provider: &config.Provider{BaseURL: "http://model.invalid", Silence: time.Hour}}, System: "rules"}
+	text := strings.Repeat("Some \"words\" in a line, 你好.\n", 16)
+	for range 100 {
+		req.Messages = append(req.Messages, model.Message{Role: model.User, Text: text}, model.Message{Role: model.Assistant, Text: text})
+	}
+	offline := &http.Client{Transport: nowhere{}}
+	for name, client := range map[string]model.Client{
+		"completions": openai.Completions{HTTP: offline}, "responses": openai.Responses{HTTP: offline},
+		"anthropic": anthropic.Client{HTTP: offline}, "ollama": ollama.Client{HTTP: offline},
+	} {
+		b.Run(name, func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				if _, err := client.Complete(b.Context(), req, nil); !errors.Is(err, errNotSent) {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}

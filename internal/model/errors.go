@@ -1,0 +1,36 @@
+package model
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// ErrReasoning marks a refusal that blames the thinking level, or a Thought in the history.
+var ErrReasoning = errors.New("the reasoning settings were refused")
+
+// Refused classifies an error message from a provider. They share no code for
+// an overlong request, so its usual wordings are looked for.
+func Refused(message string) *Error {
+	overflow := mentions(message, "context_length", "context length", "context window", "context size", "context limit",
+		"prompt is too long", "maximum prompt length", "input token count", "reduce the length of the messages")
+	return &Error{Err: errors.New(message), Temporary: !overflow && !outOfQuota(message), Overflow: overflow}
+}
+
+// Reported is the error for an event in which a provider gives up on an answer.
+func Reported(event []byte) *Error {
+	return Refused(fmt.Sprintf("the provider reported: %.1000s", event))
+}
+
+// Garbled is the error for an event that is not what the protocol has.
+func Garbled(want string, err error) error {
+	return fmt.Errorf("the provider's answer is not %s (%w); check its baseUrl and api", want, err)
+}
+
+func outOfQuota(message string) bool { return mentions(message, "insufficient_quota") }
+
+func mentions(message string, phrases ...string) bool {
+	lower := strings.ToLower(message)
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(lower, phrase) })
+}

@@ -1,0 +1,133 @@
+package model
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const (
+	// shortID is the length of a call id that every provider takes.
+	shortID = 9
+	// Blank stands in for a text that is empty, which some providers refuse.
+	Blank = "(empty)"
+)
+
+// History returns the messages as any provider takes them, whoever wrote them.
+// No message is blank and every Thought is the model's own. Each call has an
+// object for arguments, a valid name, and an id that is unique and fits. The
+// request is left alone, and a longer history starts with the same messages.
+func (r Request) History(fits func(id string) bool) []Message {
+	messages, shared := r.Messages, true
+	if r.Model.NoTools {
+		messages, shared = callsAsText(messages), false
+	}
+	edit := func(i int) *Message {
+		if shared {
+			messages, shared = slices.Clone(messages), false
+		}
+		return &messages[i]
+	}
+	ref, seen := r.Model.Ref(), map[string]bool{}
+	var unanswered []ToolCall
+	for i := range messages {
+		m := &messages[i]
+		if len(m.Calls)+len(m.Images) == 0 && strings.TrimSpace(m.Text) == "" {
+			edit(i).Text = Blank
+		} else if m.Text != "" && strings.TrimSpace(m.Text) == "" {
+			edit(i).Text = ""
+		}
+		if m.Thought != nil && m.Thought.Model != ref {
+			edit(i).Thought = nil
+		}
+		if len(m.Calls) > 0 {
+			unanswered = make([]ToolCall, len(m.Calls))
+			for j, call := range m.Calls {
+				unanswered[j] = call.mended(fits, seen)
+			}
+			edit(i).Calls = unanswered
+		} else if m.Role == ToolResult && len(unanswered) > 0 {
+			edit(i).Answers, unanswered = &unanswered[0], unanswered[1:]
+		}
+	}
+	return messages
+}
+
+// Offered returns the tools that the model can be given.
+func (r Request) Offered() []Tool {
+	if r.Model.NoTools {
+		return nil
+	}
+	return r.Tools
+}
+
+// Parameters returns the tool's schema, or that of no arguments if it has none.
+func (t Tool) Parameters() json.RawMessage {
+	if len(t.Schema) == 0 {
+		return json.RawMessage(`{"type":"object","properties":{}}`)
+	}
+	return t.Schema
+}
+
+// Recall decodes what a client kept with m's calls. What it cannot read counts as absent.
+func Recall[T any](m *Message) (none T) {
+	if m.Thought == nil {
+		return none
+	}
+	var thought T
+	if json.Unmarshal(m.Thought.Data, &thought) != nil {
+		return none
+	}
+	return thought
+}
+
+// PlainName reports whether s matches ^[a-zA-Z0-9_-]{1,64}$.
+func PlainName(s string) bool {
+	return s != "" && len(s) <= 64 && !strings.ContainsFunc(s, func(r rune) bool {
+		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && r != '_' && r != '-'
+	})
+}
+
+func (c ToolCall) mended(fits func(id string) bool, seen map[string]bool) ToolCall {
+	for !fits(c.ID) || seen[c.ID] {
+		sum := sha256.Sum256([]byte(c.ID + strconv.Itoa(len(seen))))
+		c.ID = hex.EncodeToString(sum[:])[:shortID]
+	}
+	seen[c.ID] = true
+	if !PlainName(c.Name) {
+		c.Name = "invalid_name"
+	}
+	if !strings.HasPrefix(strings.TrimSpace(c.Arguments), "{") || !json.Valid([]byte(c.Arguments)) {
+		c.Arguments = "{}" // the call's result says what was wrong
+	}
+	return c
+}
+
+// callsAsText retells calls and results in the assistant's and the user's messages.
+func callsAsText(messages []Message) []Message {
+	var told []Message
+	var texts [][]string
+	for _, m := range messages {
+		if m.Role == ToolResult {
+			m.Role, m.Text = User, "[Result of the tool "+m.Answers.Name+"]\n"+m.Text
+		}
+		if len(told) == 0 || told[len(told)-1].Role != m.Role {
+			told, texts = append(told, Message{Role: m.Role}), append(texts, nil)
+		}
+		last := len(told) - 1
+		told[last].Images = append(told[last].Images, m.Images...)
+		if m.Text != "" {
+			texts[last] = append(texts[last], m.Text)
+		}
+		for _, call := range m.Calls {
+			texts[last] = append(texts[last], "[Called the tool "+call.Name+" with "+call.Arguments+"]")
+		}
+	}
+	for i := range told {
+		told[i].Text = strings.Join(texts[i], "\n\n")
+	}
+	return told
+}

@@ -1,0 +1,152 @@
+// Package ollama speaks Ollama's own chat protocol. Unlike its OpenAI-compatible
+// one, that can set the context window, beyond which Ollama drops messages unannounced.
+package ollama
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"strings"
+
+	"pincer/internal/config"
+	"pincer/internal/model"
+)
+
+// Client is a client of the chat endpoint.
+type Client struct{ HTTP *http.Client }
+
+// Complete implements model.Client.
+func (c Client) Complete(ctx context.Context, req model.Request, stream func(model.Delta)) (model.Response, error) {
+	provider := req.Model.Provider
+	call, err := model.Post(ctx, c.HTTP, provider, strings.TrimSuffix(provider.BaseURL, "/v1")+"/api/chat", model.Bearer(provider), newRequest(req))
+	if err != nil {
+		return model.Response{}, err
+	}
+	defer call.Close()
+
+	a := answer{Draft: model.Draft{Stream: stream}}
+	if err := call.Lines(a.add); err != nil {
+		return model.Response{}, err
+	}
+	if a.thinking.Len() == 0 {
+		return a.Finish(req, nil)
+	}
+	return a.Finish(req, a.thinking.String())
+}
+
+type request struct {
+	Model    string    `json:"model"`
+	Messages []message `json:"messages"`
+	Tools    []tool    `json:"tools,omitempty"`
+	Stream   bool      `json:"stream"`
+	// Think is a switch or an effort.
+	Think   any     `json:"think,omitempty"`
+	Options options `json:"options"`
+}
+
+type options struct {
+	Window      int      `json:"num_ctx"`
+	MaxTokens   int      `json:"num_predict,omitempty"`
+	Temperature *float64 `json:"temperature,omitempty"`
+	TopP        *float64 `json:"top_p,omitempty"`
+}
+
+type message struct {
+	Role       model.Role `json:"role"`
+	Content    string     `json:"content"`
+	Thinking   string     `json:"thinking,omitempty"`
+	Images     [][]byte   `json:"images,omitempty"`
+	ToolCalls  []toolCall `json:"tool_calls,omitempty"`
+	ToolName   string     `json:"tool_name,omitempty"`
+	ToolCallID string     `json:"tool_call_id,omitempty"`
+}
+
+type toolCall struct {
+	ID       string   `json:"id"`
+	Function function `json:"function"`
+}
+
+type tool struct {
+	Type     string   `json:"type"`
+	Function function `json:"function"`
+}
+
+type function struct {
+	Name        string          `json:"name"`
+	Description string          `json:"description,omitempty"`
+	Parameters  json.RawMessage `json:"parameters,omitempty"`
+	Arguments   json.RawMessage `json:"arguments,omitempty"`
+}
+
+func newRequest(req model.Request) *request {
+	params, history := req.Model.Params, req.History(model.PlainName)
+	r := &request{
+		Model: req.Model.ID, Stream: true, Think: think(req), Messages: make([]message, 0, 1+len(history)),
+		Options: options{req.Model.ContextWindow, params.MaxTokens, params.Temperature, params.TopP},
+	}
+	for _, t := range req.Offered() {
+		r.Tools = append(r.Tools, tool{"function", function{Name: t.Name, Description: t.Description, Parameters: t.Parameters()}})
+	}
+	if req.System != "" {
+		r.Messages = append(r.Messages, message{Role: "system", Content: req.System})
+	}
+	for i := range history {
+		m := &history[i]
+		out := message{Role: m.Role, Content: m.Text, Thinking: model.Recall[string](m)}
+		for _, image := range m.Images {
+			out.Images = append(out.Images, image.Data)
+		}
+		for _, call := range m.Calls {
+			out.ToolCalls = append(out.ToolCalls, toolCall{call.ID, function{Name: call.Name, Arguments: json.RawMessage(call.Arguments)}})
+		}
+		if m.Role == model.ToolResult {
+			out.ToolName, out.ToolCallID = m.Answers.Name, m.Answers.ID
+		}
+		r.Messages = append(r.Messages, out)
+	}
+	return r
+}
+
+// think gives a switch for a model that can be switched off, and an effort for one that cannot.
+func think(req model.Request) any {
+	switch effort := req.Model.Effort(req.Thinking); {
+	case effort == "":
+		return nil
+	case req.Model.Efforts[0] == config.NoEffort:
+		return effort != config.NoEffort
+	default:
+		return effort
+	}
+}
+
+type answer struct {
+	model.Draft
+	thinking strings.Builder
+}
+
+func (a *answer) add(data []byte) (end bool, err error) {
+	var line struct {
+		Message message `json:"message"`
+		Done    bool    `json:"done"`
+		Reason  string  `json:"done_reason"`
+		Input   int     `json:"prompt_eval_count"`
+		Output  int     `json:"eval_count"`
+		Error   any     `json:"error"`
+	}
+	if err := json.Unmarshal(data, &line); err != nil {
+		return false, model.Garbled("an Ollama chat message", err)
+	}
+	if line.Error != nil {
+		return false, model.Reported(data)
+	}
+	if line.Message.Thinking != "" {
+		a.thinking.WriteString(line.Message.Thinking)
+		a.Think()
+	}
+	a.Write(line.Message.Content)
+	for _, call := range line.Message.ToolCalls {
+		a.Call(call.ID, call.Function.Name).Arguments = call.Function.Arguments
+	}
+	a.Ended, a.CutOff, a.Usage = line.Done, line.Reason == "length", model.Usage{InputTokens: line.Input, OutputTokens: line.Output}
+	return a.Ended, nil
+}

@@ -1,0 +1,194 @@
+package openai
+
+import (
+	"cmp"
+	"encoding/json"
+	"strings"
+
+	"pincer/internal/model"
+)
+
+// A chunk is one event of a stream or, with Message for Delta, a whole answer.
+type chunk struct {
+	Choices []struct {
+		Delta        delta  `json:"delta"`
+		Message      *delta `json:"message"`
+		FinishReason string `json:"finish_reason"`
+	} `json:"choices"`
+	Usage *chatUsage `json:"usage"`
+	Groq  struct {
+		Usage *chatUsage `json:"usage"`
+	} `json:"x_groq"`
+	Error any `json:"error"`
+}
+
+type chatUsage struct {
+	Prompt     int          `json:"prompt_tokens"`
+	Completion int          `json:"completion_tokens"`
+	Total      int          `json:"total_tokens"`
+	Details    cacheDetails `json:"prompt_tokens_details"`
+	CacheHits  int          `json:"prompt_cache_hit_tokens"`
+}
+
+type delta struct {
+	// Content is a string or, from Mistral, a list of parts.
+	Content          any               `json:"content"`
+	Refusal          string            `json:"refusal"`
+	ToolCalls        []callDelta       `json:"tool_calls"`
+	Reasoning        any               `json:"reasoning"`
+	ReasoningContent string            `json:"reasoning_content"`
+	ReasoningDetails []reasoningDetail `json:"reasoning_details"`
+}
+
+type callDelta struct {
+	Index    int    `json:"index"`
+	ID       string `json:"id"`
+	Function struct {
+		Name string `json:"name"`
+		// Arguments is a string, except from servers that give the object itself.
+		Arguments json.RawMessage `json:"arguments"`
+	} `json:"function"`
+	Extra json.RawMessage `json:"extra_content"`
+}
+
+// A chatThought is stored as a model.Thought's data.
+type chatThought struct {
+	Content string            `json:"content,omitempty"` // DeepSeek and others
+	Details []reasoningDetail `json:"details,omitempty"` // OpenRouter
+	// Extras hold Gemini's signatures, by the position of their call.
+	Extras map[int]json.RawMessage `json:"extras,omitempty"`
+}
+
+type reasoningDetail struct {
+	Type      string `json:"type"`
+	ID        string `json:"id,omitempty"`
+	Format    string `json:"format,omitempty"`
+	Index     int    `json:"index"`
+	Text      string `json:"text,omitempty"`
+	Summary   string `json:"summary,omitempty"`
+	Data      string `json:"data,omitempty"`
+	Signature string `json:"signature,omitempty"`
+}
+
+type chatAnswer struct {
+	model.Draft
+	positions map[int]int // in Calls, by the stream's index
+	reasoning strings.Builder
+	details   []reasoningDetail
+	extras    map[int]json.RawMessage
+}
+
+func (a *chatAnswer) add(data []byte) (end bool, err error) {
+	if string(data) == "[DONE]" {
+		a.Ended = true
+		return true, nil
+	}
+	var c chunk
+	if err := json.Unmarshal(data, &c); err != nil {
+		return false, model.Garbled("a chat completion", err)
+	}
+	if c.Error != nil {
+		return false, model.Reported(data)
+	}
+	if u := cmp.Or(c.Usage, c.Groq.Usage); u != nil {
+		// Gemini and xAI count reasoning only in the total.
+		a.Usage = model.Usage{InputTokens: u.Prompt, CachedTokens: max(u.Details.Cached, u.CacheHits), OutputTokens: max(u.Completion, u.Total-u.Prompt)}
+	}
+	if len(c.Choices) == 0 {
+		return false, nil
+	}
+	choice := &c.Choices[0]
+	if d := &choice.Delta; choice.Message == nil || d.Content != nil || d.ToolCalls != nil {
+		a.addDelta(d)
+	} else {
+		a.addDelta(choice.Message)
+	}
+	switch choice.FinishReason {
+	case "":
+	case "error", "insufficient_system_resource":
+		return false, model.Refused("the provider gave up on the answer: " + choice.FinishReason)
+	case "length", "model_length", "content_filter":
+		a.Ended, a.CutOff = true, true
+	default:
+		a.Ended = true
+	}
+	return false, nil
+}
+
+func (a *chatAnswer) addDelta(d *delta) {
+	if d.Reasoning != nil && d.Reasoning != "" || d.ReasoningContent != "" || len(d.ReasoningDetails) > 0 {
+		a.reasoning.WriteString(d.ReasoningContent)
+		a.details = append(a.details, d.ReasoningDetails...)
+		a.Think()
+	}
+	switch content := d.Content.(type) {
+	case string:
+		a.Write(content)
+	case []any:
+		for _, item := range content {
+			part, _ := item.(map[string]any)
+			if text, ok := part["text"].(string); ok && part["type"] == "text" {
+				a.Write(text)
+			} else {
+				a.Think()
+			}
+		}
+	}
+	a.Write(d.Refusal)
+	for _, call := range d.ToolCalls {
+		a.addCall(call)
+	}
+}
+
+func (a *chatAnswer) addCall(d callDelta) {
+	var arguments string
+	if json.Unmarshal(d.Function.Arguments, &arguments) != nil {
+		arguments = string(d.Function.Arguments)
+	}
+	if a.positions == nil {
+		a.positions, a.extras = map[int]int{}, map[int]json.RawMessage{}
+	}
+	position, open := a.positions[d.Index]
+	if open && d.Function.Name != "" { // some servers give every call the same index
+		last := a.Calls[position]
+		open = (d.ID == "" || last.ID == "" || d.ID == last.ID) && (!strings.HasPrefix(arguments, "{") || !json.Valid(last.Arguments))
+	}
+	if !open {
+		position, a.positions[d.Index] = len(a.Calls), len(a.Calls)
+		a.Call("", "")
+	}
+	call := a.Calls[position]
+	call.ID, call.Name = cmp.Or(call.ID, d.ID), cmp.Or(call.Name, d.Function.Name)
+	call.Arguments = append(call.Arguments, arguments...)
+	if len(d.Extra) > 0 && string(d.Extra) != "null" {
+		a.extras[position] = d.Extra
+	}
+}
+
+func (a *chatAnswer) thought() *chatThought {
+	if len(a.Calls) == 0 || a.reasoning.Len()+len(a.details)+len(a.extras) == 0 {
+		return nil
+	}
+	return &chatThought{a.reasoning.String(), joinDetails(a.details), a.extras}
+}
+
+// joinDetails puts streamed pieces together, since a signature is valid only for its whole text.
+func joinDetails(pieces []reasoningDetail) (whole []reasoningDetail) {
+	for len(pieces) > 0 {
+		detail := pieces[0]
+		var text, summary strings.Builder
+		for len(pieces) > 0 && pieces[0].Type == detail.Type && pieces[0].Index == detail.Index {
+			piece := pieces[0]
+			pieces = pieces[1:]
+			text.WriteString(piece.Text)
+			summary.WriteString(piece.Summary)
+			detail.Signature, detail.Format = piece.Signature, cmp.Or(detail.Format, piece.Format)
+			if piece.Signature != "" || piece.Data != "" {
+				break
+			}
+		}
+		detail.Text, detail.Summary = text.String(), summary.String()
+		whole = append(whole, detail)
+	}
+	return whole
+}

@@ -1,0 +1,43 @@
+// Package openai speaks OpenAI's two protocols: chat completions, which most
+// providers and local servers also do, and Responses.
+package openai
+
+import (
+	"encoding/base64"
+	"encoding/json"
+
+	"pincer/internal/config"
+	"pincer/internal/model"
+)
+
+type function struct {
+	Name        string          `json:"name"`
+	Description string          `json:"description,omitempty"`
+	Parameters  json.RawMessage `json:"parameters"`
+}
+
+func functionOf(t model.Tool) function { return function{t.Name, t.Description, t.Parameters()} }
+
+type sampling struct {
+	Temperature *float64 `json:"temperature,omitempty"`
+	TopP        *float64 `json:"top_p,omitempty"`
+}
+
+func samplingOf(m config.Model, effort string) sampling {
+	if m.Provider.Vendor == "openai" && len(m.Efforts) > 0 && effort != config.NoEffort {
+		return sampling{} // refused while a model reasons
+	}
+	return sampling{m.Params.Temperature, m.Params.TopP}
+}
+
+type reasoning struct {
+	Effort string `json:"effort"`
+}
+
+type cacheDetails struct {
+	Cached int `json:"cached_tokens"`
+}
+
+func dataURL(image model.Image) string {
+	return "data:" + image.MIME + ";base64," + base64.StdEncoding.EncodeToString(image.Data)
+}
