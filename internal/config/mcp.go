@@ -1,6 +1,153 @@
 package config
 
-// MCP lists the MCP servers.
-type MCP struct{}
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
 
-func (l *loader) mcp(*node, *Config) MCP { return MCP{} }
+	"pincer/internal/secret"
+)
+
+// MCP lists the MCP servers.
+type MCP struct {
+	// Servers are those that are enabled and usable, sorted by name.
+	Servers []*MCPServer
+}
+
+// The MCP transports.
+const (
+	MCPStdio      = "stdio"
+	MCPSSE        = "sse"
+	MCPStreamable = "streamable-http"
+)
+
+// An MCPServer says how to reach one server, and which of its tools to offer.
+type MCPServer struct {
+	// Name is the server's key, made fit to start a tool's name. It holds no "__".
+	Name      string
+	Transport string `config:"transport" oneof:"stdio sse streamable-http http"`
+
+	Command string                  `config:"command"`
+	Args    []string                `config:"args"`
+	Env     map[string]secret.Value `config:"env"`
+	Dir     string                  `config:"cwd,path"`
+
+	// URL is secret because hosted servers often have a token in it.
+	URL     secret.Value            `config:"url"`
+	Headers map[string]secret.Value `config:"headers"`
+
+	Filter struct {
+		Include []string `config:"include"`
+		Exclude []string `config:"exclude"`
+	} `config:"toolFilter"`
+
+	ConnectTimeout time.Duration
+	CallTimeout    time.Duration
+}
+
+const maxMCPServerName = 30
+
+func (l *loader) mcp(root *node, _ *Config) MCP {
+	var servers []*MCPServer
+	taken := ToolNames{}
+	for _, n := range l.object(l.object(root.get("mcp")).get("servers")).entries() {
+		// A server that is off still takes its name, so that no other's changes.
+		name := taken.Claim(mcpPrefix(n.key), maxMCPServerName)
+		server := l.mcpServer(l.object(n))
+		if server == nil {
+			continue
+		}
+		if server.Name = name; name != n.key {
+			l.warn(n, "this server's tools are named %s__<tool>; use that spelling in tools.allow and tools.deny, or rename the server", name)
+		}
+		servers = append(servers, server)
+	}
+	slices.SortFunc(servers, func(a, b *MCPServer) int { return cmp.Compare(a.Name, b.Name) })
+	return MCP{servers}
+}
+
+// mcpPrefix makes the first "__" of a tool's name the end of its server's, and
+// starts the name with a letter, as some models require.
+func mcpPrefix(key string) string {
+	if key == "" || key[0]|0x20 < 'a' || key[0]|0x20 > 'z' {
+		key = "mcp-" + key
+	}
+	return strings.TrimRight(strings.ReplaceAll(key[:min(len(key), maxMCPServerName)], "__", "--"), "_")
+}
+
+func (l *loader) mcpServer(n *node) *MCPServer {
+	enabled := n != nil
+	if l.decode(n.get("enabled"), &enabled); !enabled {
+		n.ignore()
+		return nil
+	}
+	l.unresolved = ""
+	var keys struct {
+		Type           string  `config:"type" oneof:"stdio sse streamable-http http"`
+		Dir            string  `config:"workingDirectory,path"`
+		ConnectMs      float64 `config:"connectionTimeoutMs"`
+		ConnectSeconds float64 `config:"connectTimeout"`
+		CallMs         float64 `config:"requestTimeoutMs"`
+		CallSeconds    float64 `config:"timeout"`
+	}
+	s := &MCPServer{}
+	l.decode(n, s)
+	l.decode(n, &keys)
+	s.Dir = cmp.Or(s.Dir, keys.Dir)
+	s.ConnectTimeout = mcpTimeout(keys.ConnectMs, keys.ConnectSeconds, 30)
+	s.CallTimeout = mcpTimeout(keys.CallMs, keys.CallSeconds, 60)
+	switch s.Transport = cmp.Or(s.Transport, keys.Type, MCPSSE); {
+	case s.Command != "":
+		s.Transport = MCPStdio
+	case s.Transport == "http":
+		s.Transport = MCPStreamable
+	}
+	for _, value := range s.Headers {
+		if _, token, ok := strings.Cut(string(value), "Bearer "); ok {
+			l.keep(token)
+		}
+	}
+
+	filter := n.get("toolFilter")
+	switch {
+	case l.unresolved != "":
+		l.warn(n, "this server is off until all of its variables and secrets have values")
+	case s.Command == "" && (s.Transport == MCPStdio || !isHTTPAddress(string(s.URL))):
+		l.warn(n, "this server is off: give it a command, or a url that starts with http:// or https://")
+	case n.peek("auth") != nil || n.peek("clientCert") != nil:
+		l.warn(n, "this server is off: pincer has no OAuth login or client certificates; send a token in headers instead")
+	case n.misspells("toolFilter", "enabled") || slices.ContainsFunc(filter.fields(), func(m *node) bool { return !m.read }):
+		l.warn(n, "this server is off: a key that seems meant to restrict it is not understood; use enabled, toolFilter.include or toolFilter.exclude")
+	default:
+		return s
+	}
+	return nil
+}
+
+func mcpTimeout(milliseconds, seconds, defaultSeconds float64) time.Duration {
+	milliseconds = cmp.Or(max(milliseconds, 0), 1000*max(seconds, 0), 1000*defaultSeconds)
+	return time.Duration(min(milliseconds, maxInt) * float64(time.Millisecond))
+}
+
+// ToolNames is a set of names that every model accepts. They differ in more
+// than letter case, which tool policy ignores.
+type ToolNames map[string]bool
+
+// Claim adds and returns the free, valid name of at most limit bytes that is nearest to wish.
+func (taken ToolNames) Claim(wish string, limit int) string {
+	valid := strings.Map(func(r rune) rune {
+		if r == '_' || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' {
+			return r
+		}
+		return '-'
+	}, wish)
+	for i, suffix := 2, ""; ; i, suffix = i+1, "-"+strconv.Itoa(i) {
+		name := valid[:min(len(valid), limit-len(suffix))] + suffix
+		if folded := strings.ToLower(name); !taken[folded] {
+			taken[folded] = true
+			return name
+		}
+	}
+}

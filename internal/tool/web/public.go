@@ -1,0 +1,87 @@
+package web
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+// dialTimeout leaves time for a host's other addresses.
+const dialTimeout = 5 * time.Second
+
+var errNotPublic = errors.New("only addresses on the public internet can be fetched, and this is not one")
+
+// reservedRanges are IANA's special-purpose blocks. Of IPv6 only 2000::/3 is
+// public at all, which leaves out local, NAT64 and IPv4-compatible addresses.
+var reservedRanges = sync.OnceValue(func() (ranges []netip.Prefix) {
+	for text := range strings.FieldsSeq(`
+		0.0.0.0/8 10.0.0.0/8 100.64.0.0/10 127.0.0.0/8 169.254.0.0/16 172.16.0.0/12
+		192.0.0.0/24 192.0.2.0/24 192.31.196.0/24 192.52.193.0/24 192.88.99.0/24 192.168.0.0/16 192.175.48.0/24
+		198.18.0.0/15 198.51.100.0/24 203.0.113.0/24 224.0.0.0/3
+		::/3 4000::/2 8000::/1 2001::/23 2001:db8::/32 2002::/16 2620:4f:8000::/48 3ffe::/16 3fff::/20`) {
+		ranges = append(ranges, netip.MustParsePrefix(text))
+	}
+	// Azure serves each machine's own configuration here.
+	return append(ranges, netip.MustParsePrefix("168.63.129.16/32"))
+})
+
+func isPublic(ip netip.Addr) bool {
+	return ip.IsValid() && ip.Zone() == "" &&
+		!slices.ContainsFunc(reservedRanges(), func(reserved netip.Prefix) bool { return reserved.Contains(ip.Unmap()) })
+}
+
+// A publicNetwork connects to public addresses only. It resolves a name once
+// and dials the address that it checked, so a changed answer gains nothing.
+type publicNetwork struct {
+	lookup func(ctx context.Context, network, host string) ([]netip.Addr, error)
+	dial   func(ctx context.Context, network, address string) (net.Conn, error)
+}
+
+func (n publicNetwork) connect(ctx context.Context, network, address string) (net.Conn, error) {
+	host, port, err := net.SplitHostPort(address)
+	if err != nil {
+		return nil, err
+	}
+	ips, err := n.resolve(ctx, host)
+	if err != nil {
+		return nil, err
+	}
+	err = errNotPublic
+	for _, ip := range ips {
+		if !isPublic(ip) {
+			continue
+		}
+		attempt, cancel := context.WithTimeout(ctx, dialTimeout)
+		conn, failure := n.dial(attempt, network, net.JoinHostPort(ip.Unmap().String(), port))
+		cancel()
+		if failure == nil {
+			return conn, nil
+		}
+		err = fmt.Errorf("%s does not accept connections on port %s", host, port)
+	}
+	return nil, err
+}
+
+func (n publicNetwork) resolve(ctx context.Context, host string) ([]netip.Addr, error) {
+	if ip, err := netip.ParseAddr(host); err == nil {
+		return []netip.Addr{ip}, nil
+	}
+	// No top-level domain starts with a digit. Resolvers disagree about what
+	// 0177.1 or 0x7f000001 means, so they are not asked.
+	name := strings.ToLower(strings.TrimRight(host, "."))
+	top := name[strings.LastIndexByte(name, '.')+1:]
+	if top == "" || '0' <= top[0] && top[0] <= '9' || top == name || top == "localhost" || top == "local" || top == "internal" {
+		return nil, errNotPublic
+	}
+	ips, err := n.lookup(ctx, "ip", host)
+	if err != nil { // its text names the local DNS server
+		return nil, fmt.Errorf("the name %s was not found; check its spelling", host)
+	}
+	return ips, nil
+}
