@@ -102,7 +102,7 @@ func (l *loader) workspaceDir(nodes agentNodes, agent *Agent, cfg *Config) strin
 func (l *loader) skills(root *node, w *Workspace) {
 	var keys struct {
 		Load struct {
-			ExtraDirs []string `config:"extraDirs,path"`
+			ExtraDirs []*node `config:"extraDirs"`
 		} `config:"load"`
 		Entries map[string]struct {
 			Enabled *bool `config:"enabled"`
@@ -123,7 +123,11 @@ func (l *loader) skills(root *node, w *Workspace) {
 	if l.Paths.Home != "" {
 		dirs = append(dirs, l.Paths.Abs("~/.agents/skills"))
 	}
-	for _, dir := range slices.Concat(dirs, []string{filepath.Join(l.Paths.State, "skills")}, keys.Load.ExtraDirs) {
+	dirs = append(dirs, filepath.Join(l.Paths.State, "skills"))
+	for _, n := range keys.Load.ExtraDirs {
+		dirs = append(dirs, l.fromPath(n, false))
+	}
+	for _, dir := range dirs {
 		if dir != "" && !slices.Contains(w.SkillDirs, dir) {
 			w.SkillDirs = append(w.SkillDirs, dir)
 		}

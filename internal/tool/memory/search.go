@@ -16,7 +16,7 @@ import (
 const (
 	defaultResults = 6
 	maxResults     = 30
-	maxQuery       = 1000     // bytes
+	maxQuery       = 500      // bytes
 	maxSearched    = 64 << 20 // bytes in all files
 	maxGaps        = 5        // that a result names
 )

@@ -1,0 +1,127 @@
+package workspace
+
+import (
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func (r *rig) skill(dir, frontMatter string) {
+	r.write(dir+"/SKILL.md", "---\n"+frontMatter+"\n---\nthe body\n")
+}
+
+var descriptions = map[string]string{
+	"description: Plain words":                     "Plain words",
+	"description: Use when: asked, or told: twice": "Use when: asked, or told: twice",
+	"description: \"Quoted: \\\"yes\\\"\"":         `Quoted: "yes"`,
+	"description: >-\n  Folded\n  lines\nx: y":     "Folded lines",
+	"description: |\n  Kept\n\n  note: this":       "Kept note: this",
+	"Description:\n  Next line\n# a comment":       "Next line",
+	"description: [beta] `x` @y":                   "[beta] `x` @y",
+	"description: 查天气":                             "查天气",
+}
+
+func TestDescriptionsAsPeopleWriteThem(t *testing.T) {
+	for head, want := range descriptions {
+		if s, err := parseSkill("skills/folder/SKILL.md", "\n--- \n"+head+"\n---"); err != nil || s.description != want || s.name != "folder" {
+			t.Errorf("%q gives %+v, %v", head, s, err)
+		}
+	}
+}
+
+var metadata = []string{
+	` {"openclaw":{"emoji":"\ud83e\udd9e","requires":{"bins":["a","b"]}}}`,
+	"\n  {\n    \"openclaw\":\n      {\n        \"requires\": { \"bins\": [\"a\", \"b\"] },\n      },\n  }",
+	" {openclaw:{ // why\n\trequires:{bins:['a','b']}}\n}",
+	` '{"clawdbot": {"requires": {"bins": ["a", "b"]}}}'`,
+	" |\n  {\"openclaw\": {\"requires\": {\"bins\": \"a, b\"}}}",
+	"\n  author: someone\n  openclaw:\n    requires:\n      bins:\n      - a\n      - b",
+}
+
+func TestMetadataAsPeopleWriteIt(t *testing.T) {
+	for _, source := range metadata {
+		s, err := parseSkill("SKILL.md", "---\nmetadata:"+source+"\ndescription: not: YAML\n---\n")
+		if err != nil || !slices.Equal(s.Requires.Bins, []string{"a", "b"}) {
+			t.Errorf("%q gives %+v, %v", source, s, err)
+		}
+	}
+}
+
+func TestASkillIsListedOnlyIfItCanBeUsed(t *testing.T) {
+	gate := func(text string) string { return "metadata: {openclaw: {" + text + "}}" }
+	for head, want := range map[string]string{
+		"":                                             "marker",
+		"disable-model-invocation: true":               "!marker",
+		"disable-model-invocation: 'true'":             "!marker",
+		"disable-model-invocation: false":              "marker",
+		"name: off":                                    "!marker",
+		"name: unlisted":                               "!marker",
+		gate("skillKey: 'off'"):                        "!marker",
+		gate("os: [" + runtime.GOOS + "]"):             "marker",
+		gate("os: [plan9], always: true"):              "!marker",
+		gate("requires: {bins: [no-such-program]}"):    "!marker",
+		gate("requires: {anyBins: [no-such-program]}"): "!marker",
+		gate("requires: {bins: [no-such-program]}, always: true"): "marker",
+		gate("requires: {env: [SET], config: [a.on, a]}"):         "marker",
+		gate("requires: {env: [SET, UNSET]}"):                     "!marker",
+		gate("requires: {config: [a.off]}"):                       "!marker",
+		gate("requires: {config: [a.absent.deeper]}"):             "!marker",
+	} {
+		t.Run(head, func(t *testing.T) {
+			r := newRig(t, `env: {SET: "1"}, a: {on: true, off: false}, skills: {entries: {off: {enabled: false}}}, agents: {defaults: {skills: ["s", "off"]}}`)
+			r.skill("skills/s", "description: marker\n"+head)
+			r.shows(owner, want, "!the body")
+			r.shows(View{Private: true}, "!marker")
+		})
+	}
+}
+
+func TestTheNearestSkillOfANameWins(t *testing.T) {
+	r := newRig(t, `skills: {load: {extraDirs: ["~/extra"]}}`)
+	for i, dir := range []string{"../../extra", "../skills", "../../.agents/skills", ".agents/skills", "skills/group"} {
+		r.skill(dir+"/folder", fmt.Sprint("name: s\ndescription: rank", i))
+		r.shows(owner, fmt.Sprintf("- s: rank%d (%s)", i, r.path(dir+"/folder/SKILL.md")), fmt.Sprint("!rank", i-1))
+		r.settle()
+		r.Prompt(r.agent, owner)
+	}
+	r.skill("skills/group/folder", "name: s\ndescription: edited")
+	r.shows(owner, "edited")
+}
+
+func TestABrokenSkillIsLoggedAndSpoilsNoOther(t *testing.T) {
+	r := newRig(t, "")
+	r.write("skills/a/SKILL.md", "# marker")
+	r.skill("skills/b", "name: marker")
+	r.skill("skills/c", "description: marker\nmetadata: {openclaw: {requires")
+	r.skill("skills/d", "description: sound")
+	r.shows(owner, "!marker", "sound")
+	r.expect(r.output.String(), "must start with", "needs a description", "mend its metadata")
+}
+
+func TestALongListOfSkillsIsCutAndSaysSo(t *testing.T) {
+	r := newRig(t, "")
+	for i := range 40 {
+		r.skill(fmt.Sprint("skills/s", i), "description: "+strings.Repeat("x", 2000))
+	}
+	r.shows(owner, "more skills are left out", "x…")
+	if size := len(r.Prompt(r.agent, owner)); size > maxSkillList+1000 {
+		t.Errorf("the prompt has %d bytes", size)
+	}
+}
+
+func FuzzParseSkill(f *testing.F) {
+	for head := range descriptions {
+		f.Add(head)
+	}
+	for _, source := range metadata {
+		f.Add("description: d\nmetadata:" + source)
+	}
+	f.Fuzz(func(t *testing.T, head string) {
+		s, err := parseSkill("s/SKILL.md", "---\n"+head+"\n---\n")
+		if err == nil && (s.name == "" || s.description == "" || strings.ContainsAny(s.name+s.description, "\r\n")) {
+			t.Errorf("%+v", s)
+		}
+	})
+}
