@@ -99,7 +99,8 @@ func (f *Folder) Read(name string, limit int64) (File, error) {
 		return File{}, cause(err)
 	}
 	data, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data[:n])
-	return File{Text: strings.ReplaceAll(string(data), "\r\n", "\n"), path: path, info: info}, err
+	text := strings.ReplaceAll(strings.ReplaceAll(string(data), "\r\n", "\n"), "\r", "\n")
+	return File{Text: text, path: path, info: info}, err
 }
 
 // Memories lists the Markdown files under the memory directory, sorted and with

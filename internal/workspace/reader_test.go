@@ -104,9 +104,9 @@ func TestThePromptKeepsToItsBudget(t *testing.T) {
 	})
 }
 
-func TestAFileSavedOnWindowsReadsTheSame(t *testing.T) {
+func TestAFileSavedOnAnotherSystemReadsTheSame(t *testing.T) {
 	r := newRig(t, "")
-	for _, text := range []string{"\ufeffa\r\nb\r\n", "\xff\xfea\x00\r\x00\n\x00b\x00"} {
+	for _, text := range []string{"a\rb", "\ufeffa\r\nb\r\n", "\xff\xfea\x00\r\x00\n\x00b\x00"} {
 		r.write("SOUL.md", text)
 		r.shows(guest, ">\na\nb\n<")
 	}
