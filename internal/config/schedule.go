@@ -112,7 +112,7 @@ func (l *loader) heartbeat(nodes agentNodes, agent *Agent, cfg *Config) Heartbea
 	if keys.Every != nil {
 		var err error
 		if h.Every, err = ParseDuration(l.word(keys.Every)); err != nil {
-			l.warn(keys.Every, "%v, so the heartbeat is off", err)
+			l.warn(keys.Every, `%q is not a length of time such as "30m", so the heartbeat is off`, keys.Every.text)
 		} else if h.Every > 0 {
 			h.Every = max(h.Every, time.Second)
 		}
@@ -130,7 +130,7 @@ func (l *loader) heartbeat(nodes agentNodes, agent *Agent, cfg *Config) Heartbea
 	default:
 		h.Channel, h.To = target, strings.TrimSpace(keys.To)
 		if cfg.Channels[target] == nil {
-			l.warn(keys.Target, `%q is not "owner", "last", "none" or a channel that is set up, so heartbeats reach nobody`, target)
+			l.warn(keys.Target, `%q is not "owner", "last", "none" or a channel that is set up, so heartbeats reach nobody`, keys.Target.text)
 			h.Silent = true
 		}
 	}
@@ -182,7 +182,7 @@ func (l *loader) activeHours(keys *heartbeatKeys, agent *Agent) ActiveHours {
 		if zone, err := time.LoadLocation(name); err == nil {
 			hours.Zone = zone
 		} else {
-			l.warn(keys.Hours.Zone, `%q is not "user", "local" or a time zone such as "Europe/Lisbon", so the user's is used`, name)
+			l.warn(keys.Hours.Zone, `%q is not "user", "local" or a time zone such as "Europe/Lisbon", so the user's is used`, keys.Hours.Zone.text)
 		}
 	}
 	if hours.Start == hours.End {
@@ -200,7 +200,7 @@ func (l *loader) timeOfDay(n *node, unset time.Duration) time.Duration {
 	case text == "24:00":
 		return day
 	case n != nil:
-		l.warn(n, `%q is not a time from "00:00" to "24:00", so midnight is used`, text)
+		l.warn(n, `%q is not a time from "00:00" to "24:00", so midnight is used`, n.text)
 	}
 	return unset
 }

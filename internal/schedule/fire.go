@@ -186,11 +186,20 @@ func (s *Scheduler) task(job Job, event string) (task Task, err error) {
 	return task, err
 }
 
+// resolve never takes a target's channel from where an owner last wrote: the
+// same digits are one person on Telegram and another on WhatsApp.
+func (s *Scheduler) resolve(agent *config.Agent, to route.Destination) (at chat.Address, err error) {
+	if to.Channel, err = route.SelectChannel(s.host.Config().Catalog, to.Channel, "", to.Target); err != nil {
+		return at, err
+	}
+	return s.host.Resolve(agent, to)
+}
+
 // address resolves a destination. One without a target is an owner's chat, or
 // nil if none is known on the channel and account that it names.
 func (s *Scheduler) address(agent *config.Agent, to route.Destination) (*chat.Address, error) {
 	if to.Target != "" {
-		at, err := s.host.Resolve(agent, to)
+		at, err := s.resolve(agent, to)
 		return &at, err
 	}
 	at, err := s.host.OwnerChat(agent)

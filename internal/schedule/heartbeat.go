@@ -77,7 +77,10 @@ func (s *Scheduler) recordPulse(agent *config.Agent, p *pulse) {
 }
 
 func (s *Scheduler) beat(cfg *config.Config, agent *config.Agent, p *pulse) {
-	checklist := s.checklist(agent)
+	checklist, err := s.checklist(agent)
+	if err != nil {
+		s.log.Warn("a heartbeat is skipped", "agent", agent.ID, "error", err)
+	}
 	s.mu.Lock()
 	p.Last, p.running = s.now(), checklist != ""
 	event := "heartbeat:" + p.Event

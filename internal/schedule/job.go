@@ -76,7 +76,7 @@ func (s *Scheduler) Add(d Draft) (Job, error) {
 		}
 	}
 	if to := job.Delivery; to != nil && to.Target != "" {
-		at, err := s.host.Resolve(agent, *to)
+		at, err := s.resolve(agent, *to)
 		if err != nil {
 			return Job{}, err
 		}

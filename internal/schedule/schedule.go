@@ -16,6 +16,7 @@ import (
 	"pincer/internal/route"
 	"pincer/internal/store"
 	"pincer/internal/tool"
+	"pincer/internal/workspace"
 )
 
 // A Task is one scheduled turn.
@@ -67,7 +68,7 @@ type Scheduler struct {
 	host      Host
 	log       *slog.Logger
 	now       func() time.Time
-	checklist func(*config.Agent) string
+	checklist func(*config.Agent) (string, error)
 	wake      chan struct{}
 
 	mu     sync.Mutex        // never held while a task is started
@@ -79,7 +80,7 @@ type Scheduler struct {
 func New(db *store.DB, host Host, log *slog.Logger) *Scheduler {
 	return &Scheduler{
 		db: db, host: host, log: log, wake: make(chan struct{}, 1),
-		checklist: func(*config.Agent) string { return "" },
+		checklist: workspace.Checklist,
 		now:       func() time.Time { return time.Now().Round(0) }, // the wall clock alone
 	}
 }

@@ -89,9 +89,13 @@ func (w When) String() string {
 	case w.once():
 		return "once"
 	case w.Every != 0:
-		return "every " + strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(w.Every.String())
+		return "every " + brief(w.Every)
 	}
 	return fmt.Sprintf("cron %s (%s)", w.Cron, w.Zone)
+}
+
+func brief(d time.Duration) string {
+	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(d.String())
 }
 
 func (w When) once() bool { return !w.At.IsZero() }
