@@ -85,6 +85,9 @@ func (d Door) Check(msg *chat.Inbound, approval Approval) Verdict {
 	if room := first(rooms, func(r *config.Room) bool { return r.Disabled }); room != nil {
 		return Verdict{Reason: "this chat is switched off", Key: room.Path + ".enabled"}
 	}
+	if room := first(rooms, func(r *config.Room) bool { return r.RequireTopic != nil }); room != nil && *room.RequireTopic && msg.Origin.Thread == "" {
+		return Verdict{Reason: "it was written outside a topic", Key: room.Path + ".requireTopic"}
+	}
 	var v Verdict
 	if msg.InGroup() {
 		v = d.checkGroup(msg, rooms)
@@ -122,9 +125,20 @@ func (d Door) checkDirect(sender chat.Person, rooms []*config.Room, approval App
 	case approval != Unapproved:
 		return Verdict{Outcome: Admitted, Authority: Use, Reason: "the sender was approved by pairing", Key: policyKey}
 	}
-	return Verdict{
-		Outcome: Stranger, Reason: "the sender has not been approved", Key: listKey,
-		SendCode: !sender.Bot && (!a.Platform.Personal || a.PairingChosen && !d.ownNumber()),
+	return Verdict{Outcome: Stranger, Reason: "the sender has not been approved", Key: listKey, SendCode: !sender.Bot && d.answersStrangers()}
+}
+
+// answersStrangers keeps a number that may be somebody's own from sending unasked messages.
+func (d Door) answersStrangers() bool {
+	switch a := d.Account; {
+	case a.ListenOnly:
+		return false
+	case !a.Platform.Personal:
+		return true
+	case a.OwnNumber != nil:
+		return a.PairingChosen && !*a.OwnNumber
+	default:
+		return a.PairingChosen && !d.isOwner(d.Self.Person, Unapproved)
 	}
 }
 
@@ -149,7 +163,7 @@ func (d Door) checkGroup(msg *chat.Inbound, rooms []*config.Room) Verdict {
 	case restricted:
 		return Verdict{Reason: "the sender is not allowed in this group", Key: allowed.Path}
 	}
-	v.RequireMention, v.MentionKey = true, a.Path+".groups"
+	v.RequireMention, v.MentionKey = a.AlwaysOn == "", cmp.Or(a.AlwaysOn, a.Path+".groups")
 	if room := first(rooms, func(r *config.Room) bool { return r.RequireMention != nil }); room != nil {
 		v.RequireMention, v.MentionKey = *room.RequireMention, room.Path+".requireMention"
 	}
@@ -175,17 +189,17 @@ func (d Door) isOwner(sender chat.Person, approval Approval) bool {
 // HasOwner reports whether the config alone says who owns an account.
 func HasOwner(a *config.Account) bool {
 	if a.Owners != nil {
-		return !a.Owners.Empty()
+		return a.Owners.NamesSomeone()
 	}
 	return a.AllowFrom.Sole() != "" || a.Platform.Personal && a.AllowFrom == nil
 }
 
-// ownNumber reports whether the config says that the account is its owner's
+// OwnNumber reports whether the config says that the account is its owner's
 // own number rather than one set aside for the agent.
-func (d Door) ownNumber() bool {
+func (d Door) OwnNumber() bool {
 	a := d.Account
 	if a.OwnNumber != nil {
-		return *a.OwnNumber
+		return a.Platform.Personal && *a.OwnNumber
 	}
 	return a.Platform.Personal && (a.Owners.Names(d.Self.Person) || a.Owners == nil && d.Self.Is(a.AllowFrom.Sole()))
 }

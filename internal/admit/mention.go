@@ -16,15 +16,15 @@ import (
 // pattern that ran out of time counts as no match and is reported in err.
 func (d Door) Mention(msg *chat.Inbound, agent *config.Agent) (how string, err error) {
 	// On the owner's own number, whoever mentions that number means the owner.
-	dedicated := !d.ownNumber()
+	dedicated := !d.OwnNumber()
 	switch quote := msg.Quote; {
 	case dedicated && slices.ContainsFunc(msg.Mentions, d.Self.Is):
 		return "it mentions the account", nil
 	case quote != nil && (quote.Ours || dedicated && d.isSelf(quote.Sender)):
 		return "it replies to the agent", nil
-	case dedicated && d.Self.Phone != "" && holdsNumber(msg.Text, d.Self.Phone):
+	case dedicated && holdsNumber(msg.Text, d.Self.Phone):
 		return "it holds the account's number", nil
-	case len(agent.Patterns) == 0 && agent.Name == "" && agent.Emoji == "":
+	case len(agent.Patterns) == 0 && agent.Name == "" && agent.Emoji == "", !d.Account.PatternScope.Covers(msg):
 		return "", nil
 	}
 
@@ -106,6 +106,9 @@ func oneWord(a, b rune) bool {
 // in order, with only short separators between them and no digit at either side.
 func holdsNumber(text, phone string) bool {
 	digits := strings.TrimPrefix(phone, "+")
+	if digits == "" {
+		return false
+	}
 	for i := range len(text) {
 		if text[i] == digits[0] && (i == 0 || !isDigit(text[i-1])) && startsWithNumber(text[i:], digits) {
 			return true

@@ -158,7 +158,7 @@ func (l *loader) agentKeys(n *node, agent *Agent, cfg *Config) {
 		if zone, err := time.LoadLocation(strings.TrimSpace(keys.Zone)); err == nil {
 			agent.Zone = zone
 		} else {
-			l.warn(n.get("userTimezone"), `%q is not a time zone such as "Europe/Lisbon", so the host's is used`, keys.Zone)
+			l.warn(n.get("userTimezone"), `%q is not a time zone such as "Europe/Lisbon", so the host's is used`, n.get("userTimezone").text)
 		}
 	}
 	l.agentModels(n.get("model"), agent, cfg)
@@ -190,8 +190,12 @@ func (l *loader) agentModels(n *node, agent *Agent, cfg *Config) {
 }
 
 // agentRef reads a reference to an agent. With no roster, any id names one.
+// It returns nil only after reporting why.
 func (l *loader) agentRef(n *node, cfg *Config) *Agent {
-	text, _ := l.text(n)
+	text, ok := l.text(n)
+	if !ok {
+		return nil
+	}
 	id := AgentID(text)
 	if agent := cfg.Agents.Find(id); agent != nil {
 		return agent

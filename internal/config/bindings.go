@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"pincer/internal/channel"
 	"pincer/internal/chat"
-	"pincer/internal/json5"
 )
 
 // Wildcard matches any account, peer, group or sender.
@@ -28,7 +28,7 @@ type Binding struct {
 
 	Scopes Scopes
 	// Closed, if set, is why pincer cannot honour the binding. What it matches
-	// is refused, since another agent was not meant to have it.
+	// is refused, since another agent was not meant to have it, and Agent may be nil.
 	Closed string
 	// Dead, if set, is why the binding can never match.
 	Dead string
@@ -60,7 +60,7 @@ func (l *loader) bindings(list *node, cfg *Config) []Binding {
 			continue
 		}
 		conditions := b.conditions()
-		if b.Dead = whyDead(&b, cfg); b.Dead == "" && first[conditions] != "" {
+		if b.Dead = whyDead(&b, cfg); b.Dead == "" && b.Closed == "" && first[conditions] != "" {
 			b.Dead = first[conditions] + " has the same conditions and comes first"
 		}
 		first[conditions] = cmp.Or(first[conditions], b.Path)
@@ -68,6 +68,13 @@ func (l *loader) bindings(list *node, cfg *Config) []Binding {
 			l.warn(n, "this binding can never match: %s", b.Dead)
 		} else if b.Closed != "" {
 			l.warn(n, "messages that match this binding are refused: %s", b.Closed)
+		}
+		if b.Peer == nil || b.Peer.Kind == chat.Direct && b.Peer.ID == Wildcard {
+			l.warnOfSharedDMs(n.at("session", "dmScope"), b.Scopes.DM, func() []*Account {
+				return slices.DeleteFunc(cfg.Accounts(), func(a *Account) bool {
+					return a.Platform.ID != b.Channel || b.Account != Wildcard && b.Account != a.ID
+				})
+			})
 		}
 		bindings = append(bindings, b)
 	}
@@ -79,6 +86,7 @@ func (l *loader) binding(n *node, cfg *Config) (Binding, bool) {
 		return Binding{}, false
 	}
 	var keys bindingKeys
+	l.unresolved = ""
 	l.decode(n, &keys)
 	match := keys.Match
 	b := Binding{
@@ -101,13 +109,11 @@ func (l *loader) binding(n *node, cfg *Config) (Binding, bool) {
 		}
 		b.Peer = &chat.Peer{Kind: kind, ID: strings.TrimSpace(match.Peer.ID)}
 	}
-	if keys.Type == "acp" {
+	if b.Closed = l.unresolved; keys.Type == "acp" {
 		b.Closed = "pincer cannot hand a chat to an ACP harness; remove the type to bind the agent itself"
-	}
-	for _, m := range n.get("match").fields() {
-		if !m.read {
-			b.Closed = fmt.Sprintf("pincer cannot check the condition %q; mend or remove it", m.key)
-		}
+	} else if unread := n.firstUnread(); unread != nil {
+		// Any key of a binding may narrow it, and without that key it would match more than was meant.
+		b.Closed = fmt.Sprintf("pincer cannot honour %s; mend or remove it", unread.path)
 	}
 	return b, true
 }
@@ -134,60 +140,22 @@ func whyDead(b *Binding, cfg *Config) string {
 			return fmt.Sprintf(`without an accountId it means the account "default", which %s does not have; %s`, b.Channel, have)
 		}
 		return fmt.Sprintf("%s has no account %q; %s", b.Channel, b.Account, have)
+	case configured != nil && b.Peer != nil && !canReport(platform, *b.Peer):
+		return fmt.Sprintf("its peer's id is not how %s spells a %s chat; the log gives the id of each chat", platform.Label, b.Peer.Kind)
 	}
 	return ""
 }
 
-// Broadcast names the chats that several agents answer.
-type Broadcast struct {
-	Sequential bool
-	agents     map[string][]*Agent // by "channel:peer"
-}
-
-// Agents returns those who answer a peer, or nil if it is routed as usual.
-func (b *Broadcast) Agents(channel, peer string) []*Agent {
-	if len(b.agents) == 0 {
-		return nil
+// canReport is false only where a platform is sure never to report the peer, since bindings compare ids as written.
+func canReport(platform *channel.Descriptor, peer chat.Peer) bool {
+	if platform.NewSettings == nil || platform.LocalIDs || peer.ID == Wildcard {
+		return true
 	}
-	return b.agents[channel+":"+peer]
-}
-
-func (l *loader) broadcast(n *node, cfg *Config) Broadcast {
-	var keys struct {
-		Strategy string `config:"strategy" oneof:"parallel sequential"`
+	written, parse := peer.ID, platform.SenderID
+	if peer.Kind != chat.Direct {
+		written, _, _ = strings.Cut(peer.ID, ":topic:")
+		parse = platform.GroupID
 	}
-	l.decode(n, &keys)
-	b := Broadcast{Sequential: keys.Strategy == "sequential", agents: map[string][]*Agent{}}
-	for _, entry := range n.entries() {
-		if entry == n.peek("strategy") {
-			continue
-		}
-		list := entry
-		if entry.is(json5.Object) {
-			list = entry.get("agents")
-		}
-		key := l.broadcastKey(entry.key)
-		for _, item := range asList(list) {
-			if agent := l.agentRef(item, cfg); agent != nil && !slices.Contains(b.agents[key], agent) {
-				b.agents[key] = append(b.agents[key], agent)
-			}
-		}
-	}
-	return b
-}
-
-// broadcastKey spells a key as "channel:peer". A bare peer is on WhatsApp.
-func (l *loader) broadcastKey(key string) string {
-	name, peer := "whatsapp", strings.TrimSpace(key)
-	if platform, rest := l.splitChannel(key); platform != nil {
-		name, peer = platform.ID, rest
-	}
-	if platform := l.Catalog.Find(name); platform != nil {
-		if id, ok := platform.GroupID(peer); ok {
-			peer = id
-		} else if id, ok := platform.SenderID(peer); ok && !platform.LocalIDs {
-			peer = id
-		}
-	}
-	return name + ":" + peer
+	id, ok := parse(written)
+	return ok && id == written
 }

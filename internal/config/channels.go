@@ -1,8 +1,8 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -85,7 +85,7 @@ func (l *loader) channels(root *node, cfg *Config) map[string]*Channel {
 	for _, platform := range l.Catalog {
 		if block := l.object(blocks.get(platform.ID)); block != nil {
 			r := accountReader{senderReader{l, platform, root.get("accessGroups")}, root, cfg}
-			channels[platform.ID] = r.channel(block, l.pluginEnabled(plugins, platform.ID))
+			channels[platform.ID] = r.channel(block, l.pluginEnabled(plugins, platform.ID, block))
 		}
 	}
 	return channels
@@ -94,14 +94,24 @@ func (l *loader) channels(root *node, cfg *Config) map[string]*Channel {
 // pluginKeys matter because OpenClaw's channels are plugins, and can be switched off as such.
 type pluginKeys struct {
 	Enabled *bool    `config:"enabled"`
+	Allow   []string `config:"allow"`
 	Deny    []string `config:"deny"`
 	Entries *node    `config:"entries"`
 }
 
-func (l *loader) pluginEnabled(plugins pluginKeys, id string) bool {
-	enabled := true
+func (l *loader) pluginEnabled(plugins pluginKeys, id string, block *node) bool {
+	var enabled, insists *bool
 	l.decode(plugins.Entries.at(id, "enabled"), &enabled)
-	return enabled && (plugins.Enabled == nil || *plugins.Enabled) && !containsFold(plugins.Deny, id)
+	l.decode(block.get("enabled"), &insists)
+	switch {
+	case !*cmp.Or(plugins.Enabled, new(true)) || !*cmp.Or(enabled, new(true)) || containsFold(plugins.Deny, id):
+		l.warn(block, "this channel is switched off under plugins")
+	case len(plugins.Allow) > 0 && !containsFold(plugins.Allow, id) && insists == nil:
+		l.warn(block, "this channel is off because plugins.allow leaves it out; list it there, or set enabled: true here")
+	default:
+		return true
+	}
+	return false
 }
 
 func (r accountReader) channel(block *node, enabled bool) *Channel {
@@ -109,22 +119,17 @@ func (r accountReader) channel(block *node, enabled bool) *Channel {
 	r.decode(block.get("defaultAccount"), &c.Default)
 	var places []*node
 	for _, own := range r.object(block.get("accounts")).entries() {
-		id := AccountID(own.key)
-		if c.Find(id) != nil {
-			r.fail(own, "another account already has the id %q; give each its own", id)
-		}
-		c.Accounts, places = append(c.Accounts, r.account(id, block, r.object(own))), append(places, own)
+		c.Accounts, places = append(c.Accounts, r.account(own.key, block, r.object(own))), append(places, own)
 	}
 	if c.Find(DefaultAccount) == nil {
-		// Beside named accounts, the block is an account only if it has credentials of its own.
-		top := r.account(DefaultAccount, block, nil)
-		if len(c.Accounts) == 0 || top.identity() != "" && top.rival(c.Accounts) == nil {
+		if top := r.account(DefaultAccount, block, nil); len(c.Accounts) == 0 || top.standsApart(c.Accounts) {
 			c.Accounts, places = append(c.Accounts, top), append(places, block)
 		}
 	}
+	holders := map[string]*Account{} // by identity
 	for i, account := range c.Accounts {
 		if account.Enabled = account.Enabled && enabled; account.Enabled {
-			r.check(account, c.Accounts[:i], places[i])
+			r.check(account, holders, places[i])
 		}
 	}
 	if r.platform.NewSettings == nil {
@@ -140,9 +145,9 @@ func (r accountReader) channel(block *node, enabled bool) *Channel {
 
 // check decides whether an enabled account can run, and warns of settings
 // that will not do what they seem to.
-func (r accountReader) check(account *Account, earlier []*Account, place *node) {
+func (r accountReader) check(account *Account, holders map[string]*Account, place *node) {
 	if account.Unusable == "" {
-		account.Unusable = whyUnusable(account, earlier)
+		account.Unusable = whyUnusable(account, holders)
 		if account.Unusable != "" {
 			r.warn(place, "this account will not start: %s", account.Unusable)
 		}
@@ -155,17 +160,19 @@ func (r accountReader) check(account *Account, earlier []*Account, place *node) 
 	}
 }
 
-func whyUnusable(account *Account, earlier []*Account) string {
+// whyUnusable adds an account that can run to holders.
+func whyUnusable(account *Account, holders map[string]*Account) string {
 	if account.Settings == nil {
 		return fmt.Sprintf("pincer has no %s adapter", account.Platform.Label)
 	}
 	if err := account.Settings.Validate(); err != nil {
 		return err.Error()
 	}
-	running := slices.DeleteFunc(slices.Clone(earlier), func(a *Account) bool { return !a.Enabled })
-	if rival := account.rival(running); rival != nil {
+	identity := account.identity()
+	if rival := holders[identity]; rival != nil && identity != "" {
 		return fmt.Sprintf("it has the same credentials as account %q; give it its own", rival.ID)
 	}
+	holders[identity] = account
 	return ""
 }
 
@@ -176,52 +183,11 @@ func (a *Account) identity() string {
 	return a.Settings.Identity()
 }
 
-// rival returns the account among others that would use the same connection.
-func (a *Account) rival(others []*Account) *Account {
-	for _, other := range others {
-		if a.identity() != "" && other.identity() == a.identity() {
-			return other
-		}
+// standsApart reports whether a channel's block is an account beside the named
+// ones, having credentials of its own, even if they cannot be read just now.
+func (a *Account) standsApart(named []*Account) bool {
+	if identity := a.identity(); identity != "" {
+		return !slices.ContainsFunc(named, func(other *Account) bool { return other.identity() == identity })
 	}
-	return nil
-}
-
-// settings reads the adapter's own keys from the channel's block and then the account's.
-func (r accountReader) settings(id string, block, own *node) channel.Settings {
-	if r.platform.NewSettings == nil {
-		return nil
-	}
-	settings := r.platform.NewSettings()
-	v := reflect.ValueOf(settings).Elem()
-	if id == DefaultAccount {
-		r.decodeEnv(v)
-	}
-	for field, value := range v.Fields() {
-		key, option, _ := strings.Cut(field.Tag.Get("config"), ",")
-		if key == "" {
-			continue
-		}
-		inherited, given := block.get(key), own.get(key)
-		switch {
-		case given != nil && field.Type.Kind() != reflect.Struct:
-			inherited.ignore() // a missing variable there must not spoil this account
-		case option == "file" && given == nil && hasCredential(v, own):
-			// The channel's credential file must not outrank the account's own credential.
-		default:
-			r.decodeValue(inherited, value, field.Tag)
-		}
-		r.decodeValue(given, value, field.Tag)
-	}
-	return settings
-}
-
-// hasCredential reports whether block sets a secret of the settings for which
-// the environment could also stand in, which is how the main one is marked.
-func hasCredential(settings reflect.Value, block *node) bool {
-	for field := range settings.Fields() {
-		if field.Type == secretType && field.Tag.Get("env") != "" && block.peek(field.Tag.Get("config")) != nil {
-			return true
-		}
-	}
-	return false
+	return a.Unusable != "" && !slices.ContainsFunc(named, func(other *Account) bool { return other.Unusable == a.Unusable })
 }

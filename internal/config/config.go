@@ -5,6 +5,7 @@ package config
 import (
 	"log/slog"
 	"runtime"
+	"strings"
 
 	"pincer/internal/channel"
 	"pincer/internal/secret"
@@ -60,7 +61,7 @@ type Source struct {
 // Load reads and checks the config. A missing file gives the defaults. The
 // error is always an *InvalidError.
 func (s Source) Load() (*Config, error) {
-	l := &loader{Source: s, reported: map[Problem]bool{}}
+	l := &loader{Source: s, reported: map[Problem]bool{}, resolved: map[secretRef]resolution{}}
 	root := l.readAll()
 	if l.failed() {
 		return nil, l.invalid()
@@ -70,7 +71,7 @@ func (s Source) Load() (*Config, error) {
 	if l.failed() {
 		return nil, l.invalid()
 	}
-	cfg.Warnings, cfg.files, cfg.Secrets = l.problems, l.files, l.secrets
+	cfg.Warnings, cfg.files, cfg.Secrets = l.findings(), l.files, l.secrets
 	return cfg, nil
 }
 
@@ -80,6 +81,7 @@ type loader struct {
 	env             map[string]string // variables from files, below the process's own
 	secretProviders *node
 	secretDefaults  *node
+	resolved        map[secretRef]resolution
 	files           fileStates
 	secrets         []secret.Value
 	problems        []Problem
@@ -101,15 +103,16 @@ func (l *loader) build(root *node) *Config {
 	l.decodeAtLeast(defaults.get("maxConcurrent"), &cfg.MaxConcurrent, 1)
 
 	cfg.Messages = l.messages(root.get("messages"))
-	cfg.Models = l.models(root.get("models"), defaults.get("models"))
+	cfg.Models = l.models(root.get("models"), defaults)
 	cfg.Agents = l.agents(agents, cfg)
-	cfg.Session = l.session(root.get("session"))
+	cfg.Session = l.session(root)
+	bindings := root.get("bindings") // now, so that the accounts do not take it for a slip
 	cfg.Channels = l.channels(root, cfg)
-	cfg.Bindings = l.bindings(root.get("bindings"), cfg)
+	cfg.Bindings = l.bindings(bindings, cfg)
 	cfg.Broadcast = l.broadcast(root.get("broadcast"), cfg)
 	l.abilities(root, cfg)
 	cfg.Logging = l.logging(root.get("logging"))
-	l.warnOfSharedDMs(root.at("session", "dmScope"), cfg)
+	l.warnOfSharedDMs(root.at("session", "dmScope"), cfg.Session.DM, cfg.Accounts)
 
 	var gateway struct {
 		Reload struct {
@@ -135,7 +138,7 @@ func (l *loader) logging(n *node) Logging {
 	}
 	l.decode(n, &keys)
 	logging := Logging{JSON: keys.ConsoleStyle == "json", File: keys.File}
-	for _, name := range []string{keys.Level, keys.ConsoleLevel, l.getenv("OPENCLAW_LOG_LEVEL")} {
+	for _, name := range []string{keys.Level, keys.ConsoleLevel, strings.ToLower(l.getenv("OPENCLAW_LOG_LEVEL"))} {
 		if level, ok := logLevels[name]; ok {
 			logging.Level = level
 		}

@@ -46,14 +46,14 @@ func (l *loader) decodeValue(n *node, v reflect.Value, tag reflect.StructTag) {
 		}
 		l.decodeValue(n, fresh.Elem(), tag)
 		v.Set(fresh)
-	case option != "":
+	case option != "" && v.Kind() == reflect.String:
 		v.SetString(l.fromPath(n, option == "file"))
 	case v.Type() == secretType:
 		v.SetString(string(l.secret(n)))
 	case v.Kind() == reflect.Struct:
 		n = l.object(n)
 		for field, value := range v.Fields() {
-			if key, _, _ := strings.Cut(field.Tag.Get("config"), ","); key != "" {
+			if key := keyOf(field); key != "" {
 				l.decodeValue(n.get(key), value, field.Tag)
 			}
 		}
@@ -77,6 +77,11 @@ func (l *loader) decodeValue(n *node, v reflect.Value, tag reflect.StructTag) {
 			v.SetString(text)
 		}
 	}
+}
+
+func keyOf(field reflect.StructField) string {
+	key, _, _ := strings.Cut(field.Tag.Get("config"), ",")
+	return key
 }
 
 // setScalar parses text, so that "${PORT}" can stand for a number or a switch.
@@ -120,6 +125,9 @@ func (l *loader) text(n *node) (string, bool) {
 		n.ignore()
 		return "", false
 	}
+	if whole, fraction, _ := strings.Cut(n.text, "."); n.is(json5.Number) && strings.Trim(fraction, "0") == "" {
+		return whole, true // some programs write the id 111 as 111.0
+	}
 	return l.expand(n)
 }
 
@@ -140,16 +148,18 @@ func (l *loader) fromPath(n *node, contents bool) string {
 	if !ok || strings.TrimSpace(path) == "" {
 		return ""
 	}
-	path = l.Paths.Abs(path)
 	if !contents {
-		return path
+		return l.Paths.Abs(path)
 	}
-	data, err := l.readFile(path)
-	if err == nil && strings.TrimSpace(string(data)) == "" {
-		err = fmt.Errorf("%s is empty", path)
-	}
-	if err != nil {
+	data, err := l.readFile(l.Paths.Abs(path))
+	switch {
+	case err != nil && !strings.ContainsAny(path, `/\`):
+		// This may be the credential itself, under the wrong key, so it is not repeated.
+		l.spoil(n, fmt.Errorf("no file of this name can be read in %s; this key takes a path", l.Paths.Work))
+	case err != nil:
 		l.spoil(n, err)
+	case strings.TrimSpace(string(data)) == "":
+		l.spoil(n, fmt.Errorf("%s is empty", l.Paths.Abs(path)))
 	}
 	return string(l.keep(string(data)))
 }

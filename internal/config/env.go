@@ -1,15 +1,10 @@
 package config
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
-	"maps"
 	"path/filepath"
 	"regexp"
 	"strings"
-
-	"github.com/joho/godotenv"
 
 	"pincer/internal/json5"
 )
@@ -18,16 +13,21 @@ var variable = regexp.MustCompile(`\$?\$\{[A-Z_][A-Z0-9_]*\}`)
 
 // A .env in the working directory may belong to any project, so it cannot
 // choose the keys or the servers that the gateway uses.
-var untrustedVariable = regexp.MustCompile(`^OPENCLAW_|_API_KEYS?(_\d+)?$|_BASE_URL$|_API_HOST$`)
+var untrustedVariable = regexp.MustCompile(`^OPENCLAW_|_API_KEYS?(_\d+)?$|_BASE_URL$|_API_HOST$|^IRC_(HOST|PORT|TLS)$`)
+
+// The value of such a variable is masked, whichever key it is used under.
+var secretVariable = regexp.MustCompile(`(^|_)(API_KEY|TOKEN|SECRET|PASSWORD)$`)
 
 // loadEnv gathers variables from ./.env, the state's .env and the config's
 // env block. The first to set a name wins, and the process wins over all.
 func (l *loader) loadEnv(block *node) {
 	l.env = map[string]string{}
 	if l.Paths.Work != l.Paths.State {
-		local := l.readDotEnv(l.Paths.Work)
-		maps.DeleteFunc(local, func(name, _ string) bool { return untrustedVariable.MatchString(name) })
-		maps.Copy(l.env, local)
+		for name, value := range l.readDotEnv(l.Paths.Work) {
+			if !untrustedVariable.MatchString(name) {
+				l.setDefault(name, value)
+			}
+		}
 	}
 	for name, value := range l.readDotEnv(l.Paths.State) {
 		l.setDefault(name, value)
@@ -37,7 +37,9 @@ func (l *loader) loadEnv(block *node) {
 			if m.is(json5.Object) {
 				continue
 			}
-			m.read = true
+			if m.read = true; m.is(json5.Null) {
+				continue
+			}
 			if value, ok := l.text(m); ok {
 				l.setDefault(m.key, value)
 			}
@@ -46,30 +48,9 @@ func (l *loader) loadEnv(block *node) {
 }
 
 func (l *loader) setDefault(name, value string) {
-	if l.env[name] == "" {
+	if l.env[name] == "" && strings.TrimSpace(value) != "" {
 		l.env[name] = value
 	}
-}
-
-func (l *loader) readDotEnv(dir string) map[string]string {
-	path := filepath.Join(dir, ".env")
-	data, err := l.readFile(path)
-	if err != nil {
-		if !errors.Is(err, fs.ErrNotExist) {
-			l.warn(fileNode(path), "%v", err)
-		}
-		return nil
-	}
-	// OpenClaw takes "$" in a .env literally, and godotenv would expand it.
-	const dollar = "\x00"
-	vars, err := godotenv.Unmarshal(strings.ReplaceAll(string(data), "$", dollar))
-	if err != nil { // its text quotes the file, secrets included
-		l.warn(fileNode(path), "reading stopped after %d variables at a line that is not NAME=value; mend or remove that line", len(vars))
-	}
-	for name, value := range vars {
-		vars[name] = strings.ReplaceAll(value, dollar, "$")
-	}
-	return vars
 }
 
 // getenv treats a blank variable as unset.
@@ -93,6 +74,9 @@ func (l *loader) expand(n *node) (text string, ok bool) {
 		}
 		name := ref[2 : len(ref)-1]
 		if value := l.getenv(name); value != "" {
+			if secretVariable.MatchString(name) {
+				l.keep(value)
+			}
 			return value
 		}
 		ok = false

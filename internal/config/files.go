@@ -1,7 +1,6 @@
 package config
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -9,7 +8,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"pincer/internal/json5"
 )
@@ -27,6 +28,9 @@ func (l *loader) readAll() *node {
 		layer, err := l.parseFile(file, "", nil)
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
+			if target, err := os.Readlink(file); err == nil {
+				l.fail(fileNode(file), "this is a link to %s, which does not exist", target)
+			}
 		case err != nil:
 			l.fail(fileNode(file), "%v", err)
 		case l.object(layer) != nil:
@@ -49,7 +53,10 @@ func (l *loader) readFile(path string) ([]byte, error) {
 	if len(data) > maxFileSize {
 		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", path, maxFileSize>>20)
 	}
-	return bytes.TrimPrefix(data, []byte("\ufeff")), err
+	if err == nil {
+		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	}
+	return data, err
 }
 
 // parseFile reads the value at the given key path from file, which the chain
@@ -73,7 +80,7 @@ func (l *loader) parseFile(file, path string, chain []string) (*node, error) {
 func (l *loader) convert(value *json5.Node, path string, chain []string) *node {
 	n := &node{kind: value.Kind, text: value.Text, pos: value.Pos, path: path}
 	for i, item := range value.Items {
-		n.items = append(n.items, l.convert(item, path+"["+strconv.Itoa(i)+"]", chain))
+		n.items = append(n.items, l.convert(item, itemPath(path, i), chain))
 	}
 	for _, m := range value.Members {
 		member := l.convert(m.Value, keyPath(path, m.Key), chain)

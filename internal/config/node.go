@@ -21,19 +21,20 @@ type node struct {
 	pos  json5.Pos
 	path string
 
-	read    bool
-	ignored bool     // nothing inside is to be reported as unused
-	wanted  []string // keys that were looked for and not found
+	read       bool
+	ignored    bool     // nothing inside is to be reported as unused
+	superseded bool     // an older spelling of a key that is also present
+	wanted     []string // the keys that were looked for
 }
 
 // get returns the member named key, in any letter case, and marks it as read.
 // Null counts as absent.
 func (n *node) get(key string) *node {
+	if n != nil && !slices.Contains(n.wanted, key) {
+		n.wanted = append(n.wanted, key)
+	}
 	m := n.peek(key)
 	if m == nil {
-		if n != nil && !slices.Contains(n.wanted, key) {
-			n.wanted = append(n.wanted, key)
-		}
 		return nil
 	}
 	m.read = true
@@ -84,6 +85,26 @@ func (n *node) entries() []*node {
 	return present
 }
 
+// firstUnread returns a key at any depth inside n that nothing has read, or nil.
+func (n *node) firstUnread() *node {
+	if n == nil || n.ignored {
+		return nil
+	}
+	for _, item := range n.items {
+		if unread := item.firstUnread(); unread != nil {
+			return unread
+		}
+	}
+	for _, m := range n.members {
+		if !m.read {
+			return m
+		} else if unread := m.firstUnread(); unread != nil {
+			return unread
+		}
+	}
+	return nil
+}
+
 func (n *node) is(kind json5.Kind) bool { return n != nil && n.kind == kind }
 
 func (n *node) ignore() {
@@ -125,11 +146,24 @@ func merge(base, over *node, join bool) *node {
 		}
 		return base
 	case join && base.is(json5.Array) && over.is(json5.Array):
-		base.items = append(base.items, over.items...)
+		for _, item := range over.items {
+			item.repath(item.path, itemPath(base.path, len(base.items)))
+			base.items = append(base.items, item)
+		}
 		return base
 	}
 	return over
 }
+
+// repath changes how the key paths of n and all inside it start.
+func (n *node) repath(from, to string) {
+	n.path = to + strings.TrimPrefix(n.path, from)
+	for _, child := range slices.Concat(n.items, n.members) {
+		child.repath(from, to)
+	}
+}
+
+func itemPath(list string, i int) string { return list + "[" + strconv.Itoa(i) + "]" }
 
 // keyPath extends a key path, quoting a key that would read as several.
 func keyPath(parent, key string) string {

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"github.com/agnivade/levenshtein"
 
 	"pincer/internal/json5"
+	"pincer/internal/secret"
 )
 
 // Severity says how much a problem matters.
@@ -57,7 +59,21 @@ func (e *InvalidError) Error() string {
 	return strings.Join(lines, "\n")
 }
 
-func (l *loader) invalid() error { return &InvalidError{Problems: l.problems, files: l.files} }
+func (l *loader) invalid() error { return &InvalidError{Problems: l.findings(), files: l.files} }
+
+// findings returns the problems in file order. A message may quote a value,
+// and a credential may have been put under the wrong key, so all are masked.
+func (l *loader) findings() []Problem {
+	var redactor secret.Redactor
+	redactor.Add(l.secrets...)
+	for i := range l.problems {
+		l.problems[i].Message = redactor.Redact(l.problems[i].Message)
+	}
+	slices.SortStableFunc(l.problems, func(a, b Problem) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line, a.Column-b.Column)
+	})
+	return l.problems
+}
 
 func (l *loader) failed() bool {
 	return slices.ContainsFunc(l.problems, func(p Problem) bool { return p.Severity == Fatal })
@@ -97,7 +113,7 @@ func (l *loader) reportUnused(n *node) {
 	for _, m := range n.members {
 		if m.read {
 			l.reportUnused(m)
-		} else if meant := n.meantKey(m.key); meant != "" {
+		} else if meant := m.meant(n.wanted); meant != "" {
 			l.report(m, Warning, "pincer does not know this key", meant)
 		} else {
 			l.report(m, Unused, "pincer does not act on this key", "")
@@ -105,15 +121,30 @@ func (l *loader) reportUnused(n *node) {
 	}
 }
 
-// meantKey returns the key, wanted from n and absent, of which key is a near miss.
-func (n *node) meantKey(key string) string { return nearest(key, n.wanted) }
+// lookalikes are keys of OpenClaw's that resemble one that pincer reads, and are no slips.
+var lookalikes = []string{"account", "acp", "dmHistoryLimit", "dms", "models", "tts", "wechat"}
 
-// misspells reports whether n has an unread key that is a near miss of one of keys.
-func (n *node) misspells(keys ...string) bool {
-	return slices.ContainsFunc(n.fields(), func(m *node) bool {
-		return !m.read && slices.Contains(keys, n.meantKey(m.key))
-	})
+// meant returns the candidate of which n's key is a near miss.
+func (n *node) meant(candidates []string) string {
+	if n.superseded || slices.Contains(lookalikes, n.key) {
+		return ""
+	}
+	return nearest(n.key, candidates)
 }
+
+// slip returns the unread member of n that was meant as one of keys, being
+// either mistyped or out of place, or nil.
+func (n *node) slip(keys ...string) *node {
+	for _, m := range n.fields() {
+		if !m.read && slices.Contains(keys, m.meant(slices.Concat(keys, n.wanted))) {
+			return m
+		}
+	}
+	return nil
+}
+
+// misspells reports whether n has a slip for one of keys.
+func (n *node) misspells(keys ...string) bool { return n.slip(keys...) != nil }
 
 // nearest returns the candidate that word is most likely a typing slip for.
 func nearest(word string, candidates []string) string {

@@ -18,7 +18,13 @@ import (
 	"pincer/internal/secret"
 )
 
-var envShorthand = regexp.MustCompile(`^\$[A-Z_][A-Z0-9_]*$`)
+var variableName = regexp.MustCompile(`^[A-Z_][A-Z0-9_]*$`)
+
+// A resolution is remembered, so that a program runs once however many accounts inherit its secret.
+type resolution struct {
+	text string
+	err  error
+}
 
 type secretRef struct {
 	Source   string `config:"source" oneof:"env file exec store"`
@@ -45,7 +51,7 @@ func (l *loader) secret(n *node) secret.Value {
 	switch {
 	case n.is(json5.Object):
 		l.decode(n, &ref)
-	case envShorthand.MatchString(n.text):
+	case strings.HasPrefix(n.text, "$") && variableName.MatchString(n.text[1:]):
 		ref.ID = n.text[1:]
 	default:
 		if text, ok := l.text(n); ok {
@@ -53,11 +59,18 @@ func (l *loader) secret(n *node) secret.Value {
 		}
 		return ""
 	}
-	text, err := l.resolve(ref)
-	if err != nil {
-		l.spoil(n, err)
+	found, known := l.resolved[ref]
+	if !known {
+		found.text, found.err = l.resolve(ref)
+		if found.err == nil && strings.TrimSpace(found.text) == "" {
+			found.err = errors.New("the secret that this refers to is blank")
+		}
+		l.resolved[ref] = found
 	}
-	return l.keep(text)
+	if found.err != nil {
+		l.spoil(n, found.err)
+	}
+	return l.keep(found.text)
 }
 
 // keep registers a credential for masking.
@@ -75,12 +88,15 @@ func (l *loader) resolve(ref secretRef) (string, error) {
 	name := cmp.Or(ref.Provider, fallback, "default")
 	declared := l.secretProviders.get(name)
 	provider := secretProvider{Source: ref.Source, JSONOnly: true, TimeoutMs: 5000}
+	before := l.unresolved
 	l.decode(declared, &provider)
 
 	switch {
+	case l.unresolved != before:
+		return "", errors.New(l.unresolved)
 	case ref.Source == "store":
 		return "", errors.New("pincer cannot read OpenClaw's secret store; use an env, file or exec reference")
-	case declared == nil && (ref.Source != "env" || name != "default"):
+	case declared == nil && (ref.Source != "env" || name != "default" && name != fallback):
 		return "", fmt.Errorf("there is no secrets.providers.%s; declare it", name)
 	case provider.Source != ref.Source:
 		return "", fmt.Errorf("secrets.providers.%s has source %q, and this reference says %q", name, provider.Source, ref.Source)
@@ -88,6 +104,8 @@ func (l *loader) resolve(ref secretRef) (string, error) {
 		return l.secretFromFile(provider, ref.ID)
 	case ref.Source == "exec":
 		return l.secretFromCommand(provider, name, ref.ID)
+	case !variableName.MatchString(ref.ID): // it may be the secret itself, so it is not repeated
+		return "", errors.New("id must be the name of a variable, in capitals")
 	case provider.Allowlist != nil && !containsFold(provider.Allowlist, ref.ID):
 		return "", fmt.Errorf("%s is not in secrets.providers.%s.allowlist", ref.ID, name)
 	case l.getenv(ref.ID) == "":
@@ -137,13 +155,16 @@ func (l *loader) secretFromCommand(provider secretProvider, name, id string) (st
 	cmd := exec.CommandContext(ctx, provider.Command, provider.Args...)
 	cmd.Stdin, cmd.WaitDelay, cmd.Env = bytes.NewReader(request), time.Second, []string{}
 	for _, passed := range provider.PassEnv {
-		cmd.Env = append(cmd.Env, passed+"="+l.getenv(passed))
+		if value := l.getenv(passed); value != "" {
+			cmd.Env = append(cmd.Env, passed+"="+value)
+		}
 	}
 	for key, value := range provider.Env {
 		cmd.Env = append(cmd.Env, key+"="+value)
 	}
-	output, err := cmd.Output()
-	if err != nil {
+	var output cappedBuffer
+	cmd.Stdout = &output
+	if err := cmd.Run(); err != nil {
 		return "", fmt.Errorf("running secrets.providers.%s: %w", name, cmp.Or(ctx.Err(), err))
 	}
 	var response struct{ Values map[string]string }
@@ -154,4 +175,15 @@ func (l *loader) secretFromCommand(provider secretProvider, name, id string) (st
 		return "", fmt.Errorf(`secrets.providers.%s did not print {"protocolVersion":1,"values":{%q:"..."}}`, name, id)
 	}
 	return response.Values[id], nil
+}
+
+// A cappedBuffer stops a program that prints without end.
+type cappedBuffer []byte
+
+func (b *cappedBuffer) Write(p []byte) (int, error) {
+	if len(*b)+len(p) > maxFileSize {
+		return 0, errors.New("it printed too much")
+	}
+	*b = append(*b, p...)
+	return len(p), nil
 }

@@ -39,6 +39,9 @@ func (s *Senders) Sole() string {
 // Empty reports whether the list admits nobody.
 func (s *Senders) Empty() bool { return s == nil || !s.anyone && len(s.ids) == 0 }
 
+// NamesSomeone reports whether the list has an entry other than the wildcard that can match.
+func (s *Senders) NamesSomeone() bool { return s != nil && len(s.ids) > 0 }
+
 func (s *Senders) several() bool { return s != nil && (s.anyone || len(s.ids) > 1) }
 
 // A senderReader reads the allowlists of one channel.
@@ -72,7 +75,7 @@ func (r senderReader) readList(list *node, complain bool) *Senders {
 			r.addAccessGroup(senders, n, group)
 		case entry != "" && !r.add(senders, entry):
 			senders.vague++
-			if complain {
+			if platform, _ := r.splitChannel(entry); complain || platform == r.platform {
 				r.explainBadEntry(n, entry)
 			}
 		}

@@ -78,12 +78,12 @@ func hasPrefixFold(s, prefix string) bool {
 	return len(s) >= len(prefix) && strings.EqualFold(s[:len(prefix)], prefix)
 }
 
-func (l *loader) session(n *node) Session {
+func (l *loader) session(root *node) Session {
 	var session Session
 	var mainKey string
-	n = l.object(n)
+	n := l.object(root.get("session"))
 	l.decode(n, &session.Scopes)
-	l.decode(n.get("sendPolicy"), &session.sendPolicy)
+	session.sendPolicy = l.sendPolicy(root, n)
 	l.decode(n.get("mainKey"), &mainKey)
 	session.MainKey = cmp.Or(strings.ToLower(strings.TrimSpace(mainKey)), "main")
 	if strings.Contains(session.MainKey, ":") {
@@ -102,14 +102,30 @@ func (l *loader) session(n *node) Session {
 	return session
 }
 
+// sendPolicy denies everything if any part of it cannot be understood.
+func (l *loader) sendPolicy(root, session *node) sendPolicy {
+	var policy sendPolicy
+	n := session.get("sendPolicy")
+	l.unresolved = ""
+	l.decode(n, &policy)
+	flaw := cmp.Or(n.firstUnread(), session.slip("sendPolicy"), root.slip("session").peek("sendPolicy"))
+	if l.unresolved != "" {
+		flaw = n
+	}
+	if l.closes(flaw, "nothing is sent to any chat") {
+		return sendPolicy{Default: "deny"}
+	}
+	return policy
+}
+
 // warnOfSharedDMs points out an explicit main scope that several people can reach.
-func (l *loader) warnOfSharedDMs(scope *node, cfg *Config) {
-	if cfg.Session.DM != ScopeMain {
+func (l *loader) warnOfSharedDMs(n *node, scope DMScope, accounts func() []*Account) {
+	if scope != ScopeMain {
 		return
 	}
-	for _, account := range cfg.Accounts() {
+	for _, account := range accounts() {
 		if account.DMPolicy != Disabled && (account.DMPolicy == Pairing || account.AllowFrom.several()) {
-			l.warn(scope, `several people can write to %s, and "main" lets each see what the others said; remove this key to keep them apart`, account)
+			l.warn(n, `several people can write to %s, and "main" lets each see what the others said; remove this key to keep them apart`, account)
 			return
 		}
 	}

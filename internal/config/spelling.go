@@ -12,34 +12,42 @@ import (
 // use its own.
 func (l *loader) respell(root *node) {
 	move(root, "routing.allowFrom", "channels.whatsapp.allowFrom")
-	move(root, "routing.groupChat.requireMention", "channels.whatsapp.groups.*.requireMention")
+	// Not under groups."*", which would also admit every group.
+	move(root, "routing.groupChat.requireMention", "channels.whatsapp.requireMention")
 	move(root, "routing.groupChat.mentionPatterns", "messages.groupChat.mentionPatterns")
 	move(root, "routing.groupChat.historyLimit", "messages.groupChat.historyLimit")
 	move(root, "routing.bindings", "bindings")
+	pruneEmpty(root, "routing", "groupChat")
+	move(root, "session.idleMinutes", "session.reset.idleMinutes")
+	move(root, "session.resetByType.dm", "session.resetByType.direct")
 	move(root, "session.typingMode", "agents.defaults.typingMode")
 	move(root, "messages.queue.debounceMs", "messages.queue.debounceMsByChannel.*")
 	l.respellRoster(root.peek("agents"))
 
+	l.rekey(root.peek("channels"), func(key string) string { return strings.ToLower(strings.TrimSpace(key)) })
+	move(root, "channels.whatsapp.debounceMs", "messages.inbound.byChannel.whatsapp")
 	for _, block := range root.peek("channels").fields() {
-		block.key = respellChannelName(block.key)
+		l.rekey(block.peek("accounts"), AccountID)
 		for _, account := range append([]*node{block}, block.peek("accounts").fields()...) {
 			respellAccount(block.key, account)
 		}
 	}
 }
 
-func respellChannelName(key string) string {
-	if key == "modelByChannel" {
-		return key
+// rekey normalises the ids that are an object's keys, so that files merge by them.
+func (l *loader) rekey(n *node, normalize func(string) string) {
+	taken := map[string]*node{}
+	for _, m := range n.fields() {
+		if m.key = normalize(m.key); taken[m.key] != nil {
+			l.fail(m, "%s already has the id %q; give each its own", taken[m.key].path, m.key)
+		}
+		taken[m.key] = m
 	}
-	return strings.ToLower(strings.TrimSpace(key))
 }
 
 // respellRoster turns agents.list into agents.entries, keyed by normalised id.
 func (l *loader) respellRoster(agents *node) {
-	for _, entry := range agents.peek("entries").fields() {
-		entry.key = AgentID(entry.key)
-	}
+	l.rekey(agents.peek("entries"), AgentID)
 	list := agents.peek("list")
 	if list == nil || list.is(json5.Null) {
 		return
@@ -51,23 +59,25 @@ func (l *loader) respellRoster(agents *node) {
 			continue
 		}
 		id := entry.peek("id")
-		if id == nil {
-			l.fail(entry, `an agent needs an id, such as id: "main"`)
+		if !id.is(json5.String) && !id.is(json5.Number) || variable.MatchString(id.text) {
+			l.fail(entry, `an agent needs an id, written out, such as id: "main"`)
 			continue
 		}
 		entry.remove(id)
-		if name := AgentID(id.text); entries.peek(name) == nil {
-			entries.put(name, entry)
-		} else {
-			l.fail(id, "another agent already has the id %q; give each its own", name)
-		}
+		entries.put(id.text, entry)
 	}
+	l.rekey(entries, AgentID)
 	newer := newObject(list)
 	newer.put("entries", entries)
 	merge(agents, newer, false)
 }
 
 func respellAccount(channel string, account *node) {
+	if streaming := account.peek("streaming"); streaming != nil && !streaming.is(json5.Object) {
+		account.remove(streaming)
+		place(account, []string{"streaming", "mode"}, streaming)
+	}
+	move(account, "streamMode", "streaming.mode")
 	move(account, "dm.policy", "dmPolicy")
 	move(account, "dm.allowFrom", "allowFrom")
 	if channel == "slack" {
@@ -87,11 +97,12 @@ func move(root *node, from, to string) {
 		parent = parent.peek(key)
 	}
 	value := parent.peek(steps[len(steps)-1])
-	if value == nil || !place(root, strings.Split(to, "."), value) {
+	if value == nil {
 		return
 	}
-	parent.remove(value)
-	pruneEmpty(root, steps[:len(steps)-1])
+	if value.superseded = !place(root, strings.Split(to, "."), value); !value.superseded {
+		parent.remove(value)
+	}
 }
 
 // place puts a copy of value at path, making objects on the way.
@@ -100,6 +111,10 @@ func place(n *node, path []string, value *node) bool {
 		return false
 	}
 	next := n.peek(path[0])
+	if next.is(json5.Null) {
+		n.remove(next)
+		next = nil
+	}
 	switch {
 	case len(path) == 1 && next == nil:
 		n.put(path[0], new(*value))
@@ -114,13 +129,13 @@ func place(n *node, path []string, value *node) bool {
 }
 
 // pruneEmpty removes the objects along path that a move has emptied.
-func pruneEmpty(n *node, path []string) {
+func pruneEmpty(n *node, path ...string) {
 	if len(path) == 0 {
 		return
 	}
-	child := n.peek(path[0])
-	pruneEmpty(child, path[1:])
-	if len(child.members) == 0 {
-		n.remove(child)
+	if child := n.peek(path[0]); child.is(json5.Object) {
+		if pruneEmpty(child, path[1:]...); len(child.members) == 0 {
+			n.remove(child)
+		}
 	}
 }

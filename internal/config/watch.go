@@ -25,16 +25,18 @@ func (s Source) Watch(ctx context.Context, current *Config, force <-chan os.Sign
 	}
 	defer watcher.Close()
 
-	files, hadMain := current.files, current.files.has(s.Paths.Config)
+	files := current.files
 	reload := func() {
 		cfg, err := s.Load()
 		if invalid, ok := errors.AsType[*InvalidError](err); ok {
 			files = invalid.files
-		} else if files = cfg.files; hadMain && !files.has(s.Paths.Config) {
-			cfg, err = nil, fmt.Errorf("%s has gone; restore it, or restart to run without it", s.Paths.Config)
+		} else {
+			files, err = cfg.files, s.checkNoneGone(current.files, cfg.files)
 		}
-		if hadMain = hadMain || files.has(s.Paths.Config); err == nil {
+		if err == nil {
 			current = cfg
+		} else {
+			cfg = nil
 		}
 		changed(cfg, err)
 	}
@@ -64,6 +66,16 @@ func (s Source) Watch(ctx context.Context, current *Config, force <-chan os.Sign
 	}
 }
 
+// checkNoneGone refuses to take a vanished file for an empty one, which would lift its restrictions.
+func (s Source) checkNoneGone(before, now fileStates) error {
+	for _, path := range []string{s.Paths.Config, s.Paths.Overlay()} {
+		if before.has(path) && !now.has(path) {
+			return fmt.Errorf("%s has gone; restore it, or restart to run without it", path)
+		}
+	}
+	return nil
+}
+
 // A fileState is how a file looked just before it was read.
 type fileState struct {
 	path string
@@ -87,16 +99,29 @@ func (files fileStates) stale() bool {
 		if before == nil || now == nil {
 			return before != now
 		}
-		return !os.SameFile(before, now) || before.Size() != now.Size() || !before.ModTime().Equal(now.ModTime())
+		return !os.SameFile(before, now) || before.Size() != now.Size() || before.Mode() != now.Mode() ||
+			!before.ModTime().Equal(now.ModTime())
 	})
 }
 
 // watch watches directories rather than files, because editors replace a file to save it.
 func (files fileStates) watch(watcher *fsnotify.Watcher) {
 	for _, f := range files {
-		_ = watcher.Add(filepath.Dir(f.path)) // a directory that is missing holds nothing to watch
+		// A missing directory is awaited from above, and may appear before that watch is set.
+		for watched, dir := "", nearestDir(f.path); dir != watched; watched, dir = dir, nearestDir(f.path) {
+			_ = watcher.Add(dir) // one that cannot be watched must not stop the rest
+		}
 		if target, err := filepath.EvalSymlinks(f.path); err == nil {
 			_ = watcher.Add(filepath.Dir(target))
 		}
 	}
+}
+
+// nearestDir returns the deepest directory above path that exists.
+func nearestDir(path string) string {
+	dir := filepath.Dir(path)
+	for !exists(dir) && dir != filepath.Dir(dir) {
+		dir = filepath.Dir(dir)
+	}
+	return dir
 }

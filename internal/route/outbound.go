@@ -62,10 +62,10 @@ func (r *Router) Resolve(to Destination) (chat.Address, error) {
 	if err != nil {
 		return chat.Address{}, err
 	}
-	if name == last.Channel && to.Target == "" {
+	if to.Target = strings.TrimSpace(to.Target); name == last.Channel && to.Target == "" {
 		to.Account = cmp.Or(to.Account, last.Account)
 	}
-	account, err := r.account(name, to)
+	account, err := r.Account(name, to)
 	if err != nil {
 		return chat.Address{}, err
 	}
@@ -74,14 +74,15 @@ func (r *Router) Resolve(to Destination) (chat.Address, error) {
 		if address, err = account.Platform.ParseTarget(target); err != nil {
 			return chat.Address{}, fmt.Errorf("target %q: %w", to.Target, err)
 		}
-	} else if name != last.Channel {
+	} else if name != last.Channel || to.Target != "" { // a bare prefix is a target whose id is missing
 		return chat.Address{}, fmt.Errorf("name a target on %s", name)
 	}
 	address.Channel, address.Account, address.Thread = name, account.ID, cmp.Or(strings.TrimSpace(to.Thread), address.Thread)
 	return address, nil
 }
 
-func (r *Router) account(name string, to Destination) (*config.Account, error) {
+// Account picks the account of a channel that a destination names or implies, if it can run.
+func (r *Router) Account(name string, to Destination) (*config.Account, error) {
 	block := r.cfg.Channels[name]
 	if name == "webchat" {
 		return nil, errors.New("webchat is internal, and nothing can be sent to it")
@@ -106,25 +107,39 @@ func (r *Router) account(name string, to Destination) (*config.Account, error) {
 
 // defaultAccount never guesses: it returns "" if the config leaves a choice.
 func (r *Router) defaultAccount(name string, block *config.Channel, agent *config.Agent) string {
-	var bound []string
-	for i := range r.cfg.Bindings {
-		b := &r.cfg.Bindings[i]
-		if b.Agent == agent && b.Channel == name && block.Find(b.Account) != nil && !slices.Contains(bound, b.Account) {
-			bound = append(bound, b.Account)
+	var enabled []string
+	for _, account := range block.Accounts {
+		if account.Enabled {
+			enabled = append(enabled, account.ID)
 		}
 	}
-	enabled := slices.DeleteFunc(block.IDs(), func(id string) bool { return !block.Find(id).Enabled })
-	switch {
-	case len(bound) == 1:
-		return bound[0]
+	switch bound := r.bound[agentChannel{agent, name}]; {
 	case block.Default != "":
 		return block.Default
+	case slices.Contains(enabled, config.DefaultAccount):
+		return config.DefaultAccount
+	case len(bound) == 1:
+		return bound[0]
 	case len(enabled) == 1:
 		return enabled[0]
 	case len(block.Accounts) == 1:
 		return block.Accounts[0].ID
-	case slices.Contains(enabled, config.DefaultAccount):
-		return config.DefaultAccount
 	}
 	return ""
+}
+
+type agentChannel struct {
+	agent   *config.Agent
+	channel string
+}
+
+func boundAccounts(cfg *config.Config) map[agentChannel][]string {
+	bound := map[agentChannel][]string{}
+	for _, b := range cfg.Bindings {
+		key := agentChannel{b.Agent, b.Channel}
+		if b.Closed == "" && cfg.Account(b.Channel, b.Account) != nil && !slices.Contains(bound[key], b.Account) {
+			bound[key] = append(bound[key], b.Account)
+		}
+	}
+	return bound
 }

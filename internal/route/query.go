@@ -2,7 +2,6 @@ package route
 
 import (
 	"cmp"
-	"slices"
 
 	"pincer/internal/channel"
 	"pincer/internal/chat"
@@ -45,12 +44,4 @@ func (r *Router) newQuery(msg *chat.Inbound, owner bool) query {
 		}
 	}
 	return q
-}
-
-// satisfies checks the fields of a binding other than its channel and peer.
-func (q *query) satisfies(b *config.Binding) bool {
-	return (b.Account == config.Wildcard || b.Account == q.Origin.Account) &&
-		(b.Guild == "" || b.Guild == q.Guild) &&
-		(b.Team == "" || b.Team == q.Team) &&
-		(len(b.Roles) == 0 || slices.ContainsFunc(b.Roles, func(role string) bool { return slices.Contains(q.Roles, role) }))
 }

@@ -3,6 +3,7 @@ package route
 import (
 	"cmp"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"pincer/internal/chat"
@@ -40,18 +41,34 @@ func AgentOf(sessionKey string) (string, bool) {
 // FullKey reads a session key as a person gives it: whole, or without its
 // agent, or empty for the main session. agentName may be empty.
 func FullKey(cfg *config.Config, agentName, key string) (*config.Agent, string, error) {
-	key = strings.TrimSpace(key)
+	key = foldKey(cfg, strings.TrimSpace(key))
 	if owner, whole := AgentOf(key); whole && agentName != "" && config.AgentID(agentName) != owner {
 		return nil, "", fmt.Errorf("the session %s does not belong to agent %q", key, agentName)
 	} else if whole {
 		agent, err := cfg.Agents.Choose(owner)
 		return agent, key, err
+	} else if strings.HasPrefix(key, "agent:") {
+		return nil, "", fmt.Errorf("%q is not a session key; write agent:<agent>:<session>", key)
 	}
 	agent, err := cfg.Agents.Choose(agentName)
 	if err != nil {
 		return nil, "", err
 	}
-	return agent, "agent:" + agent.ID + ":" + cmp.Or(strings.ToLower(key), cfg.Session.MainKey), nil
+	return agent, "agent:" + agent.ID + ":" + cmp.Or(key, cfg.Session.MainKey), nil
+}
+
+// foldKey lower-cases a key, except for a group's id on a platform where its case matters.
+func foldKey(cfg *config.Config, key string) string {
+	parts := strings.Split(key, ":")
+	for i := range parts {
+		parts[i] = strings.ToLower(parts[i])
+		if i > 0 && (parts[i] == string(chat.Group) || parts[i] == string(chat.Channel)) {
+			if platform := cfg.Catalog.Find(parts[i-1]); platform != nil && platform.ExactGroupIDs {
+				break
+			}
+		}
+	}
+	return strings.Join(parts, ":")
 }
 
 func (r *Router) target(q *query, agent *config.Agent, scopes config.Scopes) Target {
@@ -88,14 +105,19 @@ func (r *Router) groupTarget(q *query, scope string) Target {
 		return Target{SessionKey: r.cfg.Session.MainKey, RuntimeKey: key, KeepsRoute: true}
 	}
 	t := Target{SessionKey: key}
-	if q.platform.LocalIDs && q.Origin.Account != config.DefaultAccount {
+	switch {
+	case !q.platform.LocalIDs:
+	case id != q.peerID: // to the server, "#Ä" and "#ä" are two rooms
+		t.Audience = q.Origin.Account + "/" + strconv.QuoteToASCII(q.peerID)
+	case q.Origin.Account != config.DefaultAccount:
 		t.Audience = q.Origin.Account
 	}
 	return t
 }
 
 func (r *Router) directTarget(q *query, scope config.DMScope) Target {
-	if scope == "" {
+	chosen := scope != ""
+	if !chosen {
 		if scope = config.ScopePerChannelPeer; q.owner {
 			scope = config.ScopeMain
 		}
@@ -106,7 +128,7 @@ func (r *Router) directTarget(q *query, scope config.DMScope) Target {
 	switch scope {
 	case config.ScopeMain:
 		var pinned string
-		if q.account != nil {
+		if chosen && q.account != nil { // otherwise only owners get here
 			pinned = q.account.AllowFrom.Sole()
 		}
 		return Target{SessionKey: r.cfg.Session.MainKey, RuntimeKey: perAccount, KeepsRoute: pinned != "" && !q.Sender.Is(pinned)}

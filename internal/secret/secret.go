@@ -3,8 +3,10 @@ package secret
 
 import (
 	"cmp"
+	"fmt"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -23,6 +25,9 @@ type Value string
 // String returns a mask.
 func (Value) String() string { return mask }
 
+// Format prints a mask under every verb, since some would bypass String.
+func (Value) Format(f fmt.State, _ rune) { fmt.Fprint(f, mask) }
+
 // MarshalText returns a mask.
 func (Value) MarshalText() ([]byte, error) { return []byte(mask), nil }
 
@@ -34,13 +39,14 @@ type Redactor struct {
 	replacer atomic.Pointer[strings.Replacer]
 }
 
-// Add makes the redactor mask values, also where a URL has escaped them.
+// Add makes the redactor mask values, also where a URL or quoting has escaped them.
 func (r *Redactor) Add(values ...Value) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, v := range values {
 		if s := string(v); len(s) >= minLength {
-			r.known = append(r.known, s, url.QueryEscape(s), url.PathEscape(s))
+			quoted := strconv.Quote(s)
+			r.known = append(r.known, s, url.QueryEscape(s), url.PathEscape(s), quoted[1:len(quoted)-1])
 		}
 	}
 	// Longest first, so that a secret that starts with another is masked whole.
