@@ -1,93 +1,69 @@
 package agent
 
 import (
-	"context"
-	"errors"
 	"strings"
-	"time"
-	"unicode/utf8"
 
 	"pincer/internal/model"
-	"pincer/internal/prompt"
 	"pincer/internal/store"
 )
 
-// Conversation turns a transcript into messages whose roles alternate and
-// start with the user's, which some models insist on.
-func Conversation(transcript []store.Message) []model.Message {
+const (
+	interrupted = "The call was interrupted, and may or may not have taken effect. Check before you repeat it."
+	omitted     = "(Earlier messages are not shown.)"
+)
+
+// Conversation turns a transcript into messages that any provider accepts,
+// whatever crash, stop or import has left it unfinished. images, if set, gives
+// the pictures of the message at an index.
+func Conversation(transcript []store.Message, images map[int][]model.Image) []model.Message {
 	msgs := make([]model.Message, 0, len(transcript))
-	for len(transcript) > 0 {
-		role, run := roleOf(&transcript[0]), 1
-		for run < len(transcript) && roleOf(&transcript[run]) == role {
-			run++
+	var run []string // the texts of the last message, while more may join it
+	closeRun := func() {
+		if len(run) > 1 {
+			msgs[len(msgs)-1].Text = strings.Join(run, "\n\n")
 		}
-		if len(msgs) > 0 || role == model.User {
-			msgs = append(msgs, model.Message{Role: role, Text: joinTexts(transcript[:run])})
-		}
-		transcript = transcript[run:]
+		run = run[:0]
 	}
+	for i := range transcript {
+		entry, role := &transcript[i], model.User
+		if entry.Role == store.ToolResult {
+			continue // it is placed with its call
+		} else if entry.Role == store.Assistant {
+			role = model.Assistant
+		}
+		if len(msgs) == 0 && role == model.Assistant {
+			msgs = append(msgs, model.Message{Role: model.User, Text: omitted})
+		}
+		if len(msgs) == 0 || msgs[len(msgs)-1].Role != role {
+			closeRun()
+			msgs = append(msgs, model.Message{Role: role, Text: entry.ForModel()})
+		}
+		last := &msgs[len(msgs)-1]
+		run, last.Images = append(run, entry.ForModel()), append(last.Images, images[i]...)
+		if len(entry.Calls) > 0 {
+			last.Calls, last.Thought = entry.Calls, entry.Thought
+			closeRun()
+			msgs = append(msgs, results(entry.Calls, transcript[i+1:])...)
+		}
+	}
+	closeRun()
 	return msgs
 }
 
-func roleOf(m *store.Message) model.Role {
-	if m.Role == store.Assistant {
-		return model.Assistant
-	}
-	return model.User
-}
-
-func joinTexts(msgs []store.Message) string {
-	if len(msgs) == 1 {
-		return msgs[0].ForModel()
-	}
-	texts := make([]string, len(msgs))
-	for i := range msgs {
-		texts[i] = msgs[i].ForModel()
-	}
-	return strings.Join(texts, "\n\n")
-}
-
-// Summarize returns a summary that can stand in for history. A history too
-// long for one call is folded into the summary a piece at a time.
-func (r *Runner) Summarize(ctx context.Context, turn Turn, history []store.Message, focus string) (store.Message, error) {
-	var record strings.Builder
-	result := store.Message{Role: store.Summary, At: time.Now()}
-	for i := range history {
-		m := &history[i]
-		record.WriteString(string(m.Role) + ": " + m.ForModel() + "\n\n")
-		if m.Role != store.Summary {
-			result.Covers = m.ID
+// results finds the result of each call in what follows it, up to the assistant's next message.
+func results(calls []model.ToolCall, following []store.Message) []model.Message {
+	found := map[string][]*store.Message{} // some models give several calls one id
+	for i := 0; i < len(following) && following[i].Role != store.Assistant; i++ {
+		if m := &following[i]; m.Role == store.ToolResult {
+			found[m.CallID] = append(found[m.CallID], m)
 		}
 	}
-	turn.System = prompt.Summarizer
-	for rest := record.String(); rest != ""; {
-		var piece string
-		turn.Conversation = func(maxBytes int) ([]model.Message, error) {
-			piece = cutAtLine(rest, max(maxBytes-len(result.Text), maxBytes/2, 1024))
-			return []model.Message{{Role: model.User, Text: prompt.SummaryRequest(result.Text, piece, focus)}}, nil
+	msgs := make([]model.Message, len(calls))
+	for i := range calls {
+		msgs[i] = model.Message{Role: model.ToolResult, Answers: &calls[i], Text: interrupted, Failed: true}
+		if own := found[calls[i].ID]; len(own) > 0 {
+			msgs[i].Text, msgs[i].Failed, found[calls[i].ID] = own[0].ForModel(), own[0].Failed, own[1:]
 		}
-		answer, err := r.Answer(ctx, turn)
-		if err != nil {
-			return result, err
-		} else if answer.Speech().Text == "" {
-			return result, errors.New("the model's summary was empty")
-		}
-		result.Text, rest = answer.Text, rest[len(piece):]
 	}
-	result.Prompt = prompt.Summary(result.Text)
-	return result, nil
-}
-
-// cutAtLine returns the start of text, within limit bytes and if possible whole lines.
-func cutAtLine(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	if end := strings.LastIndexByte(text[:limit], '\n'); end > limit/2 {
-		return text[:end+1]
-	}
-	for !utf8.RuneStart(text[limit]) {
-		limit--
-	}
-	return text[:limit]
+	return msgs
 }

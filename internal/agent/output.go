@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"pincer/internal/prompt"
 )
@@ -64,6 +65,24 @@ func (a Answer) Speech() Speech {
 		s.Text = strings.TrimSpace(s.Text[:last])
 	}
 	return s
+}
+
+// heartbeatOK is what a heartbeat answers when there is nothing to report.
+const heartbeatOK = "HEARTBEAT_OK"
+
+// maxAllClear is how many characters beside heartbeatOK still count as nothing to report.
+const maxAllClear = 300
+
+// AsHeartbeat returns the answer without its all-clear token, or with no text if that is all that it says.
+func (a Answer) AsHeartbeat() Answer {
+	bare := strings.TrimFunc(a.Text, isEdge)
+	rest := strings.TrimSuffix(strings.TrimPrefix(bare, heartbeatOK), heartbeatOK)
+	if rest != bare {
+		if a.Text = strings.TrimSpace(strings.Replace(a.Text, heartbeatOK, "", 1)); utf8.RuneCountInString(rest) <= maxAllClear {
+			a.Text = ""
+		}
+	}
+	return a
 }
 
 func isSilence(line string) bool {

@@ -30,20 +30,27 @@ func NewRunner(clients map[string]model.Client, log *slog.Logger) *Runner {
 	return &Runner{clients: clients, log: log}
 }
 
-// A Turn is a question for an agent.
-type Turn struct {
+// A Call is one question for an agent's models.
+type Call struct {
 	Config *config.Config
 	// Models are tried in order.
-	Models   []string
-	Thinking string
-	System   string
-	// Conversation returns the messages, within about maxBytes. It is called
-	// before each model call, so that messages which came meanwhile can join.
-	Conversation func(maxBytes int) ([]model.Message, error)
+	Models []string
+	// Request returns all of a request but its model. It is called before each
+	// attempt, so that messages which came meanwhile can join.
+	Request func() (model.Request, error)
 	// Patience is how long an outage is waited out.
 	Patience time.Duration
-	// Progress, if set, hears when the model starts to think and to write.
-	Progress func(Stage)
+	Meter    Meter
+	// Progress, if set, follows the answer as it is written. Text is all that
+	// can be shown so far. A new attempt starts it again.
+	Progress func(stage Stage, text string)
+}
+
+// A Meter keeps count of tokens.
+type Meter interface {
+	// Check returns an error if no more may be spent.
+	Check() error
+	Add(model string, usage model.Usage)
 }
 
 // Stage is how far a model has come with an answer.
@@ -62,33 +69,39 @@ type Answer struct {
 }
 
 // Answer asks each model in turn, and goes round again for as long as the
-// turn's patience lasts and some failure may pass.
-func (r *Runner) Answer(ctx context.Context, turn Turn) (Answer, error) {
-	if len(turn.Models) == 0 {
+// call's patience lasts and some failure may pass.
+func (r *Runner) Answer(ctx context.Context, call Call) (Answer, error) {
+	if len(call.Models) == 0 {
 		return Answer{}, ErrNoModel
 	}
-	candidates := make([]candidate, len(turn.Models))
+	if err := call.Meter.Check(); err != nil {
+		return Answer{}, err
+	}
+	candidates := make([]candidate, len(call.Models))
 	var giveUp time.Time
 	for {
 		var soonest time.Time
 		for i := range candidates {
 			c := &candidates[i]
 			if !c.dead && !time.Now().Before(c.notBefore) {
-				answer, err := r.try(ctx, turn, turn.Models[i])
+				answer, err := r.try(ctx, call, call.Models[i])
 				if err == nil {
 					return answer, nil
 				} else if ctx.Err() != nil {
 					return Answer{}, context.Cause(ctx)
 				}
-				c.failed(turn.Models[i], err)
-				r.log.Warn("model call failed", "model", turn.Models[i], "error", err)
+				if Overflowed(err) {
+					return Answer{}, err // a shorter request is a better remedy than a lesser model
+				}
+				c.failed(call.Models[i], err)
+				r.log.Warn("model call failed", "model", call.Models[i], "error", err)
 			}
 			if !c.dead && (soonest.IsZero() || c.notBefore.Before(soonest)) {
 				soonest = c.notBefore
 			}
 		}
 		if giveUp.IsZero() {
-			giveUp = time.Now().Add(turn.Patience)
+			giveUp = time.Now().Add(call.Patience)
 		}
 		if soonest.IsZero() || soonest.After(giveUp) {
 			errs := make([]error, len(candidates))
@@ -103,7 +116,7 @@ func (r *Runner) Answer(ctx context.Context, turn Turn) (Answer, error) {
 	}
 }
 
-// A candidate is how one model has fared in one turn.
+// A candidate is how one model has fared in one call.
 type candidate struct {
 	err       error
 	failures  int
@@ -122,61 +135,79 @@ func (c *candidate) failed(ref string, err error) {
 	}
 }
 
-// try calls one model, with less history each time it finds the request too long.
-func (r *Runner) try(ctx context.Context, turn Turn, ref string) (Answer, error) {
-	m, err := turn.Config.Models.Find(ref)
+func (r *Runner) try(ctx context.Context, call Call, ref string) (Answer, error) {
+	m, err := call.Config.Models.Find(ref)
 	if err != nil {
 		return Answer{}, err
 	}
-	if err := r.slots.acquire(ctx, turn.Config.MaxConcurrent); err != nil {
+	if err := r.slots.acquire(ctx, call.Config.MaxConcurrent); err != nil {
 		return Answer{}, err
 	}
 	defer r.slots.release()
-
-	req := model.Request{Model: m, System: turn.System, Thinking: turn.Thinking}
-	for room, previous := Room(m)-len(turn.System), -1; ; room = previous / 2 {
-		if req.Messages, err = turn.Conversation(room); err != nil {
-			return Answer{}, err
-		}
-		response, err := r.clients[m.Provider.API].Complete(ctx, req, watch(turn.Progress))
-		failure, _ := errors.AsType[*model.Error](err)
-		if size := length(req.Messages); failure != nil && failure.Overflow && size != previous {
-			previous = size
-			continue
-		} else if err != nil {
-			return Answer{}, err
-		}
-		response.Text = withoutReasoning(response.Text)
-		return Answer{response, m}, nil
+	req, err := call.Request()
+	if err != nil {
+		return Answer{}, err
 	}
-}
-
-// Room estimates how many bytes of text fit in a model's window beside its
-// answer. Three bytes a token errs on the safe side for English and Chinese alike.
-func Room(m config.Model) int {
-	return 3 * (m.ContextWindow - min(max(m.MaxTokens, 4096), m.ContextWindow/4))
-}
-
-func length(messages []model.Message) (n int) {
-	for _, m := range messages {
-		n += len(m.Text)
+	if req.Model = m; !m.Images {
+		for i := range req.Messages {
+			req.Messages[i].Images = nil
+		}
 	}
-	return n
+	response, err := r.clients[m.Provider.API].Complete(ctx, req, watch(call.Progress))
+	if err != nil {
+		return Answer{}, err
+	}
+	if response.Usage == (model.Usage{}) && m.Provider.API != config.APIEcho {
+		response.Usage = estimate(req, response) // or a budget would never run out
+	}
+	call.Meter.Add(m.Ref(), response.Usage)
+	response.Text = withoutReasoning(response.Text)
+	return Answer{response, m}, nil
 }
 
-// watch turns a stream into stages.
-func watch(progress func(Stage)) func(model.Delta) {
+// Overflowed reports whether err says that a request was too long for its model.
+func Overflowed(err error) bool {
+	failure, ok := errors.AsType[*model.Error](err)
+	return ok && failure.Overflow
+}
+
+// bytesPerToken errs on the safe side for English, and is about right for Chinese.
+const bytesPerToken = 3
+
+// Room estimates how many bytes of text fit in a model's window beside its answer.
+func Room(m config.Model) int { return bytesPerToken * InputWindow(m) }
+
+// InputWindow is how many tokens of a model's window a request may take.
+func InputWindow(m config.Model) int {
+	return m.ContextWindow - min(max(m.MaxTokens, 16_000), m.ContextWindow/4)
+}
+
+func estimate(req model.Request, response model.Response) model.Usage {
+	size := len(req.System)
+	for _, m := range req.Messages {
+		size += len(m.Text)
+	}
+	return model.Usage{InputTokens: size / bytesPerToken, OutputTokens: 1 + len(response.Text)/bytesPerToken}
+}
+
+// watch passes on a stream without its reasoning, and holds back what may yet turn out to be silence.
+func watch(progress func(Stage, string)) func(model.Delta) {
+	if progress == nil {
+		return func(model.Delta) {}
+	}
 	var text strings.Builder
+	start := -1 // where the shown part begins, once that is known
 	return func(d model.Delta) {
-		if progress == nil {
-			return
-		}
 		text.WriteString(d.Text)
-		if !willBeShown(text.String()) {
-			progress(Thinking)
-			return
+		// While a reasoning block is open, only the end of a tag can change anything.
+		inBlock := strings.HasPrefix(text.String(), "<") && !strings.Contains(text.String()[max(0, text.Len()-len(d.Text)-64):], ">")
+		if start < 0 && !inBlock && willBeShown(text.String()) {
+			start = strings.LastIndex(text.String(), withoutReasoning(text.String()))
 		}
-		progress(Writing)
-		progress = nil
+		if start < 0 {
+			progress(Thinking, "")
+		} else if d.Text != "" {
+			progress(Writing, text.String()[start:])
+		}
 	}
 }

@@ -37,7 +37,7 @@ type Host interface {
 	// ChatMoved records that the platform has given a group a new id.
 	ChatMoved(ctx context.Context, from, to string) error
 	// Webhook serves path on a listener that accounts may share, until stop is
-	// called. The handler must authenticate each request.
+	// called. An empty addr is the gateway's own port. The handler must authenticate each request.
 	Webhook(addr, path string, handler http.Handler) (stop func(), err error)
 }
 
@@ -49,6 +49,21 @@ type Typer interface {
 // A Reactor can put an emoji on a message.
 type Reactor interface {
 	React(ctx context.Context, msg chat.Inbound, emoji string) error
+}
+
+// An Editor can change a message after sending it, which lets an answer appear as it is written.
+type Editor interface {
+	// Post is Send for a text, and returns the new message's id.
+	Post(ctx context.Context, msg chat.Outbound) (id string, err error)
+	// Edit replaces a message's text. Setting the text that it has is not an error.
+	Edit(ctx context.Context, id string, msg chat.Outbound) error
+	Delete(ctx context.Context, in chat.Address, id string) error
+}
+
+// A ThreadReader can look up the message that a thread began with.
+type ThreadReader interface {
+	// ThreadStart returns nil if msg is in no thread, or the thread has no such message.
+	ThreadStart(ctx context.Context, msg chat.Inbound) (*chat.Quote, error)
 }
 
 // A Fetcher can download an attachment that it reported.

@@ -82,6 +82,8 @@ type Attachment struct {
 	Size int64     `json:"size,omitempty"`
 	// Ref is whatever the adapter needs to fetch the file, even after a restart.
 	Ref string `json:"ref"`
+	// Content is the text that a turn has read out of the file, or why it could not.
+	Content string `json:"-"`
 }
 
 // Outbound is one platform message: rendered, and within the size limit.

@@ -93,7 +93,7 @@ func (a *app) root() *cobra.Command {
 	root.PersistentFlags().BoolVar(&a.asJSON, "json", false, "print JSON")
 	root.AddCommand(
 		a.gatewayCommand(), a.agentCommand(), a.messageCommand(), a.sessionsCommand(), a.routeCommand(), a.whyCommand(),
-		a.statusCommand(), a.deliveriesCommand(), a.pairingCommand(), a.configCommand(),
+		a.statusCommand(), a.deliveriesCommand(), a.pairingCommand(), a.channelsCommand(), a.usageCommand(), a.cronCommand(), a.healthCommand(), a.configCommand(),
 		&cobra.Command{
 			Use: "version", Short: "Print the version", Args: cobra.NoArgs,
 			PersistentPreRun: func(*cobra.Command, []string) { a.understood = true }, // it needs no home directory

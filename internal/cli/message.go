@@ -3,6 +3,8 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -10,16 +12,25 @@ import (
 	"pincer/internal/chat"
 	"pincer/internal/control"
 	"pincer/internal/gateway"
+	"pincer/internal/media"
 )
 
 func (a *app) messageCommand() *cobra.Command {
 	var s gateway.Sending
+	var path string
 	send := &cobra.Command{
 		Use:     "send --target TARGET --message TEXT",
 		Short:   "Send a message, written in Markdown",
 		Example: `  pincer message send --channel telegram --target 123456789 --message "Back at six"`,
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if path != "" {
+				data, err := readUpTo(path, maxFile)
+				if err != nil {
+					return err
+				}
+				s.File = media.NewFile(filepath.Base(path), data)
+			}
 			return a.printReceipt(control.Send.Call(cmd.Context(), a.client(), s))
 		},
 	}
@@ -29,10 +40,23 @@ func (a *app) messageCommand() *cobra.Command {
 	flags.StringVarP(&s.To.Target, "target", "t", "", "the chat to send to")
 	flags.StringVar(&s.To.Thread, "thread-id", "", "the thread or topic")
 	flags.StringVarP(&s.Text, "message", "m", "", "the text")
+	flags.StringVar(&path, "media", "", "a `file` to send")
 	flags.StringVar(&s.ReplyTo, "reply-to", "", "the `id` of the message to quote")
 	flags.BoolVar(&s.Silent, "silent", false, "do not notify the recipients")
 	flags.BoolVar(&s.DryRun, "dry-run", false, "say where it would go, and send nothing")
 	return group("message", "Send messages", send)
+}
+
+// maxFile is the most that a running gateway can be handed at once.
+const maxFile = 90 << 20
+
+func readUpTo(path string, limit int64) ([]byte, error) {
+	if info, err := os.Stat(path); err != nil {
+		return nil, fmt.Errorf("--media takes a local file: %w", err)
+	} else if !info.Mode().IsRegular() || info.Size() > limit {
+		return nil, fmt.Errorf("%s must be a file of at most %d MB", path, limit>>20)
+	}
+	return os.ReadFile(path)
 }
 
 func (a *app) printReceipt(r gateway.Receipt, err error) error {

@@ -199,6 +199,7 @@ func (a *app) showSession(agentName, key string) error {
 		Role store.Role `json:"role"`
 		Text string     `json:"text"`
 	}
+	transcript = slices.DeleteFunc(transcript, func(m store.Message) bool { return !m.Said() })
 	messages := make([]message, len(transcript))
 	for i, m := range transcript {
 		if messages[i] = (message{m.Role, m.Text}); !a.asJSON {

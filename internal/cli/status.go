@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"slices"
 	"strings"
 	"time"
@@ -8,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"pincer/internal/control"
+	"pincer/internal/gateway"
 	"pincer/internal/store"
 )
 
@@ -17,23 +19,43 @@ func (a *app) statusCommand() *cobra.Command {
 		Short: "Show whether the gateway is running and each account is connected",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			report, err := control.Status.Call(cmd.Context(), a.client(), struct{}{})
-			switch {
-			case err != nil:
-				return err
-			case a.asJSON:
-				return a.printJSON(report)
-			case report.Running:
-				a.printf("The gateway is running.\n")
-			default:
-				a.printf("The gateway is not running.\n")
-			}
-			for _, s := range report.Accounts {
-				a.printf("%s\n", printable(joinPresent(": ", s.Channel+"/"+s.Account, string(s.State), joinPresent("; ", s.Cause, s.Remedy))))
-			}
-			return nil
+			_, err := a.printStatus(cmd.Context())
+			return err
 		},
 	}
+}
+
+func (a *app) healthCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "health",
+		Short: "As status, but fail unless the gateway is running and every account is connected",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			report, err := a.printStatus(cmd.Context())
+			if err == nil && !report.OK {
+				return errReported
+			}
+			return err
+		},
+	}
+}
+
+func (a *app) printStatus(ctx context.Context) (gateway.Report, error) {
+	report, err := control.Status.Call(ctx, a.client(), struct{}{})
+	switch {
+	case err != nil:
+		return report, err
+	case a.asJSON:
+		return report, a.printJSON(report)
+	case report.Running:
+		a.printf("The gateway is running.\n")
+	default:
+		a.printf("The gateway is not running.\n")
+	}
+	for _, s := range report.Accounts {
+		a.printf("%s\n", printable(joinPresent(": ", s.Channel+"/"+s.Account, string(s.State), joinPresent("; ", s.Cause, s.Remedy))))
+	}
+	return report, nil
 }
 
 func joinPresent(separator string, parts ...string) string {

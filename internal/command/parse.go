@@ -39,6 +39,15 @@ func Parse(text string, self chat.Self, agentName string) *Invocation {
 	return &invocation
 }
 
+// WithTriggers rewrites a message that starts with one of the operator's reset words as "/new".
+func WithTriggers(text string, triggers []string) string {
+	word, rest := CutWord(strings.TrimSpace(text))
+	if slices.ContainsFunc(triggers, func(trigger string) bool { return word != "" && strings.EqualFold(trigger, word) }) && !strings.EqualFold(word, "/"+Reset) {
+		return "/" + New + " " + rest
+	}
+	return text
+}
+
 func isAddress(text string, self chat.Self, agentName string) bool {
 	name := strings.TrimPrefix(strings.TrimRight(text, " \t\n,:"), "@")
 	return name != "" && name != text && (isHandle(name, self) || strings.EqualFold(name, agentName))

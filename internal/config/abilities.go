@@ -10,10 +10,11 @@ type Abilities struct {
 
 // Services are what all agents share.
 type Services struct {
-	Web   Web
-	MCP   MCP
-	Media Media
-	Cron  Cron
+	Web    Web
+	MCP    MCP
+	Media  Media
+	Cron   Cron
+	Resets Resets
 }
 
 // agentNodes are the places where one agent's settings may stand.
@@ -25,7 +26,7 @@ type agentNodes struct {
 
 // abilities runs last, once bindings have named every agent.
 func (l *loader) abilities(root *node, cfg *Config) {
-	cfg.Services = Services{Web: l.web(root, cfg), MCP: l.mcp(root, cfg), Media: l.media(root, cfg), Cron: l.cron(root)}
+	cfg.Services = Services{Web: l.web(root, cfg), MCP: l.mcp(root, cfg), Media: l.media(root, cfg), Cron: l.cron(root), Resets: l.resets(root.get("session"))}
 	for _, agent := range cfg.Agents.All {
 		nodes := agentNodes{root, root.at("agents", "defaults"), root.at("agents", "entries").peek(agent.ID)}
 		agent.Abilities = Abilities{

@@ -100,6 +100,12 @@ func (c *Courier) attempt(p *parcel, plain bool) (account *config.Account, err e
 	}
 	ctx, cancel := context.WithTimeout(c.sends, sendTimeout)
 	defer cancel()
+	if editor, ok := adapter.(channel.Editor); ok && p.Sent == 0 && p.Replaces != "" {
+		// If the draft has gone, or is too old to edit, the part is sent anew.
+		if err := editor.Edit(ctx, p.Replaces, msg); err == nil || channel.Classify(err).Kind != channel.Permanent {
+			return account, err
+		}
+	}
 	return account, adapter.Send(ctx, msg)
 }
 

@@ -19,6 +19,7 @@ type arrival struct {
 	job          store.Job
 	note         store.Note
 	contextLimit int
+	acks         config.Acks
 	looping      bool
 
 	effects
@@ -28,6 +29,8 @@ type arrival struct {
 type effects struct {
 	step                    store.Step
 	duplicate, kept, queued bool
+	// answers is set if the message starts a turn.
+	answers bool
 	// stopped lists the jobs that a stop command took out of the queue.
 	stopped []store.Job
 	outcome outcome
@@ -66,6 +69,7 @@ func (a *arrival) apply(tx *store.Tx) error {
 	case RunCommand:
 		return a.runCommand(tx, session)
 	}
+	a.answers = true
 	if command.MeansStop(msg.Text) && a.verdict.Authority >= admit.Use {
 		if err := a.stop(tx, session); err != nil || a.stopped != nil {
 			return err
@@ -133,7 +137,7 @@ func (a *arrival) enqueueCommand(tx *store.Tx, job store.Job) error {
 func (a *arrival) stop(tx *store.Tx, session *store.Session) error {
 	jobs, err := tx.Jobs(a.SessionKey, -1)
 	jobs = slices.DeleteFunc(jobs, func(job store.Job) bool {
-		sameChat := job.Message.Origin == a.job.Message.Origin || isLocal(&job) && isLocal(&a.job)
+		sameChat := job.Message.Origin == a.job.Message.Origin || job.Local && a.job.Local && !job.Scheduled
 		return !sameChat || job.Command == command.New || job.Command == command.Reset
 	})
 	if err != nil || len(jobs) == 0 {

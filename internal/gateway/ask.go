@@ -16,16 +16,19 @@ import (
 	"pincer/internal/config"
 	"pincer/internal/route"
 	"pincer/internal/store"
+	"pincer/internal/tool"
 )
-
-// localChannel is the origin of turns that come from the operator rather than a platform.
-const localChannel = "cli"
-
-func isLocal(job *store.Job) bool { return job.Message.Origin.Channel == localChannel }
 
 // A Question is a local turn.
 type Question struct {
-	Text string
+	Text  string
+	Files []chat.File
+	// Source is the way it came in, such as "webchat". The default is "cli".
+	Source string
+	// ID, if set, makes asking twice harmless. It is the Run of the turn's events.
+	ID string
+	// Instructions are added to the system prompt.
+	Instructions string
 	// Agent, and one of SessionKey, SessionID and Peer, choose the session. The
 	// default is the default agent's main one.
 	Agent      string
@@ -56,9 +59,8 @@ func (g *Gateway) Ask(ctx context.Context, q Question) (Result, error) {
 		return Result{}, err
 	}
 	done := make(chan outcome, 1)
-	g.askers.Store(a.job.Event, done)
 	defer g.askers.Delete(a.job.Event)
-	if err := g.take([]*arrival{a}); err != nil {
+	if err := g.start(a, func(o outcome) { done <- o }); err != nil {
 		return Result{}, err
 	}
 
@@ -68,7 +70,8 @@ func (g *Gateway) Ask(ctx context.Context, q Question) (Result, error) {
 	case <-g.lanes.turns.Done():
 		return Result{}, errShutdown
 	case <-ctx.Done():
-		return Result{}, errors.Join(context.Cause(ctx), g.withdraw(a))
+		_, err := g.Stop(a.SessionKey, a.job.Event)
+		return Result{}, errors.Join(context.Cause(ctx), err)
 	}
 	result := Result{
 		Text: o.text, AgentID: a.Agent.ID, SessionKey: a.SessionKey, SessionID: o.sessionID,
@@ -83,32 +86,94 @@ func (g *Gateway) Ask(ctx context.Context, q Question) (Result, error) {
 	return result, o.err
 }
 
-// withdraw stops a local turn that nobody waits for any more.
-func (g *Gateway) withdraw(a *arrival) error {
-	var jobs []store.Job
-	err := g.agents.find(a.Agent).Write(func(tx *store.Tx) error {
-		session, err := tx.Session(a.SessionKey)
-		if err == nil {
-			jobs, err = tx.Jobs(a.SessionKey, -1)
-		}
-		if err != nil {
-			return err
-		}
-		jobs = slices.DeleteFunc(jobs, func(job store.Job) bool { return job.Event != a.job.Event })
-		return abandon(tx, a.cfg, a.Agent, session, jobs)
-	})
-	if err == nil {
-		g.abort(jobs)
+// Begin queues a local turn and returns its session's key at once. Its
+// progress comes as events. fresh is false if the question's ID has been used before.
+func (g *Gateway) Begin(q Question) (sessionKey string, fresh bool, err error) {
+	a, err := g.localArrival(g.current.Load(), q)
+	if err != nil {
+		return "", false, err
+	}
+	err = g.take([]*arrival{a})
+	return a.SessionKey, !a.duplicate, err
+}
+
+// start commits a local arrival, and has done called with its outcome.
+func (g *Gateway) start(a *arrival, done func(outcome)) error {
+	g.askers.Store(a.job.Event, done)
+	err := g.take([]*arrival{a})
+	if err != nil {
+		g.askers.Delete(a.job.Event)
+	} else if a.duplicate {
+		g.release([]store.Job{a.job}, outcome{})
 	}
 	return err
 }
 
+// newLocalArrival makes the arrival of a fully trusted message that no platform sent.
+func newLocalArrival(snap *snapshot, target route.Target, source, event, text string) *arrival {
+	// Each is a chat of its own, so that none is merged with another.
+	now, origin := time.Now(), chat.Address{Channel: source, Chat: event}
+	return &arrival{
+		Hearing: Hearing{Target: target}, cfg: snap.Config,
+		verdict: &admit.Verdict{Outcome: admit.Admitted, Owner: true, Authority: admit.Administer},
+		note: store.Note{
+			Event: event, At: now, Origin: chat.Address{Channel: source}, Sender: "operator",
+			Steps: []store.Step{{Stage: "route", Result: "a local turn in session " + target.SessionKey}},
+		},
+		job: store.Job{
+			Event: event, SessionKey: target.SessionKey, RuntimeKey: target.SessionKey, Audience: target.Audience, Received: now,
+			Local: true, Owner: true, Trust: tool.Local, KeepsRoute: true,
+			Message: chat.Inbound{
+				Origin: origin, Time: now, Text: text,
+				Peer: chat.Peer{Kind: chat.Direct, ID: "operator"}, Sender: chat.Person{ID: "operator"},
+			},
+		},
+	}
+}
+
+// Stop ends one run of a session or, with no run, all of them, and returns
+// those that it found. Their messages stay in the transcript, unanswered.
+func (g *Gateway) Stop(sessionKey, run string) (stopped []string, err error) {
+	cfg := g.Config()
+	agent := agentOf(cfg, sessionKey)
+	if agent == nil || g.agents.find(agent) == nil {
+		return nil, nil
+	}
+	var jobs []store.Job
+	err = g.agents.find(agent).Write(func(tx *store.Tx) error {
+		session, err := tx.Session(sessionKey)
+		if err == nil {
+			jobs, err = tx.Jobs(sessionKey, -1)
+		}
+		if err != nil {
+			return err
+		}
+		if i := slices.IndexFunc(jobs, func(job store.Job) bool { return job.Event == run }); run != "" {
+			// A turn may have several of one chat's messages, so they stop together.
+			chosen := jobs[max(i, 0) : i+1]
+			jobs = slices.DeleteFunc(slices.Clone(jobs), func(job store.Job) bool { return i < 0 || job.Message.Origin != chosen[0].Message.Origin })
+		}
+		return abandon(tx, cfg, agent, session, jobs)
+	})
+	if err != nil {
+		return nil, err
+	}
+	g.watchers.tell(Event{SessionKey: sessionKey})
+	g.abort(jobs)
+	for i := range jobs {
+		stopped = append(stopped, jobs[i].Event)
+	}
+	return stopped, nil
+}
+
 func (g *Gateway) localArrival(snap *snapshot, q Question) (*arrival, error) {
 	switch q.Thinking = strings.ToLower(q.Thinking); {
-	case strings.TrimSpace(q.Text) == "":
+	case strings.TrimSpace(q.Text) == "" && len(q.Files) == 0:
 		return nil, errors.New("the message is empty")
 	case len(q.Text) > MaxText:
 		return nil, fmt.Errorf("the message is longer than the limit of %d bytes", MaxText)
+	case len(q.Files) > maxAttachments || slices.ContainsFunc(q.Files, func(f chat.File) bool { return len(f.Data) > MaxUpload }):
+		return nil, fmt.Errorf("a message takes at most %d files of %d MB each", maxAttachments, MaxUpload>>20)
 	case q.Thinking != "" && !slices.Contains(config.ThinkingLevels, q.Thinking):
 		return nil, fmt.Errorf("%q is not a thinking level; use one of: %s", q.Thinking, strings.Join(config.ThinkingLevels, ", "))
 	}
@@ -116,23 +181,14 @@ func (g *Gateway) localArrival(snap *snapshot, q Question) (*arrival, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Each local turn is a chat of its own, so that none is merged with another.
-	now, origin := time.Now(), chat.Address{Channel: localChannel, Chat: rand.Text()}
-	a := &arrival{
-		Hearing: Hearing{Target: target}, cfg: snap.Config,
-		verdict: &admit.Verdict{Outcome: admit.Admitted, Owner: true, Authority: admit.Administer},
-		note: store.Note{
-			Event: origin.Chat, At: now, Origin: chat.Address{Channel: localChannel}, Sender: "operator",
-			Steps: []store.Step{{Stage: "route", Result: "a local turn in session " + target.SessionKey}},
-		},
-		job: store.Job{
-			Event: origin.Chat, SessionKey: target.SessionKey, Received: now, Owner: true, KeepsRoute: true,
-			RuntimeKey: target.SessionKey, Audience: target.Audience, Override: store.Settings{Model: q.Model, Thinking: q.Thinking},
-			Message: chat.Inbound{
-				Origin: origin, Time: now, Text: q.Text,
-				Peer: chat.Peer{Kind: chat.Direct, ID: "operator"}, Sender: chat.Person{ID: "operator"},
-			},
-		},
+	a := newLocalArrival(snap, target, cmp.Or(q.Source, "cli"), cmp.Or(q.ID, rand.Text()), q.Text)
+	a.job.Override, a.job.Instructions = store.Settings{Model: q.Model, Thinking: q.Thinking}, q.Instructions
+	for _, file := range q.Files {
+		attachment, err := g.uploads.add(file)
+		if err != nil {
+			return nil, fmt.Errorf("storing an attachment: %w", err)
+		}
+		a.job.Message.Attachments = append(a.job.Message.Attachments, attachment)
 	}
 	if invocation := command.Parse(q.Text, chat.Self{}, ""); invocation.Allowed(admit.Administer) {
 		a.Command = invocation

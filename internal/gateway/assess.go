@@ -66,9 +66,10 @@ func Assess(cfg *config.Config, router *route.Router, door admit.Door, msg *chat
 		return a
 	}
 
+	text := command.WithTriggers(msg.Text, cfg.Resets.Triggers)
 	for _, target := range a.Decision.Targets {
 		h := Hearing{Target: target}
-		if invocation := command.Parse(msg.Text, door.Self, target.Agent.Name); invocation.Allowed(a.Verdict.Authority) && !msg.Edited {
+		if invocation := command.Parse(text, door.Self, target.Agent.Name); invocation.Allowed(a.Verdict.Authority) && !msg.Edited {
 			h.Command = invocation
 		} else if msg.InGroup() {
 			h.Mention, h.Trouble = door.Mention(msg, target.Agent)

@@ -9,6 +9,8 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"net/http"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -18,14 +20,18 @@ import (
 	"pincer/internal/config"
 	"pincer/internal/deliver"
 	"pincer/internal/link"
+	"pincer/internal/media"
 	"pincer/internal/model"
-	"pincer/internal/model/echo"
-	"pincer/internal/model/openai"
+	"pincer/internal/model/clients"
 	"pincer/internal/pairing"
 	"pincer/internal/route"
+	"pincer/internal/schedule"
 	"pincer/internal/secret"
 	"pincer/internal/store"
+	"pincer/internal/tool"
+	"pincer/internal/tool/mcp"
 	"pincer/internal/trail"
+	"pincer/internal/workspace"
 )
 
 const (
@@ -34,6 +40,7 @@ const (
 	// rememberEvents is far longer than a platform takes to redeliver one.
 	rememberEvents = 7 * 24 * time.Hour
 	sweepEvery     = 6 * time.Hour
+	minCredential  = 12
 )
 
 // Options are what a Gateway needs besides its config.
@@ -48,8 +55,10 @@ type Options struct {
 type Gateway struct {
 	log      *slog.Logger
 	redactor *secret.Redactor
-	current  atomic.Pointer[snapshot]
-	serving  atomic.Bool
+	// credentials masks only what is too long to be a word, since it is applied to what people and models read.
+	credentials secret.Redactor
+	current     atomic.Pointer[snapshot]
+	serving     atomic.Bool
 
 	own      *store.DB // the gateway's own database
 	agents   databases
@@ -62,7 +71,15 @@ type Gateway struct {
 	lanes    *lanes
 	loops    *loopGuard
 	refusals *refusalLog
-	askers   sync.Map // the event of each local turn, to its chan outcome
+	askers   sync.Map // the event of each local turn, to the func(outcome) that awaits it
+
+	watchers   watchers
+	uploads    uploads
+	scheduler  *schedule.Scheduler
+	mcp        *mcp.Pool
+	media      *media.Reader
+	workspaces *workspace.Reader
+	seeded     sync.Map // the workspaces that have been looked at
 
 	background     sync.WaitGroup
 	stopBackground context.CancelFunc
@@ -72,6 +89,9 @@ type Gateway struct {
 type snapshot struct {
 	*config.Config
 	router *route.Router
+	tools  func() []tool.Tool
+	// sharesMain is set if guests or groups can reach a main session.
+	sharesMain bool
 }
 
 // Open opens the state. The gateway can then carry out single requests, and
@@ -80,13 +100,12 @@ func Open(cfg *config.Config, options Options) (*Gateway, error) {
 	g := &Gateway{
 		log: options.Log, redactor: options.Redactor, stopBackground: func() {},
 		loops: newLoopGuard(), refusals: newRefusalLog(options.Log),
+		mcp: mcp.NewPool(options.Log), media: media.NewReader(), workspaces: workspace.NewReader(options.Log),
+		uploads: uploads(cfg.Paths.Own("uploads")),
 	}
 	g.publish(cfg)
 	if options.Clients == nil {
-		options.Clients = map[string]model.Client{
-			config.APIEcho:              echo.Client{},
-			config.APIOpenAICompletions: openai.Completions{HTTP: model.NewHTTPClient()},
-		}
+		options.Clients = clients.New()
 	}
 	var err error
 	if g.own, err = store.Open(store.GatewayDB.In(cfg.Paths.Own()), store.GatewayDB); err != nil {
@@ -97,6 +116,7 @@ func Open(cfg *config.Config, options Options) (*Gateway, error) {
 	g.trail = trail.New(g.own, g.log)
 	g.links = link.NewSupervisor(g, g.log)
 	g.courier = deliver.New(deliver.Options{Config: g.Config, Links: g.links, Trail: g.trail, Redactor: g.redactor, Log: g.log})
+	g.scheduler = schedule.New(g.own, scheduleHost{g}, g.log)
 	g.agents.opened = g.holdReplies
 	if err := g.load(cfg); err != nil {
 		return nil, errors.Join(err, g.Close())
@@ -131,8 +151,19 @@ func (g *Gateway) Config() *config.Config { return g.current.Load().Config }
 
 func (g *Gateway) publish(cfg *config.Config) {
 	g.redactor.Add(cfg.Secrets...)
-	g.current.Store(&snapshot{cfg, route.New(cfg)})
+	g.credentials.Add(slices.DeleteFunc(slices.Clone(cfg.Secrets), func(s secret.Value) bool { return len(s) < minCredential })...)
+	shares := func(s config.Scopes) bool { return s.DM == config.ScopeMain || s.Group == "main" }
+	g.current.Store(&snapshot{
+		Config: cfg, router: route.New(cfg), tools: sync.OnceValue(func() []tool.Tool { return g.builtinTools(cfg) }),
+		sharesMain: shares(cfg.Session.Scopes) || slices.ContainsFunc(cfg.Bindings, func(b config.Binding) bool { return shares(b.Scopes) }),
+	})
 }
+
+// Webhook returns the handler that an account has put on a path of the gateway's port, or nil.
+func (g *Gateway) Webhook(path string) http.Handler { return g.links.Webhook(path) }
+
+// Redact masks the credentials in text that is meant for the operator.
+func (g *Gateway) Redact(text string) string { return g.redactor.Redact(text) }
 
 // Serve connects the accounts and takes up the work that was left. It returns at once.
 func (g *Gateway) Serve() error {
@@ -140,7 +171,9 @@ func (g *Gateway) Serve() error {
 	var ctx context.Context
 	ctx, g.stopBackground = context.WithCancel(context.Background())
 	g.background.Go(func() { g.sweep(ctx) })
-	return g.apply(g.Config())
+	err := g.apply(g.Config())
+	g.background.Go(func() { g.scheduler.Run(ctx) })
+	return err
 }
 
 // Reload puts a new config in force. Turns under way finish with the old one.
@@ -149,6 +182,8 @@ func (g *Gateway) Reload(cfg *config.Config) error {
 		return err
 	}
 	g.publish(cfg)
+	g.mcp.Retain(cfg)
+	defer g.scheduler.Reload()
 	return g.apply(cfg)
 }
 
@@ -190,6 +225,7 @@ func (g *Gateway) advise(cfg *config.Config) {
 func (g *Gateway) sweep(ctx context.Context) {
 	// The first sweep waits, so that a platform can redeliver after a long stop.
 	for wait := time.Hour; backoff.Sleep(ctx, wait); wait = sweepEvery {
+		g.uploads.sweep()
 		for _, db := range g.agents.all() {
 			if err := db.Write(func(tx *store.Tx) error { return tx.ForgetSeen(time.Now().Add(-rememberEvents)) }); err != nil {
 				g.log.Warn("old event ids were not cleared", "error", err)
@@ -203,6 +239,7 @@ func (g *Gateway) sweep(ctx context.Context) {
 func (g *Gateway) Close() error {
 	g.stopBackground()
 	g.lanes.close(grace)
+	g.mcp.Close()
 	g.courier.Close(grace)
 	g.links.Stop()
 	g.background.Wait()

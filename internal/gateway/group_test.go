@@ -2,6 +2,7 @@ package gateway_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -259,4 +260,22 @@ func TestATurnUnderWaySendsNothingOnceItsAccountOnlyListens(t *testing.T) {
 		r.wantSent()
 		r.equal(r.platform.takeGestures(), []string{})
 	})
+}
+
+func TestReactionsAndReceiptsFollowTheirScope(t *testing.T) {
+	for overlay, want := range map[string][]string{
+		`{}`: {"read", "read", "👀"},
+		`{ messages: { ackReactionScope: "off" }, channels: { fake: { sendReadReceipts: false } } }`: {},
+		`{ messages: { ackReaction: "✅", ackReactionScope: "all" } }`:                                {"read", "✅", "read", "✅"},
+		`{ channels: { fake: { ackReaction: { emoji: "👍", group: "never" } } } }`:                    {"read", "👍", "read"},
+	} {
+		t.Run(overlay, func(t *testing.T) {
+			run(t, overlay, func(r *rig) {
+				r.receive(dm("ann", "hello"))
+				r.receive(inGroup("ann", "chatter"))
+				r.receive(inGroup("ann", "@bot hello"))
+				r.equal(slices.DeleteFunc(r.platform.takeGestures(), func(g string) bool { return g == "typing" }), want)
+			})
+		})
+	}
 }

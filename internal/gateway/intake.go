@@ -19,6 +19,7 @@ import (
 	"pincer/internal/pairing"
 	"pincer/internal/prompt"
 	"pincer/internal/store"
+	"pincer/internal/tool"
 )
 
 // Receive implements link.Receiver. It returns nil once every message is on
@@ -63,7 +64,8 @@ func (g *Gateway) admit(snap *snapshot, self chat.Self, msg *chat.Inbound) ([]*a
 		msg.Time = now
 	}
 	g.moves.restore(msg)
-	assessment := Assess(snap.Config, snap.router, admit.Door{Account: account, Self: self}, msg, g.pairing.Approval(msg))
+	door := admit.Door{Account: account, Self: self}
+	assessment := Assess(snap.Config, snap.router, door, msg, g.pairing.Approval(msg))
 	verdict := &assessment.Verdict
 	note := store.Note{
 		Event: strings.Join([]string{msg.Origin.Channel, msg.Origin.Account, msg.Origin.Chat, msg.EventID}, " "),
@@ -78,6 +80,13 @@ func (g *Gateway) admit(snap *snapshot, self chat.Self, msg *chat.Inbound) ([]*a
 	}
 	g.logInbound(account, msg)
 
+	acks := account.Acks
+	// On the owner's own number a receipt would mark the chat as read on their phone.
+	acks.ReadReceipts = acks.ReadReceipts && !door.OwnNumber() && !self.Is(msg.Sender.ID)
+	trust := tool.Guest
+	if verdict.Owner && !msg.InGroup() {
+		trust = tool.Owner
+	}
 	looping := g.loops.looping(msg)
 	arrivals := make([]*arrival, len(assessment.Hearings))
 	for i, h := range assessment.Hearings {
@@ -85,15 +94,15 @@ func (g *Gateway) admit(snap *snapshot, self chat.Self, msg *chat.Inbound) ([]*a
 			g.refusals.add(msg, h.Trouble.Error(), "mentionPatterns")
 		}
 		arrivals[i] = &arrival{
-			Hearing: h, cfg: snap.Config, verdict: verdict, note: note, looping: looping,
+			Hearing: h, cfg: snap.Config, verdict: verdict, note: note, looping: looping, acks: acks,
 			contextLimit: historyLimit(snap.Config, account, h.Agent),
 			job: store.Job{
 				Event: note.Event, SessionKey: h.SessionKey, Message: *msg, Received: now,
-				Owner: verdict.Owner, RuntimeKey: h.RuntimeKey, Audience: h.Audience, KeepsRoute: h.KeepsRoute,
+				Owner: verdict.Owner, Trust: trust, SelfChat: !msg.InGroup() && self.Is(msg.Sender.ID), RuntimeKey: h.RuntimeKey, Audience: h.Audience, KeepsRoute: h.KeepsRoute,
 				Unaddressed: msg.InGroup() && h.Mention == "", RequireMention: verdict.RequireMention, Instructions: verdict.Instructions,
 			},
 		}
-		note.Steps = nil // the first agent's note has told them
+		note.Steps, acks.ReadReceipts = nil, false // once is enough, for the first agent
 	}
 	return arrivals, nil
 }
@@ -188,6 +197,13 @@ func (g *Gateway) follow(db *store.DB, a *arrival) {
 	if a.duplicate {
 		return
 	}
+	if a.answers || a.Command != nil && a.Muted == "" {
+		var emoji string
+		if a.answers {
+			emoji = a.acks.Emoji(a.Agent, a.job.Message.InGroup(), !a.job.Unaddressed)
+		}
+		g.courier.Acknowledge(a.job.Message, a.acks.ReadReceipts, emoji)
+	}
 	msg := &a.job.Message
 	a.note.Steps = append(a.note.Steps, a.step)
 	g.trail.Add(a.note)
@@ -195,6 +211,10 @@ func (g *Gateway) follow(db *store.DB, a *arrival) {
 		g.refusals.add(msg, a.step.Result, "")
 	}
 	g.abort(a.stopped)
+	if a.kept {
+		return
+	}
+	g.watchers.tell(Event{SessionKey: a.SessionKey})
 	if a.queued {
 		g.lanes.arrived(a.SessionKey, msg.Origin)
 	} else {

@@ -21,13 +21,15 @@ type AccountStatus struct {
 
 // A Report is how the gateway is doing.
 type Report struct {
+	// OK is set if the gateway is running and every account is connected.
+	OK       bool            `json:"ok"`
 	Running  bool            `json:"running"`
 	Accounts []AccountStatus `json:"accounts"`
 }
 
 // Status reports on every enabled account. None is healthy unless it is connected.
 func (g *Gateway) Status(context.Context, struct{}) (Report, error) {
-	report := Report{Running: g.serving.Load(), Accounts: []AccountStatus{}}
+	report := Report{OK: g.serving.Load(), Running: g.serving.Load(), Accounts: []AccountStatus{}}
 	for _, account := range g.Config().Accounts() {
 		status := link.Status{State: link.Stopped, Cause: account.Unusable}
 		if l := g.links.Find(account.Platform.ID, account.ID); l != nil {
@@ -35,7 +37,7 @@ func (g *Gateway) Status(context.Context, struct{}) (Report, error) {
 		} else if account.Unusable == "" {
 			status.Cause, status.Remedy = "the gateway is not running", "run: pincer gateway"
 		}
-		status.Cause = g.redactor.Redact(status.Cause)
+		status.Cause, report.OK = g.Redact(status.Cause), report.OK && status.State == link.Connected
 		report.Accounts = append(report.Accounts, AccountStatus{account.Platform.ID, account.ID, status})
 	}
 	return report, nil

@@ -2,6 +2,8 @@ package gateway
 
 import (
 	"cmp"
+	"errors"
+	"slices"
 	"strings"
 
 	"pincer/internal/agent"
@@ -41,30 +43,41 @@ func notice(cfg *config.Config, job *store.Job, text string) outcome {
 	return outcome{text: text, reply: replyTo(cfg, job, text, markup.Literal)}
 }
 
-// speak is the outcome of a job that a model has answered.
-func speak(cfg *config.Config, a *config.Agent, job *store.Job, answer agent.Answer, thinking, footer string) outcome {
-	speech := answer.Speech()
-	o := outcome{text: speech.Text, answer: answer}
+// speak is the outcome of a turn that a model has answered.
+func (t *turn) speak(answer agent.Answer, footer string) outcome {
+	cfg, job, speech := t.snap.Config, t.last(), answer.Speech()
+	o := outcome{text: t.g.credentials.Redact(speech.Text), answer: answer}
 	to, ok := destination(job)
-	if speech.Text == "" || !ok {
+	if o.text == "" || !ok {
 		return o
 	}
 	account := cmp.Or(cfg.Account(to.Channel, to.Account), &config.Account{ReplyTo: "off"})
-	o.reply = replyTo(cfg, job, prefixed(account.ResponsePrefix, a, answer.Model, thinking, speech.Text)+footer, markup.Render)
-	if msg := &job.Message; o.reply != nil && msg.ID != "" && (speech.Quotes || account.ReplyTo != "off") {
-		for _, earlier := range job.Context {
-			if earlier.ID == speech.QuoteID && earlier.ID != "" {
-				msg = &earlier
-			}
-		}
-		o.reply.Quote, o.reply.QuoteAll = &chat.Quote{ID: msg.ID, Sender: msg.Sender, Text: msg.Text}, account.ReplyTo == "all"
+	prefix := account.ResponsePrefix
+	if prefix == "" && job.SelfChat {
+		prefix = "[" + cmp.Or(t.agent.Name, "pincer") + "]"
+	}
+	o.reply = replyTo(cfg, job, prefixed(prefix, t.agent, answer.Model, t.thinking(), o.text)+footer, markup.Render)
+	if o.reply != nil {
+		o.reply.Quote, o.reply.QuoteAll = quoteFor(account, job, speech), account.ReplyTo == "all"
 	}
 	return o
 }
 
+// quoteFor returns the message that an answer replies to, or nil.
+func quoteFor(account *config.Account, job *store.Job, speech agent.Speech) *chat.Quote {
+	msg := &job.Message
+	if msg.ID == "" || !speech.Quotes && account.ReplyTo == "off" {
+		return nil
+	}
+	if i := slices.IndexFunc(job.Context, func(m chat.Inbound) bool { return m.ID != "" && m.ID == speech.QuoteID }); i >= 0 {
+		msg = &job.Context[i]
+	}
+	return &chat.Quote{ID: msg.ID, Sender: msg.Sender, Text: msg.Text}
+}
+
 // destination is where a job's answer goes: back where it came from, unless it is local.
 func destination(job *store.Job) (chat.Address, bool) {
-	if isLocal(job) {
+	if job.Local {
 		return *cmp.Or(job.DeliverTo, &chat.Address{}), job.DeliverTo != nil
 	}
 	return job.Message.Origin, true
@@ -108,8 +121,10 @@ func prefixed(prefix string, a *config.Agent, m config.Model, thinking, text str
 
 // conclude acts on the committed outcome of jobs.
 func (g *Gateway) conclude(db *store.DB, jobs []store.Job, o outcome) {
-	if o.reply != nil {
-		g.loops.answered(&jobs[len(jobs)-1].Message)
+	if last := &jobs[len(jobs)-1]; o.reply != nil {
+		if !last.Local {
+			g.loops.answered(&last.Message)
+		}
 		o.delivered = g.courier.Post(db, o.reply)
 	}
 	g.release(jobs, o)
@@ -134,8 +149,13 @@ func (g *Gateway) release(jobs []store.Job, o outcome) {
 		if o.continues {
 			continue
 		}
+		ended := Event{Kind: Ended, SessionKey: job.SessionKey, Run: job.Event, Text: o.text, Stopped: errors.Is(o.err, errStopped)}
+		if o.err != nil && !ended.Stopped {
+			ended.Failed, ended.Text = true, o.err.Error()
+		}
+		g.watchers.tell(ended)
 		if asker, ok := g.askers.LoadAndDelete(job.Event); ok {
-			asker.(chan outcome) <- o
+			asker.(func(outcome))(o)
 		}
 	}
 }

@@ -22,8 +22,9 @@ const (
 
 // step takes the next turn or command from a session's queue and sees it through.
 func (g *Gateway) step(l *lane) (more bool) {
-	cfg := g.Config()
-	t := &turn{g: g, cfg: cfg, agent: agentOf(cfg, l.sessionKey)}
+	snap := g.current.Load()
+	t := &turn{g: g, snap: snap, agent: agentOf(snap.Config, l.sessionKey)}
+	t.meter.turn = t
 	if t.agent == nil {
 		g.log.Warn("messages wait for an agent that has left the config", "session", l.sessionKey)
 		return false
@@ -71,7 +72,7 @@ func (t *turn) load(sessionKey string) (err error) {
 	if err != nil || len(waiting) == 0 {
 		return err
 	}
-	t.queue = t.cfg.Messages.Queue(waiting[0].Message.Origin.Channel)
+	t.queue = t.snap.Messages.Queue(waiting[0].Message.Origin.Channel)
 	t.queue.Mode = cmp.Or(config.QueueMode(t.session.Settings.Queue), t.queue.Mode)
 
 	t.jobs = nil
@@ -92,8 +93,11 @@ func (t *turn) load(sessionKey string) (err error) {
 // joins reports whether job may share a turn with the one before it.
 func (t *turn) joins(previous, job *store.Job) bool {
 	burst := job.Message.Sender.ID == previous.Message.Sender.ID && job.Received.Sub(previous.Received) < t.queue.Debounce
+	if job.Recorded {
+		return true // they shared the turn that was cut short
+	}
 	return (t.queue.Mode != config.Followup || burst) && previous.Command == "" && job.Command == "" &&
-		job.Message.Origin == previous.Message.Origin && job.Audience == previous.Audience && job.Override == previous.Override
+		job.Message.Origin == previous.Message.Origin && job.Audience == previous.Audience && job.Override == previous.Override && job.Trust == previous.Trust
 }
 
 // blocked reports whether the agent before this one in a sequential broadcast
@@ -102,7 +106,7 @@ func (t *turn) blocked(job *store.Job) (bool, error) {
 	if job.After == "" {
 		return false, nil
 	}
-	earlier := agentOf(t.cfg, job.After)
+	earlier := agentOf(t.snap.Config, job.After)
 	if earlier == nil || t.g.agents.find(earlier) == nil {
 		return false, nil
 	}
@@ -117,7 +121,7 @@ func (t *turn) dueAt(busyUntil time.Time) time.Time {
 		pause = max(pause, t.queue.Quiet)
 	}
 	// A message from the future means that the clock was set back.
-	if first.Command != "" || isLocal(first) || len(last.Message.Attachments) > 0 || last.Received.After(time.Now()) {
+	if first.Command != "" || first.Local || len(last.Message.Attachments) > 0 || last.Received.After(time.Now()) {
 		pause = 0
 	}
 	if pause == 0 {

@@ -3,7 +3,9 @@ package gateway_test
 import (
 	"bytes"
 	"context"
+	"encoding/hex"
 	"fmt"
+	"io"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -32,7 +34,7 @@ import (
 // baseConfig has one open account, on which "own" is the owner. A test's own
 // settings are laid over it as pincer.json.
 const baseConfig = `{
-	agents: { defaults: { model: "test/one", userTimezone: "UTC" } },
+	agents: { defaults: { model: "test/one", userTimezone: "UTC", skipBootstrap: true } },
 	models: { providers: { test: { baseUrl: "http://model.invalid", apiKey: "the-model-key" } } },
 	commands: { ownerAllowFrom: ["fake:own"] },
 	channels: { fake: { dmPolicy: "open", allowFrom: ["*"], groupPolicy: "open" } },
@@ -206,7 +208,9 @@ func (r *rig) session(key string) (session *store.Session, texts []string) {
 			}
 			transcript, err := tx.Transcript(session)
 			for _, m := range transcript {
-				texts = append(texts, m.Text)
+				if m.Said() {
+					texts = append(texts, m.Text)
+				}
 			}
 			return err
 		})
@@ -300,9 +304,9 @@ type platform struct {
 	outbound []chat.Outbound
 	gestures []string
 	// refuse, if set, is asked before each send and gesture.
-	refuse  func(chat.Outbound) error
-	members []chat.Person
-	lookups int
+	refuse           func(chat.Outbound) error
+	members          []chat.Person
+	lookups, fetches int
 }
 
 func (p *platform) descriptor(id string, localIDs bool) *channel.Descriptor {
@@ -330,6 +334,10 @@ func (p *platform) takeGestures() []string {
 	taken := p.gestures
 	p.gestures = nil
 	return taken
+}
+
+func (p *platform) takeTyping() int {
+	return len(slices.DeleteFunc(p.takeGestures(), func(g string) bool { return g != "typing" }))
 }
 
 func (p *platform) refusing(refuse func(chat.Outbound) error) {
@@ -387,6 +395,21 @@ func (a *adapter) gesture(name string) error {
 }
 
 func (a *adapter) Typing(context.Context, chat.Address) error { return a.gesture("typing") }
+
+func (a *adapter) React(_ context.Context, _ chat.Inbound, emoji string) error {
+	return a.gesture(emoji)
+}
+
+func (a *adapter) MarkRead(context.Context, chat.Inbound) error { return a.gesture("read") }
+
+// Fetch serves an attachment whose Ref is its content.
+func (a *adapter) Fetch(_ context.Context, file chat.Attachment) (io.ReadCloser, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.fetches++
+	data, err := hex.DecodeString(file.Ref)
+	return io.NopCloser(bytes.NewReader(data)), err
+}
 
 func (a *adapter) GroupInfo(context.Context, chat.Address) (chat.GroupInfo, error) {
 	a.mu.Lock()

@@ -22,6 +22,7 @@ const deliveryWait = 15 * time.Second
 type Sending struct {
 	To      route.Destination
 	Text    string
+	File    *chat.File
 	ReplyTo string
 	Silent  bool
 	DryRun  bool
@@ -57,6 +58,13 @@ func (g *Gateway) Send(ctx context.Context, s Sending) (Receipt, error) {
 	if reply.Silent = s.Silent; s.ReplyTo != "" {
 		reply.Quote = &chat.Quote{ID: s.ReplyTo}
 	}
+	if reply.File = s.File; s.File != nil {
+		if limit, err := fileLimit(snap.Config, to); err != nil {
+			return Receipt{}, err
+		} else if int64(len(s.File.Data)) > limit {
+			return Receipt{}, fmt.Errorf("the file is larger than the limit of %d MB; see channels.%s.mediaMaxMb", limit>>20, to.Channel)
+		}
+	}
 	switch {
 	case reply.Len() == 0:
 		return Receipt{}, errors.New("the message is empty")
@@ -64,6 +72,15 @@ func (g *Gateway) Send(ctx context.Context, s Sending) (Receipt, error) {
 		return Receipt{To: to, State: Planned}, nil
 	}
 	return g.post(ctx, reply)
+}
+
+// fileLimit returns the size of the largest file that can be sent to an address.
+func fileLimit(cfg *config.Config, to chat.Address) (int64, error) {
+	account := cfg.Account(to.Channel, to.Account)
+	if account == nil || !account.Platform.SendsFiles {
+		return 0, fmt.Errorf("files cannot be sent on %s", to.Channel)
+	}
+	return account.MaxMediaBytes, nil
 }
 
 // post delivers a reply that belongs to no agent.

@@ -228,16 +228,16 @@ func TestTypingModes(t *testing.T) {
 			run(t, `{ agents: { defaults: { typingMode: `+mode+` } }, channels: { fake: { groups: { "*": { requireMention: false } } } } }`, func(r *rig) {
 				r.model.follow(saying(c.answer...))
 				r.receive(c.msg)
-				early := strings.Count(strings.Join(r.platform.takeGestures(), " "), "typing")
+				early := r.platform.takeTyping()
 				r.pass(time.Minute)
-				r.equal([2]int{early, early + len(r.platform.takeGestures())}, c.typing)
+				r.equal([2]int{early, early + r.platform.takeTyping()}, c.typing)
 			})
 		})
 	}
 }
 
 func TestRefusedCredentialsEndTypingButNotReplies(t *testing.T) {
-	run(t, "", func(r *rig) {
+	run(t, `{ channels: { fake: { sendReadReceipts: false } } }`, func(r *rig) {
 		r.platform.refusing(func(msg chat.Outbound) error {
 			if msg.Text == "" {
 				return &channel.Error{Kind: channel.Unauthorized, Err: errors.New("401")}

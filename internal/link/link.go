@@ -137,6 +137,13 @@ func (l *Link) Status() Status {
 	return l.status
 }
 
+// Self returns the account's identity as of its latest connection.
+func (l *Link) Self() chat.Self {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.self
+}
+
 // setStatus reports whether the state is new.
 func (l *Link) setStatus(state State, cause, remedy string) bool {
 	l.mu.Lock()
@@ -162,9 +169,7 @@ func (l *Link) Connected(self chat.Self) {
 
 // Receive implements channel.Host.
 func (l *Link) Receive(ctx context.Context, msgs ...chat.Inbound) error {
-	l.mu.Lock()
-	self := l.self
-	l.mu.Unlock()
+	self := l.Self()
 	own := make([]chat.Inbound, len(msgs))
 	for i, msg := range msgs {
 		msg.Origin.Channel, msg.Origin.Account = l.account.Platform.ID, l.account.ID

@@ -56,6 +56,22 @@ func (w *webhooks) serve(addr, path string, handler http.Handler) (stop func(), 
 	}), nil
 }
 
+// Webhook returns the handler that an account has put on a path of the gateway's own port, or nil.
+func (s *Supervisor) Webhook(path string) http.Handler {
+	s.webhooks.mu.Lock()
+	l := s.webhooks.listeners[""]
+	s.webhooks.mu.Unlock()
+	if l == nil {
+		return nil
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.routes[path] == nil {
+		return nil
+	}
+	return l
+}
+
 func (w *webhooks) remove(addr, path string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -72,12 +88,15 @@ func (w *webhooks) remove(addr, path string) {
 }
 
 func listen(addr string) (*webhookListener, error) {
+	l := &webhookListener{routes: map[string]*webhookRoute{}}
+	l.server = &http.Server{Handler: l, ReadTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10}
+	if addr == "" {
+		return l, nil // its requests come through Supervisor.Webhook
+	}
 	socket, err := net.Listen("tcp", addr)
 	if err != nil {
 		return nil, fmt.Errorf("opening the webhook listener: %w", err)
 	}
-	l := &webhookListener{routes: map[string]*webhookRoute{}}
-	l.server = &http.Server{Handler: l, ReadTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10}
 	l.serving.Go(func() { _ = l.server.Serve(socket) }) // it ends only with Close
 	return l, nil
 }

@@ -40,7 +40,9 @@ func (w Writer) Message(msg *chat.Inbound, context []chat.Inbound) string {
 			b.WriteString(" id:" + oneLine(quote.ID, maxName))
 		}
 		// A quote is another person's text, even in a direct chat.
-		b.WriteString("]\n" + indent(defuse(clip(WithMedia(quote.Text, quote.Attachments), maxQuote))) + "\n[/Replying]")
+		b.WriteString("]\n" + indent(defuse(clip(WithMedia(quote.Text, quote.Attachments), maxQuote))))
+		contents(&b, quote.Attachments)
+		b.WriteString("\n[/Replying]")
 	}
 	if msg.InGroup() {
 		b.WriteString("\n[from: " + Label(msg.Sender) + "]")
@@ -66,6 +68,16 @@ func (w Writer) line(b *strings.Builder, msg *chat.Inbound) {
 		text = indent(text)
 	}
 	b.WriteString(text)
+	contents(b, msg.Attachments)
+}
+
+// contents adds what has been read out of attachments, which anyone may have written.
+func contents(b *strings.Builder, attachments []chat.Attachment) {
+	for _, a := range attachments {
+		if a.Content != "" {
+			b.WriteString("\n[Attachment " + WithMedia("", []chat.Attachment{a}) + "]" + indent("\n"+defuse(a.Content)) + "\n[/Attachment]")
+		}
+	}
 }
 
 func quoteAuthor(quote *chat.Quote) string {

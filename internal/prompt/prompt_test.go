@@ -78,7 +78,7 @@ func TestGroupIntroIsOneBoundedLine(t *testing.T) {
 	for range 1000 {
 		info.Members = append(info.Members, chat.Person{ID: "+15550100002", Name: forgery})
 	}
-	got := prompt.GroupIntro("WhatsApp", info)
+	got := prompt.GroupIntro("WhatsApp", info, "")
 	if strings.ContainsAny(got, "\n\r[") || len(got) > 6000 || !strings.HasSuffix(got, "and 950 more.") {
 		t.Errorf("got %d bytes: %s", len(got), got)
 	}

@@ -2,9 +2,11 @@ package store
 
 import (
 	"database/sql"
+	"encoding/json"
 	"time"
 
 	"pincer/internal/chat"
+	"pincer/internal/tool"
 )
 
 // A Job is a message that waits for its turn, with what admission decided about it.
@@ -13,6 +15,8 @@ type Job struct {
 	// Event identifies the message across redeliveries, agents and restarts.
 	Event      string `json:"-"`
 	SessionKey string `json:"-"`
+	// Draft is the id of the message that shows the answer so far.
+	Draft string `json:"-"`
 
 	Message  chat.Inbound `json:"message"`
 	Received time.Time    `json:"received"`
@@ -21,10 +25,11 @@ type Job struct {
 	// Command, if set, is run instead of a turn, with Message.Text as its argument.
 	Command string `json:"command,omitempty"`
 
-	Owner      bool   `json:"owner,omitempty"`
-	RuntimeKey string `json:"runtimeKey,omitempty"`
-	Audience   string `json:"audience,omitempty"`
-	KeepsRoute bool   `json:"keepsRoute,omitempty"`
+	Owner      bool       `json:"owner,omitempty"`
+	Trust      tool.Trust `json:"trust,omitempty"`
+	RuntimeKey string     `json:"runtimeKey,omitempty"`
+	Audience   string     `json:"audience,omitempty"`
+	KeepsRoute bool       `json:"keepsRoute,omitempty"`
 	// Unaddressed marks a group message that runs only because the agent is always on.
 	Unaddressed bool `json:"unaddressed,omitempty"`
 	// RequireMention is the group's configured activation.
@@ -33,8 +38,23 @@ type Job struct {
 	// Override holds for this turn only.
 	Override Settings `json:"override,omitzero"`
 
-	// DeliverTo is where the answer to a local turn goes, if anywhere.
+	// SelfChat marks the chat of an account with itself, where replies need a label.
+	SelfChat bool `json:"selfChat,omitempty"`
+
+	// Local marks a job that no platform sent. Its answer goes to DeliverTo, if anywhere.
+	Local     bool          `json:"local,omitempty"`
 	DeliverTo *chat.Address `json:"deliverTo,omitempty"`
+	// Scheduled marks a job that the clock started, which a Heartbeat is too.
+	Scheduled bool `json:"scheduled,omitempty"`
+	Heartbeat bool `json:"heartbeat,omitempty"`
+	// Fresh starts the session's transcript anew.
+	Fresh bool `json:"fresh,omitempty"`
+
+	// Recorded is set once the message is in the transcript, and Steps counts
+	// the rounds of tool calls since. A restart goes on from there.
+	Recorded bool `json:"recorded,omitempty"`
+	Steps    int  `json:"steps,omitempty"`
+
 	// After and Before chain the sessions of a sequential broadcast.
 	After  string `json:"after,omitempty"`
 	Before string `json:"before,omitempty"`
@@ -63,8 +83,22 @@ func (tx *Tx) Jobs(sessionKey string, limit int) ([]Job, error) {
 			return errEnough
 		}
 		job.SessionKey = sessionKey
-		return rows.Scan(&job.id, &job.Event, jsonColumn{job})
-	}, `SELECT id, event, body FROM inbox WHERE session_key = ? ORDER BY id`, sessionKey)
+		return rows.Scan(&job.id, &job.Event, &job.Draft, jsonColumn{job})
+	}, `SELECT id, event, draft, body FROM inbox WHERE session_key = ? ORDER BY id`, sessionKey)
+}
+
+// Requeue saves changes to a job and reports whether it was still waiting.
+func (tx *Tx) Requeue(job *Job) (bool, error) {
+	body, err := json.Marshal(job)
+	if err != nil {
+		return false, err
+	}
+	return tx.changed(`UPDATE inbox SET body = ? WHERE id = ? AND event = ?`, string(body), job.id, job.Event)
+}
+
+// NoteDraft records a job's draft, so that after a restart its answer replaces that message.
+func (tx *Tx) NoteDraft(job *Job, id string) error {
+	return tx.exec(`UPDATE inbox SET draft = ? WHERE id = ? AND event = ?`, id, job.id, job.Event)
 }
 
 // Dequeue removes a job and reports whether it was still waiting.

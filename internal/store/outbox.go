@@ -21,6 +21,8 @@ type Reply struct {
 	Created time.Time     `json:"created"`
 	To      chat.Address  `json:"to"`
 	Parts   []markup.Part `json:"parts"`
+	// Replaces is the id of a draft that becomes the first part.
+	Replaces string `json:"replaces,omitempty"`
 	// File, if set, is sent after the parts.
 	File *chat.File `json:"file,omitempty"`
 	// Quote is replied to by the first part, or by all with QuoteAll.

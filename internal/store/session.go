@@ -21,6 +21,11 @@ type Session struct {
 	LastRoute *chat.Address `json:"lastRoute,omitempty"`
 	Settings  Settings      `json:"settings,omitzero"`
 
+	// ActiveAt is when a person last wrote, which reset policies go by.
+	ActiveAt time.Time `json:"activeAt,omitzero"`
+	// Shared is set once a guest has had a turn in the session.
+	Shared bool `json:"shared,omitempty"`
+
 	// Intro describes the group IntroChat. It is kept so that the system prompt
 	// stays the same while members come and go.
 	Intro     string `json:"intro,omitempty"`
@@ -97,7 +102,7 @@ func (tx *Tx) ResetSession(s *Session, now time.Time) error {
 			return err
 		}
 	}
-	*s = Session{Key: s.Key, Kind: s.Kind, Subject: s.Subject, LastRoute: s.LastRoute, Settings: s.Settings}
+	*s = Session{Key: s.Key, Kind: s.Kind, Subject: s.Subject, LastRoute: s.LastRoute, Settings: s.Settings, Shared: s.Shared}
 	return tx.SaveSession(s, now)
 }
 

@@ -123,15 +123,15 @@ func TestHistory(t *testing.T) {
 	must(t, db.Write(func(tx *Tx) error {
 		return errors.Join(tx.SaveSession(session, time.Now()), tx.Append(session,
 			Message{Role: User, Text: "covered"},
-			Message{Role: Summary, Text: "stale", Covers: 1},
+			Message{Role: Summary, Text: "stale", Details: Details{Covers: 1}},
 			Message{Role: User, Text: "also covered"},
 			Message{Role: User, Text: "typed", Prompt: "kept"},
-			Message{Role: Summary, Text: "sum", Covers: 3},
+			Message{Role: Summary, Text: "sum", Details: Details{Covers: 3}},
 			Message{Role: User, Text: "another's", Audience: "other"},
 			Message{Role: Assistant, Text: "last"},
 		))
 	}))
-	for maxBytes, want := range map[int][]string{100: {"sum", "kept", "last", "whole"}, 8: {"sum", "last"}, 4: {"last"}} {
+	for maxBytes, want := range map[int][]string{100: {"sum", "kept", "last", "whole"}, 8: {"sum", "last"}, 3: nil} {
 		var got []string
 		must(t, db.Read(func(tx *Tx) error {
 			history, whole, err := tx.History(session, "", maxBytes)

@@ -3,18 +3,24 @@ package store
 import (
 	"cmp"
 	"database/sql"
+	"encoding/json"
 	"slices"
 	"time"
+
+	"pincer/internal/chat"
+	"pincer/internal/model"
 )
 
 // Role says who wrote a message of a transcript.
 type Role string
 
-// The roles.
+// The roles. Only User and Assistant messages were said in a chat.
 const (
-	User      Role = "user"
-	Assistant Role = "assistant"
-	Summary   Role = "summary" // stands in for the messages up to Covers
+	User       Role = "user"
+	Assistant  Role = "assistant"
+	ToolResult Role = "tool"
+	Summary    Role = "summary" // stands in for the messages up to Covers
+	Briefing   Role = "briefing"
 )
 
 // A Message is one entry of a transcript.
@@ -24,19 +30,47 @@ type Message struct {
 	At       time.Time
 	Channel  string
 	Audience string
-	Covers   int64
 	// Text is what was written, and Prompt what the model reads where that differs.
 	Text, Prompt string
+	Details
+}
+
+// Details are what only some messages have.
+type Details struct {
+	// Private messages are kept from guests' turns in the same session.
+	Private bool `json:"private,omitempty"`
+	// Covers is the id of the last message that a summary replaces.
+	Covers int64 `json:"covers,omitempty"`
+
+	Calls   []model.ToolCall `json:"calls,omitempty"`
+	Thought *model.Thought   `json:"thought,omitempty"`
+	// CallID is the call that a result belongs to.
+	CallID string `json:"callId,omitempty"`
+	Failed bool   `json:"failed,omitempty"`
+
+	// Images came with the message, and can be fetched again through the account of From.
+	Images []chat.Attachment `json:"images,omitempty"`
+	From   chat.Address      `json:"from,omitzero"`
 }
 
 // ForModel returns the message as the model reads it.
 func (m *Message) ForModel() string { return cmp.Or(m.Prompt, m.Text) }
 
+// Size is about how many bytes the message adds to a request.
+func (m *Message) Size() int {
+	size := len(m.ForModel()) + 16
+	for _, call := range m.Calls {
+		size += len(call.Name) + len(call.Arguments) + 32
+	}
+	return size
+}
+
 // Append adds messages to a stored session's transcript.
 func (tx *Tx) Append(s *Session, msgs ...Message) error {
-	for _, m := range msgs {
-		err := tx.exec(`INSERT INTO messages (session_id, audience, role, at, channel, covers, text, prompt) VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
-			s.ID, m.Audience, string(m.Role), m.At.UnixMilli(), m.Channel, m.Covers, m.Text, m.Prompt)
+	for i := range msgs {
+		m := &msgs[i]
+		_, err := tx.insert(`INSERT INTO messages (session_id, audience, role, at, channel, text, prompt, details) VALUES (?, ?, ?, ?, ?, ?, ?, nullif(?, '{}'))`,
+			&m.Details, s.ID, m.Audience, string(m.Role), m.At.UnixMilli(), m.Channel, m.Text, m.Prompt)
 		if err != nil {
 			return err
 		}
@@ -44,30 +78,42 @@ func (tx *Tx) Append(s *Session, msgs ...Message) error {
 	return nil
 }
 
-// Transcript returns all that was said since the session's last reset.
-func (tx *Tx) Transcript(s *Session) ([]Message, error) {
-	return collect(tx, func(rows *sql.Rows, m *Message) error {
-		return rows.Scan(&m.ID, &m.Role, timeColumn{&m.At}, &m.Channel, &m.Text)
-	}, `SELECT id, role, at, channel, text FROM messages WHERE session_id = ? AND role != 'summary' ORDER BY id`, s.ID)
+func (d *Details) scan(column sql.RawBytes) error {
+	if column == nil {
+		return nil
+	}
+	return json.Unmarshal(column, d)
 }
 
-// History returns what a model should see of a session, with ID, Role and
-// Prompt filled in: the latest summary, if any, and the messages that it does
-// not cover. If they exceed maxBytes the oldest are left out and whole is false.
+// Transcript returns all that was said and done since the session's last reset.
+func (tx *Tx) Transcript(s *Session) ([]Message, error) {
+	var details sql.RawBytes
+	return collect(tx, func(rows *sql.Rows, m *Message) error {
+		return cmp.Or(rows.Scan(&m.ID, (*string)(&m.Role), timeColumn{&m.At}, &m.Channel, &m.Text, &details), m.scan(details))
+	}, `SELECT id, role, at, channel, text, details FROM messages WHERE session_id = ? AND role NOT IN ('summary', 'briefing') ORDER BY id`, s.ID)
+}
+
+// Said reports whether the message is words of the conversation, rather than the workings behind it.
+func (m *Message) Said() bool { return (m.Role == User || m.Role == Assistant) && m.Text != "" }
+
+// History returns what a model should see of a session, with ID, Role, Prompt
+// and Details filled in: the latest summary, if any, and the messages that it
+// does not cover. If they exceed maxBytes the oldest are left out and whole is false.
 func (tx *Tx) History(s *Session, audience string, maxBytes int) (history []Message, whole bool, err error) {
 	if !s.Exists() {
 		return nil, true, nil
 	}
 	var summary Message
+	var details sql.RawBytes
 	whole = true
 	history, err = collect(tx, func(rows *sql.Rows, m *Message) error {
-		if err := rows.Scan(&m.ID, (*string)(&m.Role), &m.Covers, &m.Prompt); err != nil {
+		if err := cmp.Or(rows.Scan(&m.ID, (*string)(&m.Role), &m.Prompt, &details), m.scan(details)); err != nil {
 			return err
 		}
 		if m.ID <= summary.Covers {
 			return errEnough
 		}
-		if maxBytes -= len(m.Prompt); maxBytes < 0 {
+		if maxBytes -= len(m.Prompt) + len(details); maxBytes < 0 && m.Role != Summary {
 			whole = false
 			return errEnough
 		}
@@ -75,7 +121,7 @@ func (tx *Tx) History(s *Session, audience string, maxBytes int) (history []Mess
 			summary = *m
 		}
 		return nil
-	}, `SELECT id, role, covers, iif(prompt = '', text, prompt) FROM messages WHERE session_id = ? AND audience = ? ORDER BY id DESC`, s.ID, audience)
+	}, `SELECT id, role, iif(prompt = '', text, prompt), details FROM messages WHERE session_id = ? AND audience = ? ORDER BY id DESC`, s.ID, audience)
 	history = slices.DeleteFunc(history, func(m Message) bool { return m.Role == Summary })
 	if summary.ID != 0 {
 		history = append(history, summary)

@@ -50,7 +50,7 @@ func New[Args any](name, description, schema string, run func(context.Context, *
 // from, and nothing that a model says can change it.
 type Trust int
 
-// The levels of trust.
+// The levels of trust. Their numbers are part of the stored format.
 const (
 	Guest Trust = iota // a guest's direct chat, or any group
 	Owner              // an owner's direct chat, a heartbeat, or a job scheduled from one
@@ -65,6 +65,8 @@ type Caller struct {
 	// Messages are those that the turn answers. They come from one chat, but in
 	// a group from several senders, and what any of them may not do is not done.
 	Messages []*chat.Inbound
+	// ReplyTo is where the answer goes. It is nil if that is no chat.
+	ReplyTo *chat.Address
 	// Models are the full names of those that may answer.
 	Models     []string
 	SessionKey string

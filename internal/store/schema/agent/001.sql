@@ -11,6 +11,7 @@ CREATE TABLE inbox (
     id          INTEGER PRIMARY KEY,
     session_key TEXT NOT NULL,
     event       TEXT NOT NULL,
+    draft       TEXT NOT NULL DEFAULT '', -- the platform's id of the unfinished answer, if one is showing
     body        TEXT NOT NULL
 ) STRICT;
 CREATE INDEX inbox_by_session ON inbox (session_key);
@@ -44,8 +45,32 @@ CREATE TABLE messages (
     role       TEXT NOT NULL,
     at         INTEGER NOT NULL,
     channel    TEXT NOT NULL,
-    covers     INTEGER NOT NULL, -- for a summary, the last message that it replaces
     text       TEXT NOT NULL,    -- as it was written
-    prompt     TEXT NOT NULL     -- as the model reads it, where that differs
+    prompt     TEXT NOT NULL,    -- as the model reads it, where that differs
+    details    TEXT              -- JSON: tool calls and the like
 ) STRICT;
 CREATE INDEX messages_by_session ON messages (session_id);
+
+-- Where an owner last wrote, which is where a heartbeat reports.
+CREATE TABLE owner_chat (
+    id   INTEGER PRIMARY KEY CHECK (id = 1),
+    body TEXT NOT NULL
+) STRICT;
+
+CREATE TABLE usage (
+    day    TEXT NOT NULL,
+    sender TEXT NOT NULL,
+    chat   TEXT NOT NULL,
+    model  TEXT NOT NULL,
+    calls  INTEGER NOT NULL,
+    input  INTEGER NOT NULL,
+    cached INTEGER NOT NULL,
+    output INTEGER NOT NULL,
+    PRIMARY KEY (day, sender, chat, model)
+) STRICT, WITHOUT ROWID;
+
+-- The sum of usage, so that checking a budget costs the same however many chats there are.
+CREATE TABLE usage_by_day (
+    day    TEXT PRIMARY KEY,
+    tokens INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;

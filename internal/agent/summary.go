@@ -1,0 +1,108 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"pincer/internal/model"
+	"pincer/internal/prompt"
+	"pincer/internal/store"
+)
+
+const (
+	// maxToolText is as much of a call or result as is worth summarising.
+	maxToolText = 2000
+	minPiece    = 1024
+)
+
+// Size is about how many bytes messages add to a request.
+func Size(msgs []store.Message) (size int) {
+	for i := range msgs {
+		size += msgs[i].Size()
+	}
+	return size
+}
+
+// Older returns the start of history that must be summarised for the rest to
+// fit in keep bytes. It never parts a tool call from its result.
+func Older(history []store.Message, keep int) []store.Message {
+	cut, awaited := len(history), 0
+	for i := len(history) - 1; i >= 0; i-- {
+		m := &history[i]
+		if keep -= m.Size(); keep < 0 {
+			break
+		}
+		if m.Role == store.ToolResult {
+			awaited++
+		} else if m.Role == store.Assistant {
+			awaited = 0
+		}
+		if awaited == 0 {
+			cut = i
+		}
+	}
+	if cut == 1 && history[0].Role == store.Summary {
+		return nil
+	}
+	return history[:cut]
+}
+
+// Summarize returns a summary that can stand in for history. What is longer
+// than room bytes, or than the model turns out to take, is folded in a piece at a time.
+func (r *Runner) Summarize(ctx context.Context, call Call, history []store.Message, room int, focus string) (store.Message, error) {
+	summary := store.Message{Role: store.Summary, At: time.Now()}
+	for rest := script(history); rest != ""; {
+		piece := Truncate(rest, max(room-len(summary.Text), room/2, minPiece))
+		call.Request = func() (model.Request, error) {
+			ask := model.Message{Role: model.User, Text: prompt.SummaryRequest(summary.Text, piece, focus)}
+			return model.Request{System: prompt.Summarizer, Messages: []model.Message{ask}}, nil
+		}
+		switch answer, err := r.Answer(ctx, call); {
+		case Overflowed(err) && len(piece) > minPiece:
+			room = len(piece) / 2
+		case err != nil:
+			return summary, err
+		case answer.Speech().Text == "":
+			return summary, errors.New("the model's summary was empty")
+		default:
+			summary.Text, rest = answer.Text, rest[len(piece):]
+		}
+	}
+	summary.Prompt = prompt.Summary(summary.Text)
+	return summary, nil
+}
+
+// script writes a history out as plain text.
+func script(history []store.Message) string {
+	var b strings.Builder
+	for i := range history {
+		m := &history[i]
+		text := m.ForModel()
+		if m.Role == store.ToolResult {
+			text = Truncate(text, maxToolText)
+		}
+		fmt.Fprintf(&b, "%s: %s\n", m.Role, text)
+		for _, call := range m.Calls {
+			fmt.Fprintf(&b, "(calls %s with %s)\n", call.Name, Truncate(call.Arguments, maxToolText))
+		}
+	}
+	return b.String()
+}
+
+// Truncate returns the start of text, within limit bytes and if possible whole lines.
+func Truncate(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	if end := strings.LastIndexByte(text[:limit], '\n'); end > limit/2 {
+		return text[:end+1]
+	}
+	for back := 0; back < utf8.UTFMax-1 && !utf8.RuneStart(text[limit]); back++ {
+		limit--
+	}
+	return text[:limit]
+}

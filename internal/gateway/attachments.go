@@ -1,0 +1,103 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"pincer/internal/channel"
+	"pincer/internal/chat"
+	"pincer/internal/media"
+	"pincer/internal/model"
+	"pincer/internal/store"
+)
+
+const (
+	// maxAttachments is how many files one message brings into a turn: its own,
+	// then those that it quotes, then the newest posted before it.
+	maxAttachments = 10
+	maxFromContext = 3
+	// imageMemory is for how many messages an image stays in view, for follow-up questions.
+	imageMemory  = 8
+	maxImages    = 10
+	fetchTimeout = 2 * time.Minute
+)
+
+// readAttachments gives job its own copy of its attachments, with their
+// contents filled in, and returns those that are images for the model.
+func (t *turn) readAttachments(ctx context.Context, job *store.Job) (images []chat.Attachment) {
+	left := maxAttachments
+	read := func(attachments []chat.Attachment) []chat.Attachment {
+		attachments = slices.Clone(attachments)
+		for i := 0; i < len(attachments) && left > 0; i, left = i+1, left-1 {
+			content := t.fetch(ctx, job.Message.Origin, attachments[i])
+			if attachments[i].Content = cmp.Or(content.Text, content.Note); content.Image != nil {
+				images = append(images, attachments[i])
+			}
+		}
+		return attachments
+	}
+	job.Message.Attachments = read(job.Message.Attachments)
+	if quote := job.Message.Quote; quote != nil && len(quote.Attachments) > 0 {
+		job.Message.Quote = new(*quote)
+		job.Message.Quote.Attachments = read(quote.Attachments)
+	}
+	left, job.Context = min(left, maxFromContext), slices.Clone(job.Context)
+	for i := range slices.Backward(job.Context) {
+		job.Context[i].Attachments = read(job.Context[i].Attachments)
+	}
+	return images
+}
+
+// fetch reads an attachment, remembering an image for the rest of the turn. Nothing is written to disk.
+func (t *turn) fetch(ctx context.Context, from chat.Address, a chat.Attachment) media.Content {
+	fetcher, ok := t.g.adapter(from).(channel.Fetcher)
+	limit := int64(MaxUpload)
+	if account := t.snap.Account(from.Channel, from.Account); account != nil {
+		limit = account.MaxMediaBytes
+	} else if from.Account == "" {
+		fetcher, ok = t.g.uploads, true
+	}
+	if !ok {
+		return media.Content{Note: "The file is not available."}
+	}
+	wantImages := slices.ContainsFunc(t.call().Models, func(ref string) bool {
+		m, _ := t.snap.Models.Find(ref) // one that cannot be found takes none
+		return m.Images
+	})
+	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
+	defer cancel()
+	content, err := t.g.media.Read(ctx, t.snap.Config, fetcher, a, limit, wantImages)
+	if err != nil {
+		t.g.log.Warn("an attachment could not be read", "session", t.session.Key, "kind", a.Kind, "error", err)
+	}
+	if t.images == nil {
+		t.images = map[string]*model.Image{}
+	}
+	t.images[a.Ref] = content.Image
+	return content
+}
+
+// recentImages returns the images of the transcript's last few messages, by index.
+func (t *turn) recentImages(ctx context.Context, transcript []store.Message) map[int][]model.Image {
+	var images map[int][]model.Image
+	for i, said, count := len(transcript)-1, 0, 0; i >= 0 && said < imageMemory+len(t.jobs); i-- {
+		m := &transcript[i]
+		if m.Role == store.User || m.Role == store.Assistant && len(m.Calls) == 0 {
+			said++
+		}
+		for _, a := range m.Images {
+			if _, tried := t.images[a.Ref]; !tried && count < maxImages {
+				t.fetch(ctx, m.From, a)
+			}
+			if image := t.images[a.Ref]; image != nil && count < maxImages {
+				if count++; images == nil {
+					images = map[int][]model.Image{}
+				}
+				images[i] = append(images[i], *image)
+			}
+		}
+	}
+	return images
+}

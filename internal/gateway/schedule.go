@@ -1,0 +1,70 @@
+package gateway
+
+import (
+	"cmp"
+	"errors"
+
+	"pincer/internal/admit"
+	"pincer/internal/chat"
+	"pincer/internal/config"
+	"pincer/internal/route"
+	"pincer/internal/schedule"
+	"pincer/internal/store"
+	"pincer/internal/tool"
+)
+
+// Scheduler returns the keeper of heartbeats and cron jobs.
+func (g *Gateway) Scheduler() *schedule.Scheduler { return g.scheduler }
+
+// A scheduleHost is the gateway as the scheduler sees it.
+type scheduleHost struct{ *Gateway }
+
+func (h scheduleHost) Start(task schedule.Task, done func(error)) error {
+	snap := h.current.Load()
+	_, key, err := route.FullKey(snap.Config, task.Agent.ID, task.Session)
+	if err != nil {
+		return err
+	}
+	source := "cron"
+	if task.Heartbeat {
+		source = "heartbeat"
+	}
+	a := newLocalArrival(snap, route.Target{Agent: task.Agent, SessionKey: key}, source, task.Event, task.Text)
+	job := &a.job
+	job.Trust, job.Owner, job.DeliverTo = task.Trust, task.Trust > tool.Guest, task.To
+	job.Scheduled, job.Heartbeat, job.Fresh = true, task.Heartbeat, task.Fresh
+	job.Override = store.Settings{Model: task.Model, Thinking: task.Thinking}
+	a.verdict.Authority = admit.NoCommands
+	return h.start(a, func(o outcome) { done(o.err) })
+}
+
+func (h scheduleHost) OwnerChat(agent *config.Agent) (*chat.Address, error) {
+	db := h.agents.find(agent)
+	if db == nil {
+		return nil, nil
+	}
+	msg, err := store.Get(db, (*store.Tx).OwnerChat)
+	if msg == nil || err != nil {
+		return nil, err
+	}
+	// The config may have changed since, and made a guest of the owner.
+	door := admit.Door{Account: h.Config().Account(msg.Origin.Channel, msg.Origin.Account)}
+	if l := h.links.Find(msg.Origin.Channel, msg.Origin.Account); l != nil {
+		door.Self = l.Self()
+	}
+	if door.Account == nil || !door.Account.Enabled || door.Account.ListenOnly || !door.Check(msg, h.pairing.Approval(msg)).Owner {
+		return nil, nil
+	}
+	return &msg.Origin, nil
+}
+
+func (h scheduleHost) Resolve(agent *config.Agent, to route.Destination) (chat.Address, error) {
+	var err error
+	if to.Last, err = h.OwnerChat(agent); err != nil {
+		return chat.Address{}, err
+	} else if to.Last == nil && to.Target == "" && cmp.Or(to.Channel, "last") == "last" {
+		return chat.Address{}, errors.New("no owner has written to this agent yet; name a channel and a target")
+	}
+	to.Agent = agent
+	return h.current.Load().router.Resolve(to)
+}
