@@ -1,0 +1,145 @@
+package config
+
+import (
+	"slices"
+	"strings"
+
+	"pincer/internal/chat"
+)
+
+// MCPSeparator stands between the server and the tool in the name of an MCP tool.
+const MCPSeparator = "__"
+
+const (
+	builtinTools = "read write edit exec web_fetch web_search memory_search memory_get message cron session_status"
+	mcpTools     = Wildcard + MCPSeparator + Wildcard
+)
+
+// toolShorthands are the groups and aliases, each followed by what it stands for.
+var toolShorthands = [][2]string{
+	{"group:fs", "read write edit"},
+	{"group:runtime", "exec"},
+	{"group:web", "web_fetch web_search"},
+	{"group:memory", "memory_search memory_get"},
+	{"group:sessions", "session_status"},
+	{"group:messaging", "message"},
+	{"group:automation", "cron"},
+	{"group:openclaw", builtinTools},
+	{"group:plugins", mcpTools},
+	{"bundle-mcp", mcpTools},
+	{"bash", "exec"},
+	{"automations", "cron"},
+}
+
+// A ToolList holds tool names in lower case, in which "*" stands for any text.
+type ToolList []string
+
+// A ToolRule is one scope's allow, alsoAllow and deny.
+type ToolRule struct {
+	// Allow, unless nil, lists the only tools that pass. It includes Also.
+	Allow ToolList
+	Also  ToolList
+	Deny  ToolList
+}
+
+// SenderTools holds the rules of one toolsBySender block, on one channel.
+type SenderTools []SenderRule
+
+// A SenderRule is the rule for some senders or, if those are nil, for all who have no rule of their own.
+type SenderRule struct {
+	Senders *Senders
+	ToolRule
+}
+
+// Names reports whether the person has a rule of their own.
+func (s SenderTools) Names(p chat.Person) bool {
+	return slices.ContainsFunc(s, func(rule SenderRule) bool { return rule.Senders.Names(p) })
+}
+
+func (l *loader) toolRule(n *node) ToolRule {
+	rule := ToolRule{Allow: l.toolList(n.get("allow"), false), Also: l.toolList(n.get("alsoAllow"), false), Deny: l.toolList(n.get("deny"), true)}
+	if rule.Allow != nil {
+		rule.Allow = append(rule.Allow, rule.Also...)
+	}
+	rule.Deny = append(rule.Deny, l.closeToolsIfMisspelt(n, "allow", "deny").Deny...)
+	return rule
+}
+
+// toolList reads names. Where they deny, a doubtful one counts for what it may have meant.
+func (l *loader) toolList(list *node, denies bool) (names ToolList) {
+	defer func(before string) { l.unresolved = before }(l.unresolved)
+	for _, n := range asList(list) {
+		name, resolved := l.text(n)
+		name = strings.ToLower(strings.TrimSpace(name))
+		known := strings.Fields(builtinTools)
+		for _, shorthand := range toolShorthands {
+			known = append(known, shorthand[0])
+		}
+		switch meant := nearest(name, known); {
+		case !resolved && denies:
+			name = Wildcard
+		case meant != "" && meant != name && !strings.Contains(name, Wildcard):
+			if l.report(n, Warning, "there is no such tool", meant); denies {
+				name = meant
+			}
+		}
+		if i := slices.IndexFunc(toolShorthands, func(s [2]string) bool { return s[0] == name }); i >= 0 {
+			names = append(names, strings.Fields(toolShorthands[i][1])...)
+		} else {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func profileRule(profile string, also ToolList) ToolRule {
+	var names string
+	switch profile {
+	case "minimal":
+		names = "session_status"
+	case "messaging":
+		names = "message session_status " + mcpTools
+	case "coding":
+		names = strings.Replace(builtinTools, "message", mcpTools, 1)
+	default:
+		return ToolRule{}
+	}
+	return ToolRule{Allow: append(strings.Fields(names), also...)}
+}
+
+// closeToolsIfMisspelt returns a rule that denies everything if one of keys is mistyped in n.
+func (l *loader) closeToolsIfMisspelt(n *node, keys ...string) ToolRule {
+	if !n.misspells(keys...) {
+		return ToolRule{}
+	}
+	l.warn(n, "no tool is available here until the mistyped key is mended")
+	return ToolRule{Deny: ToolList{Wildcard}}
+}
+
+// senderTools reads a toolsBySender block. One that is not inRoom serves all
+// channels, so it may name people on others, and its wildcard grants nothing.
+func (r senderReader) senderTools(block *node, inRoom bool) (rules SenderTools) {
+	for _, n := range r.object(block).entries() {
+		rule := SenderRule{&Senders{Path: n.path, ids: map[string]bool{}}, r.toolRule(r.object(n))}
+		id := strings.TrimSpace(n.key)
+		kind, rest, _ := strings.Cut(id, ":")
+		if containsFold([]string{"id", "e164", "channel"}, kind) {
+			id = rest
+		}
+		switch {
+		case id == Wildcard:
+			if rule.Senders = nil; !inRoom {
+				rule.Also = nil
+			}
+		case containsFold([]string{"name", "username"}, kind) || strings.HasPrefix(id, "@"):
+			r.warn(n, `a name proves nothing, so this entry grants nothing and restricts everyone who is not listed by id; write "id:<sender id>"`)
+			rule.Senders, rule.Also = nil, nil
+		case r.platform == nil:
+		case !r.add(rule.Senders, id) && inRoom:
+			r.warn(n, "%q is not a %s sender id, so this entry grants nothing and restricts everyone who is not listed by id", n.key, r.platform.Label)
+			rule.Senders, rule.Also = nil, nil
+		}
+		rules = append(rules, rule)
+	}
+	return rules
+}

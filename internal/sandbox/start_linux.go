@@ -1,0 +1,84 @@
+package sandbox
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"strconv"
+
+	"golang.org/x/sys/unix"
+)
+
+const waitOptions = unix.WALL
+
+// executable still names this program after an upgrade has replaced its file.
+func executable() (string, error) { return "/proc/self/exe", nil }
+
+func (c *Command) start() (int, error) {
+	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
+		return 0, fmt.Errorf("adopting the command's orphans: %w", err)
+	}
+	if c.View == nil {
+		return c.spawn()
+	}
+	// A collection would make the confined thread send signals, which nothing answers yet.
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
+	referee := referee{grants: c.View.grants()}
+	var pid int
+	done := make(chan error)
+	// Confinement belongs to a thread and its children. This thread is never
+	// unlocked, so it ends with the goroutine and the others stay free.
+	go func() {
+		runtime.LockOSThread()
+		err := referee.confineThread(c.Network)
+		if err != nil {
+			err = fmt.Errorf("there is no sandbox on this system, so the command was not run: %w", err)
+		} else {
+			pid, err = c.spawn()
+		}
+		done <- err
+	}()
+	if err := <-done; err != nil {
+		return 0, err
+	}
+	go referee.serve()
+	return pid, nil
+}
+
+func (r *referee) confineThread(network bool) (err error) {
+	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
+		return fmt.Errorf("giving up privileges: %w", err)
+	}
+	var none [2]unix.CapUserData
+	if err := unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &none[0]); err != nil {
+		return fmt.Errorf("giving up capabilities: %w", err)
+	}
+	if err := restrictFiles(r.grants); err != nil {
+		return err
+	}
+	r.listener, err = restrictCalls(network)
+	return err
+}
+
+func killChildren() {
+	entries, _ := os.ReadDir("/proc") // the caller tries again
+	for _, entry := range entries {
+		if pid, err := strconv.Atoi(entry.Name()); err == nil && parent(pid) == os.Getpid() {
+			_ = unix.Kill(-pid, unix.SIGKILL) // it may lead no group
+			_ = unix.Kill(pid, unix.SIGKILL)  // it may have just ended
+		}
+	}
+}
+
+// parent returns zero for a process that is gone.
+func parent(pid int) int {
+	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
+	fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
+	if len(fields) < 2 {
+		return 0
+	}
+	pid, _ = strconv.Atoi(string(fields[1]))
+	return pid
+}

@@ -1,0 +1,54 @@
+package policy
+
+import (
+	"slices"
+	"strings"
+
+	"pincer/internal/config"
+)
+
+// A subject is one tool or, as a prefix, all the tools of a server.
+type subject struct {
+	name     string
+	isPrefix bool
+}
+
+func (s subject) passesAll(rules []config.ToolRule) bool {
+	return !slices.ContainsFunc(rules, func(rule config.ToolRule) bool { return !s.passes(rule) })
+}
+
+func (s subject) passes(rule config.ToolRule) bool {
+	return !s.mustBeIn(rule.Deny) && (rule.Allow == nil || s.mayBeIn(rule.Allow))
+}
+
+func (s subject) mayBeIn(list config.ToolList) bool {
+	return slices.ContainsFunc(list, func(pattern string) bool {
+		if !s.isPrefix {
+			return matches(pattern, s.name)
+		}
+		head, _, open := strings.Cut(pattern, config.Wildcard)
+		return strings.HasPrefix(head, s.name) || open && strings.HasPrefix(s.name, head)
+	})
+}
+
+func (s subject) mustBeIn(list config.ToolList) bool {
+	return slices.ContainsFunc(list, func(pattern string) bool {
+		return (!s.isPrefix || strings.HasSuffix(pattern, config.Wildcard)) && matches(pattern, s.name)
+	})
+}
+
+// matches differs from path.Match in that no character but "*" is special.
+func matches(pattern, name string) bool {
+	head, pattern, open := strings.Cut(pattern, config.Wildcard)
+	if !open {
+		return head == name
+	}
+	name, found := strings.CutPrefix(name, head)
+	for found {
+		if head, pattern, open = strings.Cut(pattern, config.Wildcard); !open {
+			return strings.HasSuffix(name, head)
+		}
+		_, name, found = strings.Cut(name, head)
+	}
+	return false
+}
