@@ -91,7 +91,7 @@ func TestFlawedAccessKeysCloseWhatTheyGuard(t *testing.T) {
 
 		`session: {sendPolcy: {default: "deny"}}`:                                     silent,
 		`sesion: {sendPolicy: {default: "deny"}}`:                                     silent,
-		`session: {sendPolicy: {defaut: "deny"}}`:                                    silent,
+		`session: {sendPolicy: {defaut: "deny"}}`:                                     silent,
 		`session: {sendPolicy: {default: "${UNSET}"}}`:                                silent,
 		`session: {sendPolicy: {rules: [{action: "allow", match: {chanel: "irc"}}]}}`: silent,
 		`sesion: {mainKey: "x"}`:                                                      all,
