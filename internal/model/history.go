@@ -35,9 +35,9 @@ func (r Request) History(fits func(id string) bool) []Message {
 	var unanswered []ToolCall
 	for i := range messages {
 		m := &messages[i]
-		if len(m.Calls)+len(m.Images) == 0 && strings.TrimSpace(m.Text) == "" {
+		if blank := strings.TrimSpace(m.Text) == ""; blank && len(m.Calls)+len(m.Images) == 0 {
 			edit(i).Text = Blank
-		} else if m.Text != "" && strings.TrimSpace(m.Text) == "" {
+		} else if blank {
 			edit(i).Text = ""
 		}
 		if m.Thought != nil && m.Thought.Model != ref {

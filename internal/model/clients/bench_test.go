@@ -20,18 +20,27 @@ var errNotSent = errors.New("not sent")
 
 func (nowhere) RoundTrip(*http.Request) (*http.Response, error) { return nil, errNotSent }
 
+func clientsOver(transport http.RoundTripper) map[string]model.Client {
+	offline := &http.Client{Transport: transport}
+	return map[string]model.Client{
+		"completions": openai.Completions{HTTP: offline}, "responses": openai.Responses{HTTP: offline},
+		"anthropic": anthropic.Client{HTTP: offline}, "ollama": ollama.Client{HTTP: offline},
+	}
+}
+
+func offlineRequest(messages ...model.Message) model.Request {
+	provider := &config.Provider{BaseURL: "http://model.invalid", Silence: time.Hour}
+	return model.Request{Model: config.Model{ID: "m", Provider: provider}, System: "rules", Messages: messages}
+}
+
 // BenchmarkRequest measures a call up to the network: 200 messages, 110 KB.
 func BenchmarkRequest(b *testing.B) {
-	req := model.Request{Model: config.Model{ID: "m", Provider: &config.Provider{BaseURL: "http://model.invalid", Silence: time.Hour}}, System: "rules"}
+	req := offlineRequest()
 	text := strings.Repeat("Some \"words\" in a line, 你好.\n", 16)
 	for range 100 {
 		req.Messages = append(req.Messages, model.Message{Role: model.User, Text: text}, model.Message{Role: model.Assistant, Text: text})
 	}
-	offline := &http.Client{Transport: nowhere{}}
-	for name, client := range map[string]model.Client{
-		"completions": openai.Completions{HTTP: offline}, "responses": openai.Responses{HTTP: offline},
-		"anthropic": anthropic.Client{HTTP: offline}, "ollama": ollama.Client{HTTP: offline},
-	} {
+	for name, client := range clientsOver(nowhere{}) {
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
