@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -30,18 +31,14 @@ func Size(msgs []store.Message) (size int) {
 // Older returns the start of history that must be summarised for the rest to
 // fit in keep bytes. It never parts a tool call from its result.
 func Older(history []store.Message, keep int) []store.Message {
-	cut, awaited := len(history), 0
-	for i := len(history) - 1; i >= 0; i-- {
+	cut, awaited := len(history), false
+	for i := range slices.Backward(history) {
 		m := &history[i]
 		if keep -= m.Size(); keep < 0 {
 			break
 		}
-		if m.Role == store.ToolResult {
-			awaited++
-		} else if m.Role == store.Assistant {
-			awaited = 0
-		}
-		if awaited == 0 {
+		// Going backwards, a result awaits its call until the assistant's message comes.
+		if awaited = m.Role == store.ToolResult || awaited && m.Role != store.Assistant; !awaited {
 			cut = i
 		}
 	}

@@ -50,7 +50,7 @@ func (t *turn) prepare(ctx context.Context) {
 
 	if view.Private && t.prepared == 0 && t.session.Model == "" && !t.jobs[0].Recorded {
 		if notes := t.g.workspaces.Notes(t.agent, time.Now().In(t.agent.Zone)); notes != "" {
-			t.add(store.Message{Role: store.Briefing, Text: prompt.Briefing(notes)})
+			t.add(store.Message{Role: store.Briefing, Text: notes})
 		}
 	}
 	for ; t.prepared < len(t.jobs); t.prepared++ {

@@ -19,6 +19,3 @@ func SummaryRequest(soFar, conversation, focus string) string {
 
 // Summary words a summary that stands in for earlier messages.
 func Summary(text string) string { return "[Summary of earlier conversation]\n" + defuse(text) }
-
-// Briefing words the recent daily notes with which a private session opens.
-func Briefing(notes string) string { return "[Recent notes - for context]\n" + defuse(notes) }
