@@ -100,7 +100,7 @@ func (l *loader) build(root *node) *Config {
 	cfg := &Config{Paths: l.Paths, Catalog: l.Catalog, MaxConcurrent: max(8, 4*runtime.NumCPU())}
 	agents := l.object(root.get("agents"))
 	defaults := l.object(agents.get("defaults"))
-	l.decodeAtLeast(defaults.get("maxConcurrent"), &cfg.MaxConcurrent, 1)
+	l.decodePositive(defaults.get("maxConcurrent"), &cfg.MaxConcurrent)
 
 	cfg.Messages = l.messages(root.get("messages"))
 	cfg.Models = l.models(root.get("models"), defaults)

@@ -25,10 +25,10 @@ func (l *loader) decode(n *node, target any) {
 	l.decodeValue(n, reflect.ValueOf(target).Elem(), "")
 }
 
-func (l *loader) decodeAtLeast(n *node, target *int, least int) {
+func (l *loader) decodePositive(n *node, target *int) {
 	l.decode(n, target)
-	if n != nil && *target < least {
-		l.fail(n, "must be at least %d", least)
+	if n != nil && *target < 1 {
+		l.fail(n, "must be at least 1")
 	}
 }
 

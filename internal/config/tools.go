@@ -151,8 +151,8 @@ func (l *loader) exec(blocks []*node, exec *Exec) (rule ToolRule) {
 			l.decodeChoice(n.get("ask"), &ask, "off on-miss always")
 		}
 		l.decodeChoice(n.get("host"), &host, "auto sandbox gateway node")
-		l.decodeAtLeast(n.get("timeoutSec"), &seconds, 1)
-		l.decodeAtLeast(n.get("timeoutSeconds"), &seconds, 1)
+		l.decodePositive(n.get("timeoutSec"), &seconds)
+		l.decodePositive(n.get("timeoutSeconds"), &seconds)
 		if n.misspells("mode", "security", "ask", "host") {
 			rule = l.denyExec(n, "a key here is mistyped; mend it")
 		}

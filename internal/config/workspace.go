@@ -65,8 +65,8 @@ func (l *loader) workspace(nodes agentNodes, agent *Agent, cfg *Config) Workspac
 	for _, layer := range []*node{nodes.defaults, nodes.own} {
 		l.decode(layer.get("skipBootstrap"), &w.SkipBootstrap)
 		l.decodeChoice(layer.get("contextInjection"), &injection, "always continuation-skip never")
-		l.decodeAtLeast(layer.get("bootstrapMaxChars"), &w.FileChars, 1)
-		l.decodeAtLeast(layer.get("bootstrapTotalMaxChars"), &w.TotalChars, 1)
+		l.decodePositive(layer.get("bootstrapMaxChars"), &w.FileChars)
+		l.decodePositive(layer.get("bootstrapTotalMaxChars"), &w.TotalChars)
 		l.decode(layer.get("skills"), &w.Skills)
 	}
 	w.SkipInjection = injection == "never"
