@@ -12,8 +12,8 @@ import (
 const (
 	// Entries of the state directory that stay closed even if a workspace or skill is put there.
 	stateSecrets = "credentials identity devices pincer state cron .env"
-	// Entries of a workspace that are the owner's business.
-	ownersFiles = "MEMORY.md USER.md memory"
+	// Entries of a workspace that are the owner's business, or may hold copies of it.
+	ownersFiles = "MEMORY.md USER.md memory .git"
 	// Entries of a workspace that the owner's turns obey.
 	instructionFiles = "AGENTS.md SOUL.md TOOLS.md IDENTITY.md HEARTBEAT.md BOOT.md BOOTSTRAP.md skills .agents"
 )
