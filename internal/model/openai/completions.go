@@ -41,8 +41,8 @@ func (c Completions) Complete(ctx context.Context, req model.Request, stream fun
 
 type chatRequest struct {
 	Model string `json:"model"`
-	// Messages are each a *textMessage or a *richMessage.
-	Messages      []any      `json:"messages"`
+	// Messages is a list of textMessage and richMessage.
+	Messages      any        `json:"messages"`
 	Tools         []chatTool `json:"tools,omitempty"`
 	Stream        bool       `json:"stream"`
 	StreamOptions struct {
@@ -132,7 +132,7 @@ func newChatRequest(req model.Request) *chatRequest {
 	return r
 }
 
-func chatMessages(req model.Request) []any {
+func chatMessages(req model.Request) any {
 	vendor := req.Model.Provider.Vendor
 	history := req.History(func(id string) bool {
 		if vendor == "mistral" {
@@ -163,6 +163,9 @@ func chatMessages(req model.Request) []any {
 		default:
 			say(m.Role, m.Text)
 		}
+	}
+	if len(texts) == len(messages) {
+		return texts // a list of one type is quicker to encode
 	}
 	return messages
 }
