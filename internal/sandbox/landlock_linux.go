@@ -48,7 +48,7 @@ func addGrant(ruleset uintptr, grant Rule) error {
 	// Another command may have put a link here since the path was judged.
 	fd, err := unix.Openat2(unix.AT_FDCWD, grant.Path, &unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
 	if err != nil {
-		return nil //nolint:nilerr // what cannot be opened is not granted
+		return nil // what cannot be opened is not granted
 	}
 	defer unix.Close(fd)
 	var stat unix.Stat_t
