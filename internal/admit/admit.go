@@ -88,6 +88,9 @@ func (d Door) Check(msg *chat.Inbound, approval Approval) Verdict {
 	if room := first(rooms, func(r *config.Room) bool { return r.RequireTopic != nil }); room != nil && *room.RequireTopic && msg.Origin.Thread == "" {
 		return Verdict{Reason: "it was written outside a topic", Key: room.Path + ".requireTopic"}
 	}
+	if bots, key := d.bots(rooms); msg.Sender.Bot && bots != config.AllBots && (bots == config.NoBots || !slices.ContainsFunc(msg.Mentions, d.Self.Is)) {
+		return Verdict{Outcome: Ignored, Reason: "it is from another bot", Key: key}
+	}
 	var v Verdict
 	if msg.InGroup() {
 		v = d.checkGroup(msg, rooms)
@@ -100,6 +103,13 @@ func (d Door) Check(msg *chat.Inbound, approval Approval) Verdict {
 		v.Instructions = instructions(rooms)
 	}
 	return v
+}
+
+func (d Door) bots(rooms []*config.Room) (allowed config.Bots, key string) {
+	if room := first(rooms, func(r *config.Room) bool { return r.Bots != "" }); room != nil {
+		return room.Bots, room.Path + ".allowBots"
+	}
+	return d.Account.Bots, d.Account.Path + ".allowBots"
 }
 
 func (d Door) checkDirect(sender chat.Person, rooms []*config.Room, approval Approval) Verdict {
@@ -155,15 +165,17 @@ func (d Door) checkGroup(msg *chat.Inbound, rooms []*config.Room) Verdict {
 	case policy == config.Disabled:
 		return Verdict{Reason: "groups are switched off", Key: policyKey}
 	case a.Groups != nil && len(rooms) == 0:
-		return Verdict{Reason: "the group is not listed", Key: a.Path + ".groups"}
-	case allowed.Admits(msg.Sender):
+		return Verdict{Reason: "the group is not listed", Key: a.GroupsPath()}
+	case allowed.AdmitsSender(msg):
 		v.Authority, v.Reason, v.Key = Use, "the sender is on the allowlist", allowed.Path
+	case allowed == nil && len(rooms) > 0 && a.Platform.Workplace:
+		v.Reason, v.Key, restricted = "the room is listed", rooms[0].Path, false
 	case restricted && (allowed == nil || allowed == a.AllowFrom):
 		return Verdict{Reason: "the sender is not allowed in groups", Key: a.Path + ".groupAllowFrom"}
 	case restricted:
 		return Verdict{Reason: "the sender is not allowed in this group", Key: allowed.Path}
 	}
-	v.RequireMention, v.MentionKey = a.AlwaysOn == "", cmp.Or(a.AlwaysOn, a.Path+".groups")
+	v.RequireMention, v.MentionKey = a.AlwaysOn == "", cmp.Or(a.AlwaysOn, a.GroupsPath())
 	if room := first(rooms, func(r *config.Room) bool { return r.RequireMention != nil }); room != nil {
 		v.RequireMention, v.MentionKey = *room.RequireMention, room.Path+".requireMention"
 	}

@@ -33,6 +33,14 @@ type Descriptor struct {
 	// LocalIDs is set where a peer's id is only a name on one server, which
 	// someone else may hold tomorrow.
 	LocalIDs bool
+	// Workplace is set where people are admitted to a team, and rooms are shared
+	// with other bots. Listing a room then admits its members unless some list
+	// of senders applies, and bots are ignored unless allowBots says otherwise.
+	Workplace bool
+	// Guilds is set where rooms are listed under "guilds.<id>.channels".
+	Guilds bool
+	// GroupsAsSenders is set where groupAllowFrom may name a group, for all its members.
+	GroupsAsSenders bool
 	// Personal is set where an account is somebody's phone number, from which
 	// strangers should get no unasked message.
 	Personal bool

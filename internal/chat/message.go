@@ -18,13 +18,14 @@ type Inbound struct {
 	Time    time.Time `json:"time"`
 
 	Peer Peer `json:"peer"`
-	// PeerAliases are other ids under which the config may name Peer.
-	PeerAliases []string `json:"-"`
+	// PeerAliases are other ids under which the config may name Peer. They are
+	// tried first, so a thread that has an id of its own can be named by it.
+	PeerAliases []string `json:"peerAliases,omitempty"`
 	// Parent is the room that Peer branched from, where a thread is a peer.
-	Parent  Peer     `json:"-"`
-	Guild   string   `json:"-"`
-	Team    string   `json:"-"`
-	Roles   []string `json:"-"`
+	Parent  Peer     `json:"parent,omitzero"`
+	Guild   string   `json:"guild,omitempty"`
+	Team    string   `json:"team,omitempty"`
+	Roles   []string `json:"roles,omitempty"`
 	Subject string   `json:"subject,omitempty"`
 
 	Sender Person `json:"sender"`
@@ -45,6 +46,11 @@ type Inbound struct {
 
 // InGroup reports whether others than the sender can read the chat.
 func (m *Inbound) InGroup() bool { return m.Peer.Kind == Group || m.Peer.Kind == Channel }
+
+// Provenance returns who sent the message and where, without what they said.
+func (m *Inbound) Provenance() *Inbound {
+	return &Inbound{Origin: m.Origin, Peer: m.Peer, PeerAliases: m.PeerAliases, Parent: m.Parent, Guild: m.Guild, Team: m.Team, Roles: m.Roles, Sender: m.Sender}
+}
 
 // PeerIDs lists every id of the peer, aliases first.
 func (m *Inbound) PeerIDs() []string {

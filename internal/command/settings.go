@@ -59,7 +59,7 @@ func setModel(c *Call) string {
 		if !slices.Contains([]string{"", "status", "list"}, strings.ToLower(c.Argument)) {
 			reply = "⚙️ That model is not available. Model is " + c.model() + "."
 		}
-		if choices := c.Config.Models.Choices(); len(choices) > 0 {
+		if choices := c.Agent.ModelChoices; len(choices) > 0 {
 			reply += " It can be: " + strings.Join(choices, ", ") + "."
 		}
 		return reply
@@ -73,7 +73,7 @@ func UsableModel(cfg *config.Config, agent *config.Agent, name string) (ref stri
 	if err != nil || strings.ContainsAny(name, " \n") {
 		return "", false
 	}
-	choices := cfg.Models.Choices()
+	choices := agent.ModelChoices
 	return model.Ref(), len(choices) == 0 || slices.Contains(choices, model.Ref()) || slices.Contains(agent.Models, model.Ref())
 }
 

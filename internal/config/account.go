@@ -49,6 +49,7 @@ type Account struct {
 	PatternScope PatternScope
 	// HistoryLimit, if set, overrides the agent's and the global one.
 	HistoryLimit *int
+	Bots         Bots
 	// HideUnlistedQuotes keeps the words of refused senders out of quotes.
 	HideUnlistedQuotes bool
 
@@ -68,11 +69,24 @@ type Account struct {
 	Acks    Acks
 	// Streams is whether answers appear while they are written, where the platform can edit.
 	Streams bool
+	// AgentsSend is whether the message tool may use the account.
+	AgentsSend bool
 	// MaxMediaBytes bounds each file, in either direction.
 	MaxMediaBytes int64
 }
 
 func (a *Account) String() string { return a.Platform.ID + "/" + a.ID }
+
+// GroupsPath returns the key under which the account's groups are listed.
+func (a *Account) GroupsPath() string {
+	switch a.Platform.ID {
+	case "slack":
+		return a.Path + ".channels"
+	case "discord":
+		return a.Path + ".guilds"
+	}
+	return a.Path + ".groups"
+}
 
 // closeDirect also drops the settings of single chats, whose policy would outrank the account's.
 func (a *Account) closeDirect() { a.DMPolicy, a.Direct = Disabled, nil }
@@ -104,6 +118,11 @@ type accountKeys struct {
 	Streaming      struct {
 		Mode string `config:"mode" oneof:"off partial block progress false true"`
 	} `config:"streaming"`
+	Bots    Bots `config:"allowBots" oneof:"true false mentions"`
+	Actions struct {
+		SendMessage *bool `config:"sendMessage"`
+		Messages    *bool `config:"messages"`
+	} `config:"actions"`
 	DM struct {
 		Enabled *bool `config:"enabled"`
 	} `config:"dm"`
@@ -135,7 +154,7 @@ func (r accountReader) account(id string, block, own *node) *Account {
 		AllowFrom:          r.read(keys.AllowFrom),
 		Direct:             r.rooms(keys.Direct, roomKind{direct: true}),
 		GroupPolicy:        cmp.Or(keys.GroupPolicy, defaults.GroupPolicy, Allowlist),
-		GroupAllowFrom:     r.read(keys.GroupAllowFrom),
+		GroupAllowFrom:     r.readForGroups(keys.GroupAllowFrom),
 		Groups:             r.rooms(keys.Groups, roomKind{}),
 		PatternScope:       r.patternScope(block, own),
 		HistoryLimit:       keys.HistoryLimit,
@@ -148,6 +167,10 @@ func (r accountReader) account(id string, block, own *node) *Account {
 		Acks:               r.acks(r.root.get("messages"), block, own),
 		Streams:            cmp.Or(keys.Streaming.Mode, "off") != "off" && keys.Streaming.Mode != "false",
 		MaxMediaBytes:      int64(cmp.Or(keys.MediaMaxMB, 50) * (1 << 20)),
+	}
+	a.AgentsSend = *cmp.Or(keys.Actions.SendMessage, keys.Actions.Messages, new(true))
+	if a.Bots = cmp.Or(keys.Bots, AllBots); keys.Bots == "" && r.platform.Workplace {
+		a.Bots = NoBots
 	}
 	requireMention := true
 	if r.decode(keys.RequireMention, &requireMention); !requireMention {

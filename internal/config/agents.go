@@ -33,11 +33,13 @@ type Agent struct {
 	// Dir holds the agent's database.
 	Dir string
 	// Models are tried in order. There are none if no model is set.
-	Models   []string
-	Thinking string
-	Typing   TypingMode
-	Timeout  time.Duration
-	Zone     *time.Location
+	Models []string
+	// ModelChoices, if there are any, are the only others that a chat may switch to.
+	ModelChoices []string
+	Thinking     string
+	Typing       TypingMode
+	Timeout      time.Duration
+	Zone         *time.Location
 	// Patterns wake the agent in a group. If nil, its identity does.
 	Patterns []*jsregexp.Regexp
 	// HistoryLimit, if set, overrides messages.groupChat.historyLimit.
@@ -161,6 +163,10 @@ func (l *loader) agentKeys(n *node, agent *Agent, cfg *Config) {
 			l.warn(n.get("userTimezone"), `%q is not a time zone such as "Europe/Lisbon", so the host's is used`, n.get("userTimezone").text)
 		}
 	}
+	if agent.ModelChoices == nil {
+		agent.ModelChoices = cfg.Models.Choices()
+	}
+	l.decode(l.object(n.get("modelPolicy")).get("allow"), &agent.ModelChoices)
 	l.agentModels(n.get("model"), agent, cfg)
 }
 

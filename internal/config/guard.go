@@ -28,7 +28,7 @@ func (r accountReader) guardAccount(a *Account, layer *node) {
 	if r.closes(cmp.Or(list, layer.slip("dmPolicy", "direct"), dm.slip("enabled", "policy", "dmPolicy")), "direct chats stay closed") {
 		a.closeDirect()
 	}
-	if r.closes(layer.slip("groupPolicy", "groupAllowFrom", "groups"), "groups stay closed") {
+	if r.closes(layer.slip("groupPolicy", "groupAllowFrom", "groups", "guilds", "channels"), "groups stay closed") {
 		a.GroupPolicy, a.Groups = Disabled, nil // a group's own policy would outrank the account's
 	}
 	if r.closes(layer.slip("listenOnly"), "nothing is sent") {
@@ -70,7 +70,7 @@ func (r accountReader) guardCommands(a *Account, commands *node) {
 }
 
 func (r accountReader) guardRoom(room *Room, n *node) {
-	flaw := n.slip("enabled", "disabled", "allowFrom", "groupAllowFrom", "dmPolicy", "groupPolicy", "topics", "requireTopic", "agentId")
+	flaw := n.slip("enabled", "disabled", "allowFrom", "groupAllowFrom", "dmPolicy", "groupPolicy", "topics", "requireTopic", "agentId", "users", "roles", "channels")
 	if r.closes(flaw, "this chat stays closed") {
 		room.Disabled, room.flawed = true, true
 	}

@@ -25,10 +25,23 @@ type Room struct {
 	// Agent, on a topic, takes it whatever the bindings say.
 	Agent  *Agent
 	Topics Rooms
-	Tools  RoomTools
+	// Channels, on a guild and unless nil, lists the only rooms that are admitted.
+	Channels Rooms
+	Tools    RoomTools
+	Bots     Bots
 
 	flawed bool // disabled by a mistyped key, not by choice
 }
+
+// Bots says which messages from other bots are heard. Empty is unset.
+type Bots string
+
+// The values of allowBots.
+const (
+	NoBots        Bots = "false"
+	AllBots       Bots = "true"
+	MentionedBots Bots = "mentions"
+)
 
 // Find returns the room listed under the first of ids that is there, or nil.
 func (r Rooms) Find(ids ...string) *Room {
@@ -52,9 +65,19 @@ func (r Rooms) applying(ids ...string) []*Room {
 }
 
 // Rooms returns the settings that apply to a message's chat, most specific
-// first: its topic, any topic, the chat, then the same for any chat.
+// first: its topic, any topic, the chat, then the same for any chat, and last
+// its guild. There are none for a group that is not listed.
 func (a *Account) Rooms(msg *chat.Inbound) []*Room {
 	rooms, ids := a.Groups, append(msg.PeerIDs(), msg.Parent.ID)
+	if a.Platform.Guilds && msg.InGroup() {
+		guilds := a.Groups.applying(msg.Guild)
+		if len(guilds) == 0 || guilds[0].Channels == nil {
+			return guilds
+		} else if own := guilds[0].Channels.applying(ids...); len(own) > 0 {
+			return append(own, guilds...)
+		}
+		return nil
+	}
 	if !msg.InGroup() {
 		rooms, ids = a.Direct, append([]string{msg.Sender.ID}, msg.Sender.Aliases...)
 	}
@@ -69,7 +92,7 @@ func (a *Account) Rooms(msg *chat.Inbound) []*Room {
 }
 
 // A roomKind says what a map of rooms lists. The zero value is groups.
-type roomKind struct{ direct, topic bool }
+type roomKind struct{ direct, topic, inGuild bool }
 
 func (r accountReader) rooms(block *node, kind roomKind) Rooms {
 	if r.object(block) == nil {
@@ -80,6 +103,9 @@ func (r accountReader) rooms(block *node, kind roomKind) Rooms {
 		parseID = parseTopic
 	} else if kind.direct {
 		parseID = r.platform.SenderID
+	}
+	if r.platform.Workplace && len(block.fields()) == 0 {
+		return nil // the wizard writes an empty map
 	}
 	rooms := Rooms{}
 	for _, n := range block.entries() {
@@ -124,6 +150,13 @@ func (r accountReader) room(n *node, kind roomKind) *Room {
 	} else if r.platform.Topics {
 		room.Topics = r.rooms(n.get("topics"), roomKind{direct: kind.direct, topic: true})
 	}
+	if r.platform.Guilds && !kind.direct {
+		room.AllowFrom = r.withRoles(room.AllowFrom, n.get("roles"))
+		if !kind.inGuild {
+			room.Channels = r.rooms(n.get("channels"), roomKind{inGuild: true})
+		}
+	}
+	r.decodeChoice(n.get("allowBots"), (*string)(&room.Bots), "true false mentions")
 	r.guardRoom(room, n)
 	return room
 }

@@ -1,11 +1,13 @@
 package config
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"pincer/internal/channel"
 	"pincer/internal/chat"
+	"pincer/internal/json5"
 )
 
 // Senders is an allowlist. A nil one is unset, and admits nobody.
@@ -14,12 +16,20 @@ type Senders struct {
 	Path   string
 	anyone bool
 	ids    map[string]bool
+	// roles and groups admit whoever holds the one, or writes in the other.
+	roles, groups []string
 	// vague counts the entries that name no one sender outright.
 	vague int
 }
 
 // Admits reports whether the list names the person or holds the wildcard.
 func (s *Senders) Admits(p chat.Person) bool { return s != nil && s.anyone || s.Names(p) }
+
+// AdmitsSender is Admits for a group message, whose sender's roles and group may count too.
+func (s *Senders) AdmitsSender(msg *chat.Inbound) bool {
+	return s.Admits(msg.Sender) || s != nil &&
+		(slices.ContainsFunc(s.roles, func(role string) bool { return slices.Contains(msg.Roles, role) }) || slices.Contains(s.groups, msg.Peer.ID))
+}
 
 // Names reports whether the list names the person.
 func (s *Senders) Names(p chat.Person) bool {
@@ -53,6 +63,40 @@ type senderReader struct {
 
 // read reads a list that belongs to the channel, where every entry should make sense.
 func (r senderReader) read(list *node) *Senders { return r.readList(list, true) }
+
+// readForGroups is read for groupAllowFrom, which on some platforms may name groups.
+func (r senderReader) readForGroups(list *node) *Senders {
+	if list == nil || !r.platform.GroupsAsSenders {
+		return r.read(list)
+	}
+	var groups []string
+	people := &node{kind: json5.Array, pos: list.pos, path: list.path}
+	for _, n := range asList(list) {
+		entry, _ := r.platform.TrimPrefix(n.text)
+		_, isSender := r.platform.SenderID(entry)
+		if id, isGroup := r.platform.GroupID(entry); isGroup && !isSender {
+			groups = append(groups, id)
+		} else {
+			people.items = append(people.items, n)
+		}
+	}
+	senders := r.read(people)
+	senders.groups = groups
+	return senders
+}
+
+// withRoles widens a room's list of senders by the roles in list, or makes one of them.
+func (r senderReader) withRoles(senders *Senders, list *node) *Senders {
+	if len(asList(list)) == 0 {
+		return senders
+	}
+	senders = cmp.Or(senders, &Senders{Path: list.path})
+	r.decode(list, &senders.roles)
+	for i, role := range senders.roles {
+		senders.roles[i] = strings.TrimPrefix(strings.TrimSpace(role), "role:")
+	}
+	return senders
+}
 
 // readShared reads a list that serves all channels, passing over the others' entries.
 func (r senderReader) readShared(list *node) *Senders { return r.readList(list, false) }

@@ -83,9 +83,14 @@ func respellAccount(channel string, account *node) {
 	if channel == "slack" {
 		move(account, "channels", "groups")
 	}
+	if channel == "discord" {
+		move(account, "guilds", "groups")
+	}
 	for _, group := range account.peek("groups").fields() {
-		move(group, "allow", "enabled")
-		move(group, "users", "allowFrom")
+		for _, room := range append([]*node{group}, group.peek("channels").fields()...) {
+			move(room, "allow", "enabled")
+			move(room, "users", "allowFrom")
+		}
 	}
 }
 

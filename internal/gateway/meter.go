@@ -21,7 +21,7 @@ func today(zone *time.Location) string { return time.Now().In(zone).Format(time.
 
 // payer returns whom the turn is charged to, and in which chat.
 func (m *meter) payer() (sender, chat string) {
-	msg := &m.turn.last().Message
+	msg := m.turn.last().OnBehalfOf()
 	return msg.Origin.Channel + ":" + msg.Sender.ID, msg.Origin.Channel + ":" + msg.Peer.ID
 }
 

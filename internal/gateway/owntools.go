@@ -45,6 +45,9 @@ func (g *Gateway) sendForAgent(ctx context.Context, caller *tool.Caller, args me
 	if err != nil {
 		return "", err
 	}
+	if account := caller.Config.Account(to.Channel, to.Account); account == nil || !account.AgentsSend {
+		return "", errors.New("this tool is switched off for that account; put it in your answer instead")
+	}
 	reply := deliver.NewReply(to, "", markup.Render(g.credentials.Redact(args.Message), formatFor(caller.Config, to)))
 	if path := cmp.Or(args.Media, args.FilePath); path != "" {
 		limit, err := fileLimit(caller.Config, to)

@@ -27,13 +27,18 @@ func (t *turn) prepare(ctx context.Context) {
 	}
 	job := t.last()
 	t.caller = &tool.Caller{
-		Config: t.snap.Config, Agent: t.agent, Trust: job.Trust, Models: t.call().Models, SessionKey: job.SessionKey, RuntimeKey: job.RuntimeKey,
+		Config: t.snap.Config, Agent: t.agent, Trust: job.Trust, SessionKey: job.SessionKey, RuntimeKey: job.RuntimeKey,
+	}
+	for _, ref := range t.call().Models {
+		if m, err := t.snap.Models.Find(ref); err == nil {
+			t.caller.Models = append(t.caller.Models, m.Ref())
+		}
 	}
 	if to, ok := destination(job); ok {
 		t.caller.ReplyTo = &to
 	}
 	for i := range t.jobs {
-		t.caller.Messages = append(t.caller.Messages, &t.jobs[i].Message)
+		t.caller.Messages = append(t.caller.Messages, t.jobs[i].OnBehalfOf())
 	}
 	t.tools = t.g.toolsFor(ctx, t.snap, t.caller)
 	view := workspace.View{Private: job.Trust > tool.Guest, CanRead: slices.ContainsFunc(t.tools, func(x tool.Tool) bool { return x.Name == "read" })}

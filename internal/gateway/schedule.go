@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"cmp"
+	"context"
 	"errors"
 
 	"pincer/internal/admit"
@@ -35,7 +36,31 @@ func (h scheduleHost) Start(task schedule.Task, done func(error)) error {
 	job.Scheduled, job.Heartbeat, job.Fresh = true, task.Heartbeat, task.Fresh
 	job.Override = store.Settings{Model: task.Model, Thinking: task.Thinking}
 	a.verdict.Authority = admit.NoCommands
-	return h.start(a, func(o outcome) { done(o.err) })
+	if job.Asker = task.Asker; task.Asker != nil {
+		verdict := h.recheck(task.Asker)
+		if verdict.Outcome != admit.Admitted || task.Trust > tool.Guest && !verdict.Owner {
+			return errors.New("whoever scheduled it no longer has the right to; remove the job, or add it again")
+		}
+		job.Owner, job.RuntimeKey = verdict.Owner, cmp.Or(snap.router.Route(task.Asker, verdict.Owner).Targets...).RuntimeKey
+	}
+	return h.start(a, func(o outcome) {
+		if o.reply != nil && !h.serving.Load() {
+			h.await(context.Background(), o.reply.Key, *task.To, o.delivered)
+		}
+		done(o.err)
+	})
+}
+
+// recheck judges an earlier message by the config in force now.
+func (g *Gateway) recheck(msg *chat.Inbound) admit.Verdict {
+	door := admit.Door{Account: g.Config().Account(msg.Origin.Channel, msg.Origin.Account)}
+	if door.Account == nil || !door.Account.Enabled || door.Account.ListenOnly {
+		return admit.Verdict{}
+	}
+	if l := g.links.Find(msg.Origin.Channel, msg.Origin.Account); l != nil {
+		door.Self = l.Self()
+	}
+	return door.Check(msg, g.pairing.Approval(msg))
 }
 
 func (h scheduleHost) OwnerChat(agent *config.Agent) (*chat.Address, error) {
@@ -47,12 +72,7 @@ func (h scheduleHost) OwnerChat(agent *config.Agent) (*chat.Address, error) {
 	if msg == nil || err != nil {
 		return nil, err
 	}
-	// The config may have changed since, and made a guest of the owner.
-	door := admit.Door{Account: h.Config().Account(msg.Origin.Channel, msg.Origin.Account)}
-	if l := h.links.Find(msg.Origin.Channel, msg.Origin.Account); l != nil {
-		door.Self = l.Self()
-	}
-	if door.Account == nil || !door.Account.Enabled || door.Account.ListenOnly || !door.Check(msg, h.pairing.Approval(msg)).Owner {
+	if !h.recheck(msg).Owner {
 		return nil, nil
 	}
 	return &msg.Origin, nil

@@ -240,3 +240,17 @@ func TestTheFirstRequestIsSmallAndTheToolListStable(t *testing.T) {
 		}
 	})
 }
+
+func TestAJobStopsRunningWhenItsMakerIsNoLongerAnOwner(t *testing.T) {
+	run(t, "", func(r *rig) {
+		r.model.follow(calling(`cron {"action": "add", "every": "1h", "message": "report"}`))
+		r.receive(dm("own", "report hourly"))
+		r.lacks(toolResults(r.model.last())[0], "Error")
+		r.model.follow(nil)
+		r.pass(time.Hour + time.Minute)
+		r.wantSent("own: A2", "own: A3")
+		r.reload(`{ commands: { ownerAllowFrom: ["fake:another"] } }`)
+		r.pass(3 * time.Hour)
+		r.wantSent()
+	})
+}

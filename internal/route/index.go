@@ -102,14 +102,12 @@ func (x *index) match(q *query) (*config.Binding, Tier) {
 		{Account, Account, false, []string{q.Origin.Account}},
 		{Channel, Channel, false, []string{""}},
 	} {
-		rank := len(x.ranked)
 		for _, value := range step.values {
 			if id, ok := x.slots[slot{step.filedUnder, q.Origin.Channel, value, step.direct}]; ok {
-				rank = min(rank, x.bestIn(id, q))
+				if rank := x.bestIn(id, q); rank < len(x.ranked) {
+					return x.ranked[rank], step.tier
+				}
 			}
-		}
-		if rank < len(x.ranked) {
-			return x.ranked[rank], step.tier
 		}
 	}
 	return nil, Default

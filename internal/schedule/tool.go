@@ -72,7 +72,7 @@ func askerOf(caller *tool.Caller) *chat.Inbound {
 	if caller.Config.Account(msg.Origin.Channel, msg.Origin.Account) == nil || msg.Origin.Chat == "" {
 		return nil
 	}
-	return &chat.Inbound{Origin: msg.Origin, Peer: msg.Peer, Sender: msg.Sender}
+	return msg.Provenance()
 }
 
 func (s *Scheduler) addFor(caller *tool.Caller, asker *chat.Inbound, args toolArgs) (string, error) {

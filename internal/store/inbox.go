@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"database/sql"
 	"encoding/json"
 	"time"
@@ -47,6 +48,8 @@ type Job struct {
 	// Scheduled marks a job that the clock started, which a Heartbeat is too.
 	Scheduled bool `json:"scheduled,omitempty"`
 	Heartbeat bool `json:"heartbeat,omitempty"`
+	// Asker is whoever scheduled the job from a chat. It runs with their rights and on their budget.
+	Asker *chat.Inbound `json:"asker,omitempty"`
 	// Fresh starts the session's transcript anew.
 	Fresh bool `json:"fresh,omitempty"`
 
@@ -59,6 +62,9 @@ type Job struct {
 	After  string `json:"after,omitempty"`
 	Before string `json:"before,omitempty"`
 }
+
+// OnBehalfOf returns the message whose sender and chat the job is judged by.
+func (j *Job) OnBehalfOf() *chat.Inbound { return cmp.Or(j.Asker, &j.Message) }
 
 // FirstSight records an event and reports whether it is new.
 func (tx *Tx) FirstSight(event string, now time.Time) (bool, error) {

@@ -5,7 +5,7 @@ import "pincer/internal/chat"
 // NoteOwnerChat remembers where, and as whom, an owner last wrote to the agent.
 func (tx *Tx) NoteOwnerChat(msg *chat.Inbound) error {
 	_, err := tx.insert(`INSERT INTO owner_chat VALUES (1, ?) ON CONFLICT DO UPDATE SET body = excluded.body WHERE body != excluded.body`,
-		chat.Inbound{Origin: msg.Origin, Peer: msg.Peer, Sender: msg.Sender})
+		msg.Provenance())
 	return err
 }
 

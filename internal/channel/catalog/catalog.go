@@ -8,21 +8,22 @@ import (
 	"pincer/internal/channel"
 	"pincer/internal/channel/irc"
 	"pincer/internal/channel/telegram"
+	"pincer/internal/channel/whatsapp"
 )
 
 // All returns every known platform. Those without an adapter are here so that
 // configs which name them can be checked, and their routes explained.
 func All() channel.Catalog {
 	return channel.Catalog{
-		{ID: "whatsapp", Label: "WhatsApp", Prefixes: []string{"whatsapp"}, Personal: true, SenderID: whatsAppSender, GroupID: matching(`^[\d-]+@(g\.us|newsletter)$`)},
+		whatsapp.Descriptor,
 		telegram.Descriptor,
-		{ID: "discord", Label: "Discord", Prefixes: []string{"discord"}, SenderID: user(`^\d+$`), GroupID: matching(`^\d+$`)},
-		{ID: "slack", Label: "Slack", Prefixes: []string{"slack"}, SenderID: user(`^[uw][a-z0-9]+$`), GroupID: matching(`^[CG][A-Z0-9]+$`)},
-		{ID: "signal", Label: "Signal", Prefixes: []string{"signal"}, Personal: true, ExactGroupIDs: true, SenderID: phoneOr(`^uuid:[0-9a-f-]+$`), GroupID: matching(`^[\w+/-]{6,}=*$`)},
-		{ID: "imessage", Label: "iMessage", Personal: true, SenderID: phoneOr(`^\S+@\S+$`), GroupID: matching(`^(chat_id:)?\d+$`)},
+		{ID: "discord", Label: "Discord", Prefixes: []string{"discord"}, Workplace: true, Guilds: true, SenderID: user(`^\d+$`), GroupID: matching(`^\d+$`)},
+		{ID: "slack", Label: "Slack", Prefixes: []string{"slack"}, Workplace: true, SenderID: user(`^[uw][a-z0-9]+$`), GroupID: matching(`^[CG][A-Z0-9]+$`)},
+		{ID: "signal", Label: "Signal", Prefixes: []string{"signal"}, GroupsAsSenders: true, Personal: true, ExactGroupIDs: true, SenderID: phoneOr(`^uuid:[0-9a-f-]+$`), GroupID: matching(`^[\w+/-]{6,}=*$`)},
+		{ID: "imessage", Label: "iMessage", GroupsAsSenders: true, Personal: true, SenderID: phoneOr(`^\S+@\S+$`), GroupID: func(entry string) (string, bool) { return matching(`^\d+$`)(strings.TrimPrefix(entry, "chat_id:")) }},
 		irc.Descriptor,
 		{ID: "line", Label: "LINE", Prefixes: []string{"line"}, SenderID: user(`^u[0-9a-f]+$`), GroupID: matching(`^[CR][0-9a-f]+$`)},
-		{ID: "googlechat", Label: "Google Chat", Prefixes: []string{"googlechat", "google-chat", "gchat"}, SenderID: user(`^users/\S+$`), GroupID: matching(`^spaces/\S+$`)},
+		{ID: "googlechat", Label: "Google Chat", Workplace: true, Prefixes: []string{"googlechat", "google-chat", "gchat"}, SenderID: user(`^users/\S+$`), GroupID: matching(`^spaces/\S+$`)},
 		{ID: "matrix", Label: "Matrix", ExactGroupIDs: true, SenderID: user(`^@\S+:\S+$`), GroupID: matching(`^[!#]\S+$`)},
 	}
 }
@@ -46,16 +47,4 @@ func phoneOr(pattern string) grammar {
 		}
 		return user(pattern)(entry)
 	}
-}
-
-func whatsAppSender(entry string) (string, bool) {
-	local, server, _ := strings.Cut(entry, "@")
-	local, _, _ = strings.Cut(local, ":")
-	switch server {
-	case "lid":
-		return local + "@lid", true
-	case "", "s.whatsapp.net":
-		return channel.Phone(local)
-	}
-	return "", false
 }
