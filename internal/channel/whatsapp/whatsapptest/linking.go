@@ -1,0 +1,158 @@
+package whatsapptest
+
+import (
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/hkdf"
+	"crypto/hmac"
+	"crypto/pbkdf2"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base64"
+	"slices"
+	"strings"
+	"time"
+
+	"go.mau.fi/whatsmeow"
+	"go.mau.fi/whatsmeow/proto/waAdv"
+	"go.mau.fi/whatsmeow/types"
+	"go.mau.fi/whatsmeow/util/gcmutil"
+	"go.mau.fi/whatsmeow/util/keys"
+	"golang.org/x/crypto/curve25519"
+	"google.golang.org/protobuf/proto"
+)
+
+const (
+	qrCodesPerOffer = 3
+	codeRequest     = "link_code_companion_reg"
+)
+
+// An offer is a client waiting to be linked.
+type offer struct {
+	conn *conn
+	// hello and finish are the client's two steps in linking by code.
+	hello, finish *node
+	confirmed     bool
+}
+
+func (s *Server) offerLink(c *conn) {
+	c.offer = &offer{conn: c}
+	var refs []node
+	for range qrCodesPerOffer {
+		ref := "2@" + rand.Text()
+		s.offers[ref] = c.offer
+		refs = append(refs, node{Tag: "ref", Content: []byte(ref)})
+	}
+	s.request(c, node{Tag: "pair-device", Content: refs})
+}
+
+func (s *Server) request(c *conn, content node) {
+	c.send(node{Tag: "iq", Attrs: attrs{"from": types.ServerJID, "id": s.nextID(), "type": "set", "t": time.Now().Unix()}, Content: []node{content}})
+}
+
+func (s *Server) handleUnlinked(c *conn, stanza *node) {
+	step := stanza.GetChildByTag(codeRequest)
+	_, signed := stanza.GetOptionalChildByTag("pair-device-sign")
+	switch {
+	case signed:
+		c.offer.confirmed = true
+		c.dismiss(node{Tag: "stream:error", Attrs: attrs{"code": "515"}})
+	case step.Attrs["stage"] == "companion_hello":
+		number := jidAt(&step, "jid").User
+		c.offer.hello, s.offers[number] = &step, c.offer
+		c.reply(stanza, node{Tag: codeRequest, Content: []node{{Tag: "link_code_pairing_ref", Content: []byte(number)}}})
+	case step.Attrs["stage"] == "companion_finish":
+		c.offer.finish = &step
+		c.reply(stanza)
+	case stanza.Attrs["xmlns"] == "w:p":
+		c.reply(stanza)
+	}
+}
+
+// Scan links the client that shows a QR code to this person's account.
+func (p *Person) Scan(qr string) *Device {
+	t := p.server.t
+	t.Helper()
+	_, content, _ := strings.Cut(qr, "#")
+	fields := strings.Split(content, ",")
+	o := read(p.server, func() *offer { return p.server.offers[fields[0]] })
+	if o == nil || len(fields) < 4 {
+		t.Fatalf("%q is no code of this server", qr)
+	}
+	return p.link(o, must(base64.StdEncoding.DecodeString(fields[2])), must(base64.StdEncoding.DecodeString(fields[3])))
+}
+
+// TypeCode links the client that asked for a code for this person's number.
+func (p *Person) TypeCode(code string) *Device {
+	s, number := p.server, p.device.account.number.User
+	s.t.Helper()
+	o := read(s, func() *offer { return s.offers[number] })
+	if o == nil {
+		s.t.Fatalf("nobody asked for a code for %s", number)
+		return nil
+	}
+	code = strings.ReplaceAll(code, "-", "")
+	ours := keys.NewKeyPair()
+	theirs := maskWithCode(code, bytesAt(o.hello, "link_code_pairing_wrapped_companion_ephemeral_pub"))[48:]
+	saltAndIV := make([]byte, 48)
+	rand.Read(saltAndIV)
+	masked := maskWithCode(code, slices.Concat(saltAndIV, ours.Pub[:]))
+	s.mu.Update(func() {
+		o.conn.send(node{
+			Tag: "notification", Attrs: attrs{"from": types.ServerJID, "type": codeRequest, "id": s.nextID()},
+			Content: []node{{Tag: codeRequest, Content: []node{
+				{Tag: "link_code_pairing_ref", Content: []byte(number)},
+				{Tag: "link_code_pairing_wrapped_primary_ephemeral_pub", Content: masked},
+				{Tag: "primary_identity_pub", Content: p.store.IdentityKey.Pub[:]},
+			}}},
+		})
+	})
+	s.mu.Wait(s.t, "the client's key bundle", func() bool { return o.finish != nil })
+
+	shared := must(curve25519.X25519(ours.Priv[:], theirs))
+	sealed := bytesAt(o.finish, "link_code_pairing_wrapped_key_bundle")
+	key := must(hkdf.Key(sha256.New, shared, sealed[:32], "link_code_pairing_key_bundle_encryption_key", 32))
+	bundle, err := gcmutil.Decrypt(key, sealed[32:44], sealed[44:], nil)
+	if err != nil {
+		s.t.Fatalf("the code %s is wrong: %v", code, err)
+	}
+	identity, entropy := bundle[:32], bundle[64:]
+	material := slices.Concat(shared, must(curve25519.X25519(p.store.IdentityKey.Priv[:], identity)), entropy)
+	return p.link(o, identity, must(hkdf.Key(sha256.New, material, nil, "adv_secret", 32)))
+}
+
+// maskWithCode hides or reveals the key that follows a salt and an IV.
+func maskWithCode(code string, data []byte) []byte {
+	data = slices.Clone(data)
+	key := must(pbkdf2.Key(sha256.New, code, data[:32], 1<<17, 32))
+	cipher.NewCTR(must(aes.NewCipher(key)), data[32:48]).XORKeyStream(data[48:], data[48:])
+	return data
+}
+
+// link has the phone vouch for a client's identity key.
+func (p *Person) link(o *offer, identity, secret []byte) *Device {
+	s, a := p.server, p.device.account
+	s.t.Helper()
+	details := must(proto.Marshal(&waAdv.ADVDeviceIdentity{RawID: new(uint32(1)), KeyIndex: new(uint32(1))}))
+	signed := must(proto.Marshal(&waAdv.ADVSignedDeviceIdentity{
+		Details: details, AccountSignatureKey: p.store.IdentityKey.Pub[:],
+		AccountSignature: sign(p.store.IdentityKey, slices.Concat(whatsmeow.AdvAccountSignaturePrefix, details, identity)),
+	}))
+	mac := hmac.New(sha256.New, secret)
+	mac.Write(signed)
+
+	d := &Device{server: s, account: a, id: 2, linked: true, noiseKey: o.conn.clientKey}
+	s.mu.Update(func() {
+		for s.device(d.number()) != nil {
+			d.id++
+		}
+		a.devices = append(a.devices, d)
+		s.request(o.conn, node{Tag: "pair-success", Content: []node{
+			{Tag: "device-identity", Content: must(proto.Marshal(&waAdv.ADVSignedDeviceIdentityHMAC{Details: signed, HMAC: mac.Sum(nil)}))},
+			{Tag: "device", Attrs: attrs{"jid": d.number(), "lid": d.lid()}},
+			{Tag: "platform", Attrs: attrs{"name": "android"}},
+		}})
+	})
+	s.mu.Wait(s.t, "the client to confirm the link", func() bool { return o.confirmed })
+	return d
+}

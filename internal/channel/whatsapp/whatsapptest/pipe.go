@@ -1,0 +1,47 @@
+package whatsapptest
+
+import (
+	"context"
+	"errors"
+	"net"
+	"sync"
+)
+
+// A pipeListener accepts connections that are made in memory.
+type pipeListener struct {
+	arrivals chan net.Conn
+	closed   chan struct{}
+	closing  sync.Once
+}
+
+func newPipeListener() *pipeListener {
+	return &pipeListener{arrivals: make(chan net.Conn), closed: make(chan struct{})}
+}
+
+func (l *pipeListener) dial(ctx context.Context) (net.Conn, error) {
+	client, server := net.Pipe()
+	select {
+	case l.arrivals <- server:
+		return client, nil
+	case <-l.closed:
+		return nil, errors.New("connection refused")
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+func (l *pipeListener) Accept() (net.Conn, error) {
+	select {
+	case conn := <-l.arrivals:
+		return conn, nil
+	case <-l.closed:
+		return nil, net.ErrClosed
+	}
+}
+
+func (l *pipeListener) Close() error {
+	l.closing.Do(func() { close(l.closed) })
+	return nil
+}
+
+func (l *pipeListener) Addr() net.Addr { return &net.UnixAddr{Net: "pipe"} }
