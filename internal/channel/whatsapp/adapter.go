@@ -1,0 +1,104 @@
+package whatsapp
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+
+	"pincer/internal/channel"
+)
+
+type adapter struct {
+	account channel.Account
+	standIn dialFunc
+	session atomic.Pointer[session] // set while Run is connected
+}
+
+var (
+	_ channel.Adapter       = (*adapter)(nil)
+	_ channel.Linker        = (*adapter)(nil)
+	_ channel.Typer         = (*adapter)(nil)
+	_ channel.Reactor       = (*adapter)(nil)
+	_ channel.ReadMarker    = (*adapter)(nil)
+	_ channel.Fetcher       = (*adapter)(nil)
+	_ channel.GroupInformer = (*adapter)(nil)
+)
+
+// A session is a linked account at work on one connection.
+type session struct {
+	*connection
+	translator
+	db     *database
+	groups groupCache
+	host   channel.Host
+}
+
+func (a *adapter) Run(ctx context.Context, host channel.Host) error {
+	return a.withLink(ctx, func(db *database, c *connection) error {
+		s := &session{connection: c, db: db, host: host}
+		s.people = directory{lids: db.device.LIDs, contacts: db.device.Contacts}
+		s.groups = groupCache{conn: c, people: s.people}
+		c.handle = s.handleEvent
+		if !a.account.SendOnly {
+			c.listening = make(chan struct{})
+		}
+		self, err := c.logIn()
+		if err != nil {
+			return err
+		}
+		s.self = userOf(self.Person)
+		a.session.Store(s)
+		defer a.session.Store(nil)
+		host.Connected(self)
+		if c.listening != nil {
+			close(c.listening)
+		}
+		<-c.ctx.Done()
+		return context.Cause(c.ctx)
+	})
+}
+
+// withLink lends use a connection that is ready to log in. It forgets a link
+// that turns out to be dead.
+func (a *adapter) withLink(ctx context.Context, use func(*database, *connection) error) (err error) {
+	if !hasDatabase(a.account.Dir) {
+		return a.needsLogin(errNotLinked)
+	}
+	db, err := openDatabase(ctx, a.account.Dir, a.account.Log)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		db.close()
+		if errors.Is(err, errLoggedOut) {
+			err = errors.Join(err, removeDatabase(a.account.Dir))
+		}
+	}()
+	if !db.linked() {
+		return a.needsLogin(errNotLinked)
+	}
+	c := a.newConnection(ctx, db.device)
+	defer c.close()
+	return use(db, c)
+}
+
+// ask makes a request of the current session. When ctx ends, it stops waiting
+// but lets the request finish: whatsmeow, cancelled in the middle of a write,
+// can send its frames out of order, and that breaks the connection.
+func (a *adapter) ask(ctx context.Context, request func(*session) error) error {
+	s := a.session.Load()
+	if s == nil {
+		return errOffline
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	select {
+	case err := <-s.start(func() error { return request(s) }):
+		return classify(err)
+	case <-ctx.Done():
+		return classify(ctx.Err())
+	case <-s.ctx.Done():
+		return &channel.Error{Kind: channel.Uncertain, Err: errors.New("the connection ended before WhatsApp answered")}
+	}
+}

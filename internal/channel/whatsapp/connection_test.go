@@ -1,0 +1,182 @@
+package whatsapp
+
+import (
+	"context"
+	"testing"
+	"time"
+
+	waBinary "go.mau.fi/whatsmeow/binary"
+	"go.mau.fi/whatsmeow/types"
+
+	"pincer/internal/channel"
+	"pincer/internal/channel/channeltest"
+	"pincer/internal/channel/whatsapp/whatsapptest"
+	"pincer/internal/chat"
+)
+
+func TestEachDismissalNamesItsCauseAndRemedy(t *testing.T) {
+	t.Parallel()
+	refuse := func(reason int) func(*fixture) {
+		return func(f *fixture) {
+			f.device.RefuseLogins(reason)
+			f.run = f.host.Start(f.adapter)
+		}
+	}
+	for name, c := range map[string]struct {
+		dismiss       func(*fixture)
+		kind          channel.Failure
+		cause, remedy string
+	}{
+		"unlinked on the phone": {func(f *fixture) { f.connect(); f.device.Unlink() }, channel.Unauthorized, "logged this device out", loginRemedy},
+		"replaced":              {func(f *fixture) { f.connect(); f.device.Replace() }, channel.Permanent, "replaced", "stop the other gateway"},
+		"logged out":            {refuse(whatsapptest.LoggedOut), channel.Unauthorized, "logged this device out", loginRemedy},
+		"banned":                {refuse(whatsapptest.Banned), channel.Unauthorized, "banned", loginRemedy},
+		"suspended":             {refuse(whatsapptest.Suspended), channel.Permanent, "banned", "ban is over"},
+		"outdated":              {refuse(whatsapptest.Outdated), channel.Permanent, "outdated", "update pincer"},
+		"unavailable":           {refuse(whatsapptest.Unavailable), channel.Temporary, "503", ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newLinked(t)
+			before := f.device.Logins()
+			c.dismiss(f)
+			f.wantFailure(f.run.Wait(), c.kind, c.cause, c.remedy)
+			f.run.WaitNoGoroutines()
+			if n := f.device.Logins() - before; n != 1 {
+				t.Errorf("%d logins, want 1", n)
+			}
+			if kept := hasDatabase(f.account.Dir); kept != (c.kind != channel.Unauthorized) {
+				t.Errorf("keys kept = %v", kept)
+			}
+		})
+	}
+}
+
+func TestADismissalDoesNotWaitBehindTheBacklog(t *testing.T) {
+	t.Parallel()
+	f := newConnected(t)
+	hold := f.host.HoldNext()
+	f.ada.Say(f.owner, "hello")
+	hold.Wait()
+	f.device.Replace()
+	f.wantFailure(f.run.Wait(), channel.Permanent, "replaced", "")
+}
+
+func TestSixQuietHoursNeedNoReconnectAndNoPresence(t *testing.T) {
+	t.Parallel()
+	inBubble(t, func(t testing.TB) {
+		f := newConnected(t)
+		logins := f.device.Logins()
+		<-time.After(6 * time.Hour)
+		msg := f.hear(f.owner, "still there?")
+		f.check(f.adapter.Typing(t.Context(), msg.Origin))
+		f.check(f.adapter.MarkRead(t.Context(), msg))
+		f.say(msg.Origin.Chat, "yes")
+		if f.device.Logins() != logins || len(f.device.Sent("iq", "xmlns", "w:p")) < 6*60*2 {
+			t.Errorf("%d further logins and %d pings", f.device.Logins()-logins, len(f.device.Sent("iq", "xmlns", "w:p")))
+		}
+		// Either would tell WhatsApp to stop notifying the owner's phone.
+		f.device.WaitSent("receipt", "id", msg.ID, "type", "inactive")
+		if presence := f.device.Sent("presence"); presence != nil {
+			t.Errorf("the device announced itself: %v", presence)
+		}
+	})
+}
+
+func TestUnansweredKeepAlivesEndRun(t *testing.T) {
+	t.Parallel()
+	inBubble(t, func(t testing.TB) {
+		f := newConnected(t)
+		f.device.IgnorePings()
+		f.wantFailure(f.run.Wait(), channel.Temporary, "keep-alives", "")
+	})
+}
+
+type panickingHost struct{ *channeltest.Host }
+
+func (panickingHost) Receive(context.Context, ...chat.Inbound) error { panic("out of order") }
+
+func TestAPanicAcknowledgesNothing(t *testing.T) {
+	t.Parallel()
+	f := newLinked(t)
+	f.ada.Say(f.family, "keep me")
+	f.wantFailure(f.adapter.Run(t.Context(), panickingHost{f.host}), channel.Temporary, "out of order", "")
+	f.connect()
+	f.next("keep me")
+}
+
+func TestNothingOvertakesARefusedMessage(t *testing.T) {
+	t.Parallel()
+	f := newLinked(t)
+	f.ada.Say(f.family, "first")
+	f.ada.Say(f.family, "second")
+	f.host.RefuseNext()
+	f.wantFailure(f.host.Start(f.adapter).Wait(), channel.Temporary, "storing", "")
+	f.connect()
+	f.next("first")
+	f.next("second")
+}
+
+func TestAFailingStoreAcknowledgesNothing(t *testing.T) {
+	t.Parallel()
+	f := newConnected(t)
+	db, err := openDatabase(t.Context(), f.account.Dir, f.account.Log)
+	f.check(err)
+	defer db.close()
+	_, err = db.pool.Exec("CREATE TRIGGER full BEFORE INSERT ON whatsmeow_event_buffer BEGIN SELECT RAISE(FAIL, 'disk full'); END")
+	f.check(err)
+	f.ada.Say(f.owner, "keep me")
+	f.wantFailure(f.run.Wait(), channel.Temporary, "disk full", "")
+	f.device.WaitOffline()
+	if answers := append(f.device.Sent("ack"), f.device.Sent("receipt")...); answers != nil {
+		t.Errorf("the device answered: %v", answers)
+	}
+
+	_, err = db.pool.Exec("DROP TRIGGER full")
+	f.check(err)
+	f.connect()
+	f.next("keep me")
+}
+
+func TestSendOnlyLeavesMessagesWhereTheyAre(t *testing.T) {
+	t.Parallel()
+	f := newLinked(t)
+	f.ada.Say(f.family, "before")
+	f.account.SendOnly = true
+	f.open()
+	f.connect()
+	f.ada.Say(f.owner, "during")
+	f.say(f.ada.Number(), "one-off")
+	f.stop()
+	if n := f.device.Waiting(); n != 2 || f.host.Batches() != nil {
+		t.Fatalf("%d messages wait, and the host got %v", n, f.host.Batches())
+	}
+
+	f.account.SendOnly = false
+	f.open()
+	f.connect()
+	f.next("before")
+	f.next("during")
+}
+
+func TestAnUndecryptableMessageIsAskedForAgain(t *testing.T) {
+	t.Parallel()
+	f := newConnected(t)
+	for _, in := range []whatsapptest.Chat{f.owner, f.family} {
+		f.device.GarbleNext()
+		f.hear(in, "second time lucky")
+	}
+	f.waitLog("could not be decrypted")
+}
+
+func TestAWithheldViewOnceMessageIsLogged(t *testing.T) {
+	t.Parallel()
+	f := newConnected(t)
+	f.device.Inject(waBinary.Node{
+		Tag: "message", Attrs: waBinary.Attrs{"from": f.ada.JID(), "id": "3A01", "t": 1},
+		Content: []waBinary.Node{{Tag: "unavailable", Attrs: waBinary.Attrs{"type": "view_once"}}},
+	})
+	f.device.Inject(waBinary.Node{Tag: "message", Attrs: waBinary.Attrs{"from": types.ServerJID, "id": "3A02"}})
+	f.hear(f.owner, "still listening")
+	f.waitLog("keeps view-once messages from linked devices")
+	f.device.WaitDrained()
+}

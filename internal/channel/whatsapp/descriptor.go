@@ -1,0 +1,83 @@
+// Package whatsapp connects a number to WhatsApp as a linked device, through
+// whatsmeow. No other package imports that library.
+package whatsapp
+
+import (
+	"cmp"
+	"fmt"
+	"log/slog"
+	"strings"
+	"time"
+
+	"go.mau.fi/whatsmeow/types"
+
+	"pincer/internal/channel"
+	"pincer/internal/chat"
+	"pincer/internal/markup"
+)
+
+// Descriptor describes WhatsApp to the gateway.
+var Descriptor = &channel.Descriptor{
+	ID:              "whatsapp",
+	Label:           "WhatsApp",
+	LogName:         "web",
+	Prefixes:        []string{"whatsapp"},
+	SenderID:        senderID,
+	GroupID:         groupID,
+	ParseTarget:     parseTarget,
+	Personal:        true,
+	Redelivers:      true,
+	IdempotentSends: true,
+	SendsFiles:      true,
+	GroupHint:       "To mention a member, write @ and their number with no spaces, as in @15555550100.",
+	Format:          markup.Format{Dialect: markup.WhatsApp, Limit: 4000},
+	// WhatsApp gives no warning before it bans a number that writes like a machine.
+	Pace:        channel.Pace{Burst: 10, Interval: time.Second},
+	NewSettings: func() channel.Settings { return &settings{} },
+}
+
+// settings has no keys, since an account is linked rather than configured.
+type settings struct {
+	// standIn replaces every TLS dial in this package's tests.
+	standIn dialFunc
+}
+
+func (*settings) Validate() error  { return nil }
+func (*settings) Identity() string { return "" }
+
+func (s *settings) Open(account channel.Account) (channel.Adapter, error) {
+	account.Log = cmp.Or(account.Log, slog.New(slog.DiscardHandler))
+	a := &adapter{account: account, standIn: s.standIn}
+	if a.standIn == nil {
+		a.standIn = builtInStandIn()
+	}
+	return a, nil
+}
+
+func senderID(entry string) (string, bool) {
+	id := parseUser(entry).id()
+	return id, id != ""
+}
+
+func groupID(entry string) (string, bool) {
+	id := strings.TrimPrefix(strings.ToLower(strings.TrimSpace(entry)), "group:")
+	local, server, _ := strings.Cut(id, "@")
+	creator, created, old := strings.Cut(local, "-") // the oldest groups are named for their creation
+	if server != types.GroupServer && server != types.NewsletterServer || !isDigits(creator) || old && !isDigits(created) {
+		return "", false
+	}
+	return id, true
+}
+
+func parseTarget(target string) (chat.Address, error) {
+	id, ok := groupID(target)
+	if !ok {
+		id, ok = senderID(target)
+	}
+	if !ok {
+		return chat.Address{}, fmt.Errorf("%q is not a WhatsApp target: use a number with its country code, <id>@g.us or <id>@newsletter", target)
+	}
+	return chat.Address{Chat: id}, nil
+}
+
+func isDigits(s string) bool { return s != "" && strings.Trim(s, "0123456789") == "" }

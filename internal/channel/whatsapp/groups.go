@@ -1,0 +1,135 @@
+package whatsapp
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"go.mau.fi/whatsmeow/types"
+	"go.mau.fi/whatsmeow/types/events"
+
+	"pincer/internal/channel"
+	"pincer/internal/chat"
+)
+
+const (
+	// groupTimeout is how long a group's first message can wait for its details.
+	groupTimeout = 10 * time.Second
+	// groupRetry keeps a group whose details are withheld from costing a request per message.
+	groupRetry = 5 * time.Minute
+)
+
+// A group is a snapshot: its members are never changed in place.
+type group struct {
+	subject  string
+	members  []user
+	byNumber bool
+	timer    timer
+
+	err      error
+	failedAt time.Time
+}
+
+// address is how the group's own messages name a member.
+func (g group) address(member user) types.JID {
+	if g.byNumber && member.number != "" {
+		return member.numberJID()
+	}
+	return member.jid()
+}
+
+// A groupCache asks about each group once per connection, then follows its changes.
+type groupCache struct {
+	conn   *connection
+	people directory
+
+	mu    sync.Mutex // held during a request, so that no change is missed
+	known map[types.JID]group
+}
+
+func (c *groupCache) get(id types.JID) (group, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	g, known := c.known[id]
+	if !known || g.err != nil && time.Since(g.failedAt) > groupRetry {
+		g = c.fetch(id)
+		if c.known == nil {
+			c.known = map[types.JID]group{}
+		}
+		c.known[id] = g
+	}
+	return g, g.err
+}
+
+func (c *groupCache) fetch(id types.JID) group {
+	ctx, cancel := context.WithTimeout(c.conn.ctx, groupTimeout)
+	defer cancel()
+	info, err := c.conn.client.GetGroupInfo(ctx, id)
+	if err != nil {
+		if c.conn.ctx.Err() == nil {
+			c.conn.log.Warn("a group's details are not available", "chat", id.String(), "error", err)
+		}
+		return group{err: err, failedAt: time.Now()}
+	}
+	g := group{subject: info.Name, byNumber: info.AddressingMode != types.AddressingModeLID, timer: timer{seconds: info.DisappearingTimer}}
+	for _, member := range info.Participants {
+		if u := userAt(member.JID, member.PhoneNumber, member.LID); u.id() != "" {
+			g.members = append(g.members, c.people.complete(ctx, u))
+		}
+	}
+	return g
+}
+
+func (c *groupCache) forget(id types.JID) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.known, id)
+}
+
+func (c *groupCache) apply(change *events.GroupInfo) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	g, known := c.known[change.JID]
+	if !known || g.err != nil {
+		delete(c.known, change.JID) // whatever changed may have been the obstacle
+		return
+	}
+	if change.Name != nil {
+		g.subject = change.Name.Name
+	}
+	if change.Ephemeral != nil {
+		g.timer = timer{seconds: change.Ephemeral.DisappearingTimer}
+	}
+	// A change from the backlog may be older than the snapshot, so adding must be repeatable.
+	g.members = slices.Clone(g.members)
+	for i, address := range slices.Concat(change.Join, change.Leave) {
+		member := c.people.complete(c.conn.ctx, userAt(address))
+		g.members = slices.DeleteFunc(g.members, member.is)
+		if i < len(change.Join) && member.id() != "" {
+			g.members = append(g.members, member)
+		}
+	}
+	c.known[change.JID] = g
+}
+
+func (a *adapter) GroupInfo(ctx context.Context, at chat.Address) (chat.GroupInfo, error) {
+	var info chat.GroupInfo
+	err := a.ask(ctx, func(s *session) error {
+		id, err := types.ParseJID(at.Chat)
+		if err != nil || id.Server != types.GroupServer {
+			return &channel.Error{Kind: channel.Permanent, Err: fmt.Errorf("%q is not a group", at.Chat)}
+		}
+		g, err := s.groups.get(id)
+		info.Subject = g.subject
+		for _, member := range g.members {
+			info.Members = append(info.Members, s.people.person(s.ctx, s.people.complete(s.ctx, member)))
+		}
+		return err
+	})
+	if err != nil {
+		return chat.GroupInfo{}, err
+	}
+	return info, nil
+}

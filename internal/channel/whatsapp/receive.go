@@ -1,0 +1,124 @@
+package whatsapp
+
+import (
+	"errors"
+	"fmt"
+
+	"go.mau.fi/whatsmeow/proto/waE2E"
+	"go.mau.fi/whatsmeow/types"
+	"go.mau.fi/whatsmeow/types/events"
+
+	"pincer/internal/chat"
+)
+
+func (s *session) handleEvent(event any) error {
+	switch event := event.(type) {
+	case *events.Message:
+		return s.receive(event)
+	case *events.UndecryptableMessage:
+		reason := "it could not be decrypted; the sender was asked to send it again"
+		if event.UnavailableType == events.UnavailableTypeViewOnce {
+			reason = "WhatsApp keeps view-once messages from linked devices"
+		}
+		s.logSkipped(&event.Info, reason)
+	case *events.GroupInfo:
+		s.groups.apply(event)
+	case *events.JoinedGroup:
+		s.groups.forget(event.JID)
+	}
+	return nil
+}
+
+func (s *session) logSkipped(info *types.MessageInfo, reason string) {
+	s.log.Warn("message skipped", "chat", info.Chat.String(), "sender", info.Sender.ToNonAD().String(), "id", info.ID, "reason", reason)
+}
+
+// receive fails only for what a new connection might cure.
+func (s *session) receive(event *events.Message) error {
+	info := &event.Info
+	if info.Chat.Server == types.BroadcastServer || info.Chat == types.PSAJID {
+		return nil
+	}
+	if history := event.Message.GetProtocolMessage().GetHistorySyncNotification(); history != nil && info.IsFromMe {
+		s.start(func() error { return s.learnFrom(history) })
+		return nil
+	}
+	var g group
+	if info.Chat.Server == types.GroupServer {
+		// This comes first because it brings the members' numbers. A failure has been logged.
+		g, _ = s.groups.get(info.Chat)
+	}
+	msg, chatTimer, err := s.read(event)
+	if err != nil && !errors.Is(err, errNothingSaid) {
+		s.logSkipped(info, err.Error())
+	}
+	if err != nil && chatTimer == nil {
+		return nil
+	}
+	if err := s.place(&msg, chatTimer); err != nil {
+		return fmt.Errorf("storing a chat's details: %w", err)
+	}
+	if msg.EventID == "" { // it only set the timer
+		return nil
+	}
+	msg.Subject = g.subject
+	if name := msg.Sender.Name; name != "" {
+		// whatsmeow saves it too, but in the background, and this turn may want it.
+		_, _, _ = s.people.contacts.PutPushName(s.ctx, userOf(msg.Sender).jid(), name)
+	}
+	if err := s.host.Receive(s.ctx, msg); err != nil {
+		// Not wrapped: however the host classifies it, the cure is to connect again.
+		return errors.New("storing an incoming message: " + err.Error())
+	}
+	return nil
+}
+
+// read opens a sealed edit and translates the message. One that makes this
+// panic would do so at every redelivery, so it is skipped like any bad message.
+func (s *session) read(event *events.Message) (msg chat.Inbound, chatTimer *timer, err error) {
+	err = s.contain(func() (err error) {
+		if sealed := event.Message.GetSecretEncryptedMessage(); sealed.GetSecretEncType() == waE2E.SecretEncryptedMessage_MESSAGE_EDIT {
+			if event.Message, err = s.client.DecryptSecretEncryptedMessage(s.ctx, event); err != nil {
+				return fmt.Errorf("it is an edit that cannot be opened: %w", err)
+			}
+			if event.Message.GetProtocolMessage() == nil {
+				event.Message = s.client.BuildEdit(event.Info.Chat, sealed.GetTargetMessageKey().GetID(), event.Message)
+			}
+		}
+		msg, chatTimer, err = s.translate(s.ctx, event)
+		return err
+	})
+	return msg, chatTimer, err
+}
+
+// place gives a message its chat's lasting address, and keeps that chat's timer for replies.
+func (s *session) place(msg *chat.Inbound, seen *timer) error {
+	record, err := s.chatRecord(msg.Peer.ID)
+	if err != nil {
+		return err
+	}
+	msg.Origin.Chat = record.address
+	changed := seen != nil && seen.seconds != record.timer.seconds
+	if changed {
+		record.timer = *seen
+	}
+	if changed || !record.stored && msg.Peer.Kind == chat.Direct {
+		return s.db.saveChat(s.ctx, record)
+	}
+	return nil
+}
+
+func (s *session) chatRecord(id string) (chatRecord, error) {
+	if peer := parseUser(id); peer.id() != "" {
+		return s.db.directChat(s.ctx, s.people.complete(s.ctx, peer))
+	}
+	return s.db.chat(s.ctx, id)
+}
+
+// learnFrom lets whatsmeow take numbers, names and tokens from the phone's
+// history. The old messages in it go nowhere.
+func (s *session) learnFrom(history *waE2E.HistorySyncNotification) error {
+	_, err := s.client.DownloadHistorySync(s.ctx, history, true)
+	s.log.Debug("read the phone's contacts from its history", "error", withoutURL(err))
+	return err
+}

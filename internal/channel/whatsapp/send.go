@@ -1,0 +1,130 @@
+package whatsapp
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"go.mau.fi/whatsmeow"
+	"go.mau.fi/whatsmeow/proto/waE2E"
+	"go.mau.fi/whatsmeow/types"
+	"google.golang.org/protobuf/proto"
+
+	"pincer/internal/channel"
+	"pincer/internal/chat"
+)
+
+// A destination is a chat, with what a message to it must respect.
+type destination struct {
+	jid   types.JID
+	group group // zero unless it is a group whose details are known
+	timer timer
+}
+
+func (s *session) destination(to chat.Address) (destination, error) {
+	record, err := s.chatRecord(to.Chat)
+	if err != nil {
+		return destination{}, err
+	}
+	d := destination{timer: record.timer}
+	if peer := parseUser(to.Chat); peer.id() != "" {
+		d.jid = s.complete(s.ctx, peer).jid()
+		return d, nil
+	}
+	id, ok := groupID(to.Chat)
+	if d.jid, err = types.ParseJID(id); !ok || err != nil {
+		return d, &channel.Error{Kind: channel.Permanent, Err: fmt.Errorf("%q is not a WhatsApp chat", to.Chat)}
+	}
+	if d.jid.Server == types.GroupServer {
+		if g, err := s.groups.get(d.jid); err == nil {
+			d.group, d.timer = g, g.timer
+		}
+	}
+	return d, nil
+}
+
+// tell is ask for a request that goes to a chat.
+func (a *adapter) tell(ctx context.Context, to chat.Address, request func(*session, destination) error) error {
+	return a.ask(ctx, func(s *session) error {
+		d, err := s.destination(to)
+		if err != nil {
+			return err
+		}
+		return request(s, d)
+	})
+}
+
+// author is a person's address as a destination's own messages have it.
+func (s *session) author(d destination, person chat.Person) types.JID {
+	return d.group.address(s.complete(s.ctx, userOf(person)))
+}
+
+func (a *adapter) Send(ctx context.Context, msg chat.Outbound) error {
+	return a.tell(ctx, msg.To, func(s *session, to destination) (err error) {
+		extra := whatsmeow.SendRequestExtra{ID: messageID(s.self, msg.Key)}
+		context := s.messageContext(to, msg.ReplyTo)
+		var message *waE2E.Message
+		if msg.File == nil {
+			message = textMessage(msg.Text, to.group, context)
+		} else if message, extra.MediaHandle, err = s.upload(to.jid, msg.File, context); err != nil {
+			return err
+		}
+		_, err = s.client.SendMessage(s.ctx, to.jid, message, extra)
+		return err
+	})
+}
+
+func (s *session) messageContext(to destination, quote *chat.Quote) *waE2E.ContextInfo {
+	context := &waE2E.ContextInfo{}
+	if to.timer.seconds != 0 {
+		context.Expiration = &to.timer.seconds
+		if to.timer.setAt != 0 {
+			context.EphemeralSettingTimestamp = &to.timer.setAt
+		}
+	}
+	if quote != nil && quote.ID != "" {
+		if author := s.author(to, quote.Sender); author.User != "" {
+			context.StanzaID, context.Participant = &quote.ID, new(author.String())
+			context.QuotedMessage = &waE2E.Message{Conversation: &quote.Text}
+		}
+	}
+	return context
+}
+
+func textMessage(text string, in group, context *waE2E.ContextInfo) *waE2E.Message {
+	text, context.MentionedJID = linkMentions(text, in)
+	if proto.Size(context) == 0 {
+		return &waE2E.Message{Conversation: &text}
+	}
+	return &waE2E.Message{ExtendedTextMessage: &waE2E.ExtendedTextMessage{Text: &text, ContextInfo: context}}
+}
+
+// Typing does not come with a claim to be online, which would silence the owner's phone.
+func (a *adapter) Typing(ctx context.Context, to chat.Address) error {
+	return a.tell(ctx, to, func(s *session, to destination) error {
+		if ctx.Err() != nil { // the answer may be out already
+			return ctx.Err()
+		}
+		return s.client.SendChatPresence(s.ctx, to.jid, types.ChatPresenceComposing, types.ChatPresenceMediaText)
+	})
+}
+
+func (a *adapter) React(ctx context.Context, msg chat.Inbound, emoji string) error {
+	return a.tell(ctx, msg.Origin, func(s *session, in destination) error {
+		if in.jid.Server == types.NewsletterServer {
+			return &channel.Error{Kind: channel.Permanent, Err: fmt.Errorf("%s is a channel, where pincer does not react", in.jid)}
+		}
+		reaction := s.client.BuildReaction(in.jid, s.author(in, msg.Sender), msg.ID, emoji)
+		_, err := s.client.SendMessage(s.ctx, in.jid, reaction)
+		return err
+	})
+}
+
+func (a *adapter) MarkRead(ctx context.Context, msg chat.Inbound) error {
+	return a.tell(ctx, msg.Origin, func(s *session, in destination) error {
+		if in.jid.Server == types.NewsletterServer || userOf(msg.Sender).is(s.self) {
+			return nil // there is nobody to tell
+		}
+		return s.client.MarkRead(s.ctx, []types.MessageID{msg.ID}, time.Now(), in.jid, s.author(in, msg.Sender))
+	})
+}
