@@ -1,0 +1,65 @@
+package configedit
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"pincer/internal/json5"
+	"pincer/internal/secret"
+)
+
+// Mask stands in for a secret, as it does in OpenClaw.
+const Mask = "__OPENCLAW_REDACTED__"
+
+// A masker goes by the names of keys too, since pincer reads only some of the sections that hold secrets.
+type masker struct {
+	known                           secret.Redactor
+	secretKey, reference, inAddress *regexp.Regexp
+}
+
+// Masked is Get, with Mask in place of each secret. References to secrets are shown as written.
+func (d *Draft) Masked(path string) (*json5.Node, error) {
+	steps, err := json5.ParsePath(path)
+	if err != nil {
+		return nil, err
+	}
+	root, err := d.view(steps)
+	if err != nil {
+		return nil, err
+	}
+	m := masker{
+		secretKey: regexp.MustCompile(`(?i)(token|secrets?|passw(or)?d|passphrase|(api|access|private|secret|signing|encrypt(ion)?|license)[_-]?keys?|credentials?|authorization|cookies?|serviceAccount|headers)$|^(key|env)$`),
+		reference: regexp.MustCompile(`^((Bearer )?\$\{[A-Z_][A-Z0-9_]*\}|\$[A-Z_][A-Z0-9_]*)$`),
+		inAddress: regexp.MustCompile(`(?i)://[^/\s]*@|(token|key|secret|password|signature|auth)=[^$]`),
+	}
+	if cfg, err := d.Load(); err == nil { // a config that does not load can still be looked at
+		m.known.Add(cfg.Secrets...)
+	}
+	for _, member := range root.Members {
+		m.mask(member.Value, member.Key != "secrets" && m.secretKey.MatchString(member.Key))
+	}
+	return descend(root, steps), nil
+}
+
+func (m *masker) mask(n *json5.Node, isSecret bool) {
+	if isSecretRef(n) || m.reference.MatchString(n.Text) {
+		return
+	}
+	for i, item := range n.Items {
+		afterFlag := i > 0 && strings.HasPrefix(n.Items[i-1].Text, "-") && m.secretKey.MatchString(n.Items[i-1].Text)
+		m.mask(item, isSecret || afterFlag)
+	}
+	for _, member := range n.Members {
+		m.mask(member.Value, isSecret || m.secretKey.MatchString(member.Key))
+	}
+	isText := n.Kind == json5.String || n.Kind == json5.Number
+	if isText && n.Text != "" && (isSecret || m.inAddress.MatchString(n.Text) || m.known.Redact(n.Text) != n.Text) {
+		n.Kind, n.Text = json5.String, Mask
+	}
+}
+
+func isSecretRef(n *json5.Node) bool {
+	return n.Get("source") != nil && n.Get("id") != nil &&
+		!slices.ContainsFunc(n.Members, func(m json5.Member) bool { return m.Key != "source" && m.Key != "provider" && m.Key != "id" })
+}
