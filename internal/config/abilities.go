@@ -15,6 +15,9 @@ type Services struct {
 	Media  Media
 	Cron   Cron
 	Resets Resets
+
+	// SessionStore, if set, is one more place to look for OpenClaw's sessions.
+	SessionStore string
 }
 
 // agentNodes are the places where one agent's settings may stand.
@@ -27,6 +30,7 @@ type agentNodes struct {
 // abilities runs last, once bindings have named every agent.
 func (l *loader) abilities(root *node, cfg *Config) {
 	cfg.Services = Services{Web: l.web(root, cfg), MCP: l.mcp(root, cfg), Media: l.media(root, cfg), Cron: l.cron(root), Resets: l.resets(root.get("session"))}
+	cfg.SessionStore = l.sessionStore(root)
 	for _, agent := range cfg.Agents.All {
 		nodes := agentNodes{root, root.at("agents", "defaults"), root.at("agents", "entries").peek(agent.ID)}
 		agent.Abilities = Abilities{

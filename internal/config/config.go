@@ -24,6 +24,7 @@ type Config struct {
 	Messages  Messages
 	Channels  map[string]*Channel
 	Logging   Logging
+	Server    Server
 	Services
 
 	// MaxConcurrent bounds the model calls in flight.
@@ -84,6 +85,7 @@ type loader struct {
 	resolved        map[secretRef]resolution
 	files           fileStates
 	secrets         []secret.Value
+	storedKey       func(provider string) secret.Value
 	problems        []Problem
 	reported        map[Problem]bool
 	// unresolved names the latest value that a missing variable or secret spoiled.
@@ -103,6 +105,7 @@ func (l *loader) build(root *node) *Config {
 	l.decodePositive(defaults.get("maxConcurrent"), &cfg.MaxConcurrent)
 
 	cfg.Messages = l.messages(root.get("messages"))
+	l.storedKey = l.storedKeys(root)
 	cfg.Models = l.models(root.get("models"), defaults)
 	cfg.Agents = l.agents(agents, cfg)
 	cfg.Session = l.session(root)
@@ -113,14 +116,7 @@ func (l *loader) build(root *node) *Config {
 	l.abilities(root, cfg)
 	cfg.Logging = l.logging(root.get("logging"))
 	l.warnOfSharedDMs(root.at("session", "dmScope"), cfg.Session.DM, cfg.Accounts)
-
-	var gateway struct {
-		Reload struct {
-			Mode string `config:"mode" oneof:"hybrid hot restart off"`
-		} `config:"reload"`
-	}
-	l.decode(root.get("gateway"), &gateway)
-	cfg.Reload = gateway.Reload.Mode != "off"
+	cfg.Server, cfg.Reload = l.server(root.get("gateway"))
 	return cfg
 }
 

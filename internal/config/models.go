@@ -268,6 +268,7 @@ func (l *loader) provider(id string, n *node) *Provider {
 			p.Vendor = cmp.Or(p.Vendor, builtin.id)
 		}
 	}
+	l.fallBackOnProfile(p)
 	if hostOf(p.BaseURL) == "" {
 		p.unusable = cmp.Or(p.unusable, fmt.Sprintf("set models.providers.%s.baseUrl to an http or https address", id))
 	}
@@ -280,6 +281,7 @@ func (l *loader) inherit(p *Provider, builtin builtinProvider) (api string) {
 	for _, name := range builtin.keyVars {
 		p.Key = cmp.Or(p.Key, l.keep(l.getenv(name)))
 	}
+	l.fallBackOnProfile(p)
 	atHome := hostOf(p.BaseURL) == hostOf(builtin.baseURL)
 	if p.Key == "" && atHome && builtin.api != APIOllama {
 		p.unusable = cmp.Or(p.unusable, l.unset(builtin.keyVars[0]).Error())

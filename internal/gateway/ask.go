@@ -99,6 +99,9 @@ func (g *Gateway) Begin(q Question) (sessionKey string, fresh bool, err error) {
 
 // start commits a local arrival, and has done called with its outcome.
 func (g *Gateway) start(a *arrival, done func(outcome)) error {
+	if err := g.imported(); err != nil {
+		return err
+	}
 	g.askers.Store(a.job.Event, done)
 	err := g.take([]*arrival{a})
 	if err != nil {

@@ -59,6 +59,7 @@ type Gateway struct {
 	credentials secret.Redactor
 	current     atomic.Pointer[snapshot]
 	serving     atomic.Bool
+	imported    func() error // catchUp, once
 
 	own      *store.DB // the gateway's own database
 	agents   databases
@@ -118,6 +119,7 @@ func Open(cfg *config.Config, options Options) (*Gateway, error) {
 	g.courier = deliver.New(deliver.Options{Config: g.Config, Links: g.links, Trail: g.trail, Redactor: g.redactor, Log: g.log})
 	g.scheduler = schedule.New(g.own, scheduleHost{g}, g.log)
 	g.agents.opened = g.holdReplies
+	g.imported = sync.OnceValue(g.catchUp)
 	if err := g.load(cfg); err != nil {
 		return nil, errors.Join(err, g.Close())
 	}
@@ -165,8 +167,11 @@ func (g *Gateway) Webhook(path string) http.Handler { return g.links.Webhook(pat
 // Redact masks the credentials in text that is meant for the operator.
 func (g *Gateway) Redact(text string) string { return g.redactor.Redact(text) }
 
-// Serve connects the accounts and takes up the work that was left. It returns at once.
+// Serve imports what is new from OpenClaw, connects the accounts and takes up the work that was left, without waiting for them.
 func (g *Gateway) Serve() error {
+	if err := g.imported(); err != nil {
+		return err
+	}
 	g.serving.Store(true)
 	var ctx context.Context
 	ctx, g.stopBackground = context.WithCancel(context.Background())
@@ -181,8 +186,8 @@ func (g *Gateway) Reload(cfg *config.Config) error {
 	if err := g.agents.openExisting(cfg); err != nil {
 		return err
 	}
-	g.publish(cfg)
 	g.mcp.Retain(cfg)
+	g.publish(cfg)
 	defer g.scheduler.Reload()
 	return g.apply(cfg)
 }

@@ -1,0 +1,129 @@
+package importer
+
+import (
+	"context"
+	"errors"
+
+	"pincer/internal/store"
+)
+
+const (
+	// A commit takes this many sessions or bytes of transcript.
+	batchSessions = 500
+	batchSize     = 4 << 20
+
+	storesMark = "stores"
+)
+
+// survey reads which sessions an agent has. Their transcripts can be read until release is called.
+func (r *run) survey(h holding) (report *AgentReport, sessions []*candidate, release func()) {
+	report = &AgentReport{ID: h.agent.ID, Database: store.AgentDB.In(h.agent.Dir)}
+	r.Agents = append(r.Agents, report)
+	var open []*database
+	for _, s := range h.sources {
+		var found []*candidate
+		var db *database
+		var err error
+		if !s.isDatabase() {
+			found, err = readIndex(s)
+		} else if db, err = openDatabase(s); err == nil {
+			open = append(open, db)
+			found, err = db.sessions()
+		}
+		if _, newer := errors.AsType[newerSchema](err); newer {
+			r.skip(s.path, err.Error(), "upgrade pincer, then run: pincer doctor --fix")
+		} else if err != nil {
+			r.unreadable(s.path, err)
+		}
+		if err != nil {
+			report.Mismatches++
+		}
+		for _, c := range found {
+			c.source = s
+		}
+		report.Stores, sessions = append(report.Stores, s.path), append(sessions, found...)
+	}
+	sessions = r.assignKeys(h.agent, sessions)
+	if report.Found = len(sessions); report.Found > 0 && r.cfg.Agents.Find(h.agent.ID) == nil {
+		r.skip("agent "+h.agent.ID, "it has sessions on disk but is not in the config, so no chat reaches them", "list it under agents to go on with them")
+	}
+	return report, sessions, func() {
+		for _, db := range open {
+			db.Close()
+		}
+		report.Bytes = databaseSize(report.Database)
+	}
+}
+
+func (r *run) importAgent(ctx context.Context, to Target, h holding, trustStamps bool) error {
+	db, err := to.Open(h.agent.Dir)
+	if err != nil {
+		return err
+	}
+	stamp := h.stamp() // before reading, so that a change meanwhile shows next time
+	if last, err := lastStamp(db); err != nil || trustStamps && last == stamp {
+		return err
+	}
+	if r.approved, err = store.Get(to.Own, (*store.Tx).Approvals); err != nil {
+		return err
+	}
+	report, sessions, release := r.survey(h)
+	defer release()
+
+	var batch []*conversion
+	size := 0
+	for i, c := range sessions {
+		before, err := store.Get(db, func(tx *store.Tx) (standing, error) { return standingOf(tx, c.key) })
+		if err = errors.Join(err, context.Cause(ctx)); err != nil {
+			return err
+		}
+		if before.Stamp == c.stamp() {
+			report.Current++
+		} else {
+			v := r.convert(h.agent, c)
+			batch = append(batch, v)
+			for _, b := range v.branches {
+				size += b.size
+			}
+		}
+		if size >= batchSize || len(batch) >= batchSessions || len(batch) > 0 && i == len(sessions)-1 {
+			if err := r.commit(db, report, batch); err != nil {
+				return err
+			}
+			batch, size = nil, 0
+			to.Progress(Progress{h.agent.ID, i + 1, len(sessions)})
+		}
+	}
+	return db.Write(func(tx *store.Tx) error { return tx.SetImportMark(storesMark, stamp) })
+}
+
+func lastStamp(db *store.DB) (string, error) {
+	return store.Get(db, func(tx *store.Tx) (string, error) { return store.ImportMark[string](tx, storesMark) })
+}
+
+func (r *run) commit(db *store.DB, report *AgentReport, batch []*conversion) error {
+	outcomes, counts := make([]outcome, len(batch)), make([]int, len(batch))
+	err := db.Write(func(tx *store.Tx) (err error) {
+		for i := 0; err == nil && i < len(batch); i++ {
+			outcomes[i], counts[i], err = batch[i].write(tx)
+		}
+		return err
+	})
+	for i := 0; err == nil && i < len(batch); i++ {
+		r.count(report, batch[i].session.Key, outcomes[i])
+		report.Messages += counts[i]
+	}
+	return err
+}
+
+func (r *run) count(report *AgentReport, key string, o outcome) {
+	switch o {
+	case imported:
+		report.Imported++
+	case current:
+		report.Current++
+	case kept:
+		report.Kept++
+		r.skip(key, "both pincer and OpenClaw have gone on with this session, so pincer's history is kept", "nothing; OpenClaw's part stays in its own files")
+	}
+}

@@ -1,0 +1,177 @@
+package importer
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"pincer/internal/chat"
+	"pincer/internal/config"
+	"pincer/internal/importer/foreign"
+	"pincer/internal/route"
+	"pincer/internal/schedule"
+	"pincer/internal/tool"
+)
+
+// A cronJob is a job as OpenClaw stores it.
+type cronJob struct {
+	ID, JobID, Name, AgentID string
+	Enabled                  *bool
+	CreatedAtMs              int64
+	// DeclarationKey marks a job that OpenClaw or a plugin made for its own upkeep.
+	DeclarationKey string
+	Trigger        *struct{}
+	// SessionKey and Owner name the session that made the job.
+	SessionKey    string
+	Owner         struct{ SessionKey string }
+	SessionTarget string
+	Schedule      struct {
+		Kind, At, Expr, TZ      string
+		AtMs, EveryMs, AnchorMs int64
+	}
+	Payload struct {
+		Kind, Text, Message, Model, Thinking string
+		ToolsAllow                           []string
+		ToolsAllowIsDefault                  bool
+		// Early releases kept the delivery here.
+		Deliver *bool
+		delivery
+	}
+	Delivery *struct {
+		Mode string
+		delivery
+	}
+}
+
+func (s *sharedState) readJobFile(path string) error {
+	var file struct{ Jobs []cronJob }
+	err := foreign.ReadJSON(path, &file)
+	s.jobs = append(s.jobs, file.Jobs...)
+	return err
+}
+
+func (s *sharedState) readJobRows(db *foreign.DB) error {
+	var text []byte
+	var id string
+	var enabled bool
+	return db.EachIn("cron_jobs", []string{"job_json", "job_id", "enabled"}, "", []any{&text, &id, &enabled}, func() error {
+		var job cronJob
+		if json.Unmarshal(text, &job) != nil {
+			job = cronJob{} // it is then named as one that cannot run
+		}
+		job.ID, job.Enabled = id, new(enabled)
+		s.jobs = append(s.jobs, job)
+		return nil
+	})
+}
+
+func (r *run) importJobs(to Target, jobs []cronJob) {
+	for i := range jobs {
+		j := &jobs[i]
+		enabled := j.Enabled == nil || *j.Enabled
+		if j.DeclarationKey != "" || j.Payload.Kind == "heartbeat" || j.Schedule.Kind == "at" && !enabled {
+			continue
+		}
+		job, err := r.job(j)
+		added := false
+		if job.Enabled = enabled; err == nil {
+			added, err = to.AddJob(job)
+		}
+		if name := fmt.Sprintf("cron job %.60q", cmp.Or(j.Name, job.ID)); err != nil {
+			r.skip(name, err.Error(), "make it anew with: pincer cron add")
+		} else if added {
+			if r.Jobs++; job.Trust == tool.Guest {
+				r.skip(name, "it came from a group or a guest, or had its tools limited, so it runs with a guest's tools", "for more, make it anew with: pincer cron add")
+			}
+		}
+	}
+}
+
+func (r *run) job(j *cronJob) (schedule.Job, error) {
+	job := schedule.Job{
+		ID: cmp.Or(j.ID, j.JobID), Name: j.Name, Agent: j.AgentID, Created: millis(j.CreatedAtMs), Trust: tool.Owner,
+		Message: cmp.Or(j.Payload.Message, j.Payload.Text), Model: j.Payload.Model, Thinking: j.Payload.Thinking,
+	}
+	if kind := j.Payload.Kind; kind != "agentTurn" && kind != "systemEvent" || j.Trigger != nil {
+		return job, errors.New("pincer runs only jobs that give the agent a message at a set time")
+	}
+	agent, err := r.cfg.Agents.Choose(j.AgentID)
+	if err != nil {
+		return job, err
+	}
+	if job.When, err = j.when(); err != nil {
+		return job, err
+	}
+	if job.Delivery, err = j.destination(); err != nil {
+		return job, err
+	}
+	if j.Payload.ToolsAllow != nil && !j.Payload.ToolsAllowIsDefault || !r.ownersSession(agent, cmp.Or(j.Owner.SessionKey, j.SessionKey)) {
+		job.Trust, job.Isolated = tool.Guest, true // it must not read another session's history
+		return job, nil
+	}
+	session, named := strings.CutPrefix(j.SessionTarget, "session:")
+	if job.Isolated = !named && j.SessionTarget != "main"; named {
+		_, key, err := route.FullKey(r.cfg, agent.ID, session)
+		job.Session = strings.TrimPrefix(key, "agent:"+agent.ID+":")
+		return job, err
+	}
+	return job, nil
+}
+
+// ownersSession reports whether a key is empty, or that of a session which is no group's or guest's.
+func (r *run) ownersSession(agent *config.Agent, key string) bool {
+	_, key, err := route.FullKey(r.cfg, agent.ID, key)
+	if err != nil {
+		return false
+	}
+	switch parts := keyParts(key); {
+	case len(parts) == 3 && parts[1] == "direct":
+		return r.isOwner(directChat(chat.Address{Channel: parts[0], Account: config.DefaultAccount, Chat: parts[2]}))
+	case len(parts) == 4 && parts[2] == "direct":
+		return r.isOwner(directChat(chat.Address{Channel: parts[0], Account: parts[1], Chat: parts[3]}))
+	default:
+		return len(parts) == 1
+	}
+}
+
+func (j *cronJob) when() (when schedule.When, err error) {
+	switch s := j.Schedule; {
+	case s.Kind == "cron":
+		when = schedule.When{Cron: s.Expr, Zone: s.TZ}
+	case s.Kind == "every":
+		when = schedule.When{Every: time.Duration(s.EveryMs) * time.Millisecond, Anchor: millis(s.AnchorMs)}
+	case s.Kind == "at" && s.At == "":
+		when.At = millis(s.AtMs)
+	case s.Kind == "at":
+		when.At, err = time.Parse(time.RFC3339, s.At)
+	default:
+		err = fmt.Errorf("pincer has no schedule of the kind %.40q", s.Kind)
+	}
+	return when, err
+}
+
+// destination returns where the answer goes: nil is nowhere, and one without a target is an owner's chat.
+func (j *cronJob) destination() (*route.Destination, error) {
+	to := j.Payload.delivery
+	switch {
+	case j.Payload.Kind == "systemEvent":
+		return &route.Destination{}, nil
+	case j.Delivery == nil && j.Payload.Deliver != nil && !*j.Payload.Deliver, j.Delivery != nil && j.Delivery.Mode == "none":
+		return nil, nil
+	case j.Delivery != nil && j.Delivery.Mode == "webhook":
+		return nil, errors.New("pincer does not deliver to a webhook")
+	case j.Delivery != nil:
+		to = j.Delivery.delivery
+	}
+	return &route.Destination{Channel: to.Channel, Account: to.AccountID, Target: to.To, Thread: string(to.ThreadID)}, nil
+}
+
+func millis(ms int64) time.Time {
+	if ms == 0 {
+		return time.Time{}
+	}
+	return time.UnixMilli(ms)
+}

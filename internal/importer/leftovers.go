@@ -1,0 +1,93 @@
+package importer
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"pincer/internal/config"
+	"pincer/internal/importer/foreign"
+	"pincer/internal/store"
+)
+
+// Leftovers lists what OpenClaw has that pincer does not: what cannot carry
+// over, and stores that await their import. It writes nothing and reads no transcript.
+func Leftovers(cfg *config.Config) []Note {
+	r := newRun(cfg)
+	holdings, _ := r.discover(Selection{}) // only a selection can fail
+	for _, h := range holdings {
+		var last string
+		// A database that cannot be read has imported nothing.
+		_ = store.Peek(store.AgentDB.In(h.agent.Dir), store.AgentDB, func(db *store.DB) (err error) {
+			last, err = lastStamp(db)
+			return err
+		})
+		if last != h.stamp() {
+			r.skip("agent "+h.agent.ID, "OpenClaw's sessions have not been imported since they last changed", "start the gateway, or run: pincer doctor --fix")
+		}
+	}
+	return append(r.Skipped, unsupported(cfg)...)
+}
+
+func unsupported(cfg *config.Config) []Note {
+	return slices.Concat(whatsAppLinks(cfg), logins(cfg), plugins(cfg))
+}
+
+func whatsAppLinks(cfg *config.Config) (notes []Note) {
+	credentials := filepath.Join(cfg.Paths.State, "credentials")
+	dirs := map[string]string{config.DefaultAccount: credentials}
+	accounts := []string{config.DefaultAccount}
+	for _, name := range subdirectories(filepath.Join(credentials, "whatsapp")) {
+		if dirs[name] = filepath.Join(credentials, "whatsapp", name); name != config.DefaultAccount {
+			accounts = append(accounts, name)
+		}
+	}
+	for _, account := range accounts {
+		if stamp(filepath.Join(dirs[account], "creds.json")) != "" && stamp(cfg.Paths.Own("channels", "whatsapp", account)) == "" {
+			notes = append(notes, Note{"WhatsApp account " + account, "OpenClaw's link to the phone cannot be reused",
+				"scan a new code: pincer channels login --channel whatsapp --account " + account})
+		}
+	}
+	return notes
+}
+
+func logins(cfg *config.Config) (notes []Note) {
+	var dirs []string
+	for _, agent := range cfg.Agents.All {
+		dirs = append(dirs, agent.Dir)
+	}
+	profiles, _ := foreign.Profiles(cfg.Paths.State, dirs) // loading the config names a damaged store if it matters
+	for _, p := range profiles {
+		note := Note{"the " + p.Provider + " login", "pincer cannot use a subscription or token login", "set models.providers." + p.Provider + ".apiKey to an API key"}
+		if m, err := cfg.Models.Find(p.Provider + "/any"); !p.IsKey() && (err != nil || m.Provider.Key == "") && !slices.Contains(notes, note) {
+			notes = append(notes, note)
+		}
+	}
+	return notes
+}
+
+func plugins(cfg *config.Config) (notes []Note) {
+	for _, dir := range []string{"extensions", filepath.Join("npm", "projects")} {
+		for _, name := range subdirectories(filepath.Join(cfg.Paths.State, dir)) {
+			builtIn := slices.ContainsFunc(strings.Split(name, "-"), func(word string) bool {
+				platform := cfg.Catalog.Find(word)
+				return platform != nil && platform.NewSettings != nil
+			})
+			if !builtIn {
+				notes = append(notes, Note{"plugin " + name, "pincer runs no JavaScript plugins", "look for an MCP server that does the same, and add it under mcp.servers"})
+			}
+		}
+	}
+	return notes
+}
+
+func subdirectories(dir string) (names []string) {
+	entries, _ := os.ReadDir(dir) // most installations have none
+	for _, entry := range entries {
+		if entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") {
+			names = append(names, entry.Name())
+		}
+	}
+	return names
+}
