@@ -5,67 +5,13 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"pincer/internal/chat"
-	"pincer/internal/config"
-	"pincer/internal/route"
 	"pincer/internal/store"
+	"pincer/internal/view"
 )
-
-// A sessionRow is a session in the JSON shape that OpenClaw prints.
-type sessionRow struct {
-	Key             string     `json:"key"`
-	SessionID       string     `json:"sessionId"`
-	AgentID         string     `json:"agentId"`
-	UpdatedAt       int64      `json:"updatedAt"`
-	AgeMs           int64      `json:"ageMs"`
-	Kind            chat.Kind  `json:"kind"`
-	ChatType        chat.Kind  `json:"chatType"`
-	Subject         string     `json:"subject,omitempty"`
-	Model           string     `json:"model"`
-	ModelProvider   string     `json:"modelProvider"`
-	InputTokens     int        `json:"inputTokens"`
-	OutputTokens    int        `json:"outputTokens"`
-	TotalTokens     int        `json:"totalTokens"`
-	ContextTokens   int        `json:"contextTokens"`
-	GroupActivation string     `json:"groupActivation,omitempty"`
-	ThinkingLevel   string     `json:"thinkingLevel,omitempty"`
-	VerboseLevel    string     `json:"verboseLevel,omitempty"`
-	LastRoute       *lastRoute `json:"lastRoute"`
-}
-
-type lastRoute struct {
-	Channel   string `json:"channel"`
-	To        string `json:"to"`
-	AccountID string `json:"accountId"`
-	ThreadID  string `json:"threadId,omitempty"`
-}
-
-func newSessionRow(cfg *config.Config, agent *config.Agent, s *store.Session) sessionRow {
-	row := sessionRow{
-		Key: s.Key, SessionID: s.ID, AgentID: agent.ID, UpdatedAt: s.UpdatedAt.UnixMilli(), AgeMs: time.Since(s.UpdatedAt).Milliseconds(),
-		Kind: chat.Group, ChatType: s.Kind, Subject: s.Subject,
-		InputTokens: s.InputTokens, OutputTokens: s.OutputTokens, TotalTokens: s.InputTokens + s.OutputTokens,
-		GroupActivation: s.Settings.Activation, ThinkingLevel: s.Settings.Thinking, VerboseLevel: s.Settings.Verbose,
-	}
-	if s.Kind == chat.Direct {
-		row.Kind = chat.Direct
-	}
-	ref := cmp.Or(s.Settings.Model, s.Model, cmp.Or(agent.Models...))
-	if model, err := cfg.Models.Find(ref); err == nil {
-		ref, row.ContextTokens = model.Ref(), model.ContextWindow
-	}
-	row.ModelProvider, row.Model, _ = strings.Cut(ref, "/")
-	if at := s.LastRoute; at != nil {
-		platform := cfg.Catalog.Find(at.Channel)
-		row.LastRoute = &lastRoute{at.Channel, at.Target(platform != nil && platform.Topics), at.Account, at.Thread}
-	}
-	return row
-}
 
 type sessionQuery struct {
 	agent         string
@@ -94,14 +40,10 @@ func (a *app) sessionsCommand() *cobra.Command {
 	return cmd
 }
 
-func peekAgent(agent *config.Agent, read func(*store.Tx) error) error {
-	return store.Peek(store.AgentDB.In(agent.Dir), store.AgentDB, func(db *store.DB) error { return db.Read(read) })
-}
-
 func (a *app) listSessions(q sessionQuery) error {
 	limit, err := strconv.Atoi(q.limit)
 	if q.limit == "all" {
-		limit = -1
+		limit = 0
 	} else if err != nil || limit < 1 {
 		return fmt.Errorf(`--limit takes a number from 1, or "all", not %q`, q.limit)
 	}
@@ -109,52 +51,20 @@ func (a *app) listSessions(q sessionQuery) error {
 	if err != nil {
 		return err
 	}
-	report := struct {
-		Path          *string      `json:"path"`
-		Count         int          `json:"count"`
-		TotalCount    int          `json:"totalCount"`
-		LimitApplied  *int         `json:"limitApplied"`
-		HasMore       bool         `json:"hasMore"`
-		ActiveMinutes *int         `json:"activeMinutes"`
-		Sessions      []sessionRow `json:"sessions"`
-	}{Sessions: []sessionRow{}}
-	agents := cfg.Agents.All
-	if !q.allAgents && (q.agent != "" || cfg.Agents.Default != nil) {
-		agent, err := cfg.Agents.Choose(q.agent)
-		if err != nil {
-			return err
-		}
-		agents, report.Path = []*config.Agent{agent}, new(store.AgentDB.In(agent.Dir))
+	if !q.allAgents && q.agent == "" && cfg.Agents.Default != nil {
+		q.agent = cfg.Agents.Default.ID
 	}
-	var since time.Time
-	if q.activeMinutes > 0 {
-		since, report.ActiveMinutes = time.Now().Add(-time.Duration(q.activeMinutes)*time.Minute), &q.activeMinutes
+	report, err := view.Reader{Config: cfg}.Sessions(view.Query{AgentID: q.agent, ActiveMinutes: q.activeMinutes, Limit: limit})
+	if err != nil {
+		return err
 	}
-	for _, agent := range agents {
-		err := peekAgent(agent, func(tx *store.Tx) error {
-			sessions, total, err := tx.Sessions(since, limit)
-			for i := range sessions {
-				report.Sessions = append(report.Sessions, newSessionRow(cfg, agent, &sessions[i]))
-			}
-			report.TotalCount += total
-			return err
-		})
-		if err != nil {
-			return err
-		}
-	}
-	slices.SortStableFunc(report.Sessions, func(a, b sessionRow) int { return cmp.Compare(b.UpdatedAt, a.UpdatedAt) })
-	if limit > 0 {
-		report.Sessions, report.LimitApplied = report.Sessions[:min(limit, len(report.Sessions))], &limit
-	}
-	report.Count, report.HasMore = len(report.Sessions), len(report.Sessions) < report.TotalCount
 	if a.asJSON {
 		return a.printJSON(report)
 	}
 	return a.printSessions(report.Sessions, report.TotalCount)
 }
 
-func (a *app) printSessions(sessions []sessionRow, total int) error {
+func (a *app) printSessions(sessions []view.Session, total int) error {
 	if total == 0 {
 		a.printf("There are no such sessions.\n")
 		return nil
@@ -162,7 +72,7 @@ func (a *app) printSessions(sessions []sessionRow, total int) error {
 	var rows [][]string
 	for _, s := range sessions {
 		rows = append(rows, []string{
-			s.Key, time.UnixMilli(s.UpdatedAt).Format(time.DateTime), s.Model, strconv.Itoa(s.TotalTokens), cmp.Or(s.LastRoute, &lastRoute{To: "-"}).To,
+			s.Key, time.UnixMilli(s.UpdatedAt).Format(time.DateTime), s.Model, strconv.Itoa(s.TotalTokens), cmp.Or(s.LastRoute, &view.Route{To: "-"}).To,
 		})
 	}
 	err := a.printTable([]string{"KEY", "UPDATED", "MODEL", "TOKENS", "LAST ROUTE"}, rows)
@@ -177,13 +87,14 @@ func (a *app) showSession(agentName, key string) error {
 	if err != nil {
 		return err
 	}
-	agent, key, err := route.FullKey(cfg, agentName, key)
+	reader := view.Reader{Config: cfg}
+	agent, key, err := reader.FullKey(agentName, key)
 	if err != nil {
 		return err
 	}
 	session := &store.Session{}
 	var transcript []store.Message
-	err = peekAgent(agent, func(tx *store.Tx) (err error) {
+	err = reader.Read(agent, func(tx *store.Tx) (err error) {
 		if session, err = tx.Session(key); err == nil {
 			transcript, err = tx.Transcript(session)
 		}
@@ -210,7 +121,7 @@ func (a *app) showSession(agentName, key string) error {
 		return nil
 	}
 	return a.printJSON(struct {
-		sessionRow
+		view.Session
 		Messages []message `json:"messages"`
-	}{newSessionRow(cfg, agent, session), messages})
+	}{view.NewSession(cfg, agent, session), messages})
 }

@@ -1,0 +1,73 @@
+package store
+
+import (
+	"cmp"
+	"database/sql"
+	"math"
+	"slices"
+	"time"
+)
+
+// maxPageBytes ends a page early, so that reading one never keeps a turn waiting for long.
+const maxPageBytes = 4 << 20
+
+// A Window selects part of a transcript: the Limit messages that follow After,
+// if that is set, or else the newest ones, less Offset. Before, if set, bounds both.
+type Window struct {
+	After         *int64
+	Before        int64
+	Limit, Offset int
+}
+
+// Page returns a window's messages, oldest first, and whether more lie beyond
+// it. Answers that are just the word silence are left out.
+func (tx *Tx) Page(s *Session, w Window, silence string) (page []Message, more bool, err error) {
+	after, order := int64(0), "DESC"
+	if w.After != nil {
+		after, order = *w.After, "ASC"
+	}
+	var details sql.RawBytes
+	count, size := 0, 0
+	page, err = collect(tx, func(rows *sql.Rows, m *Message) error {
+		if more = count == w.Limit || size > maxPageBytes; more {
+			return errEnough
+		}
+		err := cmp.Or(rows.Scan(&m.ID, (*string)(&m.Role), timeColumn{&m.At}, &m.Channel, &m.Text, &details), m.scan(details))
+		count, size = count+1, size+len(m.Text)+len(details)
+		return err
+	}, `SELECT id, role, at, channel, text, details FROM messages
+		WHERE session_id = ? AND id > ? AND id < ? AND role NOT IN ('summary', 'briefing')
+		AND NOT (role = 'assistant' AND text = ? AND details ->> 'calls' IS NULL)
+		ORDER BY id `+order+` LIMIT -1 OFFSET ?`, s.ID, after, cmp.Or(w.Before, math.MaxInt64), silence, w.Offset)
+	if w.After == nil {
+		slices.Reverse(page)
+	}
+	return page, more, err
+}
+
+// SearchSessions returns the sessions updated since a time that have text in
+// their key, their subject or what was said. It may read every message.
+func (tx *Tx) SearchSessions(text string, since time.Time) ([]Session, error) {
+	return collect(tx, scanSession, `SELECT key, updated_at, body FROM sessions WHERE updated_at >= ?2 AND (
+		instr(lower(key), lower(?1)) OR instr(lower(body ->> 'subject'), lower(?1)) OR EXISTS (
+			SELECT 1 FROM messages WHERE session_id = body ->> 'id' AND role IN ('user', 'assistant') AND instr(lower(text), lower(?1))))
+		ORDER BY updated_at DESC, key`, text, since.UnixMilli())
+}
+
+// Counts say how much a database holds.
+type Counts struct {
+	Sessions, Waiting, Tokens int
+	Unsent, Failed            int
+}
+
+// Count counts what a database of a kind holds.
+func (tx *Tx) Count(kind Kind) (c Counts, err error) {
+	own := `0, 0, 0`
+	if kind == AgentDB {
+		own = `(SELECT count(*) FROM sessions), (SELECT count(*) FROM inbox), (SELECT ifnull(sum(tokens), 0) FROM usage_by_day)`
+	}
+	_, err = collect(tx, func(rows *sql.Rows, _ *struct{}) error {
+		return rows.Scan(&c.Sessions, &c.Waiting, &c.Tokens, &c.Unsent, &c.Failed)
+	}, `SELECT `+own+`, count(*) FILTER (WHERE NOT failed), count(*) FILTER (WHERE failed) FROM outbox`)
+	return c, err
+}
