@@ -30,6 +30,7 @@ var syntaxes = [...]*syntax{
 	TelegramHTML: &telegramHTML,
 	IRC:          &irc,
 	WhatsApp:     &whatsApp,
+	Slack:        &slackMrkdwn,
 }
 
 // A target is a syntax with the longest message that may be written in it.

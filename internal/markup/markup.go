@@ -19,6 +19,7 @@ const (
 	TelegramHTML                // limits count UTF-16 units
 	IRC                         // one line a message; limits count bytes
 	WhatsApp                    // limits count UTF-16 units
+	Slack                       // limits count characters
 )
 
 // A Format says how to write for one platform.
