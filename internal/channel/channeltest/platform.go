@@ -74,6 +74,13 @@ type Quoter interface {
 	PostReply(to Delivery, text string)
 }
 
+// A Rereader is a Platform whose adapter is a channel.Editor. Its deliveries
+// need an ID, and an edit is not a delivery.
+type Rereader interface {
+	// Reread returns what a message from the account says now, or false if it is gone.
+	Reread(delivered Delivery) (text string, exists bool)
+}
+
 // A Mentionless is a Platform with no native mention: people just write the
 // account's handle, and that is what Post.Mention does.
 type Mentionless interface {

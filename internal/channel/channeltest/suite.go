@@ -38,6 +38,7 @@ func Run(t *testing.T, descriptor *channel.Descriptor, newPlatform func(*testing
 		{"message at the size limit", checkSizeLimit},
 		{"concurrent sends", checkConcurrentSends},
 		{"file", checkFile},
+		{"edited draft", checkEditor},
 		{"repeated key", checkRepeatedKey},
 		{"send without Run", checkSendWithoutRun},
 		{"throttled send", checkThrottledSend},

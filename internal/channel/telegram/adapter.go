@@ -31,6 +31,7 @@ var (
 	_ channel.Typer   = (*adapter)(nil)
 	_ channel.Reactor = (*adapter)(nil)
 	_ channel.Fetcher = (*adapter)(nil)
+	_ channel.Editor  = (*adapter)(nil)
 )
 
 func newAdapter(settings Settings, account channel.Account) *adapter {

@@ -34,6 +34,7 @@ type pollingPlatform struct{ platform }
 var (
 	_ channeltest.Threader  = platform{}
 	_ channeltest.Quoter    = platform{}
+	_ channeltest.Rereader  = platform{}
 	_ channeltest.Stopper   = platform{}
 	_ channeltest.Revoker   = platform{}
 	_ channeltest.Throttler = platform{}
@@ -92,6 +93,15 @@ func (p platform) NextDelivery() channeltest.Delivery {
 		got.File = &chat.File{Name: sent.File.Name, Data: sent.File.Data}
 	}
 	return got
+}
+
+func (p platform) Reread(delivered channeltest.Delivery) (string, bool) {
+	for _, sent := range p.bot.AllSent() {
+		if formatID(sent.ID) == delivered.ID {
+			return sent.Text, !sent.Deleted
+		}
+	}
+	return "", false
 }
 
 func (p platform) Stop()            { p.server.Close() }

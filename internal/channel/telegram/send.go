@@ -48,7 +48,17 @@ type linkPreviewOptions struct {
 	Disabled bool `json:"is_disabled"`
 }
 
-func (a *adapter) Send(ctx context.Context, msg chat.Outbound) error {
+// A wording is the parameters that give a message its text.
+type wording struct {
+	Text        string              `json:"text"`
+	ParseMode   string              `json:"parse_mode,omitempty"`
+	LinkPreview *linkPreviewOptions `json:"link_preview_options,omitempty"`
+}
+
+func (a *adapter) Send(ctx context.Context, msg chat.Outbound) error { return a.post(ctx, msg, nil) }
+
+// post decodes the new message into result, if that is set and msg is a text.
+func (a *adapter) post(ctx context.Context, msg chat.Outbound, result any) error {
 	if msg.To.Thread == generalTopic {
 		msg.To.Thread = "" // Telegram refuses a message that names it
 	}
@@ -63,7 +73,7 @@ func (a *adapter) Send(ctx context.Context, msg chat.Outbound) error {
 		}
 	}
 
-	err = a.send(ctx, env, msg)
+	err = a.send(ctx, env, msg, result)
 	refused := refusedWith(err, http.StatusBadRequest)
 	if refused == nil || refused.Parameters.MigrateToChatID == 0 {
 		return err
@@ -72,7 +82,7 @@ func (a *adapter) Send(ctx context.Context, msg chat.Outbound) error {
 	a.reportMove(ctx, dest, newID)
 	// A supergroup numbers its messages afresh, so the quote cannot follow.
 	env.ChatID, env.Reply = newID, nil
-	return a.send(ctx, env, msg)
+	return a.send(ctx, env, msg, result)
 }
 
 // reportMove covers for notices that expired while the gateway was down.
@@ -84,23 +94,29 @@ func (a *adapter) reportMove(ctx context.Context, from destination, to int64) {
 	}
 }
 
-func (a *adapter) send(ctx context.Context, env envelope, msg chat.Outbound) error {
+func (a *adapter) send(ctx context.Context, env envelope, msg chat.Outbound, result any) error {
 	if msg.File != nil {
 		return a.sendFile(ctx, env, msg.File)
 	}
-	params := struct {
+	return blameMarkup(msg, a.api.call(ctx, "sendMessage", &struct {
 		envelope
-		Text        string              `json:"text"`
-		ParseMode   string              `json:"parse_mode,omitempty"`
-		LinkPreview *linkPreviewOptions `json:"link_preview_options,omitempty"`
-	}{envelope: env, Text: msg.Text}
+		wording
+	}{env, a.wordingOf(msg)}, result))
+}
+
+func (a *adapter) wordingOf(msg chat.Outbound) wording {
+	w := wording{Text: msg.Text}
 	if !msg.Plain {
-		params.ParseMode = "HTML"
+		w.ParseMode = "HTML"
 	}
 	if !a.settings.LinkPreview {
-		params.LinkPreview = &linkPreviewOptions{Disabled: true}
+		w.LinkPreview = &linkPreviewOptions{Disabled: true}
 	}
-	err := a.api.call(ctx, "sendMessage", &params, nil)
+	return w
+}
+
+// blameMarkup reclassifies a refusal that plain text would avoid.
+func blameMarkup(msg chat.Outbound, err error) error {
 	if refused := refusedWith(err, http.StatusBadRequest); refused != nil && !msg.Plain && refused.says("entities", "entity") {
 		return &channel.Error{Kind: channel.BadMarkup, Err: err}
 	}
@@ -121,13 +137,9 @@ func (a *adapter) Typing(ctx context.Context, to chat.Address) error {
 
 // React with no emoji removes the bot's reaction.
 func (a *adapter) React(ctx context.Context, msg chat.Inbound, emoji string) error {
-	dest, err := destinationOf(chat.Address{Chat: msg.Origin.Chat})
+	at, err := locate(msg.Origin, msg.ID)
 	if err != nil {
 		return err
-	}
-	id, err := strconv.ParseInt(msg.ID, 10, 64)
-	if err != nil {
-		return &channel.Error{Kind: channel.Permanent, Err: fmt.Errorf("%q is not a message id", msg.ID)}
 	}
 	type reaction struct {
 		Type  string `json:"type"`
@@ -139,8 +151,7 @@ func (a *adapter) React(ctx context.Context, msg chat.Inbound, emoji string) err
 		reactions = append(reactions, reaction{"emoji", strings.ReplaceAll(emoji, "\uFE0F", "")})
 	}
 	return a.api.call(ctx, "setMessageReaction", struct {
-		destination
-		MessageID int64      `json:"message_id"`
-		Reaction  []reaction `json:"reaction"`
-	}{dest, id, reactions}, nil)
+		messageRef
+		Reaction []reaction `json:"reaction"`
+	}{at, reactions}, nil)
 }

@@ -91,6 +91,10 @@ func (b *Bot) callLocked(r *http.Request, method string, p Params, upload *File)
 		return b.sendTextLocked(p)
 	case "sendphoto", "senddocument", "sendvideo", "sendanimation", "sendaudio", "sendvoice", "sendsticker":
 		return b.sendFileLocked(strings.TrimPrefix(method, "send"), p, upload)
+	case "editmessagetext":
+		return b.editTextLocked(p)
+	case "deletemessage":
+		return b.deleteLocked(p)
 	case "sendchataction":
 		return b.chatActionLocked(p)
 	case "setmessagereaction":

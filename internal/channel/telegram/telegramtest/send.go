@@ -25,6 +25,7 @@ type Sent struct {
 	ReplyTo   int64
 	Silent    bool
 	NoPreview bool
+	Deleted   bool
 }
 
 // NextSent waits for the oldest message from the bot that it has not yet returned.
@@ -41,7 +42,7 @@ func (b *Bot) NextSent() (sent Sent) {
 	return sent
 }
 
-// AllSent returns every message from the bot so far.
+// AllSent returns every message from the bot so far, as last edited.
 func (b *Bot) AllSent() []Sent {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -49,31 +50,39 @@ func (b *Bot) AllSent() []Sent {
 }
 
 func (b *Bot) sendTextLocked(p Params) (any, *Failure) {
+	sent, failure := readText(p)
+	if failure != nil {
+		return nil, failure
+	}
+	return b.acceptLocked(p, sent)
+}
+
+func readText(p Params) (Sent, *Failure) {
 	sent := Sent{Text: p["text"]}
 	switch strings.ToLower(p["parse_mode"]) {
 	case "":
 	case "html":
 		text, err := ParseHTML(sent.Text)
 		if err != nil {
-			return nil, new(BadRequest("can't parse entities: " + err.Error()))
+			return sent, new(BadRequest("can't parse entities: " + err.Error()))
 		}
 		sent.Text, sent.HTML = text, sent.Text
 	default:
-		return nil, new(BadRequest("unsupported parse_mode"))
+		return sent, new(BadRequest("unsupported parse_mode"))
 	}
 	var preview struct {
 		Disabled bool `json:"is_disabled"`
 	}
 	switch {
 	case strings.TrimSpace(sent.Text) == "":
-		return nil, new(BadRequest("message text is empty"))
+		return sent, new(BadRequest("message text is empty"))
 	case utf16Len(sent.Text) > maxText:
-		return nil, new(BadRequest("message is too long"))
+		return sent, new(BadRequest("message is too long"))
 	case !p.decode("link_preview_options", &preview):
-		return nil, new(BadRequest("can't parse link preview options JSON object"))
+		return sent, new(BadRequest("can't parse link preview options JSON object"))
 	}
 	sent.NoPreview = preview.Disabled
-	return b.acceptLocked(p, sent)
+	return sent, nil
 }
 
 func (b *Bot) sendFileLocked(kind string, p Params, upload *File) (any, *Failure) {
