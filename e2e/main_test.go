@@ -32,7 +32,7 @@ func buildAndRun(m *testing.M) error {
 	}
 	defer os.RemoveAll(dir)
 	program = filepath.Join(dir, "pincer")
-	build := exec.Command("go", "build", "-buildvcs=false", fmt.Sprintf("-race=%t", raceEnabled()), "-o", program, "pincer/cmd/pincer")
+	build := exec.Command("go", "build", "-buildvcs=false", "-tags="+whatsAppTag, fmt.Sprintf("-race=%t", raceEnabled()), "-o", program, "pincer/cmd/pincer")
 	if output, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("building the program: %w\n%s", err, output)
 	}

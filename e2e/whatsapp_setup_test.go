@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"debug/buildinfo"
 	"encoding/json"
-	"os"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -14,10 +13,8 @@ import (
 	"pincer/internal/channel/whatsapp/whatsapptest"
 )
 
-const whatsAppTag = "whatsapptest"
-
 // Only with this tag can the program be pointed at a loopback WhatsApp.
-func init() { _ = os.Setenv("GOFLAGS", os.Getenv("GOFLAGS")+" -tags="+whatsAppTag) }
+const whatsAppTag = "whatsapptest"
 
 // A whatsApp is a number for the program to link to, and a family group with it, Ada and Bob.
 type whatsApp struct {

@@ -59,7 +59,7 @@ func (t *turn) checkpoint() error {
 
 // save writes what the turn has added to its session.
 func (t *turn) save(tx *store.Tx, session *store.Session) error {
-	if t.intro != "" && session.Settings.Activation == t.session.Settings.Activation {
+	if t.intro != "" && !t.introPending && session.Settings.Activation == t.session.Settings.Activation {
 		session.Intro, session.IntroChat = t.intro, store.ChatKey(&t.last().Message)
 	}
 	return record(tx, session, *t.last(), t.unsaved...)

@@ -88,6 +88,7 @@ func (t *turn) groupIntro(ctx context.Context) string {
 		var err error
 		if info, err = informer.GroupInfo(ctx, msg.Origin); err != nil {
 			t.g.log.Warn("a group's details are not available", "session", t.session.Key, "error", err)
+			t.introPending = channel.Classify(err).Kind == channel.Offline
 		}
 	}
 	info.Subject = cmp.Or(info.Subject, msg.Subject)

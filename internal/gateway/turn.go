@@ -47,6 +47,8 @@ type turn struct {
 	tools    []tool.Tool
 	system   string
 	intro    string
+	// introPending is set if the account was not yet connected, so that the next turn asks again.
+	introPending bool
 	// unsaved is what the next commit adds to the transcript.
 	unsaved []store.Message
 	images  map[string]*model.Image // by Attachment.Ref; nil if it could not be had

@@ -1,0 +1,69 @@
+package e2e
+
+import (
+	"encoding/json"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"pincer/internal/model/modeltest"
+)
+
+// askToRun scripts the model to run a command when it is asked cue, and to answer with the result.
+func (h *home) askToRun(cue, command string) {
+	arguments, err := json.Marshal(object{"command": command})
+	must(h.t, err)
+	h.model.On(cue, modeltest.Call("exec", string(arguments)))
+	h.model.Respond(func(r modeltest.Request) modeltest.Reply { return modeltest.Reply{Text: "```\n" + r.Last() + "\n```"} })
+}
+
+func TestACommandReachesAsFarAsItsAskerIsTrusted(t *testing.T) {
+	h := newHome(t)
+	bot := h.addTelegram()
+	h.set(object{"commands.ownerAllowFrom": list{ada.ID}, "tools.profile": "full"})
+	h.start()
+	probe := "echo ran-$((6*7)); grep -c apiKey " + h.configPath() + " && echo read-$((6*7))"
+
+	h.askToRun("guest?", probe)
+	bot.DM(bob, "guest?")
+	wantLacks(t, bot.wantSent(bob.DM(), "no tool").Text, "ran-42")
+
+	h.askToRun("local?", probe)
+	wantContains(t, h.run("agent", "-m", "local?"), "ran-42", "read-42")
+
+	h.askToRun("owner?", probe)
+	bot.DM(ada, "owner?")
+	answer := bot.wantSent(ada.DM()).Text
+	wantLacks(t, answer, "read-42")
+	if strings.Contains(answer, "Landlock") {
+		t.Skip("this kernel has no sandbox")
+	}
+	wantContains(t, answer, "ran-42")
+}
+
+func TestAKilledGatewayEndsItsCommandAndDoesNotRunItAgain(t *testing.T) {
+	h := newHome(t)
+	bot := h.addTelegram()
+	h.set(object{"commands.ownerAllowFrom": list{ada.ID}, "tools.trust.owner.hostExec": true})
+	pipe, runs := filepath.Join(h.dir, "pipe"), filepath.Join(h.dir, "runs")
+	must(t, syscall.Mkfifo(pipe, 0o600))
+	h.askToRun("go?", "echo run >>"+runs+"; exec tail -f /dev/null 3>"+pipe)
+	gw := h.start()
+	bot.DM(ada, "go?")
+
+	held, err := os.Open(pipe) // returns once the command has opened its end
+	must(t, err)
+	defer held.Close()
+	gw.kill()
+	_, err = io.ReadAll(held) // returns once the command has died
+	must(t, err)
+
+	h.start()
+	bot.wantSent(ada.DM(), "interrupted")
+	log, err := os.ReadFile(runs)
+	must(t, err)
+	wantEqual(t, "runs", string(log), "run\n")
+}
