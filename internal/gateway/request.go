@@ -152,7 +152,7 @@ func (t *turn) request(ctx context.Context, history []store.Message) (model.Requ
 		}
 		t.prepare(ctx)
 	}
-	transcript := append(slices.Clip(history), t.unsaved...)
+	transcript := append(history, t.unsaved...) //nolint:gocritic // each attempt writes the same spare room anew
 	req := model.Request{
 		System: t.system, Thinking: t.thinking(), Tools: make([]model.Tool, len(t.tools)),
 		Messages: agent.Conversation(transcript, t.recentImages(ctx, transcript)),

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"database/sql"
 	"encoding/json"
-	"slices"
 	"time"
 
 	"pincer/internal/chat"
@@ -95,37 +94,3 @@ func (tx *Tx) Transcript(s *Session) ([]Message, error) {
 
 // Said reports whether the message is words of the conversation, rather than the workings behind it.
 func (m *Message) Said() bool { return (m.Role == User || m.Role == Assistant) && m.Text != "" }
-
-// History returns what a model should see of a session, with ID, Role, Prompt
-// and Details filled in: the latest summary, if any, and the messages that it
-// does not cover. If they exceed maxBytes the oldest are left out and whole is false.
-func (tx *Tx) History(s *Session, audience string, maxBytes int) (history []Message, whole bool, err error) {
-	if !s.Exists() {
-		return nil, true, nil
-	}
-	var summary Message
-	var details sql.RawBytes
-	whole = true
-	history, err = collect(tx, func(rows *sql.Rows, m *Message) error {
-		if err := cmp.Or(rows.Scan(&m.ID, (*string)(&m.Role), &m.Prompt, &details), m.scan(details)); err != nil {
-			return err
-		}
-		if m.ID <= summary.Covers {
-			return errEnough
-		}
-		if maxBytes -= len(m.Prompt) + len(details); maxBytes < 0 && m.Role != Summary {
-			whole = false
-			return errEnough
-		}
-		if m.Role == Summary && summary.ID == 0 {
-			summary = *m
-		}
-		return nil
-	}, `SELECT id, role, iif(prompt = '', text, prompt), details FROM messages WHERE session_id = ? AND audience = ? ORDER BY id DESC`, s.ID, audience)
-	history = slices.DeleteFunc(history, func(m Message) bool { return m.Role == Summary })
-	if summary.ID != 0 {
-		history = append(history, summary)
-	}
-	slices.Reverse(history)
-	return history, whole, err
-}
