@@ -92,7 +92,7 @@ func (a *app) root() *cobra.Command {
 	root.PersistentFlags().StringVar(&a.profile, "profile", "", "keep config and state in ~/.openclaw-`NAME`")
 	root.PersistentFlags().BoolVar(&a.asJSON, "json", false, "print JSON")
 	root.AddCommand(
-		a.gatewayCommand(), a.dashboardCommand(), a.agentCommand(), a.messageCommand(), a.sessionsCommand(), a.routeCommand(), a.whyCommand(),
+		a.gatewayCommand(), a.dashboardCommand(), a.acpCommand(), a.agentCommand(), a.messageCommand(), a.sessionsCommand(), a.routeCommand(), a.whyCommand(),
 		a.statusCommand(), a.deliveriesCommand(), a.pairingCommand(), a.channelsCommand(), a.usageCommand(), a.cronCommand(), a.healthCommand(), a.configCommand(),
 		&cobra.Command{
 			Use: "version", Short: "Print the version", Args: cobra.NoArgs,

@@ -124,7 +124,7 @@ func (r Reader) sessionsOf(agent *config.Agent, q Query) (sessions []store.Sessi
 		since = time.Now().Add(-time.Duration(q.ActiveMinutes) * time.Minute)
 	}
 	if search := strings.TrimSpace(q.Search); search != "" {
-		err = peek(agent, func(tx *store.Tx) (err error) {
+		err = Peek(agent, func(tx *store.Tx) (err error) {
 			sessions, err = tx.SearchSessions(search, since)
 			return err
 		})

@@ -27,11 +27,11 @@ func (r Reader) Read(agent *config.Agent, read func(*store.Tx) error) error {
 			return db.Read(read)
 		}
 	}
-	return peek(agent, read)
+	return Peek(agent, read)
 }
 
-// peek reads on a connection of its own, which holds up no turn.
-func peek(agent *config.Agent, read func(*store.Tx) error) error {
+// Peek is Read on a connection of its own, which holds up no turn.
+func Peek(agent *config.Agent, read func(*store.Tx) error) error {
 	return store.Peek(store.AgentDB.In(agent.Dir), store.AgentDB, func(db *store.DB) error { return db.Read(read) })
 }
 
