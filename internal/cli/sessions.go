@@ -13,6 +13,8 @@ import (
 	"pincer/internal/view"
 )
 
+var peekAgent = view.Peek
+
 type sessionQuery struct {
 	agent         string
 	allAgents     bool
