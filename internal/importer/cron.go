@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -108,7 +109,7 @@ func (r *run) job(j *cronJob) (schedule.Job, error) {
 	if job.Delivery, err = j.destination(); err != nil {
 		return job, err
 	}
-	if j.Payload.ToolsAllow != nil && !j.Payload.ToolsAllowIsDefault || !r.ownersSession(agent, cmp.Or(j.Owner.SessionKey, j.SessionKey)) {
+	if j.hasLimitedTools() || !r.ownersSession(agent, cmp.Or(j.Owner.SessionKey, j.SessionKey)) {
 		job.Trust, job.Isolated = tool.Guest, true // it must not read another session's history
 		return job, nil
 	}
@@ -135,6 +136,10 @@ func (r *run) ownersSession(agent *config.Agent, key string) bool {
 	default:
 		return len(parts) == 1
 	}
+}
+
+func (j *cronJob) hasLimitedTools() bool {
+	return j.Payload.ToolsAllow != nil && !j.Payload.ToolsAllowIsDefault && !slices.Contains(j.Payload.ToolsAllow, "*")
 }
 
 func (j *cronJob) when() (when schedule.When, err error) {

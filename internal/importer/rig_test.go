@@ -188,8 +188,8 @@ func (r *rig) said(key string, id ...string) string {
 	return strings.Join(texts, " ")
 }
 
-func (r *rig) continueInPincer(key, text string) {
-	r.inAgent(key, func(tx *store.Tx, s *store.Session) error {
+func (r *rig) continueInPincer(text string) {
+	r.inAgent(mainKey, func(tx *store.Tx, s *store.Session) error {
 		must(r.t, tx.SaveSession(s, time.Now()))
 		return tx.Append(s, store.Message{Role: store.User, Text: text})
 	})

@@ -85,7 +85,7 @@ func TestTwoKeysWithOneTranscriptGoOnApart(t *testing.T) {
 	r.index(object{mainKey: object{"sessionId": "s"}, groupKey: object{"sessionId": "s"}})
 	r.Write(sessions+"s.jsonl", talk("a"))
 	r.run()
-	r.continueInPincer(mainKey, "private")
+	r.continueInPincer("private")
 	want(t, []string{r.said(mainKey), r.said(groupKey)}, []string{"a private", "a"})
 }
 
@@ -110,7 +110,7 @@ func TestSwitchingBackAndForth(t *testing.T) {
 
 	r.mainSession(talk("a", "b", "c"))
 	r.run()
-	r.continueInPincer(mainKey, "ours")
+	r.continueInPincer("ours")
 	r.mainSession(talk("a", "b", "c") + `{"type":"custom","id":"x"}`)
 	wantNotes(t, r.run().Skipped)
 	r.mainSession(talk("a", "b", "c", "theirs"))
@@ -120,7 +120,7 @@ func TestSwitchingBackAndForth(t *testing.T) {
 
 func TestASessionThatPincerBeganIsNotOverwritten(t *testing.T) {
 	r := newRig(t, "{}")
-	r.continueInPincer(mainKey, "ours")
+	r.continueInPincer("ours")
 	r.mainSession(talk("theirs"))
 	want(t, r.run().Agents[0].Kept, 1)
 	want(t, r.said(mainKey), "ours")
@@ -154,7 +154,7 @@ func TestValidationFindsWhatIsMissingOrDiffers(t *testing.T) {
 	want(t, []int{check(Inspect).Pending, check(DryRun).Messages, check(Validate).Mismatches}, []int{1, 2, 1})
 	want(t, check(Inspect).Bytes, 0)
 	r.run()
-	r.continueInPincer(mainKey, "ours")
+	r.continueInPincer("ours")
 	want(t, []int{check(Inspect).Current, check(DryRun).Messages, check(Validate).Mismatches}, []int{1, 0, 0})
 	r.mainSession(strings.Replace(talk("a", "b"), `"content":"a"`, `"content":"z"`, 1))
 	want(t, check(Validate).Mismatches, 1)

@@ -61,7 +61,7 @@ func TestCronJobsKeepTheirScheduleAndGainNoTrust(t *testing.T) {
 	r := newRig(t, usualConfig)
 	exec, db := r.database("state/openclaw.sqlite", stateSchema)
 	exec(`INSERT INTO cron_jobs VALUES ('news', 0, ?)`, `{"sessionTarget": "isolated", "schedule": {"kind": "cron", "expr": "0 7 * * *", "tz": "UTC"},
-		"payload": {"kind": "agentTurn", "message": "news"}, "delivery": {"mode": "announce", "channel": "telegram", "to": "-100", "threadId": 7}}`)
+		"payload": {"kind": "agentTurn", "message": "news", "toolsAllow": ["*"]}, "delivery": {"mode": "announce", "channel": "telegram", "to": "-100", "threadId": 7}}`)
 	must(t, db.Close())
 	r.Write("cron/jobs.json", `{"jobs": [
 		{"id": "tea", "sessionTarget": "main", "schedule": {"kind": "at", "atMs": 5000}, "payload": {"kind": "systemEvent", "text": "tea"}},
@@ -80,7 +80,7 @@ func TestCronJobsKeepTheirScheduleAndGainNoTrust(t *testing.T) {
 	}))
 }
 
-func TestAProviderWithoutAKeyGetsItsProfiles(t *testing.T) {
+func TestAProviderWithoutAKeyGetsAStoredOne(t *testing.T) {
 	r := newRig(t, "{}")
 	profile := func(id, provider, key string) string {
 		return toJSON(object{"profiles": object{id: object{"type": "api_key", "provider": provider, "key": key}}})
