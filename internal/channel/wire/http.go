@@ -1,0 +1,84 @@
+// Package wire holds the plumbing that several adapters need.
+package wire
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/http/httptrace"
+	"net/url"
+	"strconv"
+	"sync/atomic"
+	"time"
+
+	"pincer/internal/channel"
+)
+
+// NewClient returns a client that follows no redirect, so that a credential goes only where it is sent.
+func NewClient() *http.Client {
+	const connectTimeout = 15 * time.Second
+	return &http.Client{
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		Transport: &http.Transport{
+			Proxy:               http.ProxyFromEnvironment,
+			DialContext:         (&net.Dialer{Timeout: connectTimeout}).DialContext,
+			TLSHandshakeTimeout: connectTimeout,
+			MaxIdleConnsPerHost: 64,
+			// Servers commonly hang up after a minute, and a send that races with that is Uncertain.
+			IdleConnTimeout:   50 * time.Second,
+			ForceAttemptHTTP2: true,
+			HTTP2:             &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
+		},
+	}
+}
+
+// Do makes a request. If no answer comes, the error is Uncertain when the request
+// may have left and Temporary otherwise. It names step, and never the URL.
+func Do(client *http.Client, step string, req *http.Request) (*http.Response, error) {
+	// The transport asks for a second connection only if the server cannot have acted on the first.
+	var connected atomic.Bool
+	resp, err := client.Do(req.WithContext(httptrace.WithClientTrace(req.Context(), &httptrace.ClientTrace{
+		GetConn: func(string) { connected.Store(false) },
+		GotConn: func(httptrace.GotConnInfo) { connected.Store(true) },
+	})))
+	if err == nil {
+		return resp, nil
+	}
+	failure := &channel.Error{Kind: channel.Temporary, Err: fmt.Errorf("%s: %w", step, WithoutURL(err))}
+	if connected.Load() {
+		failure.Kind = channel.Uncertain
+	}
+	return nil, failure
+}
+
+// WithoutURL strips the address, which may hold a credential, from a client's error.
+func WithoutURL(err error) error {
+	if withURL, ok := errors.AsType[*url.Error](err); ok {
+		return withURL.Err
+	}
+	return err
+}
+
+// StatusError classifies an answer that is no success by its status and Retry-After alone.
+func StatusError(step string, resp *http.Response) *channel.Error {
+	failure := &channel.Error{Kind: channel.Permanent, Err: fmt.Errorf("%s: HTTP status %d", step, resp.StatusCode), RetryAfter: RetryAfter(resp.Header)}
+	switch status := resp.StatusCode; {
+	case status == http.StatusUnauthorized:
+		failure.Kind = channel.Unauthorized
+	case status == http.StatusTooManyRequests, status == http.StatusRequestTimeout, status == http.StatusServiceUnavailable:
+		failure.Kind = channel.Temporary
+	case status >= http.StatusInternalServerError:
+		failure.Kind = channel.Uncertain
+	}
+	return failure
+}
+
+// RetryAfter returns the pause that an answer asks for in seconds, or zero.
+func RetryAfter(header http.Header) time.Duration {
+	seconds, err := strconv.ParseUint(header.Get("Retry-After"), 10, 24)
+	if err != nil {
+		return 0
+	}
+	return time.Duration(seconds) * time.Second
+}
