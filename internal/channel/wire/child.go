@@ -1,0 +1,74 @@
+package wire
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"pincer/internal/channel"
+	"pincer/internal/child"
+)
+
+// lastWordsKept is how many of a child's last lines explain its end.
+const lastWordsKept = 12
+
+// A Child is a program that an adapter runs for the length of one connection.
+type Child struct {
+	*child.Process
+	name string
+	log  *slog.Logger
+
+	mu        sync.Mutex
+	lastWords []string
+}
+
+// StartChild runs a program whose Path may begin with "~/". One that is missing
+// or cannot be executed is a Permanent failure with the given remedy.
+func StartChild(command child.Command, log *slog.Logger, remedy string) (*Child, error) {
+	c := &Child{name: filepath.Base(command.Path), log: log}
+	command.Path = ExpandHome(command.Path)
+	var err error
+	if c.Process, err = child.Start(command, c.note); err == nil {
+		return c, nil
+	}
+	failure := &channel.Error{Err: fmt.Errorf("%s cannot be started: %w", c.name, err), Remedy: remedy}
+	if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
+		failure.Kind = channel.Permanent
+	}
+	return nil, failure
+}
+
+// Ended stops the child if it still runs, and returns an error with its exit
+// status and the last things that it wrote for people.
+func (c *Child) Ended() error {
+	c.Stop()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return errors.New(strings.Join(append([]string{fmt.Sprintf("%s ended (%v)", c.name, c.Wait())}, c.lastWords...), "; "))
+}
+
+func (c *Child) note(line string) {
+	c.log.Debug("child process wrote", "program", c.name, "line", line)
+	if len(line) > 300 { // a cut could split a secret and so unmask it
+		return
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.lastWords = append(c.lastWords[max(0, len(c.lastWords)+1-lastWordsKept):], line)
+}
+
+// ExpandHome replaces a leading "~/" with the user's home directory.
+func ExpandHome(path string) string {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		if home, err := os.UserHomeDir(); err == nil {
+			return filepath.Join(home, rest)
+		}
+	}
+	return path
+}
