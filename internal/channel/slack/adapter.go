@@ -1,0 +1,100 @@
+package slack
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"strings"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"pincer/internal/channel"
+	"pincer/internal/chat"
+)
+
+type adapter struct {
+	settings Settings
+	account  channel.Account
+	api      *client
+	names    *directory
+	self     atomic.Pointer[identity]
+}
+
+var (
+	_ channel.Adapter      = (*adapter)(nil)
+	_ channel.Editor       = (*adapter)(nil)
+	_ channel.Reactor      = (*adapter)(nil)
+	_ channel.Fetcher      = (*adapter)(nil)
+	_ channel.ThreadReader = (*adapter)(nil)
+)
+
+func newAdapter(settings Settings, account channel.Account) *adapter {
+	account.Log = cmp.Or(account.Log, slog.New(slog.DiscardHandler))
+	api := newClient(&settings)
+	return &adapter{settings: settings, account: account, api: api, names: newDirectory(api, account.Log)}
+}
+
+// An identity is the bot that a token belongs to.
+type identity struct {
+	User       string `json:"user_id"`
+	Bot        string `json:"bot_id"`
+	Name       string `json:"user"`
+	Team       string `json:"team_id"`
+	Enterprise bool   `json:"is_enterprise_install"`
+}
+
+func (me *identity) self() chat.Self {
+	return chat.Self{Person: chat.Person{ID: strings.ToLower(me.User), Name: me.Name, Bot: true}, Handles: []string{me.Name}}
+}
+
+func (a *adapter) Run(ctx context.Context, host channel.Host) error {
+	defer a.api.http.CloseIdleConnections()
+	err := a.run(ctx, host)
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	// A refused token is the only failure that waiting cannot cure.
+	failure := *channel.Classify(err)
+	if failure.Kind != channel.Unauthorized {
+		failure.Kind = channel.Temporary
+	}
+	return &failure
+}
+
+func (a *adapter) identify(ctx context.Context) (*identity, error) {
+	me := new(identity)
+	if err := a.api.call(ctx, "auth.test", nil, me); err != nil {
+		return nil, err
+	}
+	if me.User == "" {
+		return nil, &channel.Error{Kind: channel.Unauthorized, Err: errors.New("auth.test: the token belongs to no bot"), Remedy: remedyBotToken}
+	}
+	a.self.Store(me)
+	return me, nil
+}
+
+func (a *adapter) run(ctx context.Context, host channel.Host) error {
+	me, err := a.identify(ctx)
+	if err != nil {
+		return err
+	}
+	if a.account.SendOnly {
+		host.Connected(me.self())
+		<-ctx.Done()
+		return ctx.Err()
+	}
+
+	tasks, ctx := errgroup.WithContext(ctx)
+	s := &session{adapter: a, me: me, host: host, tasks: tasks, marks: loadMarks(a.account, me.User)}
+	s.behind = s.marks.all()
+	defer s.marks.save()
+	tasks.Go(func() error {
+		if a.settings.Mode == httpMode {
+			return s.serveHTTP(ctx)
+		}
+		return s.serveSocket(ctx)
+	})
+	return tasks.Wait()
+}

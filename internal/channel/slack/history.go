@@ -1,0 +1,110 @@
+package slack
+
+import (
+	"context"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"pincer/internal/channel"
+	"pincer/internal/chat"
+)
+
+const (
+	// catchUpWindow must be shorter than the gateway remembers what it has seen.
+	catchUpWindow = 24 * time.Hour
+	maxMissed     = 200
+)
+
+type history struct {
+	Messages []event `json:"messages"`
+	More     bool    `json:"has_more"`
+}
+
+func (s *session) catchUpAll(ctx context.Context) error {
+	s.catchingUp.Lock()
+	behind := slices.Clone(s.behind)
+	s.catchingUp.Unlock()
+	for _, m := range behind {
+		if err := s.catchUp(ctx, m.At); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// catchUp delivers what a chat has missed, once in a session. Slack itself
+// gives up on an event after a few minutes.
+func (s *session) catchUp(ctx context.Context, at chat.Address) error {
+	s.catchingUp.Lock()
+	defer s.catchingUp.Unlock()
+	i := slices.IndexFunc(s.behind, func(m mark) bool { return m.At == at })
+	if i < 0 {
+		return nil
+	}
+	missed, err := s.missed(ctx, s.behind[i])
+	if ctx.Err() != nil {
+		return ctx.Err()
+	} else if err != nil {
+		s.account.Log.Warn("messages sent while the gateway was away could not be read", "chat", at.Chat, "error", err, "remedy", channel.Classify(err).Remedy)
+	}
+	if err := s.receive(ctx, missed); err != nil {
+		return err
+	}
+	s.behind = slices.Delete(s.behind, i, i+1)
+	return nil
+}
+
+func (s *session) missed(ctx context.Context, since mark) ([]chat.Inbound, error) {
+	oldest := max(since.TS, strconv.FormatInt(time.Now().Add(-catchUpWindow).Unix(), 10)+".000000")
+	method, params := "conversations.history", url.Values{"channel": {since.At.Chat}, "oldest": {oldest}, "limit": {strconv.Itoa(maxMissed)}}
+	if since.At.Thread != "" {
+		method, params["ts"] = "conversations.replies", []string{since.At.Thread}
+	}
+	var page history
+	if err := s.api.call(ctx, method, params, &page); err != nil {
+		return nil, err
+	}
+	if page.More {
+		s.account.Log.Warn("more messages were sent while the gateway was away than it reads", "chat", since.At.Chat, "limit", maxMissed)
+	}
+	slices.SortFunc(page.Messages, func(a, b event) int { return strings.Compare(a.TS, b.TS) })
+	var msgs []chat.Inbound
+	for _, e := range page.Messages {
+		// A thread's root comes whatever its age.
+		if e.TS <= oldest {
+			continue
+		}
+		// The first wording was never seen, so this one is no edit.
+		e.Channel, e.Edited.TS = since.At.Chat, ""
+		if msg, ok := s.reader(ctx, s.me).inbound(&e, since.Team); ok {
+			msgs = append(msgs, msg)
+		}
+	}
+	return msgs, nil
+}
+
+// ThreadStart implements channel.ThreadReader.
+func (a *adapter) ThreadStart(ctx context.Context, msg chat.Inbound) (*chat.Quote, error) {
+	if msg.Origin.Thread == "" {
+		return nil, nil
+	}
+	me := a.self.Load()
+	if me == nil { // a turn that is left from before a restart can come before Run
+		var err error
+		if me, err = a.identify(ctx); err != nil {
+			return nil, err
+		}
+	}
+	var page history
+	err := a.api.call(ctx, "conversations.replies", url.Values{"channel": {msg.Origin.Chat}, "ts": {msg.Origin.Thread}, "limit": {"1"}}, &page)
+	i := slices.IndexFunc(page.Messages, func(e event) bool { return e.TS == msg.Origin.Thread && e.Subtype != "tombstone" })
+	if err != nil || i < 0 {
+		return nil, forgive(err, "thread_not_found")
+	}
+	r, root := a.reader(ctx, me), &page.Messages[i]
+	text, _ := r.decode(root.words())
+	return &chat.Quote{ID: root.TS, Sender: r.author(root), Text: text, Attachments: attachments(root.Files), Ours: r.isOurs(root)}, nil
+}

@@ -1,0 +1,100 @@
+package slack
+
+import (
+	"context"
+	"log/slog"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"pincer/internal/backoff"
+	"pincer/internal/channel"
+	"pincer/internal/channel/wire"
+	"pincer/internal/chat"
+)
+
+const (
+	// maxMarks keeps a catch-up within the 50 history requests that Slack allows a minute.
+	maxMarks = 40
+	// saveEvery only bounds how much a crash repeats, and the gateway drops repeats.
+	saveEvery = 5 * time.Second
+)
+
+// A mark is the newest message that the host has had from a chat or thread.
+type mark struct {
+	At   chat.Address `json:"at"`
+	Team string       `json:"team"`
+	TS   string       `json:"ts"`
+}
+
+// marks are where a catch-up starts.
+type marks struct {
+	path    string
+	log     *slog.Logger
+	changed chan struct{}
+
+	mu      sync.Mutex
+	list    []mark // the last active first
+	unsaved bool
+}
+
+func loadMarks(account channel.Account, bot string) *marks {
+	m := &marks{path: filepath.Join(account.Dir, "read-"+filepath.Base(bot)+".json"), log: account.Log, changed: make(chan struct{}, 1)}
+	if err := wire.LoadState(m.path, &m.list); err != nil {
+		m.log.Warn("messages sent while the gateway was away will not be read", "file", m.path, "error", err)
+	}
+	return m
+}
+
+func (m *marks) all() []mark {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return slices.Clone(m.list)
+}
+
+func (m *marks) advance(msgs []chat.Inbound) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for i := range msgs {
+		msg := &msgs[i]
+		if msg.Edited || msg.ID == "" {
+			continue
+		}
+		next := mark{At: chat.Address{Chat: msg.Origin.Chat, Thread: msg.Origin.Thread}, Team: msg.Team, TS: msg.ID}
+		if old := slices.IndexFunc(m.list, func(old mark) bool { return old.At == next.At }); old >= 0 {
+			next.TS = max(next.TS, m.list[old].TS)
+			m.list = slices.Delete(m.list, old, old+1)
+		}
+		m.list, m.unsaved = slices.Insert(m.list[:min(len(m.list), maxMarks-1)], 0, next), true
+	}
+	select {
+	case m.changed <- struct{}{}:
+	default:
+	}
+}
+
+// keepSaved takes the disk out of the path of each message.
+func (m *marks) keepSaved(ctx context.Context) {
+	for running := true; running; running = backoff.Sleep(ctx, saveEvery) {
+		select {
+		case <-m.changed:
+			m.save()
+		case <-ctx.Done():
+		}
+	}
+}
+
+// save must not be called concurrently.
+func (m *marks) save() {
+	m.mu.Lock()
+	unsaved := m.unsaved
+	m.unsaved = false
+	m.mu.Unlock()
+	if !unsaved {
+		return
+	}
+	if err := wire.SaveState(m.path, m.all()); err != nil {
+		m.log.Warn("the position for catching up could not be saved", "error", err)
+	}
+}

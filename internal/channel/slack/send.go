@@ -1,0 +1,77 @@
+package slack
+
+import (
+	"context"
+	"net/url"
+	"strconv"
+
+	"pincer/internal/chat"
+)
+
+func (a *adapter) Send(ctx context.Context, msg chat.Outbound) error {
+	if msg.File != nil {
+		return a.upload(ctx, msg)
+	}
+	_, err := a.Post(ctx, msg)
+	return err
+}
+
+// Post implements channel.Editor.
+func (a *adapter) Post(ctx context.Context, msg chat.Outbound) (string, error) {
+	params := textParams(msg)
+	params.Set("mrkdwn", strconv.FormatBool(!msg.Plain))
+	params.Set("unfurl_links", strconv.FormatBool(a.settings.UnfurlLinks))
+	params.Set("unfurl_media", strconv.FormatBool(a.settings.UnfurlMedia))
+	setThread(params, msg)
+	var posted struct{ TS string }
+	err := a.callIn(ctx, msg.To, "chat.postMessage", params, &posted)
+	return posted.TS, err
+}
+
+// Edit implements channel.Editor.
+func (a *adapter) Edit(ctx context.Context, id string, msg chat.Outbound) error {
+	params := textParams(msg)
+	params.Set("ts", id)
+	params.Set("parse", "none") // the default for a new message, but not for an edit
+	return repeatable(a.callIn(ctx, msg.To, "chat.update", params, nil))
+}
+
+// Delete implements channel.Editor.
+func (a *adapter) Delete(ctx context.Context, in chat.Address, id string) error {
+	return forgive(a.callIn(ctx, in, "chat.delete", url.Values{"ts": {id}}, nil), "message_not_found")
+}
+
+// React implements channel.Reactor.
+func (a *adapter) React(ctx context.Context, msg chat.Inbound, emoji string) error {
+	if msg.ID == "" { // a slash command leaves no message
+		return nil
+	}
+	params := url.Values{"timestamp": {msg.ID}, "name": {emojiName(emoji)}}
+	return forgive(a.callIn(ctx, msg.Origin, "reactions.add", params, nil), "already_reacted")
+}
+
+func (a *adapter) callIn(ctx context.Context, in chat.Address, method string, params url.Values, result any) error {
+	conversation, err := a.names.conversation(ctx, in.Chat)
+	if err != nil {
+		return err
+	}
+	params.Set("channel", conversation)
+	return a.api.call(ctx, method, params, result)
+}
+
+// textParams escapes plain text too: Slack reads <!channel> even without mrkdwn.
+func textParams(msg chat.Outbound) url.Values {
+	if msg.Plain {
+		msg.Text = escaper().Replace(msg.Text)
+	}
+	return url.Values{"text": {msg.Text}, "link_names": {"false"}}
+}
+
+// setThread treats a reply as Slack does: it starts a thread, unless it is in one.
+func setThread(params url.Values, msg chat.Outbound) {
+	if msg.To.Thread != "" {
+		params.Set("thread_ts", msg.To.Thread)
+	} else if msg.ReplyTo != nil && msg.ReplyTo.ID != "" {
+		params.Set("thread_ts", msg.ReplyTo.ID)
+	}
+}

@@ -1,0 +1,109 @@
+// Package slacktest is a loopback Slack workspace with one app in it. It speaks
+// the Web API, Socket Mode and signed HTTP events.
+package slacktest
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"sync"
+	"testing"
+	"time"
+
+	"pincer/internal/channel/channeltest"
+)
+
+// The app and its workspace.
+const (
+	BotToken      = "xoxb-loopback-bot-token"
+	AppToken      = "xapp-loopback-app-token"
+	SigningSecret = "loopback-signing-secret"
+	Team          = "T0TEAM"
+	BotUser       = "U0CRAB"
+	BotID         = "B0CRAB"
+	BotName       = "crab"
+)
+
+// An Object is a JSON object.
+type Object = map[string]any
+
+// A User is a member of the workspace.
+type User struct{ ID, Name string }
+
+// DM returns the user's chat with the app.
+func (u User) DM() Room { return Room{ID: "D" + u.ID[1:]} }
+
+// A Room is a conversation that the app is in.
+type Room struct {
+	ID, Name string
+	// Group marks a direct message between several people.
+	Group, Private bool
+}
+
+// A Server is the workspace. It lasts as long as the test.
+type Server struct {
+	APIRoot string
+
+	t       testing.TB
+	http    *httptest.Server
+	ctx     context.Context
+	cancel  context.CancelFunc
+	running sync.WaitGroup
+
+	mu       channeltest.Monitor
+	clock    int64 // in microseconds
+	users    map[string]User
+	rooms    map[string]Room
+	history  map[string][]Object
+	files    map[string]*File
+	calls    map[string]int
+	failures map[string]Failure
+	revoked  bool
+	unread   []Sent
+
+	envelopes []*envelope
+	sockets   []*socket // the last one gets the events
+	eventsURL string
+}
+
+// NewServer starts a workspace.
+func NewServer(t testing.TB) *Server {
+	s := &Server{
+		t: t, clock: time.Now().UnixMicro(), users: map[string]User{}, rooms: map[string]Room{},
+		history: map[string][]Object{}, files: map[string]*File{}, calls: map[string]int{}, failures: map[string]Failure{},
+	}
+	s.ctx, s.cancel = context.WithCancel(context.Background())
+	mux := http.NewServeMux()
+	mux.HandleFunc("POST /api/{method}", s.serveAPI)
+	mux.HandleFunc("GET /link", s.serveSocket)
+	mux.HandleFunc("POST /upload/{id}", s.serveUpload)
+	mux.HandleFunc("GET /files/{id}", s.serveDownload)
+	s.http = httptest.NewServer(mux)
+	s.APIRoot = s.http.URL + "/api"
+	s.running.Go(s.dispatch)
+	t.Cleanup(s.Close)
+	return s
+}
+
+// Close makes the workspace unreachable.
+func (s *Server) Close() {
+	s.cancel()
+	s.http.Close()
+	s.running.Wait()
+}
+
+// Revoke refuses both tokens from now on.
+func (s *Server) Revoke() { s.mu.Update(func() { s.revoked = true }) }
+
+// Calls counts the requests for a method so far.
+func (s *Server) Calls(method string) int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.calls[method]
+}
+
+func (s *Server) nextTSLocked() string {
+	s.clock++
+	return fmt.Sprintf("%d.%06d", s.clock/1e6, s.clock%1e6)
+}
