@@ -50,6 +50,8 @@ type Descriptor struct {
 	IdempotentSends bool
 	// SendsFiles is set where Send accepts an Outbound.File.
 	SendsFiles bool
+	// CommandMenu is set where the adapter offers Account.Commands as the platform's own.
+	CommandMenu bool
 
 	// GroupHint, if set, tells the model something it needs in this platform's groups.
 	GroupHint string
@@ -96,6 +98,15 @@ type Account struct {
 	// SendOnly is set for a one-off send: if the platform allows it, Run
 	// should leave incoming messages where they are.
 	SendOnly bool
+	// Commands are the chat commands to offer natively. It is empty if the config wants none.
+	Commands []Command
+}
+
+// A Command is a chat command as a menu shows it. Choosing it writes "/<Name> <argument>".
+type Command struct {
+	Name, Summary string
+	// Argument describes what may follow the name, if anything may.
+	Argument string
 }
 
 // TrimPrefix removes surrounding space and one of the channel's prefixes from

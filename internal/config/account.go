@@ -57,6 +57,8 @@ type Account struct {
 	Owners, Commanders *Senders
 	// TextCommands is whether chat commands are recognised at all.
 	TextCommands bool
+	// NativeCommands is whether they are also offered in the platform's own menu.
+	NativeCommands bool
 	// OwnNumber, if set, says whether the account is its owner's own number.
 	OwnNumber *bool
 
@@ -188,7 +190,16 @@ func (r accountReader) account(id string, block, own *node) *Account {
 		r.guardAccount(a, layer)
 	}
 	r.guardSections(a)
+	a.NativeCommands = r.platform.CommandMenu && r.wantsMenu(block, own) && a.TextCommands && !a.ListenOnly
 	return a
+}
+
+func (r accountReader) wantsMenu(block, own *node) bool {
+	var native string
+	for _, layer := range []*node{r.root, block, own} {
+		r.decodeChoice(layer.get("commands").get("native"), &native, "auto true false")
+	}
+	return native != "false"
 }
 
 func (r accountReader) readCommands(a *Account) {

@@ -116,6 +116,7 @@ func Open(cfg *config.Config, options Options) (*Gateway, error) {
 	g.lanes = newLanes(g.step)
 	g.trail = trail.New(g.own, g.log)
 	g.links = link.NewSupervisor(g, g.log)
+	g.links.Commands = commandMenu
 	g.courier = deliver.New(deliver.Options{Config: g.Config, Links: g.links, Trail: g.trail, Redactor: g.redactor, Log: g.log})
 	g.scheduler = schedule.New(g.own, scheduleHost{g}, g.log)
 	g.agents.opened = g.holdReplies

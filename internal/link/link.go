@@ -64,8 +64,12 @@ func (s *Supervisor) newLink(paths config.Paths, account *config.Account, sendOn
 		return l
 	}
 	l.setStatus(Connecting, "", "")
+	var commands []channel.Command
+	if account.NativeCommands && s.Commands != nil {
+		commands = s.Commands()
+	}
 	adapter, err := account.Settings.Open(channel.Account{
-		ID: account.ID, Dir: paths.Own("channels", account.Platform.ID, account.ID), Log: l.log, SendOnly: sendOnly,
+		ID: account.ID, Dir: paths.Own("channels", account.Platform.ID, account.ID), Log: l.log, SendOnly: sendOnly, Commands: commands,
 	})
 	if err != nil {
 		l.giveUp(channel.Classify(err))

@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"sync"
 
+	"pincer/internal/channel"
 	"pincer/internal/chat"
 	"pincer/internal/config"
 )
@@ -20,6 +21,9 @@ type Receiver interface {
 
 // A Supervisor runs one link for each account.
 type Supervisor struct {
+	// Commands, if set before the first Apply, lists the chat commands for platforms' menus.
+	Commands func() []channel.Command
+
 	receiver Receiver
 	log      *slog.Logger
 	webhooks webhooks
@@ -53,7 +57,8 @@ func (s *Supervisor) Apply(paths config.Paths, accounts []*config.Account, sendO
 	for _, account := range accounts {
 		key := accountKey{account.Platform.ID, account.ID}
 		link := previous[key]
-		if link == nil || account.Unusable != "" || link.Status().State == Stopped || !reflect.DeepEqual(link.account.Settings, account.Settings) {
+		if link == nil || account.Unusable != "" || link.Status().State == Stopped || !reflect.DeepEqual(link.account.Settings, account.Settings) ||
+			link.account.NativeCommands != account.NativeCommands {
 			link = s.newLink(paths, account, sendOnly)
 			fresh = append(fresh, link)
 		}

@@ -10,6 +10,8 @@ type syntax struct {
 	tags func(mark) tags
 	// escape returns what to write in place of a character, or "" to keep it.
 	escape func(rune) string
+	// needsBackslash says whether the first character of rest needs one, outside code.
+	needsBackslash func(before, rest string) bool
 	// canLink says whether a URL may hide behind its label. Other links are
 	// written as "label (URL)".
 	canLink func(url string) bool
@@ -17,6 +19,8 @@ type syntax struct {
 	nest func(style) style
 	// maxLines and maxMarks limit one message, unless they are zero.
 	maxLines, maxMarks int
+	// tallCode is set if the lines within a code block do not count towards maxLines.
+	tallCode bool
 }
 
 type tags struct {
@@ -30,6 +34,7 @@ var syntaxes = [...]*syntax{
 	TelegramHTML: &telegramHTML,
 	IRC:          &irc,
 	WhatsApp:     &whatsApp,
+	Discord:      &discordMarkdown,
 	Slack:        &slackMrkdwn,
 }
 
@@ -55,6 +60,7 @@ func newTarget(format Format) target {
 // plain returns the target for Part.Plain: the same limits without markup.
 func (t target) plain() target {
 	t.tags, t.escape, t.maxMarks = plainText.tags, nil, 0
+	t.needsBackslash = nil
 	return t
 }
 

@@ -19,6 +19,7 @@ const (
 	TelegramHTML                // limits count UTF-16 units
 	IRC                         // one line a message; limits count bytes
 	WhatsApp                    // limits count UTF-16 units
+	Discord                     // limits count characters
 	Slack                       // limits count characters
 )
 

@@ -117,7 +117,9 @@ func (w *writer) room() int {
 func (w *writer) put(markup string) {
 	w.out = append(w.out, markup...)
 	w.units += w.length(markup)
-	w.breaks += strings.Count(markup, "\n")
+	if !w.tallCode || !w.open.has(codeBlock) {
+		w.breaks += strings.Count(markup, "\n")
+	}
 }
 
 // putText escapes as much of text as fits in room and returns its length in bytes.
@@ -128,6 +130,9 @@ func (w *writer) putText(text string, room int) int {
 			if escaped = w.escape(r); escaped != "" {
 				units = w.length(escaped)
 			}
+		}
+		if w.needsBackslash != nil && w.needsBackslash(text[:i], text[i:]) && !w.open.has(code) && !w.open.has(codeBlock) {
+			units, escaped = units+1, `\`+string(r)
 		}
 		if room -= units; room < 0 {
 			return i

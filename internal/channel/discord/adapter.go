@@ -1,0 +1,152 @@
+package discord
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"pincer/internal/channel"
+	"pincer/internal/chat"
+)
+
+// maxCached bounds each cache. What falls out of one is asked for again.
+const maxCached = 20000
+
+type adapter struct {
+	settings Settings
+	account  channel.Account
+	log      *slog.Logger
+	api      *client
+
+	rooms       *lru.Cache[snowflake, room]
+	directRooms *lru.Cache[snowflake, snowflake] // by person
+	self        atomic.Pointer[user]             // once connected
+
+	waiting    waitingCommands
+	patience   time.Duration
+	registered bool // only Run uses it
+}
+
+var (
+	_ channel.Adapter      = (*adapter)(nil)
+	_ channel.Typer        = (*adapter)(nil)
+	_ channel.Reactor      = (*adapter)(nil)
+	_ channel.Editor       = (*adapter)(nil)
+	_ channel.Fetcher      = (*adapter)(nil)
+	_ channel.ThreadReader = (*adapter)(nil)
+)
+
+func newAdapter(settings Settings, account channel.Account) *adapter {
+	a := &adapter{settings: settings, account: account, log: cmp.Or(account.Log, slog.New(slog.DiscardHandler)), api: newClient(&settings), patience: commandPatience}
+	a.rooms, _ = lru.New[snowflake, room](maxCached) // it fails only for a size below one
+	a.directRooms, _ = lru.New[snowflake, snowflake](maxCached)
+	if settings.SlashCommand.Ephemeral && len(account.Commands) > 0 {
+		a.log.Warn("slash commands are off, because their answers cannot be private", "remedy", "remove slashCommand.ephemeral")
+		a.account.Commands = nil
+	}
+	return a
+}
+
+func (a *adapter) Run(ctx context.Context, host channel.Host) error {
+	// Whatever ended this Run may have left the idle connections dead too.
+	defer a.api.http.CloseIdleConnections()
+	run := a.listen
+	if a.account.SendOnly {
+		run = a.standBy
+	}
+	err := run(ctx, host)
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	// One refused call is no reason to give up the account.
+	if refused, ok := errors.AsType[*apiError](err); ok && isPermanent(err) {
+		return &channel.Error{Err: fmt.Errorf("connect: %w", refused), Remedy: remedyAPIRoot}
+	}
+	return err
+}
+
+// standBy proves the token, and leaves the session to the process that will resume it.
+func (a *adapter) standBy(ctx context.Context, host channel.Host) error {
+	var bot identity
+	if err := a.api.call(ctx, routeOf("GET /users/@me"), nil, &bot.User); err != nil {
+		return err
+	}
+	host.Connected(bot.self())
+	<-ctx.Done()
+	return ctx.Err()
+}
+
+func (a *adapter) room(ctx context.Context, id snowflake) (room, error) {
+	found, cached := a.rooms.Get(id)
+	if !cached {
+		if err := a.api.call(ctx, routeOf("GET /channels/%s", id), nil, &found); err != nil {
+			return found, err
+		}
+		a.rooms.Add(id, found)
+	}
+	return found, nil
+}
+
+// roomAt returns the room that an address means, opening a direct chat if need be.
+func (a *adapter) roomAt(ctx context.Context, at chat.Address) (snowflake, error) {
+	digits, direct := strings.CutPrefix(at.Chat, userChat)
+	if !direct {
+		return idOf(cmp.Or(at.Thread, strings.TrimPrefix(at.Chat, channelChat)))
+	}
+	person, err := idOf(digits)
+	if id, cached := a.directRooms.Get(person); cached || err != nil {
+		return id, err
+	}
+	var opened room
+	if err := a.api.call(ctx, routeOf("POST /users/@me/channels"), map[string]snowflake{"recipient_id": person}, &opened); err != nil {
+		return 0, err
+	}
+	a.directRooms.Add(person, opened.ID)
+	return opened.ID, nil
+}
+
+func idOf(digits string) (snowflake, error) {
+	id, ok := parseSnowflake(digits)
+	if !ok {
+		return 0, &channel.Error{Kind: channel.Permanent, Err: fmt.Errorf("%q is not a Discord id", digits)}
+	}
+	return id, nil
+}
+
+// ThreadStart finds the message that shares the thread's id. In a forum it is
+// inside the thread, and elsewhere in the thread's channel.
+func (a *adapter) ThreadStart(ctx context.Context, msg chat.Inbound) (*chat.Quote, error) {
+	thread, inThread := parseSnowflake(msg.Origin.Thread)
+	holder, inRoom := parseSnowflake(msg.Peer.ID)
+	if !inThread || !inRoom || msg.ID == msg.Origin.Thread {
+		return nil, nil
+	}
+	parent, err := a.room(ctx, holder)
+	if err != nil {
+		return nil, err
+	}
+	if parent.isForum() {
+		holder = thread
+	}
+	start, err := a.message(ctx, holder, thread)
+	bot := identity{User: *cmp.Or(a.self.Load(), &user{})}
+	switch {
+	case isPermanent(err), err == nil && start.Type != plainMessage && start.Type != replyMessage:
+		return nil, nil
+	case err != nil:
+		return nil, err
+	}
+	return bot.quote(start), nil
+}
+
+func (a *adapter) message(ctx context.Context, in, id snowflake) (*message, error) {
+	found := new(message)
+	return found, a.api.call(ctx, routeOf("GET /channels/%s/messages/%s", in, id), nil, found)
+}

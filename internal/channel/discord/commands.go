@@ -1,0 +1,138 @@
+package discord
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"slices"
+	"sync"
+	"time"
+
+	"pincer/internal/backoff"
+	"pincer/internal/channel"
+	"pincer/internal/chat"
+)
+
+const (
+	// commandPatience leaves a second of the three within which Discord wants a response.
+	commandPatience = 2 * time.Second
+	noAnswerYet     = "Received. If there is an answer, it will appear in this chat."
+
+	commandInteraction = 2
+	slashCommand       = 1
+	stringOption       = 3
+	messageResponse    = 4
+	maxDescription     = 100
+)
+
+type commandSpec struct {
+	Type        int           `json:"type"`
+	Name        string        `json:"name"`
+	Description string        `json:"description"`
+	Options     []commandSpec `json:"options,omitempty"`
+}
+
+// registerCommands adds those that the application lacks, one by one: setting
+// the whole list, or posting a name that is taken, would replace other programs' commands.
+func (a *adapter) registerCommands(ctx context.Context, application snowflake) error {
+	var present []commandSpec
+	if err := a.api.call(ctx, routeOf("GET /applications/%s/commands", application), nil, &present); err != nil {
+		return err
+	}
+	for _, c := range a.account.Commands {
+		if slices.ContainsFunc(present, func(p commandSpec) bool { return p.Type == slashCommand && p.Name == c.Name }) {
+			continue
+		}
+		spec := commandSpec{Type: slashCommand, Name: c.Name, Description: fmt.Sprintf("%.*s", maxDescription, c.Summary)}
+		if c.Argument != "" {
+			spec.Options = []commandSpec{{Type: stringOption, Name: "text", Description: fmt.Sprintf("%.*s", maxDescription, c.Argument)}}
+		}
+		if err := a.api.callPatiently(ctx, routeOf("POST /applications/%s/commands", application), spec, nil); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// command returns a slash command as the text command of the same name, or false if it is none of ours.
+func (bot *identity) command(i *interaction, ours []channel.Command) (chat.Inbound, bool) {
+	sender := i.User
+	if i.Guild != 0 {
+		sender = i.Member.User
+	}
+	msg, ok := place(i.Room, i.Guild, sender.ID)
+	msg.EventID, msg.Time = i.ID.String(), i.ID.time()
+	msg.Sender, msg.Roles = sender.person(i.Member.Nick), i.Member.Roles
+	msg.Text, msg.Mentions = "/"+i.Data.Name, []string{bot.User.ID.String()}
+	for _, option := range i.Data.Options {
+		if option.Value != nil {
+			msg.Text += fmt.Sprint(" ", option.Value)
+		}
+	}
+	return msg, ok && sender.ID != 0 && i.Type == commandInteraction && i.Data.Type == slashCommand &&
+		slices.ContainsFunc(ours, func(c channel.Command) bool { return c.Name == i.Data.Name })
+}
+
+// waitingCommands are the slash commands that have had no response, oldest first.
+//
+// A reply does not say what it answers, so the next one in the same chat is the
+// response. Everyone in the chat sees it, as they would have seen the reply.
+type waitingCommands struct {
+	mu   sync.Mutex
+	list []waitingCommand
+}
+
+type waitingCommand struct {
+	chat, thread string
+	*interaction
+}
+
+func (w *waitingCommands) add(c waitingCommand) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.list = append(w.list, c)
+}
+
+// take removes and returns the first that matches, or nil.
+func (w *waitingCommands) take(matches func(waitingCommand) bool) *interaction {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	i := slices.IndexFunc(w.list, matches)
+	if i < 0 {
+		return nil
+	}
+	taken := w.list[i].interaction
+	w.list = slices.Delete(w.list, i, i+1)
+	return taken
+}
+
+// outwait responds to a command that is slow or refused, for its sender's eyes
+// only. Deferring the response would instead show everyone a bot "thinking" for a quarter of an hour.
+func (a *adapter) outwait(ctx context.Context, i *interaction) {
+	due := backoff.Sleep(ctx, a.patience)
+	if a.waiting.take(func(c waitingCommand) bool { return c.interaction == i }) != nil && due {
+		notice := a.wordingOf(noAnswerYet)
+		notice.Flags |= flagEphemeral
+		a.respond(ctx, i, notice)
+	}
+}
+
+// answerCommand reports whether msg went out as the response to a slash command.
+func (a *adapter) answerCommand(ctx context.Context, msg chat.Outbound) bool {
+	if msg.File != nil {
+		return false
+	}
+	i := a.waiting.take(func(c waitingCommand) bool { return c.chat == msg.To.Chat && c.thread == msg.To.Thread })
+	return i != nil && a.respond(ctx, i, a.wordingOf(msg.Text))
+}
+
+func (a *adapter) respond(ctx context.Context, i *interaction, w wording) bool {
+	err := a.api.call(ctx, routeOf("POST /interactions/%s/%s/callback", i.ID, url.PathEscape(i.Token)), struct {
+		Type int     `json:"type"`
+		Data wording `json:"data"`
+	}{messageResponse, w}, nil)
+	if err != nil {
+		a.log.Debug("a slash command could not be responded to", "error", err)
+	}
+	return err == nil
+}

@@ -1,0 +1,154 @@
+package discord
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"pincer/internal/channel"
+	"pincer/internal/channel/discord/discordtest"
+	"pincer/internal/chat"
+)
+
+func (f *fixture) toGeneral(text string) chat.Outbound {
+	return chat.Outbound{To: chat.Address{Chat: channelChat + f.general.ID}, Key: text, Text: text}
+}
+
+func (f *fixture) must(err error) {
+	f.t.Helper()
+	if err != nil {
+		f.t.Fatal(err)
+	}
+}
+
+func TestTextNeverPingsACrowd(t *testing.T) {
+	const loud = "@everyone @here <@&77>"
+	f := newFixture(t)
+	f.account.Commands = []channel.Command{{Name: "status", Summary: "shows it"}}
+	a, _ := f.connect()
+	id, err := a.Post(t.Context(), f.toGeneral("draft"))
+	f.must(err)
+	f.must(a.Edit(t.Context(), id, f.toGeneral(loud)))
+	f.must(a.Send(t.Context(), f.toGeneral(loud)))
+	f.Slash(f.general, ada, "/status")
+	f.wantNext("/status")
+	f.must(a.Send(t.Context(), f.toGeneral(loud)))
+	for range 3 {
+		if sent := f.Reread(f.NextSent().ID); sent.PingsMany || sent.Text != loud {
+			t.Errorf("sent %+v", sent)
+		}
+	}
+}
+
+func TestQuoteIsDroppedWhereHistoryIsClosed(t *testing.T) {
+	f := newFixture(t)
+	msg := f.toGeneral("answer")
+	msg.ReplyTo, msg.Silent = &chat.Quote{ID: f.Say(f.general, ada, "question")}, true
+	f.FailNext(discordtest.CreateMessage, discordtest.Failure{Status: http.StatusBadRequest, Code: codeCannotQuote, Message: "Cannot reply"})
+	f.must(f.open().Send(t.Context(), msg))
+	if sent := f.NextSent(); sent.ReplyTo != "" || sent.Flags != flagSilent|flagNoEmbeds {
+		t.Errorf("sent %+v", sent)
+	}
+}
+
+func TestGesturesReachTheThread(t *testing.T) {
+	f := newFixture(t)
+	a, _ := f.connect()
+	f.Say(f.thread, ada, "hello")
+	msg := f.wantNext("hello")
+	f.must(a.Typing(t.Context(), msg.Origin))
+	f.must(a.React(t.Context(), msg, "#️⃣"))
+	f.must(a.React(t.Context(), msg, "<a:crab:12>"))
+	typing, reactions := f.Calls(discordtest.Typing), f.Calls(discordtest.React)
+	if !strings.Contains(typing[0].Path, f.thread.ID) || !strings.HasSuffix(reactions[0].Path, "/#️⃣/@me") || !strings.HasSuffix(reactions[1].Path, "/crab:12/@me") {
+		t.Errorf("called %+v and %+v", typing, reactions)
+	}
+}
+
+func TestGlobalLimitHoldsBackEveryCall(t *testing.T) {
+	f := newFixture(t)
+	a, limit := f.open(), discordtest.TooManyRequests(time.Hour)
+	limit.Global = true
+	f.FailNext(discordtest.CreateMessage, limit)
+	_ = wantKind(t, a.Send(t.Context(), f.toGeneral("one")), channel.Temporary)
+	failure := wantKind(t, a.Typing(t.Context(), chat.Address{Chat: userChat + ada.ID}), channel.Temporary)
+	if failure.RetryAfter <= maxPause || len(f.Calls("")) != 1 {
+		t.Errorf("got %+v after %+v", failure, f.Calls(""))
+	}
+}
+
+func TestBucketIsSharedByItsRoutesWithinOneChannel(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var l limits
+		send, edit := routeOf("POST /channels/%s/messages", 1), routeOf("PATCH /channels/%s/messages/%s", 1, 5)
+		header := http.Header{"X-Ratelimit-Bucket": {"abcd"}, "X-Ratelimit-Remaining": {"1"}, "X-Ratelimit-Reset-After": {"1.5"}}
+		l.learn(send, header)
+		l.learn(edit, header)
+		for _, c := range []struct {
+			route
+			want time.Duration
+		}{{send, 0}, {routeOf(send.pattern, 2), 0}, {routeOf("POST /channels/%s/typing", 1), 0}, {edit, 1500 * time.Millisecond}, {send, 0}} {
+			start := time.Now()
+			if err := l.wait(t.Context(), c.route); err != nil || time.Since(start) != c.want {
+				t.Errorf("%v %v waited %v (%v), want %v", c.route, c.args, time.Since(start), err, c.want)
+			}
+		}
+	})
+}
+
+func TestRefusalFromAProxyIsNotFinal(t *testing.T) {
+	f := newFixture(t)
+	f.FailNext(discordtest.CreateMessage, discordtest.Failure{Status: http.StatusForbidden})
+	_ = wantKind(t, f.open().Send(t.Context(), f.toGeneral("one")), channel.Temporary)
+}
+
+func TestRegistrationLeavesOtherCommandsAlone(t *testing.T) {
+	f := newFixture(t)
+	f.AddCommand("weather", "theirs")
+	f.AddCommand("help", "theirs")
+	f.account.Commands = []channel.Command{{Name: "help", Summary: "ours"}, {Name: "model", Summary: "ours", Argument: strings.Repeat("é", 150)}}
+	f.connect()
+	if got := f.WaitCommand("model"); len(got) != 3 || got["weather"] != "theirs" || got["help"] != "theirs" {
+		t.Errorf("the commands are %v", got)
+	}
+}
+
+func TestSlashCommandIsAnsweredThroughItsInteraction(t *testing.T) {
+	f := newFixture(t)
+	f.account.Commands = []channel.Command{{Name: "think", Summary: "harder"}}
+	a, _ := f.connect()
+	f.Slash(f.thread, ada, "/think high")
+	msg := f.wantNext("/think high")
+	if msg.Peer.ID != f.general.ID || msg.Sender.ID != ada.ID || len(msg.Roles) != 1 || msg.Mentions[0] != f.ID {
+		t.Errorf("heard %+v", msg)
+	}
+	f.must(a.Send(t.Context(), f.toGeneral("elsewhere")))
+	f.must(a.Send(t.Context(), chat.Outbound{To: msg.Origin, Text: "answer"}))
+	f.must(a.Send(t.Context(), chat.Outbound{To: msg.Origin, Text: "second part"}))
+
+	f.Slash(f.DirectChat(ada), ada, "/think")
+	f.FailNext(discordtest.Respond, discordtest.Failure{Status: http.StatusNotFound, Code: 10062, Message: "Unknown interaction"})
+	f.must(a.Send(t.Context(), chat.Outbound{To: f.wantNext("/think").Origin, Text: "too late"}))
+	for _, want := range [][2]string{{"elsewhere", ""}, {"answer", "/think high"}, {"second part", ""}, {"too late", ""}} {
+		if sent := f.NextSent(); sent.Text != want[0] || sent.Command != want[1] || sent.Ephemeral {
+			t.Errorf("sent %+v, want %q", sent, want)
+		}
+	}
+}
+
+func TestUnansweredSlashCommandGetsAPrivateNotice(t *testing.T) {
+	f := newFixture(t)
+	f.account.Commands = []channel.Command{{Name: "compact", Summary: "slowly"}}
+	a := f.open()
+	a.patience = 0
+	f.host.Start(a)
+	f.host.WaitConnected()
+	f.Slash(f.general, ada, "/compact")
+	notice := f.NextSent()
+	f.must(a.Send(t.Context(), f.toGeneral("done")))
+	if answer := f.NextSent(); !notice.Ephemeral || answer.Ephemeral || answer.Command != "" {
+		t.Errorf("sent %+v, then %+v", notice, answer)
+	}
+}

@@ -1,0 +1,277 @@
+package discord
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+
+	"pincer/internal/channel"
+	"pincer/internal/chat"
+)
+
+const (
+	intentGuilds         = 1 << 0
+	intentGuildMessages  = 1 << 9
+	intentDirectMessages = 1 << 12
+	intentMessageContent = 1 << 15
+
+	// maxBacklog events may wait for the host. Beyond that the connection stalls, and is resumed.
+	maxBacklog = 1024
+	maxBatch   = 100
+	// spareStarts are left of the day's sessions: Discord resets the token of a bot that uses them all.
+	spareStarts = 10
+)
+
+// A session turns the events of one connection into messages for the host.
+type session struct {
+	*adapter
+	state
+	host      channel.Host
+	socket    *socket
+	tasks     sync.WaitGroup
+	connected bool
+	// batch is what the host has yet to get. The state is ahead until it has, and must not be saved.
+	batch   []chat.Inbound
+	unsaved bool
+}
+
+func (a *adapter) listen(ctx context.Context, host channel.Host) error {
+	s := &session{adapter: a, state: a.loadState(), host: host}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer s.tasks.Wait()
+	defer cancel(nil)
+	if err := s.open(ctx); err != nil {
+		return err
+	}
+	defer func() { _ = s.socket.CloseNow() }()
+
+	events := make(chan frame, maxBacklog)
+	var ended error
+	s.tasks.Go(func() {
+		defer close(events)
+		ended = s.socket.read(ctx, events)
+	})
+	s.tasks.Go(func() { cancel(s.socket.keepAlive(ctx)) })
+	for event := range events {
+		if err := s.handle(ctx, event); err != nil {
+			return causeOr(ctx, err)
+		}
+		if len(events) == 0 || len(s.batch) >= maxBatch {
+			if err := s.commit(ctx); err != nil {
+				return causeOr(ctx, err)
+			}
+		}
+	}
+	if errors.Is(ended, errSessionLost) {
+		s.Session = ""
+	}
+	a.saveState(&s.state)
+	return causeOr(ctx, ended)
+}
+
+func causeOr(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
+}
+
+// open connects, and resumes the last session or asks for a new one.
+func (s *session) open(ctx context.Context) (err error) {
+	var gateway struct {
+		URL    string `json:"url"`
+		Starts struct {
+			Remaining   int   `json:"remaining"`
+			ResetMillis int32 `json:"reset_after"`
+		} `json:"session_start_limit"`
+	}
+	if err := s.api.call(ctx, routeOf("GET /gateway/bot"), nil, &gateway); err != nil {
+		return err
+	}
+	op, greeting := opResume, map[string]any{"token": s.api.token, "session_id": s.Session, "seq": s.Seq}
+	if s.Session != "" {
+		s.socket, _ = s.api.dial(ctx, s.ResumeURL) // if that host is gone, the general one says what became of the session
+	} else if pause := time.Duration(gateway.Starts.ResetMillis) * time.Millisecond; gateway.Starts.Remaining <= spareStarts && pause > 0 {
+		return &channel.Error{
+			Err: errors.New("the bot has nearly used up its sessions for the day"), RetryAfter: pause,
+			Remedy: "Stop any other program that keeps connecting with this token.",
+		}
+	} else {
+		intents := intentGuilds | intentGuildMessages | intentDirectMessages
+		if s.settings.Intents.MessageContent {
+			intents |= intentMessageContent
+		}
+		s.Seq, op, greeting = 0, opIdentify, map[string]any{
+			"token": s.api.token, "intents": intents,
+			"properties": map[string]string{"os": runtime.GOOS, "browser": "pincer", "device": "pincer"},
+		}
+	}
+	if s.socket == nil {
+		if s.socket, err = s.api.dial(ctx, gateway.URL); err != nil {
+			return err
+		}
+	}
+	s.socket.committed.Store(s.Seq)
+	if err = s.socket.send(ctx, op, greeting); err != nil {
+		_ = s.socket.CloseNow()
+	}
+	return err
+}
+
+// commit hands the batch to the host, and only then admits to having had its events.
+func (s *session) commit(ctx context.Context) error {
+	if len(s.batch) > 0 {
+		if err := s.host.Receive(ctx, s.batch...); err != nil {
+			return fmt.Errorf("store incoming messages: %w", err)
+		}
+		s.batch, s.unsaved = nil, true
+	}
+	if s.unsaved {
+		s.saveState(&s.state)
+		s.unsaved = false
+	}
+	s.socket.committed.Store(s.Seq)
+	return nil
+}
+
+func (s *session) handle(ctx context.Context, event frame) (err error) {
+	if event.Name == "READY" {
+		s.begin(event)
+	}
+	// The events that were missed come before RESUMED, so any event proves a resumed session.
+	if !s.connected && s.Session != "" {
+		if err := s.announce(ctx); err != nil {
+			return err
+		}
+	}
+	if !s.connected {
+		return errors.New("the Gateway did not open a session")
+	}
+	switch event.Name {
+	case "MESSAGE_CREATE":
+		m := contentOf[message](event)
+		s.Latest = max(s.Latest, m.ID)
+		err = s.hear(ctx, m, false)
+	case "MESSAGE_UPDATE":
+		err = s.hear(ctx, contentOf[message](event), true)
+	case "INTERACTION_CREATE":
+		s.obey(ctx, contentOf[interaction](event))
+	case "GUILD_CREATE":
+		err = s.join(ctx, contentOf[guild](event))
+	case "CHANNEL_CREATE", "CHANNEL_UPDATE", "THREAD_CREATE", "THREAD_UPDATE":
+		changed := contentOf[room](event)
+		s.rooms.Add(changed.ID, *changed)
+	}
+	if err == nil {
+		s.Seq = max(s.Seq, event.Seq)
+	}
+	return err
+}
+
+// contentOf leaves zero whatever it cannot read.
+func contentOf[T any](event frame) *T {
+	content := new(T)
+	_ = decode(event.Data, content)
+	return content
+}
+
+// begin takes up a new session, and notes what may have been missed since the last.
+func (s *session) begin(event frame) {
+	ready := contentOf[struct {
+		Session     string  `json:"session_id"`
+		ResumeURL   string  `json:"resume_gateway_url"`
+		User        user    `json:"user"`
+		Guilds      []guild `json:"guilds"`
+		Application struct {
+			ID snowflake `json:"id"`
+		} `json:"application"`
+	}](event)
+	if ready.User.ID != s.Bot.User.ID {
+		s.state = newState(s.Owner)
+		s.Since = snowflakeAt(time.Now())
+		s.Latest = s.Since
+	} else {
+		owed := map[snowflake]snowflake{}
+		for _, g := range append(ready.Guilds, guild{ID: directScope}) {
+			if owed[g.ID] = s.Owed[g.ID]; owed[g.ID] == 0 {
+				owed[g.ID] = s.Latest
+			}
+		}
+		s.Owed = owed
+	}
+	s.Session, s.ResumeURL, s.Seq = ready.Session, ready.ResumeURL, event.Seq
+	s.Bot.User, s.Bot.Application = ready.User, ready.Application.ID
+	s.saveState(&s.state)
+}
+
+func (s *session) announce(ctx context.Context) error {
+	s.connected = true
+	s.self.Store(new(s.Bot.User))
+	s.host.Connected(s.Bot.self())
+	if application := s.Bot.Application; len(s.account.Commands) > 0 && !s.registered {
+		s.tasks.Go(func() {
+			err := s.registerCommands(ctx, application)
+			if s.registered = err == nil; err != nil && ctx.Err() == nil {
+				s.log.Warn("slash commands could not be registered; typed commands still work", "error", err)
+			}
+		})
+	}
+	return s.catchUpDirects(ctx)
+}
+
+func (s *session) join(ctx context.Context, g *guild) error {
+	if g.Unavailable || g.ID == directScope {
+		return nil
+	}
+	for _, role := range g.Roles {
+		if role.Tags.Bot == s.Bot.User.ID {
+			s.Bot.Roles[g.ID], s.unsaved = role.ID, true
+		}
+	}
+	rooms := slices.Concat(g.Channels, g.Threads)
+	for _, r := range rooms {
+		s.rooms.Add(r.ID, r)
+	}
+	return s.catchUp(ctx, g.ID, rooms)
+}
+
+// hear adds a message to the batch. An update without an edit only adds a preview or a pin.
+func (s *session) hear(ctx context.Context, m *message, update bool) error {
+	if cursors := s.cursors(m.Guild); !update {
+		cursors[m.Room] = max(cursors[m.Room], m.ID)
+	}
+	if !s.Bot.isSpeech(m) || update && m.Edited == "" {
+		return nil
+	}
+	in, err := s.room(ctx, m.Room)
+	if isPermanent(err) {
+		s.log.Warn("a message is skipped because its channel is gone or closed to the bot", "chat", m.Room, "error", err)
+		return nil
+	} else if err != nil {
+		return err
+	}
+	msg, ok := s.Bot.inbound(m, in)
+	if !ok {
+		return nil
+	}
+	if update {
+		msg.Edited, msg.EventID = true, msg.EventID+"@"+m.Edited
+	}
+	if !msg.InGroup() {
+		s.directRooms.Add(m.Author.ID, m.Room)
+	}
+	s.batch = append(s.batch, msg)
+	return nil
+}
+
+func (s *session) obey(ctx context.Context, i *interaction) {
+	if msg, ok := s.Bot.command(i, s.account.Commands); ok {
+		s.waiting.add(waitingCommand{msg.Origin.Chat, msg.Origin.Thread, i})
+		s.tasks.Go(func() { s.outwait(ctx, i) })
+		s.batch = append(s.batch, msg)
+	}
+}

@@ -1,0 +1,81 @@
+package discord
+
+import (
+	"errors"
+	"net/url"
+	"slices"
+	"strings"
+
+	"pincer/internal/channel"
+	"pincer/internal/secret"
+)
+
+const defaultAPIRoot = "https://discord.com/api"
+
+// Settings are the keys of one bot.
+type Settings struct {
+	Token   secret.Value `config:"token" env:"DISCORD_BOT_TOKEN"`
+	APIRoot string       `config:"apiRoot"`
+	// Proxy is a URL, which may hold a password.
+	Proxy          secret.Value `config:"proxy"`
+	SuppressEmbeds bool         `config:"suppressEmbeds"`
+	Intents        struct {
+		MessageContent bool `config:"messageContent"`
+	} `config:"intents"`
+	SlashCommand struct {
+		// Ephemeral asks for private answers. Ours are not, so it turns slash commands off.
+		Ephemeral bool `config:"ephemeral"`
+	} `config:"slashCommand"`
+}
+
+// NewSettings returns the defaults.
+func NewSettings() *Settings {
+	s := &Settings{APIRoot: defaultAPIRoot, SuppressEmbeds: true}
+	s.Intents.MessageContent = true
+	return s
+}
+
+// Validate implements channel.Settings. Its errors quote no value, since any may hold a credential.
+func (s *Settings) Validate() error {
+	switch root := s.root(); {
+	case s.token() == "":
+		return errors.New("token is missing: set it or DISCORD_BOT_TOKEN to the token on the Bot page of the Discord Developer Portal")
+	case strings.ContainsFunc(s.token(), func(r rune) bool { return r <= ' ' || r > '~' }):
+		return errors.New("token holds a space or a character that no token has: copy it again from the Discord Developer Portal")
+	case root == nil || root.User != nil || strings.ContainsAny(s.APIRoot, "?#"):
+		return errors.New("apiRoot must be an http or https URL with no user name or query, such as " + defaultAPIRoot)
+	case s.Proxy != "" && s.proxy() == nil:
+		return errors.New("proxy must be an http, https, socks5 or socks5h URL")
+	}
+	return nil
+}
+
+// Identity implements channel.Settings.
+func (s *Settings) Identity() string { return s.token() }
+
+// Open implements channel.Settings.
+func (s *Settings) Open(account channel.Account) (channel.Adapter, error) {
+	if err := s.Validate(); err != nil {
+		return nil, err
+	}
+	return newAdapter(*s, account), nil
+}
+
+func (s *Settings) token() string {
+	return strings.TrimPrefix(strings.TrimSpace(string(s.Token)), "Bot ")
+}
+
+func (s *Settings) root() *url.URL {
+	return urlWith(strings.TrimSuffix(strings.TrimRight(s.APIRoot, "/ "), apiVersion), "http", "https")
+}
+
+func (s *Settings) proxy() *url.URL {
+	return urlWith(string(s.Proxy), "http", "https", "socks5", "socks5h")
+}
+
+func urlWith(text string, schemes ...string) *url.URL {
+	if u, err := url.Parse(strings.TrimSpace(text)); err == nil && u.Hostname() != "" && slices.Contains(schemes, u.Scheme) {
+		return u
+	}
+	return nil
+}
