@@ -6,7 +6,9 @@ import (
 	"strings"
 
 	"pincer/internal/channel"
+	"pincer/internal/channel/discord"
 	"pincer/internal/channel/irc"
+	"pincer/internal/channel/slack"
 	"pincer/internal/channel/telegram"
 	"pincer/internal/channel/whatsapp"
 )
@@ -17,8 +19,8 @@ func All() channel.Catalog {
 	return channel.Catalog{
 		whatsapp.Descriptor,
 		telegram.Descriptor,
-		{ID: "discord", Label: "Discord", Prefixes: []string{"discord"}, Workplace: true, Guilds: true, SenderID: user(`^\d+$`), GroupID: matching(`^\d+$`)},
-		{ID: "slack", Label: "Slack", Prefixes: []string{"slack"}, Workplace: true, SenderID: user(`^[uw][a-z0-9]+$`), GroupID: matching(`^[CG][A-Z0-9]+$`)},
+		discord.Descriptor,
+		slack.Descriptor,
 		{ID: "signal", Label: "Signal", Prefixes: []string{"signal"}, GroupsAsSenders: true, Personal: true, ExactGroupIDs: true, SenderID: phoneOr(`^uuid:[0-9a-f-]+$`), GroupID: matching(`^[\w+/-]{6,}=*$`)},
 		{ID: "imessage", Label: "iMessage", GroupsAsSenders: true, Personal: true, SenderID: phoneOr(`^\S+@\S+$`), GroupID: func(entry string) (string, bool) { return matching(`^\d+$`)(strings.TrimPrefix(entry, "chat_id:")) }},
 		irc.Descriptor,
