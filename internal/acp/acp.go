@@ -37,7 +37,6 @@ type bridge struct {
 	Options
 	unsupported
 	editor *sdk.AgentSideConnection
-	ready  chan struct{} // closed once editor is set
 	// open holds the editor's directory for each session that it has made or loaded.
 	open sync.Map
 	// prompting is read-locked by each prompt, and ended stops them all.
@@ -50,16 +49,26 @@ var _ sdk.AgentLoader = (*bridge)(nil)
 // Serve speaks to an editor until that leaves or ctx ends, and then stops its turns.
 func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) {
 	ctx, end := context.WithCancel(ctx)
-	b := &bridge{Options: options, ready: make(chan struct{}), ended: ctx}
-	b.editor = sdk.NewAgentSideConnection(b, out, in)
+	b := &bridge{Options: options, ended: ctx}
+	// The SDK starts to read before its connection is whole, so the input is held back until then.
+	ready := make(gate)
+	b.editor = sdk.NewAgentSideConnection(b, out, io.MultiReader(ready, in))
 	b.editor.SetLogger(b.Log)
-	close(b.ready)
+	close(ready)
 	select {
 	case <-b.editor.Done():
 	case <-ctx.Done():
 	}
 	end()
 	b.prompting.Lock()
+}
+
+// A gate is an empty input, which ends when it is closed.
+type gate chan struct{}
+
+func (g gate) Read([]byte) (int, error) {
+	<-g
+	return 0, io.EOF
 }
 
 func (b *bridge) Initialize(context.Context, sdk.InitializeRequest) (sdk.InitializeResponse, error) {
@@ -168,7 +177,6 @@ func updatesFor(m view.Message) (updates []sdk.SessionUpdate) {
 }
 
 func (b *bridge) update(ctx context.Context, id sdk.SessionId, updates ...sdk.SessionUpdate) error {
-	<-b.ready
 	for _, update := range updates {
 		if err := b.editor.SessionUpdate(ctx, sdk.SessionNotification{SessionId: id, Update: update}); err != nil {
 			return err

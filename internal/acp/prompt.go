@@ -38,7 +38,7 @@ func (b *bridge) Prompt(ctx context.Context, req sdk.PromptRequest) (sdk.PromptR
 		_ = b.update(ctx, req.SessionId, update) // it fails only if the editor has cancelled or gone
 	})
 	if ctx.Err() != nil {
-		return sdk.PromptResponse{StopReason: sdk.StopReasonCancelled}, nil //nolint:nilerr // the protocol wants a cancellation answered as a success
+		return sdk.PromptResponse{StopReason: sdk.StopReasonCancelled}, nil
 	} else if err != nil {
 		return sdk.PromptResponse{}, refusal(err)
 	}

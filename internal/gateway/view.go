@@ -11,7 +11,7 @@ import (
 const (
 	// maxBacklog is how many events a Feed holds for a reader that has stalled.
 	maxBacklog = 4096
-	// FeedPause, taken between reads of a Feed, lets an answer's pieces gather.
+	// FeedPause is taken between reads of a Feed, to let an answer's pieces gather.
 	// Each is the whole text so far, so handling every one would take quadratic time.
 	FeedPause = 40 * time.Millisecond
 )

@@ -96,7 +96,7 @@ func (s *Server) Adopt(settings *config.Server) {
 	s.access.Store(next)
 }
 
-// Close ends every connection.
+// Close ends every connection, within a short grace.
 func (s *Server) Close() {
 	s.unwatch()
 	s.access.Load().revoke(errStopping)
@@ -105,7 +105,11 @@ func (s *Server) Close() {
 	if s.http.Shutdown(ctx) != nil {
 		s.http.Close()
 	}
-	s.sockets.Wait()
+	go func() {
+		s.sockets.Wait()
+		cancel()
+	}()
+	<-ctx.Done() // a client that does not answer the closing frame is not waited for
 }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {

@@ -187,12 +187,16 @@ func (c *conn) serve(ctx context.Context, m method, req request) {
 		}
 	}()
 	switch {
+	case ctx.Err() != nil: // it waited for room, and the connection ended meanwhile
 	case m.run == nil:
 		c.reply(req.ID, nil, fmt.Errorf("unknown method: %.100s", req.Method))
 	case !c.may(m.needs):
 		c.reply(req.ID, nil, fmt.Errorf("missing scope: %s", m.needs))
 	default:
 		payload, err := m.run(ctx, c, req.Params)
+		if err != nil { // only here: before the login, a masked word would confirm a guess
+			err = errors.New(c.server.Gateway.Redact(err.Error()))
+		}
 		c.reply(req.ID, payload, err)
 	}
 }
@@ -202,10 +206,9 @@ func (c *conn) reply(id string, payload any, err error) {
 		c.write(response{Type: "res", ID: id, OK: true, Payload: payload})
 		return
 	}
-	f := &failure{Code: "INVALID_REQUEST", Message: c.server.Gateway.Redact(err.Error())}
+	f := &failure{Code: "INVALID_REQUEST", Message: err.Error()}
 	if denied, ok := errors.AsType[*denial](err); ok {
-		// This is not redacted: a word that goes missing would tell a stranger the password.
-		f.Message, f.Details, f.RetryAfterMs = denied.message, object{"code": denied.code}, denied.retryAfter.Milliseconds()
+		f.Details, f.RetryAfterMs = object{"code": denied.code}, denied.retryAfter.Milliseconds()
 	}
 	c.write(response{Type: "res", ID: id, Error: f})
 }

@@ -101,7 +101,7 @@ func (r Reader) Sessions(q Query) (List, error) {
 		list.ActiveMinutes = &q.ActiveMinutes
 	}
 	for _, agent := range agents {
-		sessions, total, err := r.sessionsOf(agent, q)
+		sessions, total, err := sessionsOf(agent, q)
 		if err != nil {
 			return List{}, err
 		}
@@ -118,24 +118,22 @@ func (r Reader) Sessions(q Query) (List, error) {
 	return list, nil
 }
 
-func (r Reader) sessionsOf(agent *config.Agent, q Query) (sessions []store.Session, total int, err error) {
+func sessionsOf(agent *config.Agent, q Query) (sessions []store.Session, total int, err error) {
 	var since time.Time
 	if q.ActiveMinutes > 0 {
 		since = time.Now().Add(-time.Duration(q.ActiveMinutes) * time.Minute)
-	}
-	if search := strings.TrimSpace(q.Search); search != "" {
-		err = Peek(agent, func(tx *store.Tx) (err error) {
-			sessions, err = tx.SearchSessions(search, since)
-			return err
-		})
-		return sessions, len(sessions), err
 	}
 	limit := -1
 	if q.Limit > 0 {
 		limit = q.Offset + q.Limit
 	}
-	err = r.Read(agent, func(tx *store.Tx) (err error) {
-		sessions, total, err = tx.Sessions(since, limit)
+	err = Peek(agent, func(tx *store.Tx) (err error) {
+		if search := strings.TrimSpace(q.Search); search != "" {
+			sessions, err = tx.SearchSessions(search, since)
+			total = len(sessions)
+		} else {
+			sessions, total, err = tx.Sessions(since, limit)
+		}
 		return err
 	})
 	return sessions, total, err
