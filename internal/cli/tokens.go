@@ -1,43 +1,17 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"pincer/internal/config"
-	"pincer/internal/store"
+	"pincer/internal/gateway"
 )
-
-// A usageGroup is what a row of usage is summed by. Fields that it is not summed by are empty.
-type usageGroup struct {
-	Day    string `json:"day,omitempty"`
-	Agent  string `json:"agentId,omitempty"`
-	Chat   string `json:"chat,omitempty"`
-	Sender string `json:"sender,omitempty"`
-	Model  string `json:"model,omitempty"`
-}
-
-type usageRow struct {
-	usageGroup
-	Calls        int `json:"calls"`
-	InputTokens  int `json:"inputTokens"`
-	CachedTokens int `json:"cachedTokens"`
-	OutputTokens int `json:"outputTokens"`
-}
-
-var usageColumns = []string{"day", "agent", "chat", "sender", "model"}
-
-func (g *usageGroup) columns() []*string {
-	return []*string{&g.Day, &g.Agent, &g.Chat, &g.Sender, &g.Model}
-}
 
 func (a *app) usageCommand() *cobra.Command {
 	var agentName string
@@ -48,8 +22,8 @@ func (a *app) usageCommand() *cobra.Command {
 		Short: "Show the tokens used, by day, agent and chat",
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			if i := slices.IndexFunc(by, func(c string) bool { return !slices.Contains(usageColumns, c) }); i >= 0 {
-				return fmt.Errorf("--by takes any of %s, not %q", strings.Join(usageColumns, ","), by[i])
+			if i := slices.IndexFunc(by, func(c string) bool { return !slices.Contains(gateway.UsageColumns, c) }); i >= 0 {
+				return fmt.Errorf("--by takes any of %s, not %q", strings.Join(gateway.UsageColumns, ","), by[i])
 			} else if days < 1 {
 				return errors.New("--days takes a number from 1")
 			}
@@ -65,7 +39,7 @@ func (a *app) usageCommand() *cobra.Command {
 				}
 				agents = []*config.Agent{agent}
 			}
-			rows, err := sumUsage(agents, days, by)
+			rows, err := gateway.SumUsage(agents, days, by)
 			if err != nil {
 				return err
 			}
@@ -74,52 +48,24 @@ func (a *app) usageCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&agentName, "agent", "", "only this agent")
 	cmd.Flags().IntVar(&days, "days", 7, "how many days back, today included")
-	cmd.Flags().StringSliceVar(&by, "by", usageColumns[:3], "what to sum by: "+strings.Join(usageColumns, ","))
+	cmd.Flags().StringSliceVar(&by, "by", gateway.UsageColumns[:3], "what to sum by: "+strings.Join(gateway.UsageColumns, ","))
 	return cmd
 }
 
-func sumUsage(agents []*config.Agent, days int, by []string) ([]*usageRow, error) {
-	sums := map[usageGroup]*usageRow{}
-	for _, agent := range agents {
-		err := peekAgent(agent, func(tx *store.Tx) error {
-			spends, err := tx.Spends(time.Now().In(agent.Zone).AddDate(0, 0, 1-days).Format(time.DateOnly))
-			for _, s := range spends {
-				group := usageGroup{s.Day, agent.ID, s.Chat, s.Sender, s.Model}
-				for i, value := range group.columns() {
-					if !slices.Contains(by, usageColumns[i]) {
-						*value = ""
-					}
-				}
-				row := cmp.Or(sums[group], &usageRow{usageGroup: group})
-				row.Calls, row.InputTokens = row.Calls+s.Calls, row.InputTokens+s.InputTokens
-				row.CachedTokens, row.OutputTokens = row.CachedTokens+s.CachedTokens, row.OutputTokens+s.OutputTokens
-				sums[group] = row
-			}
-			return err
-		})
-		if err != nil {
-			return nil, err
-		}
-	}
-	return slices.SortedFunc(maps.Values(sums), func(a, b *usageRow) int {
-		return slices.CompareFunc(a.columns(), b.columns(), func(x, y *string) int { return cmp.Compare(*x, *y) })
-	}), nil
-}
-
-func (a *app) printUsage(rows []*usageRow, by []string) error {
+func (a *app) printUsage(rows []*gateway.UsageRow, by []string) error {
 	if a.asJSON {
-		return a.printJSON(append([]*usageRow{}, rows...))
+		return a.printJSON(append([]*gateway.UsageRow{}, rows...))
 	} else if len(rows) == 0 {
 		a.printf("No model has been called in that time.\n")
 		return nil
 	}
 	var header []string
 	table := make([][]string, len(rows))
-	for i, column := range usageColumns {
+	for i, column := range gateway.UsageColumns {
 		if slices.Contains(by, column) {
 			header = append(header, strings.ToUpper(column))
 			for r, row := range rows {
-				table[r] = append(table[r], *row.columns()[i])
+				table[r] = append(table[r], *row.Columns()[i])
 			}
 		}
 	}
