@@ -1,0 +1,52 @@
+import { el, fill } from "./dom.js";
+import { explain, logo } from "./parts.js";
+import { openShell } from "./shell.js";
+import { signInForm } from "./signin.js";
+import { Socket } from "./socket.js";
+import { forgetToken, keepToken, keptToken, takeTokenFromAddress } from "./token.js";
+
+const root = document.body.appendChild(el("div"));
+
+/** Leaves nothing of the chats in the tab. */
+function signOut() {
+  forgetToken();
+  location.reload();
+}
+
+/** Resolves once the gateway accepts the token. @param {Socket} socket */
+const accepted = (socket) => Promise.race([socket.ready(), new Promise((_, reject) => socket.on("refused", reject))]);
+
+/** @param {Socket} socket */
+function enter(socket) {
+  socket.on("refused", signOut);
+  openShell(root, socket, signOut);
+}
+
+/** @param {string} reason */
+function askForToken(reason) {
+  forgetToken();
+  fill(root, signInForm(reason, async (token) => {
+    const socket = new Socket(token);
+    const unreachable = new Promise((_, reject) => socket.on("offline", () => reject(new Error("The gateway cannot be reached. Is it running?"))));
+    await Promise.race([accepted(socket), unreachable]).catch((error) => {
+      socket.close();
+      throw error;
+    });
+    keepToken(token);
+    enter(socket);
+  }));
+  root.querySelector("input")?.focus();
+}
+
+// Pasting the link into an open tab changes only the fragment.
+addEventListener("hashchange", () => takeTokenFromAddress() && location.reload());
+takeTokenFromAddress();
+
+if (keptToken()) {
+  const socket = new Socket(keptToken());
+  socket.on("offline", () => root.hasChildNodes() || fill(root, el("main", { class: "door" }, el("div", { class: "stack", role: "status" },
+    logo(), el("h1", {}, "Waiting for the gateway"), el("p", { class: "muted" }, "It does not answer. This page opens as soon as it does.")))));
+  accepted(socket).then(() => enter(socket), (error) => askForToken(explain(error)));
+} else {
+  askForToken("");
+}

@@ -1,0 +1,87 @@
+// The small pieces that several views share.
+import { el } from "./dom.js";
+import { icon } from "./icons.js";
+/** @import { Attributes, Child } from "./dom.js" */
+/** @import { IconName } from "./icons.js" */
+
+const channelNames = new Map(Object.entries({
+  webchat: "WebChat", whatsapp: "WhatsApp", imessage: "iMessage", googlechat: "Google Chat",
+  irc: "IRC", line: "LINE", cli: "CLI", api: "API", acp: "ACP",
+}));
+
+/** @param {string} id */
+export const channelName = (id) => channelNames.get(id) ?? id.charAt(0).toUpperCase() + id.slice(1);
+
+/** @param {string} channel */
+export const badge = (channel) => el("span", { class: "badge", "data-channel": channel }, channelName(channel));
+
+/** @param {string} tone "good", "warn", "bad" or "" @param {string} text */
+export const pill = (tone, text) => el("span", { class: `pill ${tone}` }, text);
+
+export const logo = () => el("img", { src: "icon.svg", alt: "" });
+
+/** @param {Child[]} words */
+export const empty = (...words) => el("p", { class: "empty" }, ...words);
+
+/** A place for an error, unseen while it is empty. */
+export const problemLine = () => el("p", { class: "problem", role: "alert" });
+
+/** @param {string} title @param {Child[]} children */
+export const heading = (title, ...children) => el("header", {}, el("h1", { tabindex: -1 }, title), el("p", {}, ...children));
+
+/** @param {string} title @param {Child} aside @param {Child[]} children */
+export const card = (title, aside, ...children) =>
+  el("section", { class: "card stack", "aria-label": title }, el("header", { class: "line" }, el("h2", {}, title), aside), ...children);
+
+/** @param {string} label @param {HTMLElement} control @param {Child} [hint] */
+export const field = (label, control, hint) =>
+  el("label", { class: "field" }, el("span", {}, label), control, hint && el("small", {}, hint));
+
+/** An input for ids and keys, which a browser should not correct. @param {Attributes} attributes */
+export const exactInput = (attributes) => el("input", { autocomplete: "off", autocapitalize: "off", spellcheck: "false", ...attributes });
+
+/** @param {IconName} name @param {string} label @param {Attributes} attributes */
+export const iconButton = (name, label, attributes) =>
+  el("button", { type: "button", class: "quiet square", "aria-label": label, title: label, ...attributes }, icon(name));
+
+/** @param {Date} date */
+export const clock = (date) => date.toLocaleTimeString([], { hour: "numeric", minute: "2-digit" });
+
+/** @param {Date} date */
+export const shortDate = (date) => date.toLocaleDateString([], { month: "short", day: "numeric" });
+
+/** The time if it is today, and otherwise the date. @param {string | number} moment */
+export function when(moment) {
+  const date = new Date(moment);
+  const today = date.toDateString() === new Date().toDateString();
+  return el("time", { datetime: date.toISOString(), title: date.toLocaleString() }, today ? clock(date) : shortDate(date));
+}
+
+/** @param {unknown} error */
+export function explain(error) {
+  const text = error instanceof Error ? error.message : String(error);
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+/**
+ * Runs what a button does, once at a time, and shows why it failed. The button
+ * is not disabled outright, since that would drop the keyboard's focus.
+ * @param {HTMLElement} button
+ * @param {HTMLElement} problem
+ * @param {() => Promise<unknown>} work
+ */
+export async function attempt(button, problem, work) {
+  if (button.ariaDisabled) return;
+  button.ariaDisabled = "true";
+  problem.textContent = "";
+  try {
+    await work();
+  } catch (error) {
+    problem.textContent = explain(error);
+  }
+  button.ariaDisabled = null;
+}
+
+/** @param {string} className @param {() => unknown} submit @param {Child[]} children */
+export const form = (className, submit, ...children) =>
+  el("form", { class: className, submit: (event) => { event.preventDefault(); submit(); } }, ...children);

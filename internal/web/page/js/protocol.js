@@ -1,0 +1,77 @@
+// The shapes of what the gateway sends. Only the type checker reads this file.
+
+/**
+ * @typedef {{id: string, name: string, identity: {emoji: string}, mainSessionKey: string, model?: {primary: string}}} Agent
+ * @typedef {{defaultId: string, agents: Agent[]}} Roster
+ * @typedef {{key: string, updatedAt?: number, subject?: string, lastRoute?: {channel: string} | null}} Session
+ * @typedef {{type: string, text?: string, id?: string, name?: string, arguments?: unknown}} Block
+ * @typedef {{id?: number, runId?: string, role: string, content: Block[], timestamp: number, channel?: string, toolCallId?: string, isError?: boolean}} Message
+ * @typedef {{sessionId: string, messages: Message[], hasMore: boolean, waiting: Message[], activeRunIds: string[]}} Page
+ * @typedef {{fileName: string, mimeType: string, content: string}} Attachment
+ * @typedef {{runId: string, sessionKey: string, state: string, message?: Message, errorMessage?: string}} ChatEvent
+ * @typedef {{tag?: string, text?: string, href?: string, detail?: string, children?: MarkdownNode[]}} MarkdownNode
+ * @typedef {{sessionKey: string, messageId: number, at: string, past?: boolean, snippet: {before: string, match: string, after: string}}} Hit
+ * @typedef {{name: string, usage: string}} Command
+ *
+ * @typedef {{channel: string, accountId: string}} Account
+ * @typedef {Account & {path: string, agentId?: string, peer?: {kind: string, id: string}, guild?: string, team?: string, roles?: string[], closed?: string, dead?: string}} Binding
+ * @typedef {{channels: string[], accounts: Account[], bindings: Binding[], defaultAgentId?: string}} Routing
+ * @typedef {{stage: string, result: string, key?: string}} Step
+ * @typedef {Account & {agentId: string, sessionKey: string, matchedBy: string, admitted?: boolean, broadcast?: {agentId: string}[], steps: Step[]}} Explanation
+ * @typedef {{channel: string, account: string, chat: string}} Address
+ * @typedef {{event: string, at: string, origin: Address, sender?: string, steps: Step[]}} Note
+ *
+ * @typedef {Account & {state: string, since: string, cause?: string, remedy?: string, links: boolean}} AccountStatus
+ * @typedef {{channel: string, account: string, sender: string, name: string, code: string, created: string}} PairingRequest
+ * @typedef {{id: string, to: Address, state: string, error?: string, created: string, text: string}} Delivery
+ * @typedef {{version: string, accounts: AccountStatus[], pairing: PairingRequest[], deliveries: Delivery[], undelivered: number}} Status
+ * @typedef {{day: string, agentId: string, model: string, calls: number, inputTokens: number, cachedTokens: number, outputTokens: number}} UsageRow
+ * @typedef {{today: string, days: number, rows: UsageRow[]}} Usage
+ * @typedef {{id: string, label: string, keyVariable: string, model: string, hasKey: boolean}} Provider
+ */
+
+/**
+ * What each method answers.
+ * @typedef {{
+ *   "connect": {policy: {tickIntervalMs: number}},
+ *   "agents.list": Roster,
+ *   "sessions.list": {sessions: Session[], hasMore: boolean},
+ *   "chat.history": Page,
+ *   "chat.send": unknown,
+ *   "chat.abort": unknown,
+ *   "pincer.commands": Command[],
+ *   "pincer.markdown": MarkdownNode[][],
+ *   "pincer.search": Hit[],
+ *   "pincer.routing": Routing,
+ *   "pincer.route": Explanation,
+ *   "pincer.why": Note[],
+ *   "pincer.status": Status,
+ *   "pincer.usage": Usage,
+ *   "pincer.approve": {owner: boolean},
+ *   "pincer.retry": {state: string, error?: string},
+ *   "pincer.discard": unknown,
+ *   "pincer.login": {self: string},
+ *   "pincer.logout": unknown,
+ *   "pincer.providers": Provider[],
+ *   "pincer.setModel": {needsRestart: boolean},
+ * }} Answers
+ */
+
+/**
+ * What each event carries. The last three are the socket's own.
+ * @typedef {{
+ *   "chat": ChatEvent,
+ *   "sessions.changed": {sessionKey: string},
+ *   "pincer.login": {instructions: string, code: string, image?: string},
+ *   "online": undefined,
+ *   "offline": undefined,
+ *   "refused": Error,
+ * }} Events
+ */
+
+/**
+ * One of the page's views. While it shows, refresh is called every few seconds and after a reconnect.
+ * @typedef {{title: string, element: HTMLElement, refresh: () => unknown}} View
+ */
+
+export {};

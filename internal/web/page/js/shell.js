@@ -1,0 +1,54 @@
+// The frame around the views: navigation, and the state of the connection.
+import { chatView } from "./chat/view.js";
+import { el, fill } from "./dom.js";
+import { firstRunView } from "./firstrun.js";
+import { icon } from "./icons.js";
+import { logo } from "./parts.js";
+import { routingView } from "./routing/view.js";
+import { statusView } from "./status/view.js";
+/** @import { View } from "./protocol.js" */
+/** @import { Socket } from "./socket.js" */
+
+const refreshEvery = 2500;
+
+/**
+ * @param {HTMLElement} root
+ * @param {Socket} socket
+ * @param {() => void} signOut
+ */
+export function openShell(root, socket, signOut) {
+  const tabs = { chat: chatView(socket), routing: routingView(socket), status: statusView(socket) };
+  /** @type {Map<string, View>} */
+  const views = new Map(Object.entries({ ...tabs, setup: firstRunView(socket) }));
+  const links = /** @type {const} */ (["chat", "routing", "status"]).map((name) => el("a", { href: `#${name}` }, icon(name), tabs[name].title));
+  const banner = el("p", { class: "offline", role: "status" });
+  let current = tabs.chat;
+
+  function show() {
+    current = views.get(location.hash.slice(1)) ?? tabs.chat;
+    for (const view of views.values()) view.element.hidden = view !== current;
+    for (const link of links) link.ariaCurrent = views.get(link.hash.slice(1)) === current ? "page" : null;
+    document.title = `${current.title} · pincer`;
+    current.refresh();
+  }
+  const refresh = () => document.hidden || current.refresh();
+
+  fill(root, el("div", { class: "app" },
+    el("nav", { class: "rail", "aria-label": "Views" }, logo(), ...links,
+      el("button", { class: "quiet", click: signOut }, icon("leave"), "Sign out")),
+    banner,
+    el("main", {}, ...[...views.values()].map((view) => view.element))));
+  show();
+
+  addEventListener("hashchange", () => {
+    show();
+    current.element.querySelector("h1")?.focus();
+  });
+  document.addEventListener("visibilitychange", refresh);
+  setInterval(refresh, refreshEvery);
+  socket.on("offline", () => (banner.textContent ||= "The gateway cannot be reached. Reconnecting…"));
+  socket.on("online", () => {
+    banner.textContent = "";
+    refresh();
+  });
+}

@@ -1,0 +1,37 @@
+import { el, whenChanged } from "../dom.js";
+import { badge, channelName, explain, pill, when } from "../parts.js";
+import { actionList, item } from "./list.js";
+import { linkAccount } from "./login.js";
+/** @import { AccountStatus } from "../protocol.js" */
+/** @import { Socket } from "../socket.js" */
+
+/** @param {Socket} socket @param {() => unknown} refresh */
+export function accountsCard(socket, refresh) {
+  const list = actionList("Accounts", refresh);
+
+  /** @param {AccountStatus} status */
+  function row({ channel, accountId, state, since, cause, remedy, links }) {
+    const name = `${channelName(channel)} ${accountId}`;
+    const linking = { channel, account: accountId };
+    const tone = state === "connected" ? "good" : state === "stopped" ? "bad" : "warn";
+    async function unlink() {
+      if (!confirm(`Unlink ${name}? It stops receiving until you link it again from the phone.`)) return "";
+      await socket.request("pincer.logout", linking);
+      return `${name} is unlinked.`;
+    }
+    return item([
+      el("div", { class: "line" }, badge(channel), el("span", { class: "muted" }, accountId), pill(tone, state),
+        Date.parse(since) > 0 && el("small", {}, "since ", when(since))),
+      cause && el("p", { class: `cause ${tone}` }, explain(cause)),
+      remedy && el("p", {}, el("strong", {}, "What to do: "), remedy),
+    ], links && (state === "connected"
+      ? list.action("Unlink", name, unlink, "quiet")
+      : list.action("Link", name, () => linkAccount(socket, name, linking), "primary")));
+  }
+
+  return {
+    element: list.element,
+    show: whenChanged((/** @type {AccountStatus[]} */ accounts) =>
+      list.show(accounts.map(row), "No channel is set up yet. Run ", el("code", {}, "pincer onboard"), " to add one.")),
+  };
+}

@@ -1,0 +1,26 @@
+import { el, whenChanged } from "../dom.js";
+import { badge, when } from "../parts.js";
+import { actionList, item } from "./list.js";
+/** @import { PairingRequest } from "../protocol.js" */
+/** @import { Socket } from "../socket.js" */
+
+/** @param {Socket} socket @param {() => unknown} refresh */
+export function pairingCard(socket, refresh) {
+  const list = actionList("Waiting for approval", refresh);
+
+  /** Anyone can choose any name, so the id comes first. @param {PairingRequest} request */
+  const row = ({ channel, account, sender, name, code, created }) => item([
+    el("div", { class: "line" }, badge(channel), el("span", { class: "muted" }, account), when(created)),
+    el("p", {}, el("strong", {}, el("bdi", {}, sender)), name && el("span", {}, ", named “", el("bdi", {}, name), "”")),
+    el("small", {}, "Code ", el("code", {}, code)),
+  ], list.action("Approve", sender, async () => {
+    const { owner } = await socket.request("pincer.approve", { channel, account, code });
+    return owner ? `${sender} is approved, and is now the owner.` : `${sender} is approved.`;
+  }));
+
+  return {
+    element: list.element,
+    show: whenChanged((/** @type {PairingRequest[]} */ requests) =>
+      list.show(requests.map(row), "Nobody is waiting. A stranger who writes to one of your accounts shows here.")),
+  };
+}
