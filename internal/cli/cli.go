@@ -93,13 +93,15 @@ func (a *app) root() *cobra.Command {
 	root.PersistentFlags().BoolVar(&a.asJSON, "json", false, "print JSON")
 	root.AddCommand(
 		a.gatewayCommand(), a.dashboardCommand(), a.acpCommand(), a.agentCommand(), a.messageCommand(), a.sessionsCommand(), a.routeCommand(), a.whyCommand(),
-		a.statusCommand(), a.deliveriesCommand(), a.pairingCommand(), a.channelsCommand(), a.usageCommand(), a.cronCommand(), a.healthCommand(), a.configCommand(),
+		a.statusCommand(), a.deliveriesCommand(), a.pairingCommand(), a.channelsCommand(), a.usageCommand(), a.cronCommand(), a.healthCommand(), a.configCommand(), a.agentsCommand(), a.onboardCommand(),
+		a.doctorCommand(), a.logsCommand(), a.backupCommand(), a.restoreCommand(),
 		&cobra.Command{
 			Use: "version", Short: "Print the version", Args: cobra.NoArgs,
 			PersistentPreRun: func(*cobra.Command, []string) { a.understood = true }, // it needs no home directory
 			RunE:             func(*cobra.Command, []string) error { return a.printVersion() },
 		},
 	)
+	a.addCompletions(root)
 	return root
 }
 

@@ -5,11 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"strings"
 	"sync"
 	"syscall"
@@ -32,6 +30,7 @@ func (a *app) gatewayCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "gateway", Short: "Run the gateway in the foreground", Args: cobra.NoArgs, RunE: run}
 	alias := &cobra.Command{Use: "run", Short: cmd.Short, Args: cobra.NoArgs, RunE: run}
 	cmd.AddCommand(alias, a.callCommand())
+	cmd.AddCommand(a.serviceCommands()...)
 	for _, flags := range []*pflag.FlagSet{cmd.Flags(), alias.Flags()} {
 		flags.IntVar(&port.Port, "port", 0, "listen on this port (default: gateway.port, or 18789)")
 		flags.StringVar(&port.Bind, "bind", "", "listen on loopback, lan, tailnet or custom")
@@ -122,12 +121,12 @@ func (a *app) runGateway(ctx context.Context, flags server.Flags, verbose bool) 
 	}
 	defer listener.Close()
 
-	var level slog.LevelVar
-	log := logging.New(a.logOutput(cfg), &level, cfg.Logging.JSON || a.asJSON, &a.redactor)
+	output := logging.Open(logging.Options{
+		Console: a.errOut, JSON: cfg.Logging.JSON || a.asJSON, File: logging.Path(cfg.Paths, cfg.Logging.File), Verbose: verbose, Redactor: &a.redactor,
+	})
+	log := output.Logger
 	adopt := func(cfg *config.Config) {
-		if level.Set(cfg.Logging.Level); verbose {
-			level.Set(slog.LevelDebug)
-		}
+		output.SetLevels(cfg.Logging.ConsoleLevel, cfg.Logging.Level)
 		a.redactor.Add(cfg.Secrets...)
 		logProblems(log, cfg.Warnings)
 	}
@@ -185,20 +184,6 @@ func (a *app) runGateway(ctx context.Context, flags server.Flags, verbose bool) 
 	withdraw()
 	port.Close()
 	return g.Close()
-}
-
-// logOutput returns standard error, and the log file too if there is one. That stays open until exit.
-func (a *app) logOutput(cfg *config.Config) io.Writer {
-	if cfg.Logging.File == "" {
-		return a.errOut
-	}
-	_ = os.MkdirAll(filepath.Dir(cfg.Logging.File), 0o700) // opening the file will say what is wrong
-	file, err := os.OpenFile(cfg.Logging.File, os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
-	if err != nil {
-		logging.New(a.errOut, nil, cfg.Logging.JSON, &a.redactor).Warn("logging.file cannot be written, so the log goes here only", "error", err)
-		return a.errOut
-	}
-	return io.MultiWriter(a.errOut, file)
 }
 
 func logProblems(log *slog.Logger, problems []config.Problem) {

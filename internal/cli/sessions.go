@@ -13,8 +13,6 @@ import (
 	"pincer/internal/view"
 )
 
-var peekAgent = view.Peek
-
 type sessionQuery struct {
 	agent         string
 	allAgents     bool
@@ -39,6 +37,7 @@ func (a *app) sessionsCommand() *cobra.Command {
 			RunE: func(_ *cobra.Command, args []string) error { return a.showSession(q.agent, args[0]) },
 		},
 	)
+	cmd.AddCommand(a.transcriptCommands(&q)...)
 	return cmd
 }
 

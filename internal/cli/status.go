@@ -1,7 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -9,29 +12,58 @@ import (
 	"github.com/spf13/cobra"
 
 	"pincer/internal/control"
+	"pincer/internal/doctor"
 	"pincer/internal/gateway"
+	"pincer/internal/logging"
 	"pincer/internal/store"
 )
 
+// A statusQuery says what a status holds besides the gateway's health.
+type statusQuery struct{ stock, paths, usage, probeAccounts, probeModels bool }
+
+type statusReport struct {
+	gateway.Report
+	*doctor.Stock
+	Paths  map[string]string   `json:"paths,omitempty"`
+	Usage  []*gateway.UsageRow `json:"usage,omitzero"`
+	Probes []doctor.Probe      `json:"probes,omitzero"`
+}
+
+// usageBy is what a status sums today's tokens by.
+var usageBy = []string{"agent", "model"}
+
 func (a *app) statusCommand() *cobra.Command {
-	return &cobra.Command{
+	var q statusQuery
+	var all bool
+	cmd := &cobra.Command{
 		Use:   "status",
-		Short: "Show whether the gateway is running and each account is connected",
+		Short: "Show how the gateway, its accounts, agents and deliveries are doing",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			_, err := a.printStatus(cmd.Context())
+			q.stock = cmd.Parent().Name() != "channels" // there, only the accounts are wanted
+			q.paths, q.usage, q.probeAccounts = all, q.usage || all, q.probeAccounts || q.probeModels
+			report, err := a.printStatus(cmd.Context(), q)
+			if err == nil && slices.ContainsFunc(report.Probes, func(p doctor.Probe) bool { return !p.OK }) {
+				return errReported
+			}
 			return err
 		},
 	}
+	flags := cmd.Flags()
+	flags.BoolVar(&all, "all", false, "add the paths and usage")
+	flags.BoolVar(&q.usage, "usage", false, "add today's tokens")
+	flags.BoolVar(&q.probeAccounts, "probe", false, "try each account's connection, and fail if one fails")
+	flags.BoolVar(&q.probeModels, "deep", false, "as --probe, and call each model too")
+	return cmd
 }
 
 func (a *app) healthCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "health",
-		Short: "As status, but fail unless the gateway is running and every account is connected",
+		Short: "Fail unless the gateway is running and every account is connected",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			report, err := a.printStatus(cmd.Context())
+			report, err := a.printStatus(cmd.Context(), statusQuery{})
 			if err == nil && !report.OK {
 				return errReported
 			}
@@ -40,22 +72,78 @@ func (a *app) healthCommand() *cobra.Command {
 	}
 }
 
-func (a *app) printStatus(ctx context.Context) (gateway.Report, error) {
-	report, err := control.Status.Call(ctx, a.client(), struct{}{})
-	switch {
-	case err != nil:
-		return report, err
-	case a.asJSON:
-		return report, a.printJSON(report)
-	case report.Running:
+func (a *app) gatherStatus(ctx context.Context, q statusQuery) (r statusReport, err error) {
+	source := a.source
+	source.SkipCommands = !q.probeAccounts
+	cfg, invalid := source.Load()
+	if r.Report, err = doctor.Health(ctx, source.Paths, cfg); err != nil {
+		return r, err
+	} else if cfg == nil && (!r.Running || q.probeAccounts) {
+		return r, invalid
+	} else if cfg == nil {
+		fmt.Fprintln(a.errOut, "The config cannot be used, so the gateway goes on with the last good one; see: pincer doctor")
+		return r, nil
+	}
+	a.redactor.Add(cfg.Secrets...)
+	if q.stock {
+		if r.Stock, err = doctor.TakeStock(cfg); err != nil {
+			return r, fmt.Errorf("%w; see: pincer doctor", err)
+		}
+	}
+	if q.paths {
+		r.Paths = map[string]string{"state": cfg.Paths.State, "config": cfg.Paths.Config, "log": logging.Path(cfg.Paths, cfg.Logging.File)}
+	}
+	if q.usage {
+		rows, err := gateway.SumUsage(cfg.Agents.All, 1, usageBy)
+		if r.Usage = append([]*gateway.UsageRow{}, rows...); err != nil {
+			return r, err
+		}
+	}
+	if q.probeAccounts {
+		r.Probes, err = doctor.ProbeAccounts(ctx, cfg, r.Report)
+	}
+	if q.probeModels {
+		r.Probes = append(r.Probes, doctor.ProbeModels(ctx, source, cfg)...)
+	}
+	return r, err
+}
+
+func (a *app) printStatus(ctx context.Context, q statusQuery) (statusReport, error) {
+	r, err := a.gatherStatus(ctx, q)
+	if err != nil {
+		return r, err
+	} else if a.asJSON {
+		return r, a.printJSON(r)
+	}
+	a.printHealth(r.Report)
+	for _, p := range r.Probes {
+		a.printf("%s\n", printable(joinPresent(": ", "probe of "+p.Name, cmp.Or(p.Error, "it works"))))
+	}
+	if r.Stock != nil {
+		for _, agent := range r.Agents {
+			a.printf("agent %s: %s, %d sessions, %d messages waiting\n", agent.ID, cmp.Or(agent.Model, "no model"), agent.Sessions, agent.Waiting)
+		}
+		a.printf("deliveries: %d queued, %d failed\n", r.Deliveries.Queued, r.Deliveries.Failed)
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.Paths)) {
+		a.printf("%s: %s\n", name, r.Paths[name])
+	}
+	if r.Usage != nil {
+		a.printf("\nTokens today\n")
+		err = a.printUsage(r.Usage, usageBy)
+	}
+	return r, err
+}
+
+func (a *app) printHealth(report gateway.Report) {
+	if report.Running {
 		a.printf("The gateway is running.\n")
-	default:
+	} else {
 		a.printf("The gateway is not running.\n")
 	}
 	for _, s := range report.Accounts {
 		a.printf("%s\n", printable(joinPresent(": ", s.Channel+"/"+s.Account, string(s.State), joinPresent("; ", s.Cause, s.Remedy))))
 	}
-	return report, nil
 }
 
 func joinPresent(separator string, parts ...string) string {

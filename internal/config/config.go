@@ -42,9 +42,10 @@ type Config struct {
 
 // Logging says what is logged, and how.
 type Logging struct {
-	Level slog.Level
-	JSON  bool
-	// File, if set, gets a copy of the log.
+	// Level is the file's.
+	Level, ConsoleLevel slog.Level
+	JSON                bool
+	// File, if set, replaces the default log file.
 	File string
 }
 
@@ -133,11 +134,9 @@ func (l *loader) logging(n *node) Logging {
 		File         string `config:"file,path"`
 	}
 	l.decode(n, &keys)
-	logging := Logging{JSON: keys.ConsoleStyle == "json", File: keys.File}
-	for _, name := range []string{keys.Level, keys.ConsoleLevel, strings.ToLower(l.getenv("OPENCLAW_LOG_LEVEL"))} {
-		if level, ok := logLevels[name]; ok {
-			logging.Level = level
-		}
+	logging := Logging{Level: logLevels[keys.Level], ConsoleLevel: logLevels[keys.ConsoleLevel], JSON: keys.ConsoleStyle == "json", File: keys.File}
+	if level, ok := logLevels[strings.ToLower(l.getenv("OPENCLAW_LOG_LEVEL"))]; ok {
+		logging.Level, logging.ConsoleLevel = level, level
 	}
 	return logging
 }
