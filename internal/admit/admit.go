@@ -164,6 +164,9 @@ func (d Door) checkGroup(msg *chat.Inbound, rooms []*config.Room) Verdict {
 	switch {
 	case policy == config.Disabled:
 		return Verdict{Reason: "groups are switched off", Key: policyKey}
+	case a.Platform.GroupDMs && msg.Peer.Kind == chat.Group &&
+		!slices.ContainsFunc(a.GroupDMs, func(id string) bool { return id == config.Wildcard || strings.EqualFold(id, msg.Peer.ID) }):
+		return Verdict{Reason: "this group DM is not switched on", Key: a.Path + ".dm.groupEnabled"}
 	case a.Groups != nil && len(rooms) == 0:
 		return Verdict{Reason: "the group is not listed", Key: a.GroupsPath()}
 	case allowed.AdmitsSender(msg):

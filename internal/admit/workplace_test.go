@@ -1,6 +1,7 @@
 package admit_test
 
 import (
+	"strings"
 	"testing"
 
 	"pincer/internal/admit"
@@ -51,11 +52,18 @@ func TestAListedRoomAdmitsItsMembersOnlyWhereNoSenderListApplies(t *testing.T) {
 		{"slack", `channels: { C1: {} }`, "u9 C2", "refused"},
 		{"slack", `channels: { C1: {} }, allowFrom: ["U1", "U2"]`, "u9 C1", "refused"},
 		{"slack", `channels: {}, groupPolicy: "open"`, "u9 C1", "guest"},
+		{"slack", `groupPolicy: "open"`, "u9 G1", "refused"},
+		{"slack", `groupPolicy: "open", dm: { groupEnabled: true }`, "u9 G1", "guest"},
+		{"slack", `groupPolicy: "open", dm: { groupEnabled: true, groupChannels: ["G2"] }`, "u9 G1", "refused"},
 		{"telegram", `groups: { "-1": {} }`, "9 -1", "refused"},
 		{"imessage", `groupAllowFrom: ["chat_id:81"]`, "+15550100009 81", "guest"},
 		{"imessage", `groupAllowFrom: ["chat_id:81"]`, "+15550100009 82", "refused"},
 	} {
-		if got := outcome(door(t, c.channel, c.keys, "").Check(from(c.from), admit.Unapproved)); got != c.want {
+		msg := from(c.from)
+		if strings.HasPrefix(msg.Peer.ID, "C") {
+			msg.Peer.Kind = chat.Channel
+		}
+		if got := outcome(door(t, c.channel, c.keys, "").Check(msg, admit.Unapproved)); got != c.want {
 			t.Errorf("%+v: %s", c, got)
 		}
 	}

@@ -37,6 +37,11 @@ type Descriptor struct {
 	// with other bots. Listing a room then admits its members unless some list
 	// of senders applies, and bots are ignored unless allowBots says otherwise.
 	Workplace bool
+	// GroupDMs is set where a peer of kind Group is a private chat of several
+	// people, which anyone can open and so must be switched on.
+	GroupDMs bool
+	// RepliesOpenThreads is set where a reply to a message goes in a thread under it.
+	RepliesOpenThreads bool
 	// Guilds is set where rooms are listed under "guilds.<id>.channels".
 	Guilds bool
 	// GroupsAsSenders is set where groupAllowFrom may name a group, for all its members.

@@ -43,6 +43,8 @@ type Account struct {
 	GroupAllowFrom *Senders
 	// Groups, unless nil, lists the only groups that are admitted.
 	Groups Rooms
+	// GroupDMs lists the group DMs that are admitted, or holds Wildcard.
+	GroupDMs []string
 	// AlwaysOn, if set, is the key by which groups need no mention unless they say so.
 	AlwaysOn string
 	// PatternScope says in which groups patterns and names wake an agent.
@@ -126,7 +128,9 @@ type accountKeys struct {
 		Messages    *bool `config:"messages"`
 	} `config:"actions"`
 	DM struct {
-		Enabled *bool `config:"enabled"`
+		Enabled       *bool    `config:"enabled"`
+		GroupEnabled  bool     `config:"groupEnabled"`
+		GroupChannels []string `config:"groupChannels"`
 	} `config:"dm"`
 }
 
@@ -173,6 +177,14 @@ func (r accountReader) account(id string, block, own *node) *Account {
 	a.AgentsSend = *cmp.Or(keys.Actions.SendMessage, keys.Actions.Messages, new(true))
 	if a.Bots = cmp.Or(keys.Bots, AllBots); keys.Bots == "" && r.platform.Workplace {
 		a.Bots = NoBots
+	}
+	if keys.DM.GroupEnabled {
+		if a.GroupDMs = keys.DM.GroupChannels; len(a.GroupDMs) == 0 {
+			a.GroupDMs = []string{Wildcard}
+		}
+	}
+	if a.ReplyTo != "off" && r.platform.RepliesOpenThreads {
+		a.ReplyTo = "all" // or the rest of a long answer would land outside its thread
 	}
 	requireMention := true
 	if r.decode(keys.RequireMention, &requireMention); !requireMention {

@@ -157,5 +157,5 @@ func canReport(platform *channel.Descriptor, peer chat.Peer) bool {
 		parse = platform.GroupID
 	}
 	id, ok := parse(written)
-	return ok && id == written
+	return ok && (id == written || peer.Kind == chat.Direct && strings.EqualFold(id, written))
 }

@@ -31,6 +31,9 @@ func (r accountReader) guardAccount(a *Account, layer *node) {
 	if r.closes(layer.slip("groupPolicy", "groupAllowFrom", "groups", "guilds", "channels"), "groups stay closed") {
 		a.GroupPolicy, a.Groups = Disabled, nil // a group's own policy would outrank the account's
 	}
+	if r.closes(dm.slip("groupChannels"), "group DMs stay closed") {
+		a.GroupDMs = nil
+	}
 	if r.closes(layer.slip("listenOnly"), "nothing is sent") {
 		a.ListenOnly = true
 	}

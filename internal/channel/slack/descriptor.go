@@ -12,15 +12,17 @@ import (
 
 // Descriptor describes Slack to the gateway.
 var Descriptor = &channel.Descriptor{
-	ID:          "slack",
-	Label:       "Slack",
-	Prefixes:    []string{"slack"},
-	SenderID:    senderID,
-	GroupID:     func(entry string) (string, bool) { return entry, isID(entry, roomKinds) },
-	ParseTarget: parseTarget,
-	Workplace:   true,
-	Redelivers:  true,
-	SendsFiles:  true,
+	ID:                 "slack",
+	Label:              "Slack",
+	Prefixes:           []string{"slack"},
+	SenderID:           senderID,
+	GroupID:            func(entry string) (string, bool) { return entry, isID(entry, roomKinds) },
+	ParseTarget:        parseTarget,
+	Workplace:          true,
+	GroupDMs:           true,
+	RepliesOpenThreads: true,
+	Redelivers:         true,
+	SendsFiles:         true,
 	// Slack cuts a longer message wherever it likes, and refuses it as an edit.
 	Format:      markup.Format{Dialect: markup.Slack, Limit: 4000},
 	NewSettings: func() channel.Settings { return NewSettings() },
