@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"pincer/internal/logging"
 	"pincer/internal/sandbox"
 	"pincer/internal/tool"
 )
@@ -98,7 +99,11 @@ func (b *viewBuilder) hideSecrets(c *tool.Caller, workspace string, access sandb
 		b.hide(agent.Dir)
 		b.hideIn(filepath.Join(state, "agents", agent.ID), "sessions")
 	}
-	for _, file := range append(c.Config.Files(), c.Config.Logging.File) {
+	files := c.Config.Files()
+	if log := c.Config.Logging.File; log != "" {
+		files = append(files, log, logging.Previous(log))
+	}
+	for _, file := range files {
 		// An absent .env is passed over, or starting in the workspace would close it to new files.
 		if _, err := os.Lstat(file); err == nil || file == paths.Config || file == paths.Overlay() {
 			b.hide(file)
