@@ -36,10 +36,16 @@ func seed(settings *config.Workspace) error {
 		return err
 	}
 	// CopyFS never overwrites: a file that exists means that another caller is seeding.
-	if err := os.CopyFS(settings.Dir, files); !errors.Is(err, fs.ErrExist) {
+	if err := os.CopyFS(settings.Dir, files); errors.Is(err, fs.ErrExist) {
+		return nil
+	} else if err != nil {
 		return err
 	}
-	return nil
+	names, err := fs.Glob(files, "*")
+	for _, name := range names {
+		err = errors.Join(err, os.Chmod(filepath.Join(settings.Dir, name), 0o600)) // they will hold personal notes
+	}
+	return err
 }
 
 // showsUse is false for what a new directory may hold, which includes another agent's workspace.
