@@ -162,3 +162,17 @@ func toNode(value any) (*json5.Node, error) {
 	}
 	return json5.Parse("", text)
 }
+
+// ParseValue reads what a person typed as JSON5 or, failing that, as text. A phone number stays text,
+// and what only looks like a list or an object is refused, since as text it would match nobody.
+func ParseValue(text string) (*json5.Node, error) {
+	n, err := json5.Parse("the value", []byte(text))
+	trimmed := strings.TrimSpace(text)
+	switch {
+	case err != nil && (strings.HasPrefix(trimmed, "{") || strings.HasPrefix(trimmed, "[")):
+		return nil, fmt.Errorf("%w (to set text that starts with a bracket, put it in double quotes)", err)
+	case err != nil || n.Kind < json5.String && json5.Format(n) != trimmed:
+		return &json5.Node{Kind: json5.String, Text: text}, nil
+	}
+	return n, nil
+}

@@ -120,6 +120,11 @@ func (d *Draft) set(path json5.Path, value *json5.Node) error {
 	if under(path, "agents.list") && len(path) == 3 || isRoster(path) {
 		return d.setAgents(path, value)
 	}
+	if under(path, "agents.entries.*") {
+		if err := d.keepImplicitAgents(path[2].Key); err != nil {
+			return err
+		}
+	}
 	if own, err := d.isOverlayAgent(path); err != nil {
 		return err
 	} else if own {

@@ -14,8 +14,8 @@ const Mask = "__OPENCLAW_REDACTED__"
 
 // A masker goes by the names of keys too, since pincer reads only some of the sections that hold secrets.
 type masker struct {
-	known                           secret.Redactor
-	secretKey, reference, inAddress *regexp.Regexp
+	known                secret.Redactor
+	secretKey, inAddress *regexp.Regexp
 }
 
 // Masked is Get, with Mask in place of each secret. References to secrets are shown as written.
@@ -30,7 +30,6 @@ func (d *Draft) Masked(path string) (*json5.Node, error) {
 	}
 	m := masker{
 		secretKey: regexp.MustCompile(`(?i)(token|secrets?|passw(or)?d|passphrase|(api|access|private|secret|signing|encrypt(ion)?|license)[_-]?keys?|credentials?|authorization|cookies?|serviceAccount|headers)$|^(key|env)$`),
-		reference: regexp.MustCompile(`^((Bearer )?\$\{[A-Z_][A-Z0-9_]*\}|\$[A-Z_][A-Z0-9_]*)$`),
 		inAddress: regexp.MustCompile(`(?i)://[^/\s]*@|(token|key|secret|password|signature|auth)=[^$]`),
 	}
 	if cfg, err := d.Load(); err == nil { // a config that does not load can still be looked at
@@ -43,7 +42,7 @@ func (d *Draft) Masked(path string) (*json5.Node, error) {
 }
 
 func (m *masker) mask(n *json5.Node, isSecret bool) {
-	if isSecretRef(n) || m.reference.MatchString(n.Text) {
+	if isSecretRef(n) || IsReference(n.Text) {
 		return
 	}
 	for i, item := range n.Items {
@@ -62,4 +61,9 @@ func (m *masker) mask(n *json5.Node, isSecret bool) {
 func isSecretRef(n *json5.Node) bool {
 	return n.Get("source") != nil && n.Get("id") != nil &&
 		!slices.ContainsFunc(n.Members, func(m json5.Member) bool { return m.Key != "source" && m.Key != "provider" && m.Key != "id" })
+}
+
+// IsReference reports whether a credential's text only names a variable.
+func IsReference(text string) bool {
+	return strings.Contains(text, "$") && regexp.MustCompile(`^((Bearer )?\$\{[A-Z_][A-Z0-9_]*\}|\$[A-Z_][A-Z0-9_]*)$`).MatchString(text)
 }

@@ -62,7 +62,8 @@ func (d *Draft) locate(layer string, path json5.Path) (trail, error) {
 	place := slices.IndexFunc(list.Items, func(item *json5.Node) bool { return item.Get("id") != nil && isWanted(item.Get("id").Text) })
 	if i := slices.IndexFunc(entries.Members, func(m json5.Member) bool { return isWanted(m.Key) }); place < 0 && i >= 0 {
 		return d.follow(layer, slices.Concat(extend(path[:2], entries.Members[i].Key), path[3:]))
-	} else if list.Kind != json5.Array {
+	} else if list.Kind != json5.Array && (entries.Kind != json5.Null || layer != d.source.Paths.Config) {
+		// Otherwise a new roster is a list, which every release of OpenClaw loads.
 		return d.follow(layer, path)
 	}
 	lacksAgent := place < 0
@@ -94,6 +95,28 @@ func (d *Draft) isOverlayAgent(path json5.Path) (bool, error) {
 	}
 	own, err := d.locate(d.source.Paths.Overlay(), path[:3])
 	return own.arrives() && !shared.arrives(), err
+}
+
+// keepImplicitAgents lists the agents that exist without a roster, before another one would displace them.
+func (d *Draft) keepImplicitAgents(newcomer string) error {
+	roster, err := d.Get("agents.entries")
+	if err != nil || roster != nil && len(roster.Members) > 0 {
+		return err
+	}
+	cfg, err := d.Load()
+	if err != nil || slices.Equal(cfg.Agents.IDs(), []string{newcomer}) {
+		return err
+	}
+	for _, agent := range cfg.Agents.All {
+		entry := &json5.Node{Kind: json5.Object}
+		if agent == cfg.Agents.Default {
+			entry.Members = []json5.Member{{Key: "default", Value: &json5.Node{Kind: json5.Bool, Text: "true"}}}
+		}
+		if err := d.setIn(d.source.Paths.Config, agentPath(agent.ID), entry); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // setAgents sets the whole roster, or a new item of agents.list.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
 // A Step leads from an object or a list to a value inside it.
@@ -31,7 +32,7 @@ type Path []Step
 // ParsePath reads a path such as a.b[0]["key.with.dots"].
 func ParsePath(text string) (Path, error) {
 	p := parser{src: strings.TrimSpace(text)}
-	if p.checkEncoding() == nil {
+	if utf8.ValidString(text) {
 		for path := (Path{}); len(path) < maxDepth/2; {
 			step, ok := p.step()
 			if !ok {

@@ -115,15 +115,8 @@ func SaveModel(source config.Source, choice ModelChoice) error {
 
 // Apply is the change that SaveModel makes. Fallbacks and the provider's other settings stay.
 func (c ModelChoice) Apply(d *configedit.Draft) error {
-	c.Model, c.APIKey, c.BaseURL = strings.TrimSpace(c.Model), strings.TrimSpace(c.APIKey), strings.TrimSpace(c.BaseURL)
-	provider, id, _ := strings.Cut(c.Model, "/")
-	if provider = strings.ToLower(provider); id == "" || !regexp.MustCompile(`^[a-z0-9][\w.-]*$`).MatchString(provider) {
-		return errors.New(`write the model as provider/model, such as "anthropic/claude-sonnet-4-6"`)
-	}
-	if provider != "echo" {
-		if err := c.applyProvider(d, provider, id); err != nil {
-			return err
-		}
+	if err := c.ApplyProvider(d); err != nil {
+		return err
 	}
 	path := "agents.defaults.model"
 	if old, err := d.Get(path); err != nil {
@@ -131,10 +124,18 @@ func (c ModelChoice) Apply(d *configedit.Draft) error {
 	} else if old == nil || old.Kind == json5.Object {
 		path += ".primary"
 	}
-	return d.Set(path, provider+"/"+id)
+	return d.Set(path, strings.TrimSpace(c.Model))
 }
 
-func (c ModelChoice) applyProvider(d *configedit.Draft, provider, id string) error {
+// ApplyProvider makes the model reachable, and changes no agent's choice.
+func (c ModelChoice) ApplyProvider(d *configedit.Draft) error {
+	c.APIKey, c.BaseURL = strings.TrimSpace(c.APIKey), strings.TrimSpace(c.BaseURL)
+	provider, id, _ := strings.Cut(strings.TrimSpace(c.Model), "/")
+	if provider = strings.ToLower(provider); id == "" || !regexp.MustCompile(`^[a-z0-9][\w.-]*$`).MatchString(provider) {
+		return errors.New(`write the model as provider/model, such as "anthropic/claude-sonnet-4-6"`)
+	} else if provider == "echo" {
+		return nil
+	}
 	path, variables := configedit.Key("models.providers", provider), config.KeyVariables(provider)
 	block, err := d.Get(path)
 	if err != nil {
@@ -148,6 +149,9 @@ func (c ModelChoice) applyProvider(d *configedit.Draft, provider, id string) err
 	} else if old := block.Get("baseUrl"); old != nil && c.BaseURL != "" && strings.TrimRight(old.Text, "/") != strings.TrimRight(c.BaseURL, "/") {
 		// Its key would go to another server, and so would the chats of every agent that uses it.
 		return fmt.Errorf("provider %q already has another address; give this one a new name, or change %s.baseUrl", provider, path)
+	}
+	if block.Get("baseUrl") == nil && c.BaseURL != "" && isBuiltin && provider != "ollama" {
+		return fmt.Errorf("%q is the name of a built-in provider, whose key would go to this address; give it a new name", provider)
 	}
 	keys := map[string]any{}
 	if c.BaseURL != "" {
