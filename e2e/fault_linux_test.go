@@ -1,0 +1,187 @@
+package e2e
+
+import (
+	"flag"
+	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
+	"path/filepath"
+	"slices"
+	"sync/atomic"
+	"syscall"
+	"testing"
+
+	"pincer/internal/store"
+)
+
+var (
+	faultSeed     = flag.Uint64("faults.seed", 1, "seed of the traffic and the faults")
+	faultMessages = flag.Int("faults.messages", 500, "how many messages the fault test sends")
+	faultKills    = flag.Int("faults.kills", 4, "how often the fault test kills the gateway; each other upset comes as often")
+)
+
+var stormAgents = []string{"main", "desk", "shop"}
+
+// A storm is a gateway with random traffic, on a network, a model and a disk that fail.
+type storm struct {
+	*home
+	*ledger
+	t  *testing.T
+	gw *gateway
+
+	// script decides what is said and when the process is upset. The order in which chance is drawn on depends on timing.
+	script *rand.Rand
+	chance dice
+	calm   atomic.Bool
+
+	life, answers    atomic.Int64
+	relays           []*relay
+	drops, redeliver []func()
+}
+
+func newStorm(t *testing.T) *storm {
+	s := &storm{
+		home: newEmptyHome(t), t: t, ledger: &ledger{t: t, places: map[string]*conversation{}, counts: map[string]int{}},
+		script: rand.New(rand.NewPCG(*faultSeed, 0)), chance: dice{source: rand.New(rand.NewPCG(*faultSeed, 1))},
+	}
+	model := httptest.NewServer(http.HandlerFunc(s.serveModel))
+	t.Cleanup(model.Close)
+	s.set(object{
+		"gateway": object{"port": freePort(t), "auth": object{"token": stormToken}},
+		"agents":  object{"defaults": object{"model": "test/small"}, "list": list{object{"id": "main", "default": true}, object{"id": "desk"}, object{"id": "shop"}}},
+		"bindings": list{
+			object{"agentId": "desk", "match": object{"channel": "discord"}},
+			object{"agentId": "shop", "match": object{"channel": "telegram", "accountId": "hooked"}},
+		},
+		"models.providers.test": object{
+			"baseUrl": model.URL, "apiKey": modelKey, "api": "openai-completions", "models": list{object{"id": "small", "contextWindow": 16000}},
+		},
+		"commands.ownerAllowFrom":            list{"telegram:111", "slack:" + slackAda.ID, "discord:" + discordAda.ID},
+		"messages.queue.debounceMsByChannel": object{"telegram": 10, "slack": 10, "discord": 10},
+	})
+	s.addTelegramAccount("polled", false)
+	s.addTelegramAccount("hooked", true)
+	s.addSlackWorkspace()
+	s.addDiscordGuild()
+	s.gw = s.start()
+	for range 4 {
+		s.gw.waitLog("account connected")
+	}
+	t.Cleanup(s.report)
+	return s
+}
+
+// strikes decides whether a fault happens now.
+func (s *storm) strikes(oneIn int, fault string) bool {
+	if s.calm.Load() || !s.chance.oneIn(oneIn) {
+		return false
+	}
+	s.count(fault)
+	return true
+}
+
+func pick[T any](r *rand.Rand, from []T) T { return from[r.IntN(len(from))] }
+
+// speak posts one random message.
+func (s *storm) speak() {
+	c, kind := pick(s.script, s.conversations), tagPlain
+	switch roll := s.script.IntN(100); {
+	case roll < 8:
+		kind = tagTool
+	case roll < 12:
+		kind = tagLong
+	case roll < 13 && !c.owners: // in a shared session, the question would fall to another chat's turn
+		kind = tagFatal
+	case roll >= 35 && c.mention != "" && c.chatter < 20:
+		kind = tagChatter
+	}
+	s.post(c, kind)
+}
+
+func (s *storm) kill() {
+	s.count("kills")
+	s.gw.kill()
+	for _, r := range s.relays {
+		r.mu.Wait(s.t, "the dead gateway's sends to end", func() bool { return r.sending == 0 })
+	}
+	s.life.Add(1)
+	s.gw = s.start()
+}
+
+// failDisk refuses every write until one has failed. Then it frees the disk, or kills the gateway first.
+func (s *storm) failDisk(mayKill bool) {
+	s.count("disk failures")
+	s.gw.mu.Update(func() { s.gw.unread = nil })
+	free := s.gw.fillDisk()
+	for range 10 {
+		s.speak()
+	}
+	s.gw.waitLog("disk has space")
+	if free(); mayKill && s.script.IntN(4) == 0 {
+		s.kill()
+	}
+}
+
+// reload changes the queue's mode, and sometimes a setting that makes an account connect anew.
+func (s *storm) reload() {
+	s.count("reloads")
+	changes := object{"messages.queue.mode": pick(s.script, []string{"steer", "collect", "followup", "interrupt"})}
+	if s.script.IntN(2) == 0 {
+		changes["commands.native"] = s.script.IntN(2) == 0
+	}
+	s.set(changes)
+	s.gw.signal(syscall.SIGHUP)
+	s.gw.waitLog("config reloaded")
+}
+
+// upsets returns one of each upset that leaves the process running, unless mayKill is set.
+func (s *storm) upsets(mayKill bool) []func() {
+	return []func(){
+		s.reload, func() { s.failDisk(mayKill) }, func() { pick(s.script, s.redeliver)() },
+		func() { s.count("dropped connections"); pick(s.script, s.drops)() },
+	}
+}
+
+// settle ends the faults and asks a last question everywhere. Then nothing may be left to do.
+func (s *storm) settle() {
+	s.calm.Store(true)
+	for _, c := range s.conversations {
+		s.post(c, tagPlain)
+	}
+	s.await(0)
+	s.gw.stop()
+	for kind, paths := range s.databases() {
+		for _, path := range paths {
+			must(s.t, store.Check(path, true))
+			left, err := store.Count(path, kind)
+			must(s.t, err)
+			if left.Waiting+left.Queued+left.Failed > 0 {
+				s.t.Errorf("%s still holds %+v", path, left)
+			}
+		}
+	}
+}
+
+func (s *storm) databases() map[store.Kind][]string {
+	paths := map[store.Kind][]string{store.GatewayDB: {store.GatewayDB.In(filepath.Join(s.state, "pincer"))}}
+	for _, agent := range stormAgents {
+		paths[store.AgentDB] = append(paths[store.AgentDB], store.AgentDB.In(filepath.Join(s.state, "agents", agent, "agent")))
+	}
+	return paths
+}
+
+func TestFaultsLoseNothingAndLeakNothing(t *testing.T) {
+	s := newStorm(t)
+	steps := slices.Concat(
+		slices.Repeat([]func(){s.speak}, *faultMessages),
+		slices.Repeat(append(s.upsets(true), s.kill), *faultKills),
+	)
+	s.script.Shuffle(len(steps), func(i, j int) { steps[i], steps[j] = steps[j], steps[i] })
+	// Traffic keeps this far ahead of the answers, so that every upset meets work in progress.
+	ahead := min(*faultMessages/10, 150)
+	for _, step := range steps {
+		s.await(ahead)
+		step()
+	}
+	s.settle()
+}

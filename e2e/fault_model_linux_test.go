@@ -1,0 +1,92 @@
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"pincer/internal/model/modeltest"
+)
+
+// serveModel answers with the tags of all that is unanswered in the asking
+// conversation. Unlike modeltest's server it keeps no request, so it can run for hours.
+func (s *storm) serveModel(w http.ResponseWriter, r *http.Request) {
+	var request modeltest.Request
+	if json.NewDecoder(r.Body).Decode(&request) != nil {
+		return // the gateway was killed
+	}
+	ids := s.overhear(request.Text())
+	tags, usedTool := openTags(request)
+	has := func(kind string) bool {
+		return slices.ContainsFunc(tags, func(tag string) bool { return strings.HasSuffix(tag, kind) })
+	}
+	delta, reason := object{}, "stop"
+	switch {
+	case s.strikes(200, "model errors"):
+		w.WriteHeader(http.StatusServiceUnavailable)
+		return
+	case s.strikes(400, "model errors"):
+		w.Header().Set("Retry-After", "1")
+		w.WriteHeader(http.StatusTooManyRequests)
+		return
+	case len(request.Tools) == 0:
+		s.count("summaries")
+		summary := "They talked."
+		for _, id := range ids {
+			summary += fmt.Sprintf(" c%dn0%s", id, tagSummary)
+		}
+		delta["content"] = summary
+	case len(tags) > 0 && strings.HasSuffix(tags[len(tags)-1], tagFatal):
+		w.WriteHeader(http.StatusBadRequest)
+		return
+	case has(tagTool) && !usedTool:
+		s.count("tool calls")
+		call := object{"index": 0, "id": fmt.Sprint("call", s.answers.Add(1)), "type": "function", "function": modeltest.Function{Name: "session_status", Arguments: "{}"}}
+		delta["tool_calls"], reason = list{call}, "tool_calls"
+	case has(tagLong):
+		delta["content"] = s.compose(tags, 4)
+	default:
+		delta["content"] = s.compose(tags, 1)
+	}
+
+	w.Header().Set("Content-Type", "text/event-stream")
+	event := func(delta object, reason any) {
+		data, _ := json.Marshal(object{"choices": list{object{"index": 0, "delta": delta, "finish_reason": reason}}})
+		fmt.Fprintf(w, "data: %s\n\n", data)
+	}
+	event(delta, nil)
+	if s.strikes(200, "model errors") {
+		_ = http.NewResponseController(w).Flush()
+		panic(http.ErrAbortHandler)
+	}
+	event(object{}, reason)
+	fmt.Fprint(w, "data: [DONE]\n\n")
+}
+
+// openTags returns the tags that have come since the model last answered in words.
+func openTags(request modeltest.Request) (tags []string, usedTool bool) {
+	for _, m := range request.Messages {
+		switch {
+		case m.Role == "assistant" && len(m.ToolCalls) == 0:
+			tags, usedTool = nil, false
+		case m.Role == "tool":
+			usedTool = true
+		case m.Role == "user":
+			tags = append(tags, tagPattern.FindAllString(m.Content, -1)...)
+		}
+	}
+	return slices.DeleteFunc(tags, func(tag string) bool { return strings.HasSuffix(tag, tagSummary) }), usedTool
+}
+
+// compose writes an answer whose last paragraph has the tags. Any two of the others are too long for one message on Discord.
+func (s *storm) compose(tags []string, paragraphs int) string {
+	var text strings.Builder
+	serial := s.answers.Add(1)
+	for i := range paragraphs - 1 {
+		fmt.Fprintf(&text, "r%dp%dof%d %s\n\n", serial, i, paragraphs, strings.Repeat("z", 1500))
+	}
+	fmt.Fprintf(&text, "r%dp%dof%d %s", serial, paragraphs-1, paragraphs, strings.Join(tags, " "))
+	return text.String()
+}
