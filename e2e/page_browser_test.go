@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 )
 
@@ -132,7 +133,15 @@ func (p tab) choose(selector, value string) {
 // say sends a message once a session is open.
 func (p tab) say(text string) {
 	p.t.Helper()
-	p.write("textarea[placeholder]", text+"\r")
+	p.write("textarea[placeholder]", text)
+	p.enter()
+}
+
+// enter is one key press. KeyEvent would also type a line break that the page has prevented.
+func (p tab) enter() {
+	p.t.Helper()
+	_, err := chromedp.Call(p.ctx, input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: "keyDown", Key: "Enter", Text: "\r"})
+	must(p.t, err)
 }
 
 // wantMessages waits for the session to be at rest with a last message, and compares all that it shows.

@@ -53,7 +53,8 @@ func (b browser) toolsAndCommands(t *testing.T) {
 	p.see(".notice", "No answer", "out of order")
 	p.write("textarea", "/sta")
 	p.see("[role=option]", "/status")
-	p.do(chromedp.KeyEvent("\t\r"))
+	p.do(chromedp.KeyEvent(kb.Tab))
+	p.enter()
 	p.see(".notice", "Session: agent:main:main")
 
 	p.say("/new")

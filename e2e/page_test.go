@@ -134,6 +134,8 @@ func (b browser) statusActions(t *testing.T) {
 	p.press("button", "Approve")
 	p.see(".card", "333 is approved", "Nobody is waiting")
 	bot.ask(cyd, "pears")
+	p.press("a", "Routing")
+	p.see(".trail summary", "333", "sent for approval")
 }
 
 func (b browser) whatsAppLogin(t *testing.T) {

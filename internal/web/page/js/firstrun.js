@@ -19,7 +19,7 @@ export function firstRunView(socket) {
   const key = exactInput({ name: "apiKey", type: "password" });
   const keyHint = el("span");
   const keyField = field("API key", key, keyHint);
-  const progress = el("p", { class: "muted unseen", role: "status" });
+  const progress = el("p", { class: "progress", role: "status" });
   const [problem, loadProblem] = [problemLine(), problemLine()];
   const check = el("button", { class: "primary" }, "Check and save");
   const echo = el("button", { type: "button", click: () => attempt(echo, problem, () => save({ model: "echo/echo" })) }, "Try the echo model");

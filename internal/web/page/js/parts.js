@@ -60,7 +60,8 @@ export function when(moment) {
 /** @param {unknown} error */
 export function explain(error) {
   const text = error instanceof Error ? error.message : String(error);
-  return text.charAt(0).toUpperCase() + text.slice(1);
+  // A first word that is an id or a key keeps its spelling.
+  return text.replace(/^[a-z](?=[a-z]*:? )/, (letter) => letter.toUpperCase());
 }
 
 /**

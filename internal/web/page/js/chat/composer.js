@@ -23,7 +23,7 @@ export class Composer {
   });
   #menu = new CommandMenu(this.#input);
   #picker = el("input", { type: "file", multiple: true, hidden: true, change: () => this.#pick() });
-  #stop = iconButton("stop", "Stop the answer", { class: "square", hidden: true, click: () => attempt(this.#stop, this.#problem, this.#actions.stop) });
+  #stop = iconButton("stop", "Stop the answer", { class: "stop square", hidden: true, click: () => attempt(this.#stop, this.#problem, this.#actions.stop) });
   element = form("composer", () => this.#submit(), this.#menu.element, this.#problem, this.#chips,
     el("div", { class: "box", dragover: (event) => event.preventDefault(), drop: (event) => this.#receive(event, event.dataTransfer) },
       iconButton("clip", "Attach files", { click: () => this.#picker.click() }), this.#picker, this.#input, this.#stop,

@@ -14,6 +14,8 @@ const listPause = 300;
 export function sessionTitle({ key, subject }, agent) {
   if (key === agent.mainSessionKey) return "Main session";
   const rest = key.split(":").slice(2).join(" ");
+  const person = key.match(/:direct:(.+)/)?.[1];
+  if (person) return `Direct chat with ${person}`;
   const branch = rest.match(/ (topic|thread) \S+$/)?.[0];
   return subject ? subject + (branch ? ` ·${branch}` : "") : rest;
 }

@@ -17,7 +17,7 @@ function summary({ admitted, agentId, broadcast, matchedBy }) {
 export function routeForm(socket, onVerdict) {
   /** @type {Routing["accounts"]} */
   let accounts = [];
-  const channel = el("select", { name: "channel", change: listAccounts });
+  const channel = el("select", { name: "channel", required: true, change: listAccounts });
   const account = el("select", { name: "account" });
   const kind = el("select", { name: "kind" },
     el("option", { value: "direct" }, "Direct chat"), el("option", { value: "group" }, "Group"), el("option", { value: "channel" }, "Channel or room"));

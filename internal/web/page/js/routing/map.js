@@ -83,7 +83,7 @@ export function routeMap() {
 
   /** @param {(typeof all)[number]} flow */
   const flowRow = (flow) => el("li", { class: "flow", "data-channel": flow.channel },
-    el("div", { class: "node", title: flow.accountId }, badge(flow.channel), el("small", { class: "clip" }, flow.exists ? flow.accountId : `${flow.accountId}, not set up`)),
+    el("div", { class: "node", title: flow.accountId }, badge(flow.channel), el("small", { class: "clip" }, flow.exists ? flow.accountId : `${flow.accountId} (absent)`)),
     el("ol", { class: "plain" }, ...some(`${flow.channel}/${flow.accountId}`, flow.rules, rulesAtFirst,
       (rule) => !rule.path || isChosen(flow, rule), (rule) => ruleRow(rule, isChosen(flow, rule)))));
 

@@ -7,8 +7,10 @@ import { isSetback, stepList } from "./steps.js";
 function outcome({ steps }) {
   const last = steps.at(-1);
   if (!last) return false;
-  if (last.stage === "pairing") return pill("warn", "awaits approval");
-  if (isSetback(last)) return pill("bad", last.stage === "delivery" ? "not delivered" : last.stage === "model" ? "failed" : "refused");
+  // A pairing code or an apology is delivered too, and is no answer.
+  if (steps.some(({ stage }) => stage === "pairing")) return pill("warn", "sent for approval");
+  const setback = steps.find((step) => isSetback(step) && (step.stage !== "delivery" || step === last));
+  if (setback) return pill("bad", setback.stage === "delivery" ? "not delivered" : setback.stage === "model" ? "failed" : "refused");
   if (last.stage === "delivery" || last.result.endsWith(" answered")) return pill("good", "answered");
   return pill("", last.result.match(/^ignored|kept as context|silent|^recorded|stopped/)?.[0] ?? last.stage);
 }

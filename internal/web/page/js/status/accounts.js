@@ -23,7 +23,7 @@ export function accountsCard(socket, refresh) {
       el("div", { class: "line" }, badge(channel), el("span", { class: "muted" }, accountId), pill(tone, state),
         Date.parse(since) > 0 && el("small", {}, "since ", when(since))),
       cause && el("p", { class: `cause ${tone}` }, explain(cause)),
-      remedy && el("p", {}, el("strong", {}, "What to do: "), remedy),
+      remedy && el("p", {}, el("strong", {}, "What to do: "), remedy.startsWith("pincer ") ? el("code", {}, remedy) : remedy),
     ], links && (state === "connected"
       ? list.action("Unlink", name, unlink, "quiet")
       : list.action("Link", name, () => linkAccount(socket, name, linking), "primary")));
