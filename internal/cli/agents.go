@@ -149,12 +149,12 @@ func (r *bindReport) bind(agentName string, specs []string) configedit.Change {
 			if err != nil {
 				return err
 			}
-			added, err := setup.Bind(d, agent.ID, match)
-			if err != nil {
+			switch added, err := setup.Bind(d, agent.ID, match); {
+			case err != nil:
 				return err
-			} else if added {
+			case added:
 				r.Added = append(r.Added, match.String())
-			} else {
+			default:
 				r.Skipped = append(r.Skipped, match.String())
 			}
 		}

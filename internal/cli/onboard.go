@@ -20,7 +20,7 @@ import (
 	"pincer/internal/setup"
 )
 
-const riskNotice = "An agent can read files and run commands for those whom you let in."
+const riskNotice = "An agent can read files and run commands for those whom you let in"
 
 // An onboarding gathers changes, checks each, and writes them together at the end.
 type onboarding struct {
@@ -95,7 +95,7 @@ func (o *onboarding) run(ctx context.Context) (err error) {
 		return errors.New("there is no terminal to ask on; use --non-interactive --accept-risk, and see --help")
 	default:
 		o.ask = &asker{ctx: ctx, in: bufio.NewReader(os.Stdin), out: o.errOut}
-		fmt.Fprintln(o.errOut, riskNotice+"\nNothing is saved until the end.")
+		fmt.Fprintln(o.errOut, riskNotice+".\nNothing is saved until the end.")
 	}
 	if o.cfg, err = o.source.Load(); err != nil {
 		return fmt.Errorf("mend the config first:\n%w", err)
@@ -230,15 +230,16 @@ func (o *onboarding) keepModel(ctx context.Context, current string, flagged setu
 			choice.APIKey = o.ask.secret("The key for " + current)
 		}
 	}
-	if choice.APIKey != "" {
+	switch {
+	case choice.APIKey != "":
 		if err := o.check(current, func() error { return setup.CheckModel(ctx, o.source, choice) }); err != nil {
 			return err
 		} else if err := o.add("the key for "+provider, choice.ApplyProvider); err != nil {
 			return err
 		}
-	} else if problem != nil {
+	case problem != nil:
 		o.report.Next = append(o.report.Next, problem.Error())
-	} else if flagged.APIKey != "" {
+	case flagged.APIKey != "":
 		o.keep("the key that was given unsaved")
 	}
 	o.keep("the model %s as it was; pincer config set agents.defaults.model changes it", current)
@@ -263,11 +264,12 @@ func (o *onboarding) flaggedModel() (setup.ModelChoice, error) {
 	}
 	for _, provider := range setup.Providers() {
 		key := *cmp.Or(o.keys[provider.ID], new(""))
-		if provider.ID != cmp.Or(wanted, named) && (wanted+named != "" || key == "") {
+		switch {
+		case provider.ID != cmp.Or(wanted, named) && (wanted+named != "" || key == ""):
 			continue
-		} else if named != "" && named != provider.ID { // the key would go to the wrong provider
+		case named != "" && named != provider.ID: // the key would go to the wrong provider
 			return setup.ModelChoice{}, fmt.Errorf("--model is one of %s, but --auth-choice is %s", named, o.authChoice)
-		} else if o.custom.model != "" {
+		case o.custom.model != "":
 			provider.Model = provider.ID + "/" + o.custom.model
 		}
 		return setup.ModelChoice{Model: cmp.Or(o.model, provider.Model), APIKey: key, BaseURL: o.custom.baseURL}, nil

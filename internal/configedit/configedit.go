@@ -168,11 +168,10 @@ func toNode(value any) (*json5.Node, error) {
 func ParseValue(text string) (*json5.Node, error) {
 	n, err := json5.Parse("the value", []byte(text))
 	trimmed := strings.TrimSpace(text)
-	switch {
-	case err != nil && (strings.HasPrefix(trimmed, "{") || strings.HasPrefix(trimmed, "[")):
+	if err == nil && (n.Kind >= json5.String || json5.Format(n) == trimmed) {
+		return n, nil
+	} else if strings.HasPrefix(trimmed, "{") || strings.HasPrefix(trimmed, "[") {
 		return nil, fmt.Errorf("%w (to set text that starts with a bracket, put it in double quotes)", err)
-	case err != nil || n.Kind < json5.String && json5.Format(n) != trimmed:
-		return &json5.Node{Kind: json5.String, Text: text}, nil
 	}
-	return n, nil
+	return &json5.Node{Kind: json5.String, Text: text}, nil
 }

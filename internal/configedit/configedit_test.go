@@ -75,6 +75,10 @@ func TestAnEditGoesToTheRightFile(t *testing.T) {
 			files{shared: `{}`}, set("agents.list", `[{id: "w", limits: {maxSteps: 2}}]`),
 			files{shared: `{"agents":{"list":[{"id":"w"}]}}`, overlay: `{"agents":{"entries":{"w":{"limits":{"maxSteps":2}}}}}`},
 		},
+		"a key that one channel lacks": {
+			files{shared: `{}`}, set("channels.irc.accounts.w.ackReaction", `"x"`), files{overlay: `{"channels":{"irc":{"accounts":{"w":{"ackReaction":"x"}}}}}`},
+		},
+		"a key of an older release":  {files{shared: `{tools: {exec: {timeoutSec: 1}}}`}, set("tools.exec.timeoutSec", "2"), files{shared: `{tools:{exec:{timeoutSec:2}}}`}},
 		"a key that the overlay has": {files{shared: `{x: 1}`, overlay: `{x: 2}`}, set("x", "3"), files{overlay: `{x:3}`}},
 		"a list that the overlay replaces": {
 			files{shared: `{bindings: [` + a + `]}`, overlay: `{bindings: [` + b + `]}`}, configedit.Unset("bindings[0]"), files{overlay: `{bindings:[]}`},

@@ -149,9 +149,13 @@ func (d *Draft) divert(path json5.Path, value *json5.Node) (*json5.Node, error) 
 	if err != nil {
 		return nil, err
 	}
+	rejected, err := d.isNewToOpenClaw(path)
+	if err != nil {
+		return nil, err
+	}
 	bothObjects := held.parts.is(json5.Object) && value.Kind == json5.Object
 	hidden := held.inList || !held.parts.is(json5.Object) && !held.lacksAgent // by a list or a null on the way
-	if onlyPincerHas(path) || hidden || held.arrives() && !bothObjects {
+	if rejected || hidden || held.arrives() && !bothObjects {
 		return nil, d.setIn(overlay, path, value)
 	} else if value.Kind != json5.Object {
 		return value, nil

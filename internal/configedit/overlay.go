@@ -2,22 +2,66 @@ package configedit
 
 import (
 	"slices"
+	"strings"
 
 	"pincer/internal/json5"
 )
 
-// The keys that pincer reads and OpenClaw rejects.
-var (
-	ownKeys        = []string{"tools.trust", "agents.defaults.limits", "agents.entries.*.limits", "agents.entries.*.tools.trust", "agents.entries.*.skipBootstrap"}
-	ownAccountKeys = []string{"*.listenOnly", "telegram.requireMention", "irc.requireMention", "whatsapp.requireMention", "irc.sasl", "irc.tlsCaFile"}
-)
+// ownKeys are those that pincer reads and OpenClaw 2026.9 rejects: the paths in
+// "pincer config schema" that "openclaw config schema" does not allow.
+const ownKeys = `
+	tools.trust tools.exec.timeoutSec tools.media.audio.models
+	agents.defaults.limits agents.defaults.memorySearch agents.defaults.tools
+	agents.entries.*.limits agents.entries.*.memorySearch agents.entries.*.skipBootstrap agents.entries.*.timeoutSeconds
+	agents.entries.*.userTimezone agents.entries.*.tools.trust agents.entries.*.tools.exec.timeoutSec
+	channels.*.listenOnly channels.*.accounts.*.listenOnly channels.whatsapp.accounts.*.actions`
+
+// ownAccountKeys is the same inside a channel's block or one of its accounts.
+func ownAccountKeys(channel string) string {
+	return map[string]string{
+		"discord": `actions.sendMessage apiRoot direct groupAllowFrom groups requireMention selfChatMode sendReadReceipts`,
+		"googlechat": `ackReaction ackReactionScope actions apiRoot direct dm.groupChannels dm.groupEnabled selfChatMode sendReadReceipts streaming.mode
+			groups.*.allowBots groups.*.allowFrom groups.*.groupPolicy groups.*.tools groups.*.toolsBySender`,
+		"imessage": `ackReaction ackReactionScope actions.messages actions.sendMessage allowBots direct dm replyToMode requireMention selfChatMode
+			streaming.mode groups.*.allowBots groups.*.allowFrom groups.*.enabled groups.*.groupPolicy`,
+		"irc": `ackReaction ackReactionScope actions allowBots direct dm requireMention sasl selfChatMode sendReadReceipts streaming.mode tlsCaFile
+			groups.*.allowBots groups.*.groupPolicy`,
+		"line": `ackReaction ackReactionScope actions allowBots apiRoot contextVisibility direct dm requireMention selfChatMode sendReadReceipts
+			streaming.mode textChunkLimit groups.*.allowBots groups.*.groupPolicy groups.*.tools groups.*.toolsBySender`,
+		"matrix": `actions.sendMessage allowFrom direct dm.groupChannels dm.groupEnabled dmPolicy requireMention selfChatMode sendReadReceipts
+			groups.*.allowFrom groups.*.groupPolicy groups.*.toolsBySender`,
+		"signal": `ackReaction ackReactionScope actions.messages actions.sendMessage allowBots direct dm requireMention selfChatMode streaming.mode
+			groups.*.allowBots groups.*.allowFrom groups.*.enabled groups.*.groupPolicy groups.*.systemPrompt`,
+		"slack": `ackReactionScope actions.sendMessage apiRoot direct groupAllowFrom groups selfChatMode sendReadReceipts`,
+		"telegram": `ackReactionScope actions.messages allowBots dm requireMention selfChatMode sendReadReceipts timeoutSeconds
+			direct.*.allowBots direct.*.requireMention direct.*.topics.*.dmPolicy direct.*.topics.*.requireTopic groups.*.allowBots
+			*.*.topics.*.allowBots *.*.topics.*.tools *.*.topics.*.toolsBySender`,
+		"whatsapp": `ackReaction ackReactionScope actions.messages allowBots dm name requireMention streaming.mode
+			direct.*.allowBots direct.*.allowFrom direct.*.dmPolicy direct.*.enabled direct.*.requireMention direct.*.requireTopic
+			direct.*.tools direct.*.toolsBySender groups.*.allowBots groups.*.allowFrom groups.*.enabled groups.*.groupPolicy`,
+	}[strings.ToLower(channel)]
+}
 
 func onlyPincerHas(path json5.Path) bool {
-	patterns := ownKeys
-	if under(path, "channels.*.accounts.*") {
-		path, patterns = slices.Concat(path[1:2], path[4:]), ownAccountKeys
-	} else if under(path, "channels") {
-		path, patterns = path[1:], ownAccountKeys
+	switch {
+	case underAny(path, ownKeys):
+		return true
+	case under(path, "channels.*.accounts.*"):
+		return underAny(path[4:], ownAccountKeys(path[1].Key))
 	}
-	return slices.ContainsFunc(patterns, func(pattern string) bool { return under(path, pattern) })
+	return under(path, "channels.*") && underAny(path[2:], ownAccountKeys(path[1].Key))
+}
+
+func underAny(path json5.Path, patterns string) bool {
+	return slices.ContainsFunc(strings.Fields(patterns), func(pattern string) bool { return under(path, pattern) })
+}
+
+// isNewToOpenClaw reports whether setting path in the main config would add a key that OpenClaw rejects.
+// A key that is there already stays, since an older release may take it.
+func (d *Draft) isNewToOpenClaw(path json5.Path) (bool, error) {
+	if !onlyPincerHas(path) {
+		return false, nil
+	}
+	t, err := d.locate(d.source.Paths.Config, path)
+	return !t.arrives(), err
 }

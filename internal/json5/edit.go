@@ -64,14 +64,14 @@ func noSuchItem(list Path, length int) error {
 
 // nest wraps value in a new container for each step of path from depth on.
 func nest(path Path, depth int, value *Node) (*Node, error) {
-	for i := len(path) - 1; i >= depth; i-- {
-		switch step := path[i]; {
+	for i, step := range slices.Backward(path[depth:]) {
+		switch {
 		case !step.IsIndex:
 			value = &Node{Kind: Object, Members: []Member{{Key: step.Key, Value: value}}}
 		case step.Index() == 0:
 			value = &Node{Kind: Array, Items: []*Node{value}}
 		default:
-			return nil, noSuchItem(path[:i], 0)
+			return nil, noSuchItem(path[:depth+i], 0)
 		}
 	}
 	return value, nil
@@ -90,7 +90,7 @@ type entry struct{ start, end, comma int }
 func (e editor) entries(container *Node) []entry {
 	p := parser{src: e.src, offset: container.Start + 1, locator: newLocator("", e.src)}
 	var entries []entry
-	for _ = p.skipBlank(); !p.atContainerEnd(); _ = p.skipBlank() {
+	for p.skipBlank() == nil && !p.atContainerEnd() {
 		found := entry{start: p.offset}
 		if container.Kind == Object {
 			_, _ = p.member()
@@ -98,7 +98,7 @@ func (e editor) entries(container *Node) []entry {
 			_, _ = p.value()
 		}
 		found.end = p.offset
-		if _ = p.skipBlank(); p.accept(",") {
+		if p.skipBlank() == nil && p.accept(",") {
 			found.comma = p.offset - 1
 		}
 		entries = append(entries, found)

@@ -25,11 +25,12 @@ func (c AgentChoice) Apply(d *configedit.Draft) error {
 		return err
 	}
 	id := config.AgentID(c.Name)
-	if id == "main" && !strings.Contains(strings.ToLower(c.Name), id) {
+	switch {
+	case id == "main" && !strings.Contains(strings.ToLower(c.Name), id):
 		return fmt.Errorf("%q gives no id; put a letter from a to z or a digit in the name", c.Name)
-	} else if cfg.Agents.Find(id) != nil {
+	case cfg.Agents.Find(id) != nil:
 		return fmt.Errorf("there is an agent %q already", id)
-	} else if c.Name == id {
+	case c.Name == id:
 		c.Name = ""
 	}
 	return d.Set(configedit.Key("agents.entries", id), c)
