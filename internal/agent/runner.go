@@ -22,13 +22,26 @@ var ErrNoModel = errors.New(`no model is set; set agents.defaults.model in openc
 type Runner struct {
 	clients map[string]model.Client
 	log     *slog.Logger
-	slots   slots
+	slots   slots // of model calls
+	turns   slots
 }
 
 // NewRunner returns a runner with a client for each wire protocol.
 func NewRunner(clients map[string]model.Client, log *slog.Logger) *Runner {
 	return &Runner{clients: clients, log: log}
 }
+
+// spareTurns is how many turns may be running tools or waiting for a model call.
+const spareTurns = 256
+
+// BeginTurn waits for room for a turn. Each holds its history in memory, so a
+// backlog of many sessions must not all begin at once.
+func (r *Runner) BeginTurn(ctx context.Context, cfg *config.Config) error {
+	return r.turns.acquire(ctx, cfg.MaxConcurrent+spareTurns)
+}
+
+// EndTurn follows a BeginTurn that succeeded.
+func (r *Runner) EndTurn() { r.turns.release() }
 
 // A Call is one question for an agent's models.
 type Call struct {
@@ -41,8 +54,8 @@ type Call struct {
 	// Patience is how long an outage is waited out.
 	Patience time.Duration
 	Meter    Meter
-	// Progress, if set, follows the answer as it is written. Text is all that
-	// can be shown so far. A new attempt starts it again.
+	// Progress, if set, follows the answer as it is written. Text is all so far,
+	// to be passed through Shown. A new attempt starts it again.
 	Progress func(stage Stage, text string)
 }
 
@@ -190,24 +203,21 @@ func estimate(req model.Request, response model.Response) model.Usage {
 	return model.Usage{InputTokens: size / bytesPerToken, OutputTokens: 1 + len(response.Text)/bytesPerToken}
 }
 
-// watch passes on a stream without its reasoning, and holds back what may yet turn out to be silence.
+// watch follows a stream, and holds back what is reasoning or may yet turn out to be silence.
 func watch(progress func(Stage, string)) func(model.Delta) {
 	if progress == nil {
 		return func(model.Delta) {}
 	}
 	var text strings.Builder
-	start := -1 // where the shown part begins, once that is known
+	var shown bool
 	return func(d model.Delta) {
 		text.WriteString(d.Text)
 		// While a reasoning block is open, only the end of a tag can change anything.
 		inBlock := strings.HasPrefix(text.String(), "<") && !strings.Contains(text.String()[max(0, text.Len()-len(d.Text)-64):], ">")
-		if start < 0 && !inBlock && willBeShown(text.String()) {
-			start = strings.LastIndex(text.String(), withoutReasoning(text.String()))
-		}
-		if start < 0 {
+		if shown = shown || !inBlock && willBeShown(text.String()); !shown {
 			progress(Thinking, "")
 		} else if d.Text != "" {
-			progress(Writing, text.String()[start:])
+			progress(Writing, text.String())
 		}
 	}
 }

@@ -84,6 +84,11 @@ func (c *Courier) Hold(db *store.DB, reply *store.Reply) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.enqueue(db, reply)
+	// Each database knows only the order of its own replies to a chat.
+	parcels := c.queues[queueKey(reply.To)].parcels
+	for i := len(parcels) - 1; i > 0 && parcels[i-1].db != db && parcels[i-1].Created.After(reply.Created); i-- {
+		parcels[i-1], parcels[i] = parcels[i], parcels[i-1]
+	}
 }
 
 // Resume starts on all that is held.

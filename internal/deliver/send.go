@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"strconv"
 	"time"
 
@@ -20,7 +21,8 @@ const (
 	// offline, or waiting as the platform asked, does not count.
 	maxAttempts = 3000
 	// maxUncertain bounds the copies that a chat can get from a platform that
-	// takes a message and never says so.
+	// takes a message and never says so. Where a repeat is harmless it is
+	// doubled, which keeps the tries within the minutes for which a key is remembered.
 	maxUncertain = 8
 	sendTimeout  = 5 * time.Minute
 )
@@ -51,11 +53,11 @@ func (c *Courier) deliver(p *parcel) bool {
 		case failure.Kind == channel.BadMarkup && !plain:
 			plain = true
 			continue
-		case failure.Kind == channel.Uncertain && !account.Platform.IdempotentSends:
+		case failure.Kind == channel.Uncertain:
 			uncertain++
 			fallthrough
 		default:
-			c.setback(p, failure, uncertain)
+			c.setback(p, failure, uncertain >= maxUncertain && (!account.Platform.IdempotentSends || uncertain >= 2*maxUncertain))
 		}
 		if !c.save(p) {
 			return false
@@ -73,6 +75,13 @@ func (c *Courier) deliver(p *parcel) bool {
 
 // attempt makes one try at the next part.
 func (c *Courier) attempt(p *parcel, plain bool) (account *config.Account, err error) {
+	defer func() {
+		// Left in the outbox, the reply would crash every later start too.
+		if cause := recover(); cause != nil {
+			c.Log.Error("a send panicked", "delivery", p.Key, "stack", string(debug.Stack()))
+			err = &channel.Error{Kind: channel.Permanent, Err: fmt.Errorf("internal error: %v", cause)}
+		}
+	}()
 	if _, account = c.outlet(p.To); account != nil {
 		if err := c.keepPace(account); err != nil {
 			return account, err
@@ -120,13 +129,13 @@ func (c *Courier) keepPace(account *config.Account) error {
 }
 
 // setback schedules the next try at a part, or marks the reply as failed.
-func (c *Courier) setback(p *parcel, failure *channel.Error, uncertain int) {
+func (c *Courier) setback(p *parcel, failure *channel.Error, lastChance bool) {
 	if failure.RetryAfter == 0 {
 		p.Attempts++
 	}
 	wait := cmp.Or(failure.RetryAfter, backoff.Delay(p.Attempts))
 	p.NotBefore, p.Error = time.Now().Add(wait), c.Redactor.Redact(failure.Error())
-	p.Failed = failure.Kind == channel.Permanent || failure.Kind == channel.BadMarkup || p.Attempts >= maxAttempts || uncertain >= maxUncertain
+	p.Failed = failure.Kind == channel.Permanent || failure.Kind == channel.BadMarkup || p.Attempts >= maxAttempts || lastChance
 
 	log := c.Log.With("channel", p.To.Channel, "account", p.To.Account, "chat", p.To.Chat, "delivery", p.Key, "error", p.Error)
 	if p.Failed {

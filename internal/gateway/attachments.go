@@ -22,15 +22,21 @@ const (
 	imageMemory  = 8
 	maxImages    = 10
 	fetchTimeout = 2 * time.Minute
+	// connectWait is how long files wait for their account, since turns resume before it has connected.
+	connectWait = 30 * time.Second
 )
 
 // readAttachments gives job its own copy of its attachments, with their
 // contents filled in, and returns those that are images for the model.
 func (t *turn) readAttachments(ctx context.Context, job *store.Job) (images []chat.Attachment) {
-	left := maxAttachments
+	left, waited := maxAttachments, false
 	read := func(attachments []chat.Attachment) []chat.Attachment {
 		attachments = slices.Clone(attachments)
 		for i := 0; i < len(attachments) && left > 0; i, left = i+1, left-1 {
+			if !waited {
+				waited = true
+				t.awaitAccount(ctx, job.Message.Origin)
+			}
 			content := t.fetch(ctx, job.Message.Origin, attachments[i])
 			if attachments[i].Content = cmp.Or(content.Text, content.Note); content.Image != nil {
 				images = append(images, attachments[i])
@@ -48,6 +54,12 @@ func (t *turn) readAttachments(ctx context.Context, job *store.Job) (images []ch
 		job.Context[i].Attachments = read(job.Context[i].Attachments)
 	}
 	return images
+}
+
+func (t *turn) awaitAccount(ctx context.Context, at chat.Address) {
+	ctx, cancel := context.WithTimeout(ctx, connectWait)
+	defer cancel()
+	t.g.links.AwaitConnection(ctx, at.Channel, at.Account)
 }
 
 // fetch reads an attachment, remembering an image for the rest of the turn. Nothing is written to disk.

@@ -2,7 +2,6 @@ package gateway
 
 import (
 	"errors"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,6 +18,8 @@ type databases struct {
 
 	mu     sync.Mutex
 	byDir  map[string]*store.DB
+	list   []*store.DB   // each once, whatever its number of names
+	places []os.FileInfo // the directory of each
 	closed bool
 }
 
@@ -31,6 +32,13 @@ func (d *databases) open(dir string) (*store.DB, error) {
 	} else if d.closed {
 		return nil, store.ErrClosed
 	}
+	// Opened again through a link, a database would have its replies sent twice.
+	if place, err := os.Stat(dir); err == nil {
+		if i := slices.IndexFunc(d.places, func(other os.FileInfo) bool { return os.SameFile(place, other) }); i >= 0 {
+			d.byDir[dir] = d.list[i]
+			return d.list[i], nil
+		}
+	}
 	db, err := store.Open(store.AgentDB.In(dir), store.AgentDB)
 	if err != nil {
 		return nil, err
@@ -42,6 +50,8 @@ func (d *databases) open(dir string) (*store.DB, error) {
 		d.byDir = map[string]*store.DB{}
 	}
 	d.byDir[dir] = db
+	place, _ := os.Stat(dir) // nil is the same file as none
+	d.list, d.places = append(d.list, db), append(d.places, place)
 	return db, nil
 }
 
@@ -80,7 +90,7 @@ func (d *databases) find(agent *config.Agent) *store.DB {
 func (d *databases) all() []*store.DB {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	return slices.Collect(maps.Values(d.byDir))
+	return slices.Clone(d.list)
 }
 
 func (d *databases) close() error {
@@ -88,7 +98,7 @@ func (d *databases) close() error {
 	defer d.mu.Unlock()
 	d.closed = true
 	var errs []error
-	for _, db := range d.byDir {
+	for _, db := range d.list {
 		errs = append(errs, db.Close())
 	}
 	return errors.Join(errs...)

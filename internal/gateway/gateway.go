@@ -16,7 +16,6 @@ import (
 	"time"
 
 	"pincer/internal/agent"
-	"pincer/internal/backoff"
 	"pincer/internal/config"
 	"pincer/internal/deliver"
 	"pincer/internal/link"
@@ -36,11 +35,8 @@ import (
 
 const (
 	// grace is how long a shutdown waits for turns, and then for deliveries.
-	grace = 5 * time.Second
-	// rememberEvents is far longer than a platform takes to redeliver one.
-	rememberEvents = 7 * 24 * time.Hour
-	sweepEvery     = 6 * time.Hour
-	minCredential  = 12
+	grace         = 5 * time.Second
+	minCredential = 12
 )
 
 // Options are what a Gateway needs besides its config.
@@ -198,14 +194,12 @@ func (g *Gateway) apply(cfg *config.Config) error {
 	g.courier.Resume()
 	g.advise(cfg)
 	var errs []error
-	for _, a := range cfg.Agents.All {
-		if db := g.agents.find(a); db != nil {
-			keys, err := store.Get(db, (*store.Tx).BusySessions)
-			for _, key := range keys {
-				g.lanes.wake(key)
-			}
-			errs = append(errs, err)
+	for _, db := range g.agents.all() {
+		keys, err := store.Get(db, (*store.Tx).BusySessions)
+		for _, key := range keys {
+			g.lanes.wake(key)
 		}
+		errs = append(errs, err)
 	}
 	return errors.Join(errs...)
 }
@@ -222,20 +216,11 @@ func (g *Gateway) advise(cfg *config.Config) {
 		g.log.Info("no channel is set up; add one under channels, or talk to the agent with: pincer agent -m hello", "config", cfg.Paths.Config)
 	}
 	for _, account := range accounts {
-		if account.Unusable == "" && !g.pairing.HasOwner(account) {
+		if rival := g.current.Load().router.Rival(account); rival != nil {
+			g.log.Warn("this account's only sender is a guest, because another account gives its agent a different owner; list both in commands.ownerAllowFrom if they should share a session",
+				"account", account, "other", rival)
+		} else if account.Unusable == "" && !g.pairing.HasOwner(account) {
 			g.log.Info("this account has no owner, so everyone on it is a guest; name one in commands.ownerAllowFrom", "account", account)
-		}
-	}
-}
-
-func (g *Gateway) sweep(ctx context.Context) {
-	// The first sweep waits, so that a platform can redeliver after a long stop.
-	for wait := time.Hour; backoff.Sleep(ctx, wait); wait = sweepEvery {
-		g.uploads.sweep()
-		for _, db := range g.agents.all() {
-			if err := db.Write(func(tx *store.Tx) error { return tx.ForgetSeen(time.Now().Add(-rememberEvents)) }); err != nil {
-				g.log.Warn("old event ids were not cleared", "error", err)
-			}
 		}
 	}
 }

@@ -60,7 +60,7 @@ func (g *Gateway) admit(snap *snapshot, self chat.Self, msg *chat.Inbound) ([]*a
 		return nil, errors.New("the account has left the config") // so it is not acknowledged
 	}
 	now := time.Now()
-	if msg.Time.IsZero() {
+	if year := msg.Time.Year(); year < 1970 || year > 9999 { // unset, or impossible to store
 		msg.Time = now
 	}
 	g.moves.restore(msg)
@@ -87,18 +87,18 @@ func (g *Gateway) admit(snap *snapshot, self chat.Self, msg *chat.Inbound) ([]*a
 	if verdict.Owner && !msg.InGroup() {
 		trust = tool.Owner
 	}
-	looping := g.loops.looping(msg)
+	looping, loopBegins := g.loops.looping(msg)
 	arrivals := make([]*arrival, len(assessment.Hearings))
 	for i, h := range assessment.Hearings {
 		if h.Trouble != nil {
 			g.refusals.add(msg, h.Trouble.Error(), "mentionPatterns")
 		}
 		arrivals[i] = &arrival{
-			Hearing: h, cfg: snap.Config, verdict: verdict, note: note, looping: looping, acks: acks,
+			Hearing: h, cfg: snap.Config, verdict: verdict, note: note, looping: looping, loopBegins: loopBegins && i == 0, acks: acks,
 			contextLimit: historyLimit(snap.Config, account, h.Agent),
 			job: store.Job{
 				Event: note.Event, SessionKey: h.SessionKey, Message: *msg, Received: now,
-				Owner: verdict.Owner, Trust: trust, SelfChat: !msg.InGroup() && self.Is(msg.Sender.ID), RuntimeKey: h.RuntimeKey, Audience: h.Audience, KeepsRoute: h.KeepsRoute,
+				Owner: verdict.Owner, Trust: trust, FromSelf: self.Is(msg.Sender.ID), RuntimeKey: h.RuntimeKey, Audience: h.Audience, KeepsRoute: h.KeepsRoute,
 				Unaddressed: msg.InGroup() && h.Mention == "", RequireMention: verdict.RequireMention, Instructions: verdict.Instructions,
 			},
 		}
@@ -211,7 +211,7 @@ func (g *Gateway) follow(db *store.DB, a *arrival) {
 		g.refusals.add(msg, a.step.Result, "")
 	}
 	g.abort(a.stopped)
-	if a.kept {
+	if a.kept && a.outcome.reply == nil {
 		return
 	}
 	g.watchers.tell(Event{SessionKey: a.SessionKey})

@@ -2,6 +2,8 @@ package gateway
 
 import (
 	"cmp"
+	"fmt"
+	"runtime/debug"
 	"time"
 
 	"pincer/internal/backoff"
@@ -26,7 +28,7 @@ func (g *Gateway) step(l *lane) (more bool) {
 	t := &turn{g: g, snap: snap, agent: agentOf(snap.Config, l.sessionKey)}
 	t.meter.turn = t
 	if t.agent == nil {
-		g.log.Warn("messages wait for an agent that has left the config", "session", l.sessionKey)
+		g.log.Warn("messages wait for an agent that has left the config; put it back to have them answered", "session", l.sessionKey)
 		return false
 	}
 	err := t.load(l.sessionKey)
@@ -40,12 +42,16 @@ func (g *Gateway) step(l *lane) (more bool) {
 		return backoff.Sleep(l.lanes.waits, wait)
 	}
 
+	if t.dropRevoked() {
+		return true
+	}
 	head := &t.jobs[0]
 	ctx, end, ok := l.begin(head.Message.Origin, t.queue.Mode == config.Interrupt && head.Command == "")
 	if !ok {
 		return true
 	}
 	defer end()
+	defer t.survive()
 	switch head.Command {
 	case "":
 		t.answer(ctx)
@@ -55,6 +61,15 @@ func (g *Gateway) step(l *lane) (more bool) {
 		t.reset()
 	}
 	return true
+}
+
+// survive ends a turn that has panicked. Left in the queue, its message would crash every later start too.
+func (t *turn) survive() {
+	if cause := recover(); cause != nil {
+		t.g.log.Error("a turn panicked", "session", t.session.Key, "stack", string(debug.Stack()))
+		t.stopSignals()
+		t.fail(fmt.Errorf("internal error: %v", cause))
+	}
 }
 
 // load reads the session, and the jobs that its next turn takes.
@@ -79,6 +94,9 @@ func (t *turn) load(sessionKey string) (err error) {
 	size := 0
 	for i := range waiting {
 		job := &waiting[i]
+		for j := range job.Context {
+			size += len(job.Context[j].Text)
+		}
 		if size += len(job.Message.Text); i > 0 && (size > maxMergedBytes || !t.joins(&waiting[i-1], job)) {
 			break
 		}

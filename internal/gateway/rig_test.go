@@ -20,6 +20,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"pincer/internal/backoff"
 	"pincer/internal/channel"
 	"pincer/internal/chat"
 	"pincer/internal/config"
@@ -307,6 +308,9 @@ type platform struct {
 	refuse           func(chat.Outbound) error
 	members          []chat.Person
 	lookups, fetches int
+	// dialTime is how long connecting takes. Until then no file can be fetched.
+	dialTime    time.Duration
+	connectedAt time.Time
 }
 
 func (p *platform) descriptor(id string, localIDs bool) *channel.Descriptor {
@@ -367,7 +371,10 @@ func (a *adapter) Run(ctx context.Context, host channel.Host) error {
 	a.mu.Lock()
 	a.hosts[a.name] = host
 	a.runs++
+	dialTime := a.dialTime
+	a.connectedAt = time.Now().Add(dialTime)
 	a.mu.Unlock()
+	backoff.Sleep(ctx, dialTime)
 	host.Connected(chat.Self{Person: chat.Person{ID: "bot"}, Handles: []string{"bot"}})
 	<-ctx.Done()
 	return ctx.Err()
@@ -406,7 +413,9 @@ func (a *adapter) MarkRead(context.Context, chat.Inbound) error { return a.gestu
 func (a *adapter) Fetch(_ context.Context, file chat.Attachment) (io.ReadCloser, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.fetches++
+	if a.fetches++; time.Now().Before(a.connectedAt) {
+		return nil, &channel.Error{Kind: channel.Offline, Err: io.ErrClosedPipe}
+	}
 	data, err := hex.DecodeString(file.Ref)
 	return io.NopCloser(bytes.NewReader(data)), err
 }

@@ -53,7 +53,10 @@ type turn struct {
 	unsaved []store.Message
 	images  map[string]*model.Image // by Attachment.Ref; nil if it could not be had
 
-	attempts   int
+	attempts int
+	// aside is the latest text written beside a tool call, and spoke whether a tool has written to the chat.
+	aside      string
+	spoke      bool
 	toolsUsed  []string
 	remark     string // for the chat, after the answer
 	stopTyping func()
@@ -80,6 +83,10 @@ func (t *turn) thinking() string {
 
 // answer runs the model and its tools, and records the end of that, with the reply, in one transaction.
 func (t *turn) answer(ctx context.Context) {
+	if t.g.runner.BeginTurn(ctx, t.snap.Config) != nil {
+		return // the jobs were stopped, or are still queued
+	}
+	defer t.g.runner.EndTurn()
 	started := time.Now()
 	limited, cancel := context.WithTimeoutCause(ctx, t.agent.Timeout, errTimeout)
 	defer cancel()
@@ -92,9 +99,11 @@ func (t *turn) answer(ctx context.Context) {
 		return // the jobs are still queued
 	}
 	job := t.last()
-	mayBeSilent := job.Scheduled || len(t.toolsUsed) > 0 || t.unaddressed()
-	if err == nil && answer.Text == "" && !mayBeSilent {
-		err = errEmptyAnswer
+	if owed := !job.Scheduled && !t.unaddressed() && !t.spoke; err == nil && owed && answer.Speech().Text == "" {
+		// Some models give their answer beside a tool call, and then have nothing to add.
+		if answer.Text = cmp.Or(t.aside, answer.Text); answer.Text == "" {
+			err = errEmptyAnswer
+		}
 	}
 	if err != nil {
 		t.fail(err)
@@ -137,6 +146,7 @@ func (t *turn) converse(ctx context.Context) (agent.Answer, error) {
 			return answer, err
 		}
 		t.jobs[0].Steps++
+		t.aside = cmp.Or(answer.Text, t.aside)
 		t.add(store.Message{Role: store.Assistant, Text: answer.Text, Details: store.Details{Calls: answer.Calls, Thought: answer.Thought}})
 		if err := t.checkpoint(); err != nil {
 			return answer, err
@@ -180,9 +190,16 @@ func (t *turn) fail(err error) {
 		text = "I stopped, because this was taking too many steps."
 	case errors.Is(err, errBudget):
 		text = "Today's usage limit is reached. Please write again tomorrow."
+	case errors.Is(err, model.ErrContent):
+		text = "The model refused that. If it refuses other messages too, send /new."
+		for i := range t.unsaved {
+			t.unsaved[i].Rejected = true
+		}
 	}
 	o := outcome{err: errors.New(cause)}
-	if !job.Local && !t.unaddressed() {
+	if job.IfFailed != "" {
+		o.reply = notice(t.snap.Config, job, "⚠️ "+job.IfFailed).reply
+	} else if !job.Local && !t.unaddressed() {
 		o = notice(t.snap.Config, job, "⚠️ "+text+t.remark)
 	}
 	t.finish(o, "failed: "+cause, func(tx *store.Tx, session *store.Session) error {

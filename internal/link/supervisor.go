@@ -3,6 +3,7 @@
 package link
 
 import (
+	"context"
 	"log/slog"
 	"reflect"
 	"sync"
@@ -72,12 +73,12 @@ func (s *Supervisor) Apply(paths config.Paths, accounts []*config.Account, sendO
 	}
 	stopping.Wait()
 
+	s.mu.Lock()
+	s.links = next // first, so that what a link receives can find it
+	s.mu.Unlock()
 	for _, link := range fresh {
 		link.start()
 	}
-	s.mu.Lock()
-	s.links = next
-	s.mu.Unlock()
 	s.announce()
 }
 
@@ -96,6 +97,20 @@ func (s *Supervisor) Changed() <-chan struct{} {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.changed
+}
+
+// AwaitConnection waits while an account is trying to connect, or until ctx ends.
+func (s *Supervisor) AwaitConnection(ctx context.Context, channel, account string) {
+	for ctx.Err() == nil {
+		changed, l := s.Changed(), s.Find(channel, account)
+		if l == nil || l.Status().State == Connected || l.Status().State == Stopped {
+			return
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+		}
+	}
 }
 
 func (s *Supervisor) announce() {

@@ -57,7 +57,8 @@ func Open(path string, kind Kind) (*DB, error) {
 	} else if !errors.Is(err, fs.ErrExist) {
 		return nil, err
 	}
-	return open(path, "mode=rw&_pragma=synchronous(FULL)&_pragma=fullfsync(1)", kind.migrate)
+	// Without a size limit, the WAL would stay as large as the largest transaction.
+	return open(path, "mode=rw&_pragma=synchronous(FULL)&_pragma=fullfsync(1)&_pragma=journal_size_limit(8388608)", kind.migrate)
 }
 
 // Peek lends look a read-only view of a database that a gateway may be
@@ -183,14 +184,18 @@ func (db *DB) commit(batch []*write) {
 func (db *DB) transact(begin string, body func(*Tx) error) error {
 	db.connMu.Lock()
 	defer db.connMu.Unlock()
+	committed := false
+	defer func() {
+		if !committed { // which includes a panic
+			_ = db.tx.exec("ROLLBACK") // after some errors SQLite has already done it
+		}
+	}()
 	err := db.tx.exec(begin)
 	if err == nil {
 		if err = body(&db.tx); err == nil {
 			err = db.tx.exec("COMMIT")
 		}
-		if err != nil {
-			_ = db.tx.exec("ROLLBACK") // after some errors SQLite has already done it
-		}
+		committed = err == nil
 	}
 	if _, ok := errors.AsType[*sqlite.Error](err); ok {
 		return fmt.Errorf("%s: %w; check that its disk has space and can be written", db.path, err)

@@ -75,6 +75,16 @@ func (tx *Tx) SaveProgress(r *Reply) error {
 		r.Sent, r.Attempts, max(r.NotBefore.UnixMilli(), 0), r.Failed, r.Error, r.id)
 }
 
+// DropFailed removes the replies that failed before a time, and returns how many there were.
+func (tx *Tx) DropFailed(before time.Time) (int64, error) {
+	// The last failure set not_before.
+	result, err := tx.run(`DELETE FROM outbox WHERE failed AND not_before < ?`, before.UnixMilli())
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
+}
+
 // Replies returns the replies that are waiting, or those that have failed, oldest first.
 func (tx *Tx) Replies(failed bool) ([]Reply, error) {
 	return collect(tx, func(rows *sql.Rows, r *Reply) error {

@@ -24,6 +24,11 @@ func (tx *Tx) TrimPending(chatKey string, keep int) error {
 		SELECT id FROM pending WHERE chat = ?1 ORDER BY id DESC LIMIT 1 OFFSET ?2)`, chatKey, keep)
 }
 
+// CapPending drops all but the newest messages kept for all chats together.
+func (tx *Tx) CapPending(keep int) error {
+	return tx.exec(`DELETE FROM pending WHERE id <= (SELECT id FROM pending ORDER BY id DESC LIMIT 1 OFFSET ?)`, keep)
+}
+
 // TakePending removes the messages kept for a chat and returns the newest of them, oldest first.
 func (tx *Tx) TakePending(chatKey string, limit int) ([]chat.Inbound, error) {
 	msgs, err := collect(tx, scanBody[chat.Inbound], `SELECT body FROM pending WHERE chat = ? ORDER BY id`, chatKey)
