@@ -3,28 +3,44 @@ package agent
 import (
 	"regexp"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
+	"pincer/internal/model"
 	"pincer/internal/prompt"
 )
 
-var reasoningTags = []string{"think", "thinking", "thought", "reasoning"}
+// The patterns are compiled on first use, since most answers hold no tag.
+var (
+	// A block is reasoning if it opens the answer. One that is never closed is all reasoning.
+	reasoningBlock = lazy(`(?is)^(\[\[[^\]]*\]\])?\s*<(?:think|thinking|thought|reasoning)>.*?(?:</(?:think|thinking|thought|reasoning)>|$)`)
+	// Some chat templates put the opening tag in the prompt. A tag that is being talked about follows a space or a backtick.
+	reasoningEnd = lazy(`(?i)(^|[^ \x60])</think>`)
+	finalBlock   = lazy(`(?is)^<final>(.*?)(?:</final>)?$`)
+	replyTag     = lazy(`\[\[\s*reply_to(?:_current|\s*:\s*([^\]\s]*))\s*\]\]`)
+)
+
+func lazy(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
 
 // withoutReasoning removes the blocks in which some models think aloud before
-// they answer. One that is never closed is all reasoning. The same tags later
-// in an answer are its content.
+// they answer. The same tags later in an answer are its content.
 func withoutReasoning(text string) string {
-	text = strings.TrimSpace(text)
-	for _, tag := range reasoningTags {
-		if rest, ok := strings.CutPrefix(text, "<"+tag+">"); ok {
-			_, answer, _ := strings.Cut(rest, "</"+tag+">")
-			return withoutReasoning(answer)
+	if text = strings.TrimSpace(text); !strings.Contains(text, "<") {
+		return text
+	}
+	if block := reasoningBlock().FindStringSubmatch(text); block != nil {
+		return withoutReasoning(block[1] + text[len(block[0]):])
+	}
+	if end := reasoningEnd().FindStringIndex(text); end != nil {
+		if before := strings.ToLower(text[:end[1]]); !strings.Contains(before, "<think>") && strings.Count(before, "```")%2 == 0 {
+			text = strings.TrimSpace(text[end[1]:])
 		}
 	}
-	// Some chat templates put the opening tag in the prompt.
-	if before, answer, ok := strings.Cut(text, "\n</think>\n"); ok && !strings.Contains(before, "<think>") && !strings.Contains(before, "```") {
-		return strings.TrimSpace(answer)
+	if final := finalBlock().FindStringSubmatch(text); final != nil {
+		return strings.TrimSpace(final[1])
 	}
 	return text
 }
@@ -40,8 +56,6 @@ func willBeShown(text string) bool {
 	return len(text) > len(prompt.Silence) || !strings.EqualFold(text, prompt.Silence[:len(text)])
 }
 
-var replyTag = regexp.MustCompile(`\[\[\s*reply_to(?:_current|\s*:\s*([^\]\s]*))\s*\]\]`)
-
 // Speech is what an answer asks to have sent.
 type Speech struct {
 	// Text is empty if the agent chose to stay silent.
@@ -54,8 +68,20 @@ type Speech struct {
 // Speech reads the control tokens in an answer and removes them.
 func (a Answer) Speech() Speech {
 	s := Speech{Text: a.Text}
-	if tag := replyTag.FindStringSubmatch(s.Text); tag != nil {
-		s = Speech{strings.TrimSpace(replyTag.ReplaceAllString(s.Text, "")), true, tag[1]}
+	if strings.Contains(s.Text, "[[") {
+		if tag := replyTag().FindStringSubmatch(s.Text); tag != nil {
+			s = Speech{strings.TrimSpace(replyTag().ReplaceAllString(s.Text, "")), true, tag[1]}
+		}
+	}
+	// A token that is set apart by punctuation is a signal. One inside a sentence is a word.
+	if remark, ok := strings.CutPrefix(s.Text, prompt.Silence); ok && strings.IndexAny(strings.TrimLeft(remark, " "), "-–—:(") == 0 {
+		return Speech{}
+	}
+	for _, token := range []string{prompt.Silence, heartbeatOK} {
+		if said, ok := strings.CutSuffix(s.Text, token); ok && len(strings.TrimRight(said, " ")) < len(said) &&
+			strings.TrimRight(said, " ") != strings.TrimRight(said, " .!?。！？") {
+			s.Text = strings.TrimSpace(said)
+		}
 	}
 	// Models also add the token as a line of its own before or after an answer.
 	if first, rest, _ := strings.Cut(s.Text, "\n"); isSilence(first) {
@@ -65,6 +91,11 @@ func (a Answer) Speech() Speech {
 		s.Text = strings.TrimSpace(s.Text[:last])
 	}
 	return s
+}
+
+// Shown returns what a chat may see of an answer, or of the start of one.
+func Shown(text string) string {
+	return Answer{Response: model.Response{Text: withoutReasoning(text)}}.Speech().Text
 }
 
 // heartbeatOK is what a heartbeat answers when there is nothing to report.
@@ -86,5 +117,6 @@ func (a Answer) AsHeartbeat() Answer {
 }
 
 func isSilence(line string) bool {
-	return strings.EqualFold(strings.TrimFunc(line, isEdge), prompt.Silence)
+	line = strings.TrimFunc(line, isEdge)
+	return strings.EqualFold(line, prompt.Silence) || line == heartbeatOK
 }

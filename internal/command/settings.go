@@ -49,7 +49,7 @@ func setActivation(c *Call) string {
 }
 
 func setModel(c *Call) string {
-	switch ref, usable := UsableModel(c.Config, c.Agent, c.Argument); {
+	switch ref, usable := UsableModel(c.Config, c.Agent, c.Job.Owner, c.Argument); {
 	case strings.EqualFold(c.Argument, "default"):
 		c.Session.Settings.Model = ""
 	case usable:
@@ -67,14 +67,15 @@ func setModel(c *Call) string {
 	return "⚙️ Model set to " + c.model() + "."
 }
 
-// UsableModel returns the full name of a model that a chat may switch to.
-func UsableModel(cfg *config.Config, agent *config.Agent, name string) (ref string, ok bool) {
+// UsableModel returns the full name of a model that a chat may switch to. Only
+// an owner may choose one that the config does not name.
+func UsableModel(cfg *config.Config, agent *config.Agent, owner bool, name string) (ref string, ok bool) {
 	model, err := cfg.Models.Find(name)
 	if err != nil || strings.ContainsAny(name, " \n") {
 		return "", false
 	}
-	choices := agent.ModelChoices
-	return model.Ref(), len(choices) == 0 || slices.Contains(choices, model.Ref()) || slices.Contains(agent.Models, model.Ref())
+	ref = model.Ref()
+	return ref, slices.Contains(agent.ModelChoices, ref) || slices.Contains(agent.Models, ref) || len(agent.ModelChoices) == 0 && (owner || model.Declared)
 }
 
 // Override reads a per-turn command such as "/think high why is that?" into

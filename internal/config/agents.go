@@ -207,6 +207,7 @@ func (l *loader) agentRef(n *node, cfg *Config) *Agent {
 		return agent
 	}
 	if !cfg.Agents.listed {
+		l.warn(n, "no agents are listed, so this makes a new agent %q with the defaults; list it under agents if that is meant", id)
 		return cfg.Agents.add(id)
 	}
 	ids := cfg.Agents.IDs()

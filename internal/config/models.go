@@ -58,6 +58,10 @@ type Model struct {
 	Params                   ModelParams
 	// NoTools is set for a model that must not be offered tools or shown their calls.
 	NoTools bool
+	// NoStreamOptions is set for a server that refuses to be asked for usage.
+	NoStreamOptions bool
+	// Declared is set for a model that the config lists under its provider.
+	Declared bool
 	// Efforts are the reasoning efforts that the model takes, least first.
 	Efforts []string
 	// Adaptive is set for a Claude model that takes an effort rather than a token budget.
@@ -148,7 +152,7 @@ func (m Models) Find(ref string) (Model, error) {
 	case provider == nil:
 		return Model{}, fmt.Errorf("there is no provider %q; give its baseUrl and apiKey under models.providers.%s", providerID, providerID)
 	}
-	keys := provider.models[id]
+	keys, declared := provider.models[id]
 	if keys.API != "" {
 		provider = provider.speaking(keys.API)
 	}
@@ -157,7 +161,7 @@ func (m Models) Find(ref string) (Model, error) {
 	}
 	known := familyOf(provider, id)
 	model := Model{
-		Provider: provider, ID: id, Adaptive: known.adaptive, NoTools: isFalse(keys.Compat.Tools),
+		Provider: provider, ID: id, Declared: declared, Adaptive: known.adaptive, NoTools: isFalse(keys.Compat.Tools),
 		Params:        m.choices[provider.ID+"/"+id].Params.over(keys.Params),
 		MaxTokens:     cmp.Or(keys.MaxTokens, known.maxTokens),
 		ContextWindow: cmp.Or(keys.ContextTokens, keys.ContextWindow, known.window),

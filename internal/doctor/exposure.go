@@ -94,7 +94,11 @@ func (e *exam) checkWorkspace(agent *config.Agent) {
 	for _, other := range e.cfg.Agents.All {
 		below, inside := sandbox.Below(sandbox.Resolve(other.Workspace.Dir), dir)
 		if inside && (below != "." || agent.ID > other.ID) {
-			e.add("workspace", Warning, "agent "+agent.ID, fmt.Sprintf("its workspace %s is in that of agent %s, so their files are not kept apart", dir, other.ID),
+			effect := "whose sandboxed commands therefore cannot list or add to their own top directory"
+			if below == "." {
+				effect = "so their files are not kept apart"
+			}
+			e.add("workspace", Warning, "agent "+agent.ID, fmt.Sprintf("its workspace %s is in that of agent %s, %s", dir, other.ID, effect),
 				"give it a workspace outside "+other.Workspace.Dir)
 		}
 	}

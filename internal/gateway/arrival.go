@@ -20,6 +20,7 @@ type arrival struct {
 	note         store.Note
 	contextLimit int
 	acks         config.Acks
+	loopBegins   bool
 	looping      bool
 
 	effects
@@ -51,7 +52,7 @@ func (a *arrival) apply(tx *store.Tx) error {
 	msg := &a.job.Message
 	var action Action
 	action, a.step = a.Action(msg, a.verdict, session)
-	if a.looping && action >= RunCommand {
+	if a.looping && (action == Answer || action == RunCommand && msg.Sender.Bot) {
 		action, a.step = KeepForNow, store.Step{Stage: loopStage, Result: "the sender answers every reply like a machine, so the exchange was ended"}
 	}
 
@@ -65,6 +66,12 @@ func (a *arrival) apply(tx *store.Tx) error {
 		return record(tx, session, a.job, transcribe(a.cfg, a.Agent, &a.job))
 	case KeepForNow:
 		a.kept = true
+		if a.step.Stage == loopStage && a.loopBegins && !msg.Sender.Bot {
+			// It may be a person after all.
+			if err := a.say(tx, "⚙️ I keep getting the same message at once, so I have stopped answering it. Write anything else to go on."); err != nil {
+				return err
+			}
+		}
 		return tx.AddPending(store.ChatKey(msg), msg)
 	case RunCommand:
 		return a.runCommand(tx, session)
@@ -121,7 +128,7 @@ func (a *arrival) enqueueCommand(tx *store.Tx, job store.Job) error {
 	job.Command, job.Message.Text, question.Message.Text = a.Command.Name, a.Command.Argument, ""
 	if job.Command != command.Compact {
 		first, rest := command.CutWord(a.Command.Argument)
-		if ref, ok := command.UsableModel(a.cfg, a.Agent, first); ok {
+		if ref, ok := command.UsableModel(a.cfg, a.Agent, job.Owner, first); ok {
 			job.Override.Model, job.Message.Text = ref, rest
 		}
 		question.Message.Text = job.Message.Text

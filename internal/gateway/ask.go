@@ -236,7 +236,7 @@ func (g *Gateway) peerTarget(snap *snapshot, q Question) (route.Target, error) {
 		msg.Sender.ID = id
 	}
 	g.moves.restore(msg)
-	decision := snap.router.Route(msg, admit.Door{Account: account}.Check(msg, g.pairing.Approval(msg)).Owner)
+	decision := snap.router.Route(msg, check(snap.router, admit.Door{Account: account}, msg, g.pairing.Approval(msg)).Owner)
 	if decision.Refusal != "" {
 		return route.Target{}, errors.New(decision.Refusal)
 	}

@@ -3,6 +3,7 @@ package gateway
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"pincer/internal/admit"
 	"pincer/internal/chat"
@@ -38,9 +39,26 @@ type Hearing struct {
 	Trouble error
 }
 
+// check is the door's verdict, less an ownership that another account has a better claim to.
+func check(router *route.Router, door admit.Door, msg *chat.Inbound, approval admit.Approval) admit.Verdict {
+	verdict := door.Check(msg, approval)
+	verdict.Owner = verdict.Owner && router.Rival(door.Account) == nil
+	return verdict
+}
+
+// findCommand returns the command in a message, which may follow a word that addresses the agent.
+func findCommand(door admit.Door, msg *chat.Inbound, text string, agent *config.Agent) *command.Invocation {
+	if word, rest := command.CutWord(strings.TrimSpace(text)); strings.HasPrefix(rest, "/") && !strings.HasPrefix(word, "/") {
+		if how, _ := door.Mention(&chat.Inbound{Origin: msg.Origin, Peer: msg.Peer, Text: word}, agent); how != "" {
+			text = rest
+		}
+	}
+	return command.Parse(text, door.Self, agent.Name)
+}
+
 // Assess admits and routes a message.
 func Assess(cfg *config.Config, router *route.Router, door admit.Door, msg *chat.Inbound, approval admit.Approval) Assessment {
-	a := Assessment{Verdict: door.Check(msg, approval), Steps: make([]store.Step, 0, 4)}
+	a := Assessment{Verdict: check(router, door, msg, approval), Steps: make([]store.Step, 0, 4)}
 	if a.Verdict.Outcome == admit.Admitted {
 		a.Decision = router.Route(msg, a.Verdict.Owner)
 		switch invocation := command.Parse(msg.Text, door.Self, ""); {
@@ -69,7 +87,7 @@ func Assess(cfg *config.Config, router *route.Router, door admit.Door, msg *chat
 	text := command.WithTriggers(msg.Text, cfg.Resets.Triggers)
 	for _, target := range a.Decision.Targets {
 		h := Hearing{Target: target}
-		if invocation := command.Parse(text, door.Self, target.Agent.Name); invocation.Allowed(a.Verdict.Authority) && !msg.Edited {
+		if invocation := findCommand(door, msg, text, target.Agent); invocation.Allowed(a.Verdict.Authority) && !msg.Edited {
 			h.Command = invocation
 		} else if msg.InGroup() {
 			h.Mention, h.Trouble = door.Mention(msg, target.Agent)
@@ -81,8 +99,25 @@ func Assess(cfg *config.Config, router *route.Router, door admit.Door, msg *chat
 		}
 		a.Hearings = append(a.Hearings, h)
 	}
+	if a.Decision.MatchedBy == route.Broadcast && msg.InGroup() {
+		a.wakeTogether(door, msg)
+	}
 	a.Steps = routeSteps(a.Steps, a.Decision)
 	return a
+}
+
+// wakeTogether makes a message that addresses any of a broadcast's agents, or the chat's usual one, address them all.
+func (a *Assessment) wakeTogether(door admit.Door, msg *chat.Inbound) {
+	var how string
+	if a.Decision.Bound != nil {
+		how, _ = door.Mention(msg, a.Decision.Bound) // a pattern in trouble is no match
+	}
+	for _, h := range a.Hearings {
+		how = cmp.Or(how, h.Mention)
+	}
+	for i := range a.Hearings {
+		a.Hearings[i].Mention = cmp.Or(a.Hearings[i].Mention, how)
+	}
 }
 
 func routeSteps(steps []store.Step, d route.Decision) []store.Step {

@@ -164,17 +164,15 @@ const twoAgents = `agents: { list: [
 
 func TestBroadcastAgentsKeepTheirOwnSessionsAndContext(t *testing.T) {
 	run(t, `{ `+twoAgents+`, broadcast: { "fake:#g": ["main", "second"] } }`, func(r *rig) {
-		r.receive(inGroup("ann", "chatter"), inGroup("ann", "alfred only"))
-		r.wantSent("#g: A1")
-		r.receive(inGroup("ann", "@bot both"))
+		r.receive(inGroup("ann", "chatter"), inGroup("ann", "alfred wakes both"))
 		r.equal(len(r.sent()), 2)
-		for _, req := range r.model.calls()[1:] {
-			if req.Model.ID == "main" {
-				r.lacks(question(req), "chatter")
-			} else {
-				r.contains(question(req), "chatter", "alfred only")
-				r.lacks(everything(req), "A1")
-			}
+		for _, req := range r.model.calls() {
+			r.contains(question(req), "chatter")
+		}
+		r.receive(inGroup("ann", "@bot again"))
+		for _, req := range r.model.calls()[2:] {
+			r.equal(len(req.Messages), 3)
+			r.lacks(question(req), "chatter")
 		}
 	})
 }
@@ -215,9 +213,9 @@ func TestAMachineThatAnswersEveryReplyIsCutOff(t *testing.T) {
 		want    int
 	}{
 		"a bot":                        {bot: true, pause: 20 * time.Second, want: 5},
-		"an auto-responder":            {repeats: true, want: 5},
+		"an auto-responder":            {repeats: true, want: 6}, // the last says why
 		"a person who writes quickly":  {want: 20},
-		"a person who keeps saying go": {repeats: true, pause: 15 * time.Second, want: 20},
+		"a person who keeps saying go": {repeats: true, pause: 3 * time.Second, want: 20},
 		"a bot that reports hourly":    {bot: true, pause: time.Hour, want: 20},
 	} {
 		t.Run(name, func(t *testing.T) {

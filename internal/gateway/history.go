@@ -71,10 +71,8 @@ func (t *turn) history() (history []store.Message, err error) {
 	if !whole {
 		t.g.log.Warn("a session is too long to summarise whole; its oldest messages stay on disk but leave the model's view", "session", t.session.Key)
 	}
-	if t.last().Trust == tool.Guest {
-		history = withoutPrivate(history)
-	}
-	return history, err
+	guest := t.last().Trust == tool.Guest
+	return slices.DeleteFunc(history, func(m store.Message) bool { return m.Rejected || guest && m.Private }), err
 }
 
 func withoutPrivate(history []store.Message) []store.Message {

@@ -14,9 +14,10 @@ const (
 	// maxReflexes is how many times in a row a machine's answer to ours is answered.
 	maxReflexes = 4
 	// A message is a reflex if it follows our reply this closely, and comes from
-	// a bot or repeats the text that we answered. Bots may have to think first.
+	// a bot or repeats the text that we answered. Bots may have to think first,
+	// while a person who keeps saying "yes" has to read first.
 	botReflex    = 2 * time.Minute
-	repeatReflex = 10 * time.Second
+	repeatReflex = 2 * time.Second
 )
 
 // A loopGuard ends exchanges in which a machine answers every reply.
@@ -53,13 +54,13 @@ func (l *loopGuard) answered(msg *chat.Inbound) {
 	l.exchanges.Add(speaker{msg.Origin, msg.Sender.ID}, next)
 }
 
-// looping reports whether msg is one reflex too many.
-func (l *loopGuard) looping(msg *chat.Inbound) bool {
+// looping reports whether msg is one reflex too many, and whether it is the first such.
+func (l *loopGuard) looping(msg *chat.Inbound) (looping, first bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	last, ok := l.exchanges.Get(speaker{msg.Origin, msg.Sender.ID})
 	if !ok {
-		return false
+		return false, false
 	}
 	delay := time.Since(last.repliedAt)
 	repeats := len(msg.Attachments) == 0 && maphash.String(l.seed, msg.Text) == last.text
@@ -67,7 +68,8 @@ func (l *loopGuard) looping(msg *chat.Inbound) bool {
 		last.reflexes = 0
 	} else if !last.counted {
 		last.reflexes++
+		first = last.reflexes == maxReflexes+1
 	}
 	last.counted = true
-	return last.reflexes > maxReflexes
+	return last.reflexes > maxReflexes, first
 }

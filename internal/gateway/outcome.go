@@ -53,7 +53,7 @@ func (t *turn) speak(answer agent.Answer, footer string) outcome {
 	}
 	account := cmp.Or(cfg.Account(to.Channel, to.Account), &config.Account{ReplyTo: "off"})
 	prefix := account.ResponsePrefix
-	if prefix == "" && job.SelfChat {
+	if prefix == "" && job.FromSelf && !job.Message.InGroup() { // in a chat with oneself, replies need a label
 		prefix = "[" + cmp.Or(t.agent.Name, "pincer") + "]"
 	}
 	o.reply = replyTo(cfg, job, prefixed(prefix, t.agent, answer.Model, t.thinking(), o.text)+footer, markup.Render)

@@ -3,6 +3,7 @@ package gateway
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -21,9 +22,22 @@ import (
 )
 
 type messageArgs struct {
-	Action, Message, Media        string
-	Channel, Target, To           string
-	AccountID, ThreadID, FilePath string
+	Action, Message, Media string
+	Target, To, ThreadID   anyID
+	Channel                string
+	AccountID, FilePath    string
+}
+
+// An anyID is an id that a model may write as a string or as a number.
+type anyID string
+
+func (id *anyID) UnmarshalJSON(data []byte) error {
+	var number json.Number
+	if data[0] != '"' && json.Unmarshal(data, &number) == nil {
+		*id = anyID(number)
+		return nil
+	}
+	return json.Unmarshal(data, (*string)(id))
 }
 
 func (g *Gateway) messageTool() tool.Tool {
@@ -65,7 +79,11 @@ func (g *Gateway) sendForAgent(ctx context.Context, caller *tool.Caller, args me
 	if reply.Len() == 0 {
 		return "", errors.New("give a message or media")
 	}
-	switch receipt, err := g.post(ctx, reply); {
+	receipt, err := g.post(ctx, reply)
+	if err == nil && receipt.State != Failed && caller.ReplyTo != nil && to == *caller.ReplyTo {
+		caller.Spoke = true
+	}
+	switch {
 	case err != nil:
 		g.log.Error("an agent's message could not be stored", "error", err)
 		return "", errors.New("the message could not be queued")
@@ -80,7 +98,7 @@ func (g *Gateway) sendForAgent(ctx context.Context, caller *tool.Caller, args me
 // agentDestination is the turn's own chat, unless a caller who may do so names another.
 func (g *Gateway) agentDestination(caller *tool.Caller, args messageArgs) (chat.Address, error) {
 	here := caller.ReplyTo
-	named := route.Destination{Channel: args.Channel, Account: args.AccountID, Target: cmp.Or(args.Target, args.To), Thread: args.ThreadID, Last: here, Agent: caller.Agent}
+	named := route.Destination{Channel: args.Channel, Account: args.AccountID, Target: string(cmp.Or(args.Target, args.To)), Thread: string(args.ThreadID), Last: here, Agent: caller.Agent}
 	if here != nil && named.Account == "" && cmp.Or(named.Channel, here.Channel) == here.Channel && named.Target == here.Chat {
 		named.Target = ""
 	}

@@ -5,7 +5,6 @@ import (
 
 	"pincer/internal/agent"
 	"pincer/internal/config"
-	"pincer/internal/model"
 	"pincer/internal/store"
 )
 
@@ -42,7 +41,7 @@ func (t *turn) startSignals() func(agent.Stage, string) {
 // word is held back, since that may be the start of a control token or a credential.
 func (g *Gateway) Showable(text string) string {
 	text = strings.TrimRightFunc(text, func(r rune) bool { return r > ' ' && r < 0x7f })
-	return g.credentials.Redact(agent.Answer{Response: model.Response{Text: text}}.Speech().Text)
+	return g.credentials.Redact(agent.Shown(text))
 }
 
 func (t *turn) startDraft(account *config.Account) {

@@ -34,6 +34,7 @@ func (h scheduleHost) Start(task schedule.Task, done func(error)) error {
 	job := &a.job
 	job.Trust, job.Owner, job.DeliverTo = task.Trust, task.Trust > tool.Guest, task.To
 	job.Scheduled, job.Heartbeat, job.Fresh = true, task.Heartbeat, task.Fresh
+	job.IfFailed = task.IfFailed
 	job.Override = store.Settings{Model: task.Model, Thinking: task.Thinking}
 	a.verdict.Authority = admit.NoCommands
 	if job.Asker = task.Asker; task.Asker != nil {
@@ -53,14 +54,15 @@ func (h scheduleHost) Start(task schedule.Task, done func(error)) error {
 
 // recheck judges an earlier message by the config in force now.
 func (g *Gateway) recheck(msg *chat.Inbound) admit.Verdict {
-	door := admit.Door{Account: g.Config().Account(msg.Origin.Channel, msg.Origin.Account)}
+	snap := g.current.Load()
+	door := admit.Door{Account: snap.Account(msg.Origin.Channel, msg.Origin.Account)}
 	if door.Account == nil || !door.Account.Enabled || door.Account.ListenOnly {
 		return admit.Verdict{}
 	}
 	if l := g.links.Find(msg.Origin.Channel, msg.Origin.Account); l != nil {
 		door.Self = l.Self()
 	}
-	return door.Check(msg, g.pairing.Approval(msg))
+	return check(snap.router, door, msg, g.pairing.Approval(msg))
 }
 
 func (h scheduleHost) OwnerChat(agent *config.Agent) (*chat.Address, error) {

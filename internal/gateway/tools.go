@@ -76,7 +76,9 @@ func (t *turn) runTool(ctx context.Context, call model.ToolCall) (text string, e
 	}()
 	t.toolsUsed = append(t.toolsUsed, call.Name)
 	t.g.trail.Step(t.last().Event, "tool", call.Name, "")
-	return t.tools[i].Run(ctx, t.caller, call.Arguments)
+	text, err = t.tools[i].Run(ctx, t.caller, call.Arguments)
+	t.spoke = t.spoke || t.caller.Spoke
+	return text, err
 }
 
 // seed gives a new workspace its starter files, once in each run.

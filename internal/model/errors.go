@@ -7,6 +7,30 @@ import (
 	"strings"
 )
 
+// ErrContent marks a refusal that blames what the conversation holds.
+var ErrContent = errors.New("the content was refused")
+
+// ErrTools marks the refusal of a model that takes no tools.
+var ErrTools = errors.New("the model takes no tools")
+
+// ErrStreamOptions marks the refusal of a server that cannot be asked to report usage.
+var ErrStreamOptions = errors.New("the stream options were refused")
+
+// blame returns what the text of a refusal finds fault with, or nil.
+func blame(message string) error {
+	switch {
+	case mentions(message, "content_filter", "content_policy", "content policy", "content management", "moderation", "flagged", "safety", "invalid_image", "invalid image", "process image"):
+		return ErrContent
+	case mentions(message, "not support tools", "tool use is not supported", "support tool use", "enable-auto-tool-choice"):
+		return ErrTools
+	case mentions(message, "stream_options"):
+		return ErrStreamOptions
+	case mentions(message, "think", "thought", "reasoning", "effort", "encrypted"):
+		return ErrReasoning
+	}
+	return nil
+}
+
 // ErrReasoning marks a refusal that blames the thinking level, or a Thought in the history.
 var ErrReasoning = errors.New("the reasoning settings were refused")
 

@@ -119,9 +119,13 @@ func (c *Call) Close() {
 	c.cancel(nil)
 }
 
-// Streamed reports whether the provider answered with events. Some ignore the wish for them.
+// Streamed reports whether the provider answered with events. Some ignore
+// the wish for them, and their Content-Type is no guide.
 func (c *Call) Streamed() bool {
-	return !strings.HasPrefix(c.response.Header.Get("Content-Type"), "application/json")
+	buffered := bufio.NewReaderSize(c.body, 16)
+	c.body = buffered
+	start, _ := buffered.Peek(4) // an error comes again at the next read
+	return !bytes.HasPrefix(bytes.TrimSpace(start), []byte("{"))
 }
 
 // Events passes the data of each server-sent event to handle, until that
@@ -193,8 +197,8 @@ func (c *Call) refusal() error {
 	failure.Overflow = failure.Overflow && status != http.StatusTooManyRequests || status == http.StatusRequestEntityTooLarge
 	if failure.Overflow || outOfQuota(failure.Error()) {
 		failure.Temporary = false
-	} else if (status == http.StatusBadRequest || status == http.StatusUnprocessableEntity) && mentions(failure.Error(), "think", "thought", "reasoning", "effort", "encrypted") {
-		failure.Err = fmt.Errorf("%w: %w", ErrReasoning, failure.Err)
+	} else if cause := blame(failure.Error()); cause != nil && !failure.Temporary && status != http.StatusUnauthorized {
+		failure.Err = fmt.Errorf("%w: %w", cause, failure.Err)
 	}
 	after := c.response.Header.Get("Retry-After")
 	if seconds, err := strconv.ParseFloat(after, 64); err == nil {

@@ -137,7 +137,8 @@ func (b *Book) anyOwner(cfg *config.Config) bool {
 		}
 	}
 	return slices.ContainsFunc(cfg.Accounts(), func(a *config.Account) bool {
-		return a.Owners != nil || a.Unusable == "" && admit.HasOwner(a)
+		// Those named in allowFrom came first, so a stranger must not outrank them.
+		return a.Owners != nil || a.Unusable == "" && (admit.HasOwner(a) || a.AllowFrom.NamesSomeone())
 	})
 }
 

@@ -33,6 +33,8 @@ type Decision struct {
 	// Targets has one entry, or several for a broadcast, or none if Refusal is set.
 	Targets   []Target
 	MatchedBy Tier
+	// Bound is the agent that the bindings alone give, which a broadcast may outrank.
+	Bound *config.Agent
 	// Key is the place in the config that decided it.
 	Key     string
 	Refusal string
@@ -46,6 +48,7 @@ type Router struct {
 	bound     map[agentChannel][]string
 	links     map[string]int // an id to the first identity link that lists it
 	linkNames map[string]bool
+	rivals    map[*config.Account]*config.Account
 }
 
 // New indexes the bindings, so that routing costs the same however many there are.
@@ -57,6 +60,7 @@ func New(cfg *config.Config) *Router {
 			r.links[id] = i
 		}
 	}
+	r.rivals = r.findRivals()
 	return r
 }
 
@@ -75,6 +79,7 @@ func (r *Router) Route(msg *chat.Inbound, owner bool) Decision {
 			return d
 		}
 	}
+	d.Bound = agents[0]
 	if all := r.broadcast(&q); all != nil {
 		d.MatchedBy, d.Key, agents = Broadcast, "broadcast", all
 	} else if topic := r.topic(&q); topic != nil {

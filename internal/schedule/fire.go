@@ -183,6 +183,12 @@ func (s *Scheduler) task(job Job, event string) (task Task, err error) {
 		task.Text += " Your answer is sent to the chat as it is; if there is nothing to say, answer NO_REPLY."
 	}
 	task.Text += "\n\n" + job.Message
+	if job.When.once() {
+		// It will not come round again. Only its maker is shown its text.
+		if task.IfFailed = "A scheduled task was due now, and I could not carry it out."; job.Asker != nil {
+			task.IfFailed += " It said: " + job.Message
+		}
+	}
 	return task, err
 }
 

@@ -26,6 +26,8 @@ type Task struct {
 	Agent *config.Agent
 	// Session is a key without the agent, or empty for the main session.
 	Session string
+	// IfFailed, if set, is sent to To in place of an answer that cannot be had.
+	IfFailed string
 	// Fresh starts that session's transcript afresh.
 	Fresh bool
 	// Text is the whole prompt.

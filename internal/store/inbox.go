@@ -39,8 +39,8 @@ type Job struct {
 	// Override holds for this turn only.
 	Override Settings `json:"override,omitzero"`
 
-	// SelfChat marks the chat of an account with itself, where replies need a label.
-	SelfChat bool `json:"selfChat,omitempty"`
+	// FromSelf marks a message that was typed on the account's own phone.
+	FromSelf bool `json:"fromSelf,omitempty"`
 
 	// Local marks a job that no platform sent. Its answer goes to DeliverTo, if anywhere.
 	Local     bool          `json:"local,omitempty"`
@@ -50,6 +50,8 @@ type Job struct {
 	Heartbeat bool `json:"heartbeat,omitempty"`
 	// Asker is whoever scheduled the job from a chat. It runs with their rights and on their budget.
 	Asker *chat.Inbound `json:"asker,omitempty"`
+	// IfFailed is what DeliverTo is told if the turn fails.
+	IfFailed string `json:"ifFailed,omitempty"`
 	// Fresh starts the session's transcript anew.
 	Fresh bool `json:"fresh,omitempty"`
 

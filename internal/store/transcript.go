@@ -38,6 +38,8 @@ type Message struct {
 type Details struct {
 	// Private messages are kept from guests' turns in the same session.
 	Private bool `json:"private,omitempty"`
+	// Rejected messages were refused by the model, and would spoil every later request.
+	Rejected bool `json:"rejected,omitempty"`
 	// Covers is the id of the last message that a summary replaces.
 	Covers int64 `json:"covers,omitempty"`
 

@@ -67,6 +67,8 @@ type Caller struct {
 	Messages []*chat.Inbound
 	// ReplyTo is where the answer goes. It is nil if that is no chat.
 	ReplyTo *chat.Address
+	// Spoke is set by a tool that has sent something there.
+	Spoke bool
 	// Models are the full names of those that may answer.
 	Models     []string
 	SessionKey string

@@ -31,6 +31,12 @@ func byteOffset(text string, units int) (int, bool) {
 // mentions returns the ids that the entities address. Telegram gives no id for
 // an @username, so of those only the bot's own can be reported.
 func (bot identity) mentions(text string, entities []entity) (ids []string) {
+	// Bridges and local servers do not always mark a mention up.
+	if len(entities) == 0 && strings.Contains(text, "@") && slices.ContainsFunc(strings.Fields(text), func(word string) bool {
+		return strings.EqualFold(strings.TrimRight(word, ",.:;!?"), "@"+bot.username)
+	}) {
+		return []string{bot.ID}
+	}
 	for i := range entities {
 		var id string
 		switch e := &entities[i]; e.Type {

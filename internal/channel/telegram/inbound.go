@@ -88,7 +88,7 @@ func (m *message) topic() string {
 	// A reply has a thread id even where it is only part of a chain of replies.
 	inTopic := m.ThreadID > 0 && (m.InTopic || m.ReplyTo == nil)
 	switch {
-	case inTopic && (m.Chat.IsForum || m.Chat.Type == "private"):
+	case inTopic && (m.InTopic || m.Chat.IsForum || m.Chat.Type == "private"):
 		return formatID(m.ThreadID)
 	case m.Chat.IsForum:
 		return generalTopic

@@ -26,18 +26,24 @@ func New() map[string]model.Client {
 	}
 }
 
-// A yielding client asks once more, with reasoning left to the model, when a
-// provider refuses the level or an earlier thought. No table knows every model.
+// A yielding client asks again without whichever extra a provider refuses:
+// reasoning, tools or a count of tokens. No table knows every model.
 type yielding struct{ model.Client }
 
 func (c yielding) Complete(ctx context.Context, req model.Request, stream func(model.Delta)) (model.Response, error) {
-	response, err := c.Client.Complete(ctx, req, stream)
-	if !errors.Is(err, model.ErrReasoning) {
-		return response, err
+	for reasons := true; ; {
+		switch response, err := c.Client.Complete(ctx, req, stream); {
+		case errors.Is(err, model.ErrReasoning) && reasons:
+			reasons, req.Model.Efforts, req.Messages = false, nil, slices.Clone(req.Messages)
+			for i := range req.Messages {
+				req.Messages[i].Thought = nil
+			}
+		case errors.Is(err, model.ErrTools) && !req.Model.NoTools:
+			req.Model.NoTools = true
+		case errors.Is(err, model.ErrStreamOptions) && !req.Model.NoStreamOptions:
+			req.Model.NoStreamOptions = true
+		default:
+			return response, err
+		}
 	}
-	req.Model.Efforts, req.Messages = nil, slices.Clone(req.Messages)
-	for i := range req.Messages {
-		req.Messages[i].Thought = nil
-	}
-	return c.Client.Complete(ctx, req, stream)
 }

@@ -112,7 +112,7 @@ func newChatRequest(req model.Request) *chatRequest {
 		Model: req.Model.ID, Messages: chatMessages(req), Stream: true,
 		sampling: samplingOf(req.Model, effort), MaxTokens: req.Model.Params.MaxTokens, ReasoningEffort: effort,
 	}
-	r.StreamOptions.IncludeUsage = vendor != "mistral" // it rejects the option, and reports usage anyway
+	r.StreamOptions.IncludeUsage = vendor != "mistral" && !req.Model.NoStreamOptions // Mistral rejects the option, and reports usage anyway
 	for _, tool := range req.Offered() {
 		r.Tools = append(r.Tools, chatTool{"function", functionOf(tool)})
 	}

@@ -76,6 +76,12 @@ func view(c *tool.Caller, access sandbox.Access) sandbox.View {
 			b.add(sandbox.Resolve(dir), "", sandbox.Read)
 		}
 	}
+	for _, other := range c.Config.Agents.All {
+		// OpenClaw's layout can put other agents' workspaces inside this one.
+		if dir := sandbox.Resolve(other.Workspace.Dir); dir != workspace && contains(workspace, dir) {
+			b.hide(other.Workspace.Dir)
+		}
+	}
 	if c.Trust == tool.Guest {
 		for _, agent := range c.Config.Agents.All {
 			b.hideIn(agent.Workspace.Dir, ownersFiles)
