@@ -1,0 +1,127 @@
+// Package wiretest holds what the loopback servers of webhook platforms share.
+package wiretest
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"io"
+	"net/http"
+	"strconv"
+	"sync"
+	"testing"
+	"time"
+
+	"pincer/internal/channel/channeltest"
+)
+
+// An Event makes the request for one attempt at delivery.
+type Event func(redelivery bool) (http.Header, []byte)
+
+// A Poster delivers events to a webhook in order, each until it is acknowledged.
+type Poster struct {
+	t      testing.TB
+	url    string
+	client *http.Client
+	mu     channeltest.Monitor
+	queue  []Event
+}
+
+// NewPoster returns a Poster that lasts as long as the test.
+func NewPoster(t testing.TB, url string) *Poster {
+	p := &Poster{t: t, url: url, client: &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}}
+	var running sync.WaitGroup
+	running.Go(func() { p.run(t.Context()) })
+	t.Cleanup(running.Wait)
+	return p
+}
+
+// Enqueue returns at once.
+func (p *Poster) Enqueue(event Event) { p.mu.Update(func() { p.queue = append(p.queue, event) }) }
+
+// Flush waits until every event is acknowledged.
+func (p *Poster) Flush() {
+	p.t.Helper()
+	p.mu.Wait(p.t, "the webhook to acknowledge", func() bool { return len(p.queue) == 0 })
+}
+
+// Try makes one request, and returns the answer. Without one, the status is zero.
+func (p *Poster) Try(header http.Header, body []byte) (status int, answer string) {
+	req, err := http.NewRequestWithContext(p.t.Context(), http.MethodPost, p.url, bytes.NewReader(body))
+	if err != nil {
+		return 0, err.Error()
+	}
+	req.Header = header
+	resp, err := p.client.Do(req)
+	if err != nil {
+		return 0, err.Error()
+	}
+	defer resp.Body.Close()
+	text, _ := io.ReadAll(resp.Body)
+	return resp.StatusCode, string(text)
+}
+
+func (p *Poster) run(ctx context.Context) {
+	const retryPause = 5 * time.Millisecond
+	var event Event
+	for p.mu.Until(ctx, func() bool {
+		if len(p.queue) > 0 {
+			event = p.queue[0]
+		}
+		return len(p.queue) > 0
+	}) {
+		for again := false; ; again = true {
+			if status, _ := p.Try(event(again)); status == http.StatusOK {
+				break
+			}
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(retryPause):
+			}
+		}
+		p.mu.Update(func() { p.queue = p.queue[1:] })
+	}
+}
+
+// A Fault spoils one call. Without a Status, the server hangs up.
+type Fault struct {
+	Status     int
+	Message    string
+	RetryAfter time.Duration
+	// Late lets the call take effect first.
+	Late bool
+}
+
+// Answer writes body as JSON, or hangs up if status is zero.
+func Answer(w http.ResponseWriter, status int, retryAfter time.Duration, body any) {
+	if status == 0 {
+		panic(http.ErrAbortHandler)
+	}
+	if retryAfter > 0 {
+		w.Header().Set("Retry-After", strconv.Itoa(int(retryAfter.Seconds())))
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(body)
+}
+
+// Decode reports whether the request holds JSON with no field that target lacks.
+func Decode(r *http.Request, target any) bool {
+	decoder := json.NewDecoder(r.Body)
+	decoder.DisallowUnknownFields()
+	return r.Header.Get("Content-Type") == "application/json" && decoder.Decode(target) == nil
+}
+
+// Shift waits for a queue that mu guards to hold something, and takes its head.
+func Shift[T any](t testing.TB, mu *channeltest.Monitor, queue *[]T) (head T) {
+	t.Helper()
+	mu.Wait(t, "a message from the account", func() bool {
+		if len(*queue) == 0 {
+			return false
+		}
+		head, *queue = (*queue)[0], (*queue)[1:]
+		return true
+	})
+	return head
+}
