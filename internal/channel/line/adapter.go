@@ -1,0 +1,101 @@
+package line
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"pincer/internal/channel"
+	"pincer/internal/channel/wire"
+	"pincer/internal/chat"
+)
+
+type adapter struct {
+	settings Settings
+	account  channel.Account
+	api      *client
+	names    *directory
+	recent   *recent
+	routes   *routes
+	ours     *wire.SentIDs
+	self     atomic.Pointer[chat.Self]
+	// complaints keeps strangers from filling the log.
+	complaints rate.Sometimes
+}
+
+var _ interface {
+	channel.Adapter
+	channel.Typer
+	channel.Fetcher
+} = (*adapter)(nil)
+
+func newAdapter(settings Settings, account channel.Account) (channel.Adapter, error) {
+	ours, err := wire.OpenSentIDs(account.Dir)
+	if err != nil {
+		return nil, err
+	}
+	account.Log = cmp.Or(account.Log, slog.New(slog.DiscardHandler))
+	api := newClient(&settings)
+	return &adapter{
+		settings: settings, account: account, api: api,
+		names: newDirectory(api), recent: newRecent(), routes: loadRoutes(account), ours: ours,
+		complaints: rate.Sometimes{Interval: time.Minute},
+	}, nil
+}
+
+func (a *adapter) Run(ctx context.Context, host channel.Host) error {
+	defer a.api.HTTP.CloseIdleConnections()
+	return wire.Webhook{Path: a.settings.WebhookPath, Probe: a.probe, Handle: a.handle}.Run(ctx, host, a.account.SendOnly)
+}
+
+func (a *adapter) probe(ctx context.Context) (chat.Self, error) {
+	var bot struct{ UserID, DisplayName string }
+	if err := a.api.get(ctx, "read the bot's profile", "info", &bot); err != nil {
+		return chat.Self{}, err
+	}
+	self := chat.Self{Person: chat.Person{ID: strings.ToLower(bot.UserID), Name: bot.DisplayName, Bot: true}, Handles: []string{bot.DisplayName}}
+	a.self.Store(&self)
+	if a.account.SendOnly {
+		return self, nil
+	}
+	var webhook struct{ Active bool }
+	err := a.api.get(ctx, "read the webhook's settings", "channel/webhook/endpoint", &webhook)
+	// With no URL set, LINE answers 404.
+	if err == nil && !webhook.Active || err != nil && channel.Classify(err).Kind == channel.Permanent {
+		err = &channel.Error{
+			Err:    cmp.Or(err, errors.New("the channel's webhook is switched off")),
+			Remedy: `on the Messaging API tab of the LINE Developers Console, set the webhook URL and switch on "Use webhook"`,
+		}
+	}
+	return self, err
+}
+
+// Typing shows the loading animation, which only direct chats have.
+func (a *adapter) Typing(ctx context.Context, to chat.Address) error {
+	if !isUser(to.Chat) {
+		return &channel.Error{Kind: channel.Permanent, Err: errors.New("groups have no loading animation")}
+	}
+	return a.api.post(ctx, "chat/loading/start", nil, map[string]any{"chatId": to.Chat, "loadingSeconds": 5}, nil)
+}
+
+func (a *adapter) Fetch(ctx context.Context, attachment chat.Attachment) (io.ReadCloser, error) {
+	address := a.api.dataRoot + "/v2/bot/message/" + url.PathEscape(attachment.Ref) + "/content"
+	resp, err := a.api.Open(ctx, wire.Call{Step: "download a file", Method: http.MethodGet, URL: address, Bearer: a.api.token})
+	if err != nil {
+		return nil, err
+	}
+	if resp.StatusCode == http.StatusAccepted {
+		_ = resp.Body.Close()
+		return nil, &channel.Error{Err: errors.New("the file is still being prepared by LINE")}
+	}
+	return resp.Body, nil
+}

@@ -1,0 +1,62 @@
+package line
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"pincer/internal/channel"
+	"pincer/internal/channel/wire"
+)
+
+var (
+	errReplyToken = errors.New("the reply token is used or has expired")
+	errAccepted   = errors.New("a request with this retry key was accepted before")
+)
+
+type client struct {
+	wire.REST
+	root, dataRoot, token string
+}
+
+func newClient(s *Settings) *client {
+	c := &client{REST: wire.REST{HTTP: wire.NewClient(), Explain: explain}, root: strings.TrimRight(s.APIRoot, "/"), token: s.token()}
+	if c.dataRoot = c.root; c.root == defaultAPIRoot {
+		c.dataRoot = defaultDataRoot
+	}
+	return c
+}
+
+func (c *client) get(ctx context.Context, step, path string, result any) error {
+	return c.Do(ctx, wire.Call{Step: step, Method: http.MethodGet, URL: c.root + "/v2/bot/" + path, Bearer: c.token}, result)
+}
+
+func (c *client) post(ctx context.Context, path string, header http.Header, body, result any) error {
+	return c.Do(ctx, wire.Call{Step: path, Method: http.MethodPost, URL: c.root + "/v2/bot/" + path, Bearer: c.token, Header: header, Body: body}, result)
+}
+
+// explain reads the wording, since LINE has no error codes.
+func explain(failure *channel.Error, status int, body []byte) {
+	var answer struct{ Message string }
+	_ = json.Unmarshal(body, &answer) // a proxy may answer in HTML
+	switch message := strings.ToLower(answer.Message); {
+	case status == http.StatusBadRequest && strings.Contains(message, "invalid reply token"):
+		failure.Err = errReplyToken
+		return
+	case status == http.StatusConflict:
+		failure.Err = errAccepted
+		return
+	case status == http.StatusUnauthorized:
+		failure.Remedy = "issue a new channel access token in the LINE Developers Console, and put it in channelAccessToken"
+	case status == http.StatusTooManyRequests && strings.Contains(message, "monthly limit"):
+		// Retrying would hold up the chat's replies, which need no quota.
+		failure.Kind = channel.Permanent
+		failure.Remedy = "raise the plan in LINE Official Account Manager or wait for next month, then run: pincer deliveries retry"
+	}
+	if answer.Message != "" {
+		failure.Err = fmt.Errorf("%w: %.200q", failure.Err, answer.Message)
+	}
+}

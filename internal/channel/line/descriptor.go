@@ -1,0 +1,54 @@
+// Package line connects a LINE Official Account through the Messaging API.
+package line
+
+import (
+	"fmt"
+	"strings"
+
+	"pincer/internal/channel"
+	"pincer/internal/chat"
+	"pincer/internal/markup"
+)
+
+// Descriptor describes LINE to the gateway. It sends no files: LINE takes them only from a public URL.
+var Descriptor = &channel.Descriptor{
+	ID:       "line",
+	Label:    "LINE",
+	Prefixes: []string{"line"},
+	SenderID: func(entry string) (string, bool) {
+		id, ok := parseID(entry)
+		return strings.ToLower(id), ok && isUser(id)
+	},
+	GroupID: func(entry string) (string, bool) {
+		id, ok := parseID(entry)
+		return id, ok && !isUser(id)
+	},
+	ParseTarget:     parseTarget,
+	Redelivers:      true,
+	IdempotentSends: true,
+	// LINE takes 5,000 UTF-16 units, and a character may need two.
+	Format:      markup.Format{Dialect: markup.PlainText, Limit: 2500},
+	NewSettings: func() channel.Settings { return NewSettings() },
+}
+
+func isUser(id string) bool { return strings.HasPrefix(id, "U") }
+
+// parseID gives LINE's spelling of an id: a capital for its kind, then lower-case hex.
+func parseID(entry string) (string, bool) {
+	entry = strings.ToLower(strings.TrimSpace(entry))
+	for _, kind := range [...]struct{ word, letter string }{{"user:", "u"}, {"group:", "c"}, {"room:", "r"}} {
+		hex, found := strings.CutPrefix(strings.TrimPrefix(entry, kind.word), kind.letter)
+		if found && hex != "" && strings.Trim(hex, "0123456789abcdef") == "" {
+			return strings.ToUpper(kind.letter) + hex, true
+		}
+	}
+	return "", false
+}
+
+func parseTarget(target string) (chat.Address, error) {
+	id, ok := parseID(target)
+	if !ok {
+		return chat.Address{}, fmt.Errorf("%q is not a LINE target: use the id of a user (U...), group (C...) or room (R...)", target)
+	}
+	return chat.Address{Chat: id}, nil
+}

@@ -1,0 +1,80 @@
+package line
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/google/uuid"
+
+	"pincer/internal/channel"
+	"pincer/internal/chat"
+)
+
+type sendRequest struct {
+	ReplyToken string         `json:"replyToken,omitempty"`
+	To         string         `json:"to,omitempty"`
+	Messages   [1]textMessage `json:"messages"`
+	Silent     bool           `json:"notificationDisabled,omitempty"`
+}
+
+// A textMessage of type "text", unlike one of "textV2", cannot mention anyone.
+type textMessage struct {
+	Type       string `json:"type"`
+	Text       string `json:"text"`
+	QuoteToken string `json:"quoteToken,omitempty"`
+}
+
+// Send replies if it can, since only pushes count towards the monthly quota.
+func (a *adapter) Send(ctx context.Context, msg chat.Outbound) error {
+	if msg.File != nil {
+		return &channel.Error{Kind: channel.Permanent, Err: errors.New("files cannot be sent on LINE")}
+	}
+	if way, tried := a.routes.choose(msg.To.Chat, msg.Key); way.Token != "" {
+		err := a.submit(ctx, "message/reply", nil, sendRequest{ReplyToken: way.Token}, msg)
+		switch refused := errors.Is(err, errReplyToken); {
+		case refused && tried && time.Now().Before(way.Until):
+			return nil // the token has not expired, so the earlier attempt used it
+		case refused:
+			a.routes.release(msg.Key)
+		case err != nil && !tried && channel.Classify(err).Kind != channel.Uncertain:
+			a.routes.release(msg.Key)
+			a.routes.offer(msg.To.Chat, way.Token, way.Until.Add(-tokenLife))
+			return err
+		default:
+			return err
+		}
+	}
+	return a.push(ctx, msg)
+}
+
+func (a *adapter) push(ctx context.Context, msg chat.Outbound) error {
+	retryKey := uuid.NewSHA1(uuid.NameSpaceOID, []byte(msg.Key)).String()
+	err := a.submit(ctx, "message/push", http.Header{"X-Line-Retry-Key": {retryKey}}, sendRequest{To: msg.To.Chat}, msg)
+	if err == nil || errors.Is(err, errAccepted) {
+		return nil
+	}
+	if channel.Classify(err).Kind == channel.Uncertain {
+		a.routes.keepPushing(msg.Key)
+	}
+	return err
+}
+
+func (a *adapter) submit(ctx context.Context, path string, header http.Header, req sendRequest, msg chat.Outbound) error {
+	req.Messages[0], req.Silent = textMessage{Type: "text", Text: msg.Text}, msg.Silent
+	if msg.ReplyTo != nil {
+		req.Messages[0].QuoteToken = a.recent.find(msg.To.Chat, msg.ReplyTo.ID).token
+	}
+	var answer struct {
+		SentMessages []struct{ ID, QuoteToken string }
+	}
+	err := a.api.post(ctx, path, header, req, &answer)
+	for _, sent := range answer.SentMessages {
+		a.recent.add(msg.To.Chat, chat.Quote{ID: sent.ID, Text: msg.Text}, sent.QuoteToken)
+		if err := a.ours.Add(sent.ID); err != nil {
+			a.account.Log.Warn("a sent message's id cannot be saved, so a reply to it may need a mention", "error", err)
+		}
+	}
+	return err
+}

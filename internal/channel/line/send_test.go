@@ -1,0 +1,163 @@
+package line
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"pincer/internal/channel"
+	"pincer/internal/channel/channeltest"
+	"pincer/internal/channel/line/linetest"
+	"pincer/internal/channel/wire/wiretest"
+	"pincer/internal/chat"
+)
+
+type fixture struct {
+	*testing.T
+	line    platform
+	host    *channeltest.Host
+	dir     string
+	adapter *adapter
+	conn    *channeltest.Conn
+}
+
+func connect(t *testing.T) *fixture {
+	f := &fixture{T: t, host: channeltest.NewHost(t), dir: t.TempDir()}
+	f.line = newPlatform(t, f.host)
+	f.start()
+	f.host.WaitConnected()
+	return f
+}
+
+// start replaces the adapter, as a new process would.
+func (f *fixture) start() {
+	if f.conn != nil {
+		_ = f.conn.Stop()
+	}
+	opened, err := f.line.Settings().Open(channel.Account{Dir: f.dir})
+	if err != nil {
+		f.Fatal(err)
+	}
+	f.adapter = opened.(*adapter)
+	f.conn = f.host.Start(f.adapter)
+}
+
+func (f *fixture) hear(m linetest.Message) chat.Inbound {
+	f.line.Server.Post(m)
+	return f.host.Next()
+}
+
+func (f *fixture) ask() { f.hear(linetest.Message{From: linetest.Ada, Text: "well?"}) }
+
+func (f *fixture) send(text string) error {
+	return f.adapter.Send(f.Context(), chat.Outbound{To: chat.Address{Chat: linetest.Ada}, Key: text, Text: text})
+}
+
+func (f *fixture) wantFailure(text string, kind channel.Failure) *channel.Error {
+	f.Helper()
+	err := f.send(text)
+	if err == nil || channel.Classify(err).Kind != kind {
+		f.Fatalf("Send = %v, want a failure of kind %v", err, kind)
+	}
+	return channel.Classify(err)
+}
+
+// wantOnce sends text, which must then have arrived once and by the given route.
+func (f *fixture) wantOnce(text string, pushed bool) {
+	f.Helper()
+	for _, text := range []string{text, "end"} {
+		if err := f.send(text); err != nil {
+			f.Fatal(err)
+		}
+	}
+	if first, second := f.line.NextSent(), f.line.NextSent(); first.Text != text || first.Pushed != pushed || second.Text != "end" {
+		f.Errorf("sent %+v and %+v, want %q once with Pushed = %v", first, second, text, pushed)
+	}
+}
+
+func TestExpiredTokenGivesOnePush(t *testing.T) {
+	f := connect(t)
+	f.ask()
+	f.line.ExpireReplyTokens()
+	f.line.FailNextSend(wiretest.Fault{Status: http.StatusBadRequest, Message: "Invalid reply token"})
+	f.line.FailNextSend(wiretest.Fault{Status: http.StatusTooManyRequests})
+	_ = f.wantFailure("late", channel.Temporary)
+	f.wantOnce("late", true)
+}
+
+func TestSlowAnswerIsPushedWithoutTryingTheToken(t *testing.T) {
+	f := connect(t)
+	f.hear(linetest.Message{From: linetest.Ada, Text: "well?", Age: 90 * time.Second})
+	f.wantOnce("late", true)
+	if n := f.line.Calls("message/reply"); n != 0 {
+		t.Errorf("%d replies were tried", n)
+	}
+}
+
+func TestThrottledReplyIsNotTakenForAnExpiredToken(t *testing.T) {
+	f := connect(t)
+	f.ask()
+	f.line.FailNextSend(wiretest.Fault{Status: http.StatusTooManyRequests})
+	_ = f.wantFailure("answer", channel.Temporary)
+	f.wantOnce("answer", false)
+}
+
+func TestUnconfirmedSendArrivesOnce(t *testing.T) {
+	for name, c := range map[string]struct{ pushed, arrived, restart bool }{
+		"reply that arrived":             {arrived: true},
+		"reply that was lost":            {},
+		"reply that arrived, restarting": {arrived: true, restart: true},
+		"push that arrived":              {pushed: true, arrived: true},
+		"push that was lost":             {pushed: true},
+		"push that arrived, restarting":  {pushed: true, arrived: true, restart: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := connect(t)
+			if !c.pushed {
+				f.ask()
+			}
+			f.line.FailNextSend(wiretest.Fault{Late: c.arrived})
+			_ = f.wantFailure("answer", channel.Uncertain)
+			if c.restart {
+				f.start()
+				f.host.WaitConnected()
+			}
+			f.ask() // its token must not carry the repeat
+			f.wantOnce("answer", c.pushed)
+		})
+	}
+}
+
+func TestUnconfirmedReplyIsPushedOnceNothingCanBeLearnt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := loadRoutes(channel.Account{Dir: t.TempDir()})
+		r.offer("U1", "token", time.Now())
+		if way, _ := r.choose("U1", "key"); way.Token != "token" {
+			t.Fatalf("chose %+v", way)
+		}
+		time.Sleep(tokenLife)
+		if way, tried := r.choose("U1", "key"); way.Token != "" || tried {
+			t.Errorf("chose %+v, %v", way, tried)
+		}
+	})
+}
+
+func TestUsedUpQuotaFailsWithARemedyAndRepliesGoOn(t *testing.T) {
+	f := connect(t)
+	f.line.FailNextSend(wiretest.Fault{Status: http.StatusTooManyRequests, Message: "You have reached your monthly limit."})
+	if failure := f.wantFailure("news", channel.Permanent); !strings.Contains(failure.Remedy, "plan") {
+		t.Errorf("remedy %q", failure.Remedy)
+	}
+	f.ask()
+	f.wantOnce("answer", false)
+}
+
+func TestLoadingAnimationIsForDirectChats(t *testing.T) {
+	f := connect(t)
+	direct, group := f.adapter.Typing(t.Context(), chat.Address{Chat: linetest.Ada}), f.adapter.Typing(t.Context(), chat.Address{Chat: linetest.Club})
+	if direct != nil || channel.Classify(group).Kind != channel.Permanent || f.line.Calls("chat/loading/start") != 1 {
+		t.Errorf("Typing = %v and %v", direct, group)
+	}
+}

@@ -1,0 +1,66 @@
+package line
+
+import (
+	"context"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/json"
+	"net/http"
+	"time"
+
+	"pincer/internal/channel"
+	"pincer/internal/chat"
+)
+
+// lookupTime is how long names may delay an answer that LINE waits two seconds for.
+const lookupTime = time.Second
+
+func (a *adapter) handle(ctx context.Context, host channel.Host, header http.Header, body []byte) int {
+	mac := hmac.New(sha256.New, []byte(a.settings.secret()))
+	mac.Write(body)
+	if !hmac.Equal([]byte(header.Get("X-Line-Signature")), base64.StdEncoding.AppendEncode(nil, mac.Sum(nil))) {
+		a.complaints.Do(func() {
+			a.account.Log.Warn("a webhook request has a missing or wrong signature", "remedy", "if it came from LINE, check channelSecret")
+		})
+		return http.StatusUnauthorized
+	}
+	var callback struct{ Events []event }
+	// A field of another type is left empty, and the rest is still read.
+	if err := json.Unmarshal(body, &callback); err != nil {
+		a.account.Log.Warn("a webhook request was not fully understood", "error", err)
+	}
+
+	lookups, cancel := context.WithTimeout(ctx, lookupTime)
+	defer cancel()
+	var batch []chat.Inbound
+	for _, e := range callback.Events {
+		if e.Type == "unsend" {
+			a.recent.forget(e.Source.chat(), e.Unsend.MessageID)
+		}
+		if msg, ok := e.inbound(a.self.Load().ID); ok {
+			a.names.fill(lookups, &msg, e.Source)
+			a.note(&msg, &e)
+			batch = append(batch, msg)
+		}
+	}
+	if len(batch) > 0 && host.Receive(ctx, batch...) != nil {
+		return http.StatusServiceUnavailable
+	}
+	return http.StatusOK
+}
+
+// note completes msg's quote, and keeps what an answer will need. It must
+// come before Receive, which may start that answer.
+func (a *adapter) note(msg *chat.Inbound, e *event) {
+	in := msg.Origin.Chat
+	if msg.Quote != nil {
+		msg.Quote = new(a.recent.find(in, msg.Quote.ID).Quote)
+		msg.Quote.Ours = a.ours.Has(msg.Quote.ID)
+	}
+	a.recent.add(in, chat.Quote{ID: msg.ID, Sender: msg.Sender, Text: msg.Text, Attachments: msg.Attachments}, e.Message.QuoteToken)
+	// A redelivery's token may have been used already.
+	if e.ReplyToken != "" && !e.DeliveryContext.IsRedelivery {
+		a.routes.offer(in, e.ReplyToken, msg.Time)
+	}
+}
