@@ -1,0 +1,134 @@
+package googlechat
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+	"golang.org/x/time/rate"
+
+	"pincer/internal/channel"
+	"pincer/internal/channel/wire"
+	"pincer/internal/chat"
+)
+
+const (
+	// selfName is the API's alias for the calling app. Nothing gives its real id before an event does.
+	selfName  = "users/app"
+	cacheSize = 2048
+)
+
+type adapter struct {
+	path     string
+	botUser  string
+	account  channel.Account
+	api      *client
+	verifier *verifier
+	directs  *lru.Cache[string, string]   // the space of each user's direct chat
+	sent     *lru.Cache[string, struct{}] // the names of our latest messages
+	// complaints keeps strangers from filling the log.
+	complaints rate.Sometimes
+}
+
+var _ interface {
+	channel.Adapter
+	channel.Editor
+	channel.Fetcher
+} = (*adapter)(nil)
+
+func newAdapter(s Settings, account channel.Account) *adapter {
+	account.Log = cmp.Or(account.Log, slog.New(slog.DiscardHandler))
+	a := &adapter{path: s.webhookPath(), account: account, api: newClient(&s), complaints: rate.Sometimes{Interval: time.Minute}}
+	if name, ok := userName(s.BotUser); ok {
+		a.botUser = name
+	}
+	a.verifier = newVerifier(&s, a.api.REST)
+	a.directs, _ = lru.New[string, string](cacheSize) // the size is positive
+	a.sent, _ = lru.New[string, struct{}](cacheSize)
+	return a
+}
+
+func (a *adapter) Run(ctx context.Context, host channel.Host) error {
+	defer a.api.HTTP.CloseIdleConnections()
+	return wire.Webhook{Path: a.path, Probe: a.probe, Handle: a.handle}.Run(ctx, host, a.account.SendOnly)
+}
+
+// probe proves the key, that the project has a Chat app, and that events can be verified.
+func (a *adapter) probe(ctx context.Context) (chat.Self, error) {
+	self := chat.Self{Person: chat.Person{ID: selfName, Bot: true}}
+	if a.botUser != "" {
+		self.Aliases = []string{a.botUser}
+	}
+	err := a.api.call(ctx, "list spaces", http.MethodGet, "spaces?pageSize=1", nil, nil)
+	if err == nil && !a.account.SendOnly {
+		err = a.verifier.keys.fetch(ctx)
+	}
+	return self, err
+}
+
+// handle acknowledges whatever is authentic, since errors make Google stop delivering.
+// In both formats an empty object means that the app has nothing to show yet.
+func (a *adapter) handle(ctx context.Context, host channel.Host, header http.Header, body []byte) int {
+	token, found := strings.CutPrefix(header.Get("Authorization"), "Bearer ")
+	if !found {
+		token = tokenInBody(body)
+	}
+	if err := a.verifier.verify(ctx, token); err != nil {
+		a.complaints.Do(func() {
+			a.account.Log.Warn("a webhook request was refused", "error", err, "remedy", "if it came from Google Chat, check audienceType, audience and appPrincipal")
+		})
+		if errors.Is(err, errNoKey) {
+			return http.StatusServiceUnavailable
+		}
+		return http.StatusUnauthorized
+	}
+	var e event
+	// A field of another type is left empty, and the rest is still read.
+	if err := json.Unmarshal(body, &e); err != nil {
+		a.account.Log.Warn("an event was not fully understood", "error", err)
+	}
+	msg, ok := e.inbound(a.botUser)
+	if !ok {
+		return http.StatusOK
+	}
+	if msg.Quote != nil && a.sent.Contains(msg.Quote.ID) {
+		msg.Quote.Ours = true
+	}
+	if host.Receive(ctx, msg) != nil {
+		return http.StatusServiceUnavailable
+	}
+	return http.StatusOK
+}
+
+// tokenInBody finds the copy of its token that an add-on's event has.
+func tokenInBody(body []byte) string {
+	var e struct {
+		AuthorizationEventObject struct{ SystemIDToken string }
+	}
+	_ = json.Unmarshal(body, &e) // an empty token is refused
+	return e.AuthorizationEventObject.SystemIDToken
+}
+
+func (a *adapter) Fetch(ctx context.Context, attachment chat.Attachment) (io.ReadCloser, error) {
+	if attachment.Ref == "" {
+		return nil, &channel.Error{Kind: channel.Permanent, Err: errors.New("a Google Drive file cannot be read; upload the file itself")}
+	}
+	token, err := a.api.credential.token(ctx)
+	if err != nil {
+		return nil, err
+	}
+	address := a.api.root + "media/" + (&url.URL{Path: attachment.Ref}).EscapedPath() + "?alt=media"
+	resp, err := a.api.Open(ctx, wire.Call{Step: "download a file", Method: http.MethodGet, URL: address, Bearer: token})
+	if err != nil {
+		return nil, err
+	}
+	return resp.Body, nil
+}

@@ -1,0 +1,96 @@
+package googlechat
+
+import (
+	"cmp"
+	"net/http"
+	"testing"
+	"time"
+
+	"pincer/internal/channel"
+	"pincer/internal/channel/channeltest"
+	google "pincer/internal/channel/googlechat/googlechattest"
+	"pincer/internal/channel/wire/wiretest"
+	"pincer/internal/chat"
+	"pincer/internal/secret"
+)
+
+func TestConformance(t *testing.T) {
+	for _, style := range []google.Style{google.ByProjectNumber, google.ByURL, google.AddOn} {
+		t.Run(string(style), func(t *testing.T) {
+			channeltest.Run(t, Descriptor, func(t *testing.T, host *channeltest.Host) channeltest.Platform { return newPlatform(t, host, style) })
+		})
+	}
+}
+
+// A platform is no Quoter: the app answers in the question's thread.
+type platform struct {
+	*google.Server
+	thread string
+}
+
+var _ interface {
+	channeltest.Threader
+	channeltest.Rereader
+	channeltest.Stopper
+	channeltest.Revoker
+	channeltest.Throttler
+	channeltest.Refuser
+	channeltest.Swallower
+} = (*platform)(nil)
+
+func newPlatform(t *testing.T, host *channeltest.Host, style google.Style) *platform {
+	return &platform{Server: google.NewServer(t, host.WebhookURL("/googlechat"), style)}
+}
+
+func settingsFor(style google.Style) *Settings {
+	s := &Settings{ServiceAccount: secret.Value(google.KeyFile())}
+	if s.AudienceType, s.Audience = style.Audience(); style == google.AddOn {
+		s.AppPrincipal = google.Principal
+	}
+	return s
+}
+
+func (p *platform) Settings() channel.Settings {
+	s := settingsFor(p.Style)
+	s.APIRoot = p.URL
+	return s
+}
+
+func (p *platform) Scene() channeltest.Scene {
+	return channeltest.Scene{
+		Self: selfName, Sender: google.Ada,
+		Direct: chat.Peer{Kind: chat.Direct, ID: google.Ada}, Group: chat.Peer{Kind: chat.Group, ID: google.Club},
+		Credentials: []string{google.AccessToken, "PRIVATE KEY"},
+	}
+}
+
+func (p *platform) Post(post channeltest.Post) {
+	in := google.Club
+	if post.In == channeltest.Direct {
+		in = google.AdaDM
+	}
+	p.Server.Post(google.Message{In: in, Text: post.Text, Mention: post.Mention})
+}
+
+func (p *platform) PostInThread(text string) {
+	p.thread = p.Server.Post(google.Message{In: google.Club, Thread: google.Club + "/threads/Old", Text: text})
+}
+
+func (p *platform) NextDelivery() channeltest.Delivery {
+	sent := p.NextSent()
+	in := map[string]channeltest.Place{google.AdaDM: channeltest.Direct, google.Club: channeltest.Group}[sent.Space]
+	if sent.Thread != "" && sent.Thread == p.thread {
+		in = channeltest.Thread
+	}
+	return channeltest.Delivery{In: cmp.Or(in, channeltest.Place(sent.Space)), Text: sent.Text, ID: sent.Name}
+}
+
+func (p *platform) Reread(d channeltest.Delivery) (string, bool) { return p.Text(d.ID) }
+
+func (p *platform) Stop()            { p.Close() }
+func (p *platform) RefuseNextSend()  { p.FailNextSend(wiretest.Fault{Status: http.StatusForbidden}) }
+func (p *platform) SwallowNextSend() { p.FailNextSend(wiretest.Fault{}) }
+
+func (p *platform) ThrottleNextSend(pause time.Duration) {
+	p.FailNextSend(wiretest.Fault{Status: http.StatusTooManyRequests, RetryAfter: pause})
+}

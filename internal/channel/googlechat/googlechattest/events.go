@@ -1,0 +1,64 @@
+package googlechattest
+
+import (
+	"cmp"
+	"encoding/json"
+	"net/http"
+	"time"
+)
+
+// A Message is something that Ada writes.
+type Message struct {
+	In      string // AdaDM or Club
+	Thread  string // empty starts a new one
+	Text    string
+	Mention bool
+	Quotes  Sent
+	// FileName makes it a file whose content is Text.
+	FileName string
+}
+
+// Post queues a message for the webhook, and returns its thread.
+func (s *Server) Post(m Message) (thread string) {
+	var id string
+	s.mu.Update(func() {
+		id = s.newID()
+		thread = cmp.Or(m.Thread, m.In+"/threads/"+id)
+		s.threads[thread], s.files["Cl/"+id+"="] = true, m.Text
+	})
+	ada := object{"name": Ada, "displayName": "Ada", "type": "HUMAN", "email": "ada@example.com"}
+	space := object{"name": m.In, "type": "ROOM", "spaceType": "SPACE", "displayName": "Book club", "spaceThreadingState": "THREADED_MESSAGES"}
+	if m.In == AdaDM {
+		space = object{"name": m.In, "type": "DM", "spaceType": "DIRECT_MESSAGE", "singleUserBotDm": true}
+	}
+	message := object{
+		"name": m.In + "/messages/" + id, "sender": ada, "createTime": time.Now().UTC(), "space": space,
+		"text": m.Text, "argumentText": m.Text, "thread": object{"name": thread}, "threadReply": m.Thread != "",
+	}
+	if m.Mention {
+		message["text"], message["argumentText"] = "@Crab "+m.Text, " "+m.Text
+		message["annotations"] = []object{{"type": "USER_MENTION", "length": 5, "userMention": object{
+			"type": "MENTION", "user": object{"name": Bot, "displayName": "Crab", "type": "BOT"},
+		}}}
+	}
+	if m.Quotes.Name != "" {
+		message["quotedMessageMetadata"] = object{"name": m.Quotes.Name, "quotedMessageSnapshot": object{"sender": "Crab", "text": m.Quotes.Text}}
+	}
+	if m.FileName != "" {
+		message["text"], message["argumentText"] = "", ""
+		message["attachment"] = []object{{"contentName": m.FileName, "contentType": "text/plain", "attachmentDataRef": object{"resourceName": "Cl/" + id + "="}}}
+	}
+	event := object{"type": "MESSAGE", "user": ada, "space": space, "message": message}
+	if s.Style == AddOn {
+		event = object{"commonEventObject": object{"hostApp": "CHAT"}, "chat": object{"user": ada, "messagePayload": object{"space": space, "message": message}}}
+	}
+	body, _ := json.Marshal(event)
+	header := Bearer(s.Style.Token(nil))
+	s.Enqueue(func(bool) (http.Header, []byte) { return header, body })
+	return thread
+}
+
+// Bearer returns the header of an event.
+func Bearer(token string) http.Header {
+	return http.Header{"Content-Type": {"application/json"}, "Authorization": {"Bearer " + token}}
+}

@@ -1,0 +1,87 @@
+package googlechat
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"pincer/internal/channel"
+	"pincer/internal/chat"
+	"pincer/internal/markup"
+)
+
+type draft struct {
+	Text   string `json:"text"`
+	Thread thread `json:"thread,omitzero"`
+}
+
+func (a *adapter) Send(ctx context.Context, msg chat.Outbound) error {
+	_, err := a.Post(ctx, msg)
+	return err
+}
+
+func (a *adapter) Post(ctx context.Context, msg chat.Outbound) (string, error) {
+	if msg.File != nil {
+		return "", &channel.Error{Kind: channel.Permanent, Err: errors.New("a Google Chat app cannot upload files")}
+	}
+	space, in, err := a.locate(ctx, msg.To)
+	if err != nil {
+		return "", err
+	}
+	query := url.Values{"requestId": {uuid.NewSHA1(uuid.NameSpaceOID, []byte(msg.Key)).String()}}
+	if in.Name != "" {
+		query.Set("messageReplyOption", "REPLY_MESSAGE_FALLBACK_TO_NEW_THREAD")
+	} else if msg.Silent {
+		query.Set("createMessageNotificationOptions.notificationType", "NOTIFICATION_TYPE_SILENT")
+	}
+	var created struct{ Name string }
+	body := draft{markup.MuteGoogleChat(msg.Text), in}
+	if err := a.api.call(ctx, "send a message", http.MethodPost, space+"/messages?"+query.Encode(), body, &created); err != nil {
+		return "", err
+	}
+	a.sent.Add(created.Name, struct{}{})
+	return created.Name, nil
+}
+
+func (a *adapter) Edit(ctx context.Context, id string, msg chat.Outbound) error {
+	return a.api.call(ctx, "edit a message", http.MethodPatch, id+"?updateMask=text", draft{Text: markup.MuteGoogleChat(msg.Text)}, nil)
+}
+
+func (a *adapter) Delete(ctx context.Context, _ chat.Address, id string) error {
+	return a.api.call(ctx, "delete a message", http.MethodDelete, id, nil, nil)
+}
+
+// locate takes the thread from Chat, where events put it, unless the sender has named one.
+func (a *adapter) locate(ctx context.Context, to chat.Address) (space string, in thread, err error) {
+	if isName(to.Chat, "users") {
+		if space, err = a.directSpace(ctx, to.Chat); err != nil {
+			return "", in, err
+		}
+	} else if space, _, _ = strings.Cut(to.Chat, "/threads/"); space != to.Chat {
+		in.Name = to.Chat
+	}
+	if to.Thread != "" {
+		in.Name = space + "/threads/" + strings.TrimPrefix(to.Thread, space+"/threads/")
+	}
+	if !isName(space, "spaces") || in.Name != "" && !isThreadOf(space, in.Name) {
+		err = &channel.Error{Kind: channel.Permanent, Err: fmt.Errorf("%q is no space, or %q no thread in it", space, in.Name)}
+	}
+	return space, in, err
+}
+
+func (a *adapter) directSpace(ctx context.Context, user string) (string, error) {
+	if name, found := a.directs.Get(user); found {
+		return name, nil
+	}
+	var direct space
+	if err := a.api.call(ctx, "find the direct chat", http.MethodGet, "spaces:findDirectMessage?name="+url.QueryEscape(user), nil, &direct); err != nil {
+		return "", err
+	}
+	a.directs.Add(user, direct.Name)
+	return direct.Name, nil
+}
