@@ -25,7 +25,7 @@ if grep -q -a -F -e PINCER_WHATSAPP_TEST_SERVER -e /whatsapptest "$out/pincer"; 
 fi
 size=$(wc -c <"$out/pincer")
 if ((size > size_budget)); then
-  fail "the binary has $size bytes and the budget is $size_budget; see what grew with: go tool nm -size -sort size"
+  fail "the binary has $size bytes and the budget is $size_budget; run go tool nm -size -sort size on a plain build to see what grew"
 fi
 
 packaging/notices.sh >"$out/THIRD-PARTY-NOTICES"
