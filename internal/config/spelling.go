@@ -83,6 +83,12 @@ func respellAccount(channel string, account *node) {
 	if channel == "slack" {
 		move(account, "channels", "groups")
 	}
+	if channel == "signal" {
+		move(account, "httpUrl", "transport.url")
+		for _, key := range []string{"cliPath", "configPath", "httpHost", "httpPort", "startupTimeoutMs"} {
+			move(account, key, "transport."+key)
+		}
+	}
 	if channel == "discord" {
 		move(account, "guilds", "groups")
 	}

@@ -36,6 +36,8 @@ var syntaxes = [...]*syntax{
 	WhatsApp:     &whatsApp,
 	Discord:      &discordMarkdown,
 	Slack:        &slackMrkdwn,
+	GoogleChat:   &googleChat,
+	Signal:       &signalCodes,
 }
 
 // A target is a syntax with the longest message that may be written in it.

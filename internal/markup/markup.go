@@ -21,6 +21,8 @@ const (
 	WhatsApp                    // limits count UTF-16 units
 	Discord                     // limits count characters
 	Slack                       // limits count characters
+	GoogleChat                  // limits count characters
+	Signal                      // switches for the adapter to read; limits count UTF-16 units
 )
 
 // A Format says how to write for one platform.

@@ -7,7 +7,11 @@ import (
 
 	"pincer/internal/channel"
 	"pincer/internal/channel/discord"
+	"pincer/internal/channel/googlechat"
+	"pincer/internal/channel/imessage"
 	"pincer/internal/channel/irc"
+	"pincer/internal/channel/line"
+	"pincer/internal/channel/signal"
 	"pincer/internal/channel/slack"
 	"pincer/internal/channel/telegram"
 	"pincer/internal/channel/whatsapp"
@@ -21,11 +25,11 @@ func All() channel.Catalog {
 		telegram.Descriptor,
 		discord.Descriptor,
 		slack.Descriptor,
-		{ID: "signal", Label: "Signal", Prefixes: []string{"signal"}, GroupsAsSenders: true, Personal: true, ExactGroupIDs: true, SenderID: phoneOr(`^uuid:[0-9a-f-]+$`), GroupID: matching(`^[\w+/-]{6,}=*$`)},
-		{ID: "imessage", Label: "iMessage", GroupsAsSenders: true, Personal: true, SenderID: phoneOr(`^\S+@\S+$`), GroupID: func(entry string) (string, bool) { return matching(`^\d+$`)(strings.TrimPrefix(entry, "chat_id:")) }},
+		signal.Descriptor,
+		imessage.Descriptor,
 		irc.Descriptor,
-		{ID: "line", Label: "LINE", Prefixes: []string{"line"}, SenderID: user(`^u[0-9a-f]+$`), GroupID: matching(`^[CR][0-9a-f]+$`)},
-		{ID: "googlechat", Label: "Google Chat", Workplace: true, Prefixes: []string{"googlechat", "google-chat", "gchat"}, SenderID: user(`^users/\S+$`), GroupID: matching(`^spaces/\S+$`)},
+		line.Descriptor,
+		googlechat.Descriptor,
 		{ID: "matrix", Label: "Matrix", ExactGroupIDs: true, SenderID: user(`^@\S+:\S+$`), GroupID: matching(`^[!#]\S+$`)},
 	}
 }
@@ -39,14 +43,5 @@ func matching(pattern string) grammar {
 func user(pattern string) grammar {
 	return func(entry string) (string, bool) {
 		return matching(pattern)(strings.TrimPrefix(strings.ToLower(entry), "user:"))
-	}
-}
-
-func phoneOr(pattern string) grammar {
-	return func(entry string) (string, bool) {
-		if number, ok := channel.Phone(entry); ok {
-			return number, true
-		}
-		return user(pattern)(entry)
 	}
 }

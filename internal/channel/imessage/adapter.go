@@ -1,0 +1,123 @@
+package imessage
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"runtime"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/sourcegraph/jsonrpc2"
+
+	"pincer/internal/channel"
+	"pincer/internal/channel/wire"
+	"pincer/internal/child"
+)
+
+const (
+	maxLine     = 8 << 20
+	callTimeout = 3 * time.Minute // AppleScript gives up after two
+)
+
+type adapter struct {
+	settings Settings
+	account  channel.Account
+	sent     *wire.SentIDs
+	// rpc is nil unless the account is connected.
+	rpc atomic.Pointer[wire.RPC]
+	// turn is held for each send, whose row may be reported before its GUID is.
+	turn chan struct{}
+	// unplaced is the last row that was waited for because it had no chat. Only Run uses it.
+	unplaced int64
+
+	mu    sync.Mutex
+	state state
+}
+
+var (
+	_ channel.Fetcher    = (*adapter)(nil)
+	_ channel.Typer      = (*adapter)(nil)
+	_ channel.Reactor    = (*adapter)(nil)
+	_ channel.ReadMarker = (*adapter)(nil)
+)
+
+type params map[string]any
+
+// Run implements channel.Adapter.
+func (a *adapter) Run(ctx context.Context, host channel.Host) error {
+	command := child.Command{Path: a.settings.CLIPath, Args: []string{"rpc"}, Inherit: []string{"SSH_AUTH_SOCK"}}
+	if a.settings.DBPath != "" {
+		command.Args = append(command.Args, "--db", a.settings.DBPath)
+	}
+	imsg, err := wire.StartChild(command, a.account.Log, installRemedy(runtime.GOOS))
+	if err != nil {
+		return err
+	}
+	w := &watch{adapter: a, host: host, rows: make(chan json.RawMessage, maxWaiting), broken: make(chan error, 1)}
+	w.conn = wire.NewRPC(imsg, maxLine, w)
+	defer w.conn.Close()
+	defer a.rpc.Store(nil)
+
+	err = w.run(ctx)
+	select {
+	case <-w.conn.Done():
+		err = &channel.Error{Err: imsg.Ended(), Remedy: `check that "` + a.settings.CLIPath + ` chats" works for the gateway's user`}
+	default:
+	}
+	if strings.Contains(err.Error(), "Full Disk Access") || strings.Contains(err.Error(), "authorization denied") {
+		return &channel.Error{
+			Kind: channel.Unauthorized, Err: errors.New("imsg may not read the Messages database"),
+			Remedy: "on the Mac, under System Settings > Privacy & Security, give Full Disk Access to whatever starts imsg (pincer, its terminal or sshd), then restart pincer",
+		}
+	}
+	return err
+}
+
+func installRemedy(system string) string {
+	if system == "darwin" {
+		return `run "brew install steipete/tap/imsg", or set cliPath to where imsg is`
+	}
+	return "iMessage needs a Mac: run pincer on one, or set cliPath to a script that runs imsg on one over ssh"
+}
+
+func call(ctx context.Context, rpc *wire.RPC, method string, p params, result any) error {
+	if rpc == nil {
+		return &channel.Error{Kind: channel.Offline, Err: errors.New("imsg is not running")}
+	}
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	err := rpc.Call(ctx, method, p, result)
+	if refusal, ok := errors.AsType[*jsonrpc2.Error](err); ok {
+		return classify(method, refusal)
+	}
+	return err
+}
+
+// classify reads the detail, since imsg has one code for nearly everything.
+func classify(method string, refusal *jsonrpc2.Error) error {
+	detail := refusal.Message
+	if refusal.Data != nil {
+		_ = json.Unmarshal(*refusal.Data, &detail) // otherwise the message will do
+	}
+	has := func(words string) bool { return strings.Contains(strings.ToLower(detail), words) }
+	failure := &channel.Error{Kind: channel.Permanent, Err: fmt.Errorf("imsg refused %s: %.500s", method, strings.Join(strings.Fields(detail), " "))}
+	switch {
+	case refusal.Code == jsonrpc2.CodeMethodNotFound:
+		failure.Remedy = "update imsg"
+	case has("only supported on macos"):
+		failure.Remedy = installRemedy("")
+	case has("not authorized"), has("-1743"):
+		failure.Kind = channel.Unauthorized
+		failure.Remedy = "on the Mac, under System Settings > Privacy & Security > Automation, let whatever starts imsg control Messages"
+	case has("attachment not found"):
+		failure.Remedy = "files can be sent only when imsg runs on the gateway's machine, as the gateway's user"
+	case refusal.Code == jsonrpc2.CodeInvalidParams, has("-1728"): // no such chat or person
+	default:
+		failure.Kind = channel.Uncertain
+	}
+	return failure
+}

@@ -1,0 +1,105 @@
+package imessage
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"pincer/internal/channel"
+	"pincer/internal/chat"
+)
+
+// Send implements channel.Adapter.
+func (a *adapter) Send(ctx context.Context, msg chat.Outbound) error {
+	release, err := a.takeTurn(ctx)
+	if err != nil {
+		return err
+	}
+	defer release()
+	method, p := "send", a.paramsFor(msg.To)
+	if msg.File != nil {
+		path, err := a.stage(msg.File)
+		if err != nil {
+			return err
+		}
+		defer os.RemoveAll(filepath.Dir(path)) // imsg has made its own copy by then
+		p["file"] = path
+	} else if p["text"] = msg.Text; msg.ReplyTo != nil && a.settings.PrivateAPI && p["to"] == nil {
+		method, p["reply_to"] = "send.rich", msg.ReplyTo.ID
+	}
+	if method == "send" && a.settings.SendTransport != "" {
+		p["transport"] = a.settings.SendTransport
+	}
+
+	// The doubt is saved first, in case the gateway dies before it hears the GUID.
+	d := doubt{Chat: msg.To.Chat, File: msg.File != nil, From: time.Now(), Until: time.Now().Add(callTimeout)}
+	err = a.update(func(s *state) { s.Doubts = append(slices.Clip(s.Doubts[max(0, len(s.Doubts)+1-maxDoubts):]), d) })
+	var result struct{ GUID string }
+	if err == nil {
+		err = call(ctx, a.rpc.Load(), method, p, &result)
+	}
+	if err != nil && channel.Classify(err).Kind == channel.Uncertain {
+		return err
+	}
+	settled := err != nil || result.GUID != "" && a.sent.Add(result.GUID) == nil
+	if err := a.update(func(s *state) {
+		if s.Doubts = slices.Clone(s.Doubts[:len(s.Doubts)-1]); !settled {
+			d.Until = time.Now()
+			s.Doubts = append(s.Doubts, d)
+		}
+	}); err != nil {
+		a.account.Log.Warn("the outcome of a send could not be saved", "error", err)
+	}
+	return err
+}
+
+func (a *adapter) takeTurn(ctx context.Context) (release func(), err error) {
+	select {
+	case a.turn <- struct{}{}:
+		return func() { <-a.turn }, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+func (a *adapter) paramsFor(to chat.Address) params {
+	service, handle := cutService(to.Chat)
+	switch kind, name, _ := strings.Cut(handle, ":"); kind {
+	case byID:
+		id, _ := strconv.ParseInt(name, 10, 64) // imsg refuses zero
+		return params{byID: id}
+	case byGUID, byIdentifier:
+		return params{kind: name}
+	}
+	return params{"to": handle, "service": cmp.Or(service, a.settings.Service)}
+}
+
+// Typing implements channel.Typer.
+func (a *adapter) Typing(ctx context.Context, to chat.Address) error {
+	return a.gesture(ctx, "typing", a.paramsFor(to))
+}
+
+// MarkRead implements channel.ReadMarker. It marks the whole chat.
+func (a *adapter) MarkRead(ctx context.Context, msg chat.Inbound) error {
+	return a.gesture(ctx, "read", a.paramsFor(msg.Origin))
+}
+
+// React implements channel.Reactor, for the emoji of the six tapbacks.
+func (a *adapter) React(ctx context.Context, msg chat.Inbound, emoji string) error {
+	p := a.paramsFor(msg.Origin)
+	p["message_guid"], p["emoji"] = msg.ID, emoji
+	return a.gesture(ctx, "tapback", p)
+}
+
+// gesture does not try without the bridge, since sends would wait while imsg looks for it.
+func (a *adapter) gesture(ctx context.Context, method string, p params) error {
+	if !a.settings.PrivateAPI {
+		return nil
+	}
+	return call(ctx, a.rpc.Load(), method, p, nil)
+}

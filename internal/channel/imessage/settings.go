@@ -1,0 +1,58 @@
+package imessage
+
+import (
+	"errors"
+	"path"
+	"slices"
+	"strings"
+
+	"pincer/internal/channel"
+	"pincer/internal/channel/wire"
+)
+
+// Settings are the keys of one Messages database.
+type Settings struct {
+	CLIPath string `config:"cliPath"`
+	// DBPath is left as written, since it may be on another machine.
+	DBPath string `config:"dbPath"`
+	// RemoteHost says that the Mac's files are not this machine's.
+	RemoteHost         string   `config:"remoteHost"`
+	Service            string   `config:"service" oneof:"auto imessage sms"`
+	SendTransport      string   `config:"sendTransport" oneof:"auto bridge applescript"`
+	IncludeAttachments bool     `config:"includeAttachments"`
+	AttachmentRoots    []string `config:"attachmentRoots"`
+	// PrivateAPI says that imsg's bridge into the Messages app is running.
+	PrivateAPI bool `config:"privateApi"`
+}
+
+// NewSettings returns the defaults.
+func NewSettings() *Settings {
+	return &Settings{CLIPath: "imsg", Service: "auto", AttachmentRoots: []string{"/Users/*/Library/Messages/Attachments"}}
+}
+
+// Validate implements channel.Settings.
+func (s *Settings) Validate() error {
+	if strings.TrimSpace(s.CLIPath) == "" {
+		return errors.New("cliPath must name imsg, or a script that runs it")
+	}
+	if slices.ContainsFunc(s.AttachmentRoots, func(root string) bool { return !path.IsAbs(wire.ExpandHome(root)) }) {
+		return errors.New("attachmentRoots must be absolute paths, such as /Users/*/Library/Messages/Attachments")
+	}
+	return nil
+}
+
+// Identity implements channel.Settings.
+func (s *Settings) Identity() string { return s.CLIPath + "\x00" + s.DBPath }
+
+// Open implements channel.Settings.
+func (s *Settings) Open(account channel.Account) (channel.Adapter, error) {
+	if err := s.Validate(); err != nil {
+		return nil, err
+	}
+	sent, err := wire.OpenSentIDs(account.Dir)
+	if err != nil {
+		return nil, err
+	}
+	a := &adapter{settings: *s, account: account, sent: sent, turn: make(chan struct{}, 1)}
+	return a, a.loadState()
+}

@@ -1,0 +1,72 @@
+package signal
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"sync/atomic"
+
+	"pincer/internal/channel"
+	"pincer/internal/channel/wire"
+	"pincer/internal/chat"
+)
+
+type adapter struct {
+	settings Settings
+	sendOnly bool
+	log      *slog.Logger
+	self     chat.Person
+	sent     *wire.SentIDs
+	http     *http.Client
+	// root is the daemon's URL, and nil while one that we start is not running.
+	root  atomic.Pointer[string]
+	names nameCache
+}
+
+var (
+	_ channel.Typer         = (*adapter)(nil)
+	_ channel.Reactor       = (*adapter)(nil)
+	_ channel.ReadMarker    = (*adapter)(nil)
+	_ channel.Fetcher       = (*adapter)(nil)
+	_ channel.GroupInformer = (*adapter)(nil)
+)
+
+func newAdapter(settings Settings, account channel.Account, sent *wire.SentIDs) *adapter {
+	a := &adapter{
+		settings: settings, sendOnly: account.SendOnly, log: account.Log, sent: sent, http: wire.NewClient(),
+		self: address{settings.Identity(), recipient(settings.accountUUID())}.person(""),
+	}
+	// This traffic is decrypted, and no business of a proxy meant for the internet.
+	a.http.Transport.(*http.Transport).Proxy = nil
+	if !settings.managed() {
+		a.root.Store(new(settings.url()))
+	}
+	return a
+}
+
+// Run implements channel.Adapter.
+func (a *adapter) Run(ctx context.Context, host channel.Host) error {
+	defer a.http.CloseIdleConnections()
+	if a.settings.managed() {
+		return a.runDaemon(ctx, host)
+	}
+	return a.attend(ctx, ctx, host)
+}
+
+// attend stays with a running daemon until line ends, which may be later than ctx.
+func (a *adapter) attend(ctx, line context.Context, host channel.Host) error {
+	if !a.sendOnly {
+		return a.listen(ctx, line, host)
+	}
+	// Listening would make the daemon take messages off Signal's servers.
+	if err := a.call(ctx, "version", params{}, nil); err != nil {
+		return err
+	}
+	a.announce(host)
+	<-line.Done()
+	return line.Err()
+}
+
+func (a *adapter) announce(host channel.Host) {
+	host.Connected(chat.Self{Person: a.self, Phone: a.self.ID, Handles: []string{a.self.ID}})
+}

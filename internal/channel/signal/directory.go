@@ -1,0 +1,77 @@
+package signal
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"sync"
+	"time"
+
+	"pincer/internal/chat"
+)
+
+const (
+	namesLifetime = 5 * time.Minute
+	// namesTimeout is short because messages wait for it in memory.
+	namesTimeout = 3 * time.Second
+)
+
+type nameCache struct {
+	sync.Mutex
+	byID   map[string]string
+	loaded time.Time
+}
+
+// nameOf returns the name on a person's profile, or "". The owner's own names
+// for their contacts are private, and left out.
+func (a *adapter) nameOf(ctx context.Context, id string) string {
+	names := &a.names
+	names.Lock()
+	defer names.Unlock()
+	if time.Since(names.loaded) < namesLifetime {
+		return names.byID[id]
+	}
+	names.loaded = time.Now()
+	ctx, cancel := context.WithTimeout(ctx, namesTimeout)
+	defer cancel()
+	var contacts []struct {
+		address
+		Profile struct{ GivenName, FamilyName string }
+	}
+	if err := a.call(ctx, "listContacts", params{"allRecipients": true}, &contacts); err != nil {
+		a.log.Debug("names are unavailable", "error", err)
+		return names.byID[id]
+	}
+	names.byID = map[string]string{}
+	for _, c := range contacts {
+		p := c.person(strings.TrimSpace(c.Profile.GivenName + " " + c.Profile.FamilyName))
+		names.byID[p.ID] = p.Name
+	}
+	return names.byID[id]
+}
+
+// GroupInfo implements channel.GroupInformer.
+func (a *adapter) GroupInfo(ctx context.Context, group chat.Address) (chat.GroupInfo, error) {
+	id := strings.TrimPrefix(group.Chat, groupPrefix)
+	var groups []struct {
+		ID, Name string
+		Members  []address
+	}
+	if err := a.call(ctx, "listGroups", params{"groupId": []string{id}}, &groups); err != nil {
+		return chat.GroupInfo{}, err
+	}
+	for _, g := range groups {
+		if g.ID != id {
+			continue
+		}
+		info := chat.GroupInfo{Subject: g.Name}
+		for _, member := range g.Members {
+			if p := member.person(""); p.ID != "" {
+				p.Name = a.nameOf(ctx, p.ID)
+				info.Members = append(info.Members, p)
+			}
+		}
+		return info, nil
+	}
+	return chat.GroupInfo{}, errors.New("signal-cli does not know this group")
+}

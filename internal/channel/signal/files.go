@@ -1,0 +1,53 @@
+package signal
+
+import (
+	"bytes"
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"mime"
+	"net/url"
+	"strings"
+
+	"pincer/internal/channel"
+	"pincer/internal/chat"
+)
+
+const stickerRef = "sticker %s %d"
+
+// Fetch implements channel.Fetcher. It asks the daemon, whose files may be on another machine.
+func (a *adapter) Fetch(ctx context.Context, attachment chat.Attachment) (io.ReadCloser, error) {
+	if a.settings.IgnoreAttachments {
+		return nil, &channel.Error{Kind: channel.Permanent, Err: errors.New("ignoreAttachments is set")}
+	}
+	method, p := "getAttachment", params{"id": attachment.Ref}
+	if attachment.Kind == chat.Sticker {
+		var pack string
+		var sticker int
+		if _, err := fmt.Sscanf(attachment.Ref, stickerRef, &pack, &sticker); err != nil {
+			return nil, err
+		}
+		method, p = "getSticker", params{"packId": pack, "stickerId": sticker}
+	}
+	var file struct{ Data []byte }
+	if err := a.call(ctx, method, p, &file); err != nil {
+		return nil, err
+	}
+	return io.NopCloser(bytes.NewReader(file.Data)), nil
+}
+
+func dataURI(file *chat.File) (string, error) {
+	if len(file.Data) == 0 {
+		return "", &channel.Error{Kind: channel.Permanent, Err: errors.New("an empty file cannot be sent on Signal")}
+	}
+	kind, _, err := mime.ParseMediaType(file.MIME)
+	if err != nil || !strings.Contains(kind, "/") {
+		kind = "application/octet-stream"
+	}
+	if file.Name != "" {
+		kind += ";filename=" + url.QueryEscape(file.Name)
+	}
+	return "data:" + kind + ";base64," + base64.StdEncoding.EncodeToString(file.Data), nil
+}

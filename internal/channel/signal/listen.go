@@ -1,0 +1,103 @@
+package signal
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"pincer/internal/channel"
+	"pincer/internal/chat"
+)
+
+const (
+	maxEvent = 1 << 20
+	maxBatch = 100
+	// maxSilence is four of the daemon's keep-alives.
+	maxSilence = time.Minute
+)
+
+// listen reads the daemon's events until line ends.
+func (a *adapter) listen(ctx, line context.Context, host channel.Host) error {
+	line, cut := context.WithCancelCause(line)
+	defer cut(nil)
+	silence := time.AfterFunc(maxSilence, func() { cut(errors.New("it has been silent for a minute")) })
+	defer silence.Stop()
+	resp, err := a.request(line, "events", http.MethodGet, "/api/v1/events?account="+url.QueryEscape(a.self.ID), nil)
+	if err != nil {
+		return err
+	}
+	defer resp.Body.Close()
+	switch {
+	case resp.StatusCode == http.StatusBadRequest:
+		return a.unknownAccount(errors.New("signal-cli does not have this account"))
+	case resp.StatusCode != http.StatusOK, !strings.HasPrefix(resp.Header.Get("Content-Type"), "text/event-stream"):
+		return notADaemon(resp)
+	}
+	a.announce(host)
+
+	stream := bufio.NewReaderSize(resp.Body, maxEvent)
+	for {
+		silence.Reset(maxSilence)
+		events, readErr := readEvents(stream)
+		silence.Stop()
+		if err := a.receive(ctx, host, events); err != nil {
+			return err
+		}
+		switch {
+		case errors.Is(readErr, bufio.ErrBufferFull):
+			a.log.Warn("message skipped", "reason", "its event is larger than 1 MiB")
+		case readErr != nil:
+			return fmt.Errorf("signal-cli stopped sending events: %w", readErr)
+		}
+	}
+}
+
+// readEvents waits for one line, and takes with it those that have already
+// arrived. signal-cli writes each event's data on one line.
+func readEvents(stream *bufio.Reader) (events [][]byte, err error) {
+	for {
+		line, err := stream.ReadSlice('\n')
+		if err != nil {
+			return events, err
+		}
+		if data, ok := bytes.CutPrefix(line, []byte("data:")); ok {
+			events = append(events, bytes.Clone(data))
+		}
+		if rest, _ := stream.Peek(stream.Buffered()); len(events) == maxBatch || bytes.IndexByte(rest, '\n') < 0 {
+			return events, nil
+		}
+	}
+}
+
+func (a *adapter) receive(ctx context.Context, host channel.Host, events [][]byte) error {
+	t := translator{self: a.self, ours: a.sent.Has, nameOf: func(id string) string { return a.nameOf(ctx, id) }}
+	var msgs []chat.Inbound
+	for _, data := range events {
+		var e event
+		err := json.Unmarshal(data, &e)
+		if err == nil && e.Account != "" && e.Account != a.self.ID {
+			// A daemon that was started for one account ignores which one it is asked for.
+			return a.unknownAccount(fmt.Errorf("this signal-cli serves %.20q", e.Account))
+		}
+		var msg chat.Inbound
+		if err == nil {
+			msg, err = t.translate(&e)
+		}
+		if err == nil {
+			msgs = append(msgs, msg)
+		} else if !errors.Is(err, errNothingSaid) {
+			a.log.Warn("message skipped", "sender", e.Envelope.source().ID, "reason", err)
+		}
+	}
+	if len(msgs) == 0 {
+		return nil
+	}
+	return host.Receive(ctx, msgs...)
+}

@@ -1,0 +1,182 @@
+// Package signaltest is a loopback stand-in for signal-cli's HTTP daemon, with
+// one account and the people who write to it.
+package signaltest
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"testing"
+
+	"pincer/internal/channel/channeltest"
+)
+
+const selfNumber = "+15555550100"
+
+// An Object is a piece of signal-cli's JSON.
+type Object = map[string]any
+
+// A User is someone on Signal. One who hides their number has only a UUID.
+type User struct{ Number, UUID, Name string }
+
+func (u User) is(id string) bool { return id != "" && (id == u.Number || id == u.UUID) }
+
+// A Group has the account as a member, as well as Members.
+type Group struct {
+	ID, Name string
+	Members  []User
+}
+
+// A Daemon runs in manual receive mode: what is written while nobody listens waits.
+type Daemon struct {
+	URL  string
+	Self User
+
+	t      testing.TB
+	server *httptest.Server
+
+	mu          channeltest.Monitor
+	users       []User
+	groups      []Group
+	files       map[string][]byte
+	clock       int64
+	events      []string
+	streams     int // how many were ever opened
+	dropped     int // those up to this number must end
+	calls       []Call
+	nextFailure Failure
+	revoked     bool
+}
+
+// NewDaemon serves +15555550100 until the test ends.
+func NewDaemon(t testing.TB, users []User, groups ...Group) *Daemon {
+	self := User{Number: selfNumber, UUID: "c0ffee00-0000-4000-8000-000000000100", Name: "Crab"}
+	d := &Daemon{t: t, Self: self, users: append([]User{self}, users...), groups: groups, files: map[string][]byte{}, clock: 1_790_000_000_000}
+	mux := http.NewServeMux()
+	mux.HandleFunc("POST /api/v1/rpc", d.serveRPC)
+	mux.HandleFunc("GET /api/v1/events", d.serveEvents)
+	d.server = httptest.NewServer(mux)
+	d.URL = d.server.URL
+	t.Cleanup(d.Stop)
+	return d
+}
+
+// Stop refuses connections from now on.
+func (d *Daemon) Stop() {
+	d.Drop()
+	d.server.Close()
+}
+
+// Drop ends the event streams that are open.
+func (d *Daemon) Drop() { d.mu.Update(func() { d.dropped = d.streams }) }
+
+// Revoke removes the account from the daemon.
+func (d *Daemon) Revoke() { d.mu.Update(func() { d.revoked = true }) }
+
+// Streams returns how many event streams were ever opened.
+func (d *Daemon) Streams() int {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.streams
+}
+
+// Store gives the daemon a received file.
+func (d *Daemon) Store(id string, data []byte) { d.mu.Update(func() { d.files[id] = data }) }
+
+// DM writes to the account.
+func (d *Daemon) DM(from User, text string) { d.Post(from, Object{"message": text}) }
+
+// Say writes in a group.
+func (d *Daemon) Say(in Group, from User, text string) {
+	d.Post(from, Object{"message": text, "groupInfo": in.Info()})
+}
+
+// Mention writes in a group, after a native mention of the account.
+func (d *Daemon) Mention(in Group, from User, text string) {
+	d.Post(from, Object{"message": "\uFFFC " + text, "groupInfo": in.Info(), "mentions": []Object{d.Self.MentionAt(0)}})
+}
+
+// Info is a data message's "groupInfo".
+func (g Group) Info() Object { return Object{"groupId": g.ID, "groupName": g.Name, "type": "DELIVER"} }
+
+// MentionAt is one of a data message's "mentions".
+func (u User) MentionAt(start int) Object {
+	return Object{"number": orNull(u.Number), "uuid": u.UUID, "start": start, "length": 1}
+}
+
+// Post delivers a data message, to which it adds a timestamp.
+func (d *Daemon) Post(from User, data Object) { d.deliver(from, data, "dataMessage", data) }
+
+// Sync reports a data message that the owner sent from their phone.
+func (d *Daemon) Sync(to User, data Object) {
+	data["destinationNumber"], data["destinationUuid"] = orNull(to.Number), orNull(to.UUID)
+	d.deliver(d.Self, data, "syncMessage", Object{"sentMessage": data})
+}
+
+func (d *Daemon) deliver(from User, data Object, kind string, content Object) {
+	d.mu.Update(func() {
+		d.clock++
+		data["timestamp"] = d.clock
+		event, err := json.Marshal(Object{"account": d.Self.Number, "envelope": Object{
+			"sourceNumber": orNull(from.Number), "sourceUuid": from.UUID, "sourceName": from.Name, "sourceDevice": 1,
+			"timestamp": d.clock, kind: content,
+		}})
+		if err != nil {
+			d.t.Error(err)
+		}
+		d.events = append(d.events, string(event))
+	})
+}
+
+// Emit sends an event's data as it is.
+func (d *Daemon) Emit(data string) { d.mu.Update(func() { d.events = append(d.events, data) }) }
+
+func (d *Daemon) serveEvents(w http.ResponseWriter, r *http.Request) {
+	var stream int
+	d.mu.Update(func() {
+		if !d.revoked && r.URL.Query().Get("account") == d.Self.Number {
+			d.streams++
+			stream = d.streams
+		}
+	})
+	if stream == 0 {
+		w.WriteHeader(http.StatusBadRequest)
+		return
+	}
+	w.Header().Set("Content-Type", "text/event-stream")
+	fmt.Fprint(w, ":\n")
+	for {
+		w.(http.Flusher).Flush()
+		var events []string
+		if !d.mu.Until(r.Context(), func() bool {
+			// Only the latest stream is served, so that no test races with the end of an older one.
+			if stream <= d.dropped || stream < d.streams {
+				return true
+			}
+			events, d.events = d.events, nil
+			return events != nil
+		}) || events == nil {
+			return
+		}
+		for _, event := range events {
+			fmt.Fprintf(w, "event:receive\ndata:%s\n\n", event)
+		}
+	}
+}
+
+func (d *Daemon) user(id string) (User, bool) {
+	i := slices.IndexFunc(d.users, func(u User) bool { return u.is(id) })
+	if i < 0 {
+		return User{}, false
+	}
+	return d.users[i], true
+}
+
+func orNull(text string) any {
+	if text == "" {
+		return nil
+	}
+	return text
+}

@@ -1,0 +1,122 @@
+package signal
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf16"
+
+	"pincer/internal/channel/wire"
+	"pincer/internal/chat"
+)
+
+// errNothingSaid is for receipts, reactions, typing and the like.
+var errNothingSaid = errors.New("it says nothing")
+
+// A translator turns signal-cli's events into the gateway's messages.
+type translator struct {
+	self   chat.Person
+	ours   func(messageID string) bool
+	nameOf func(personID string) string
+}
+
+func (t translator) translate(e *event) (chat.Inbound, error) {
+	if e.Exception != nil {
+		return chat.Inbound{}, fmt.Errorf("signal-cli could not read it (%.80s)", e.Exception.Type)
+	}
+	sender := e.Envelope.source()
+	fromSelf := t.isSelf(sender)
+	body, edited, peer := e.Envelope.DataMessage, e.Envelope.EditMessage, sender
+	if sent := e.Envelope.SyncMessage.SentMessage; sent != nil && fromSelf {
+		body, edited, peer = &sent.content, sent.EditMessage, address{sent.DestinationNumber, sent.DestinationUUID}.person("")
+	}
+	if edited != nil {
+		body = &edited.DataMessage
+	}
+	if body == nil || body.Message == "" && len(body.Attachments) == 0 && body.Sticker == nil {
+		return chat.Inbound{}, errNothingSaid
+	}
+
+	sentAt := cmp.Or(body.Timestamp, e.Envelope.Timestamp)
+	id := strconv.FormatInt(sentAt, 10)
+	// Senders choose their timestamps, so one must not be able to use up another's.
+	msg := chat.Inbound{ID: id, EventID: id + " " + lastingID(sender), Time: time.UnixMilli(sentAt), Sender: sender, Echo: fromSelf && t.ours(id)}
+	if msg.Time.Year() < 2000 || msg.Time.Year() > 9000 {
+		msg.Time = time.Now()
+	}
+	if group := body.GroupInfo; group != nil {
+		msg.Peer, msg.Subject = chat.Peer{Kind: chat.Group, ID: group.GroupID}, group.GroupName
+		msg.Origin.Chat = groupPrefix + group.GroupID
+	} else {
+		msg.Peer, msg.PeerAliases = chat.Peer{Kind: chat.Direct, ID: peer.ID}, peer.Aliases
+		msg.Origin.Chat = lastingID(peer)
+	}
+	if sender.ID == "" || msg.Peer.ID == "" {
+		return chat.Inbound{}, errors.New("it does not say who sent it, or where")
+	}
+
+	msg.Text, msg.Mentions = t.showMentions(body.Message, body.Mentions)
+	if edited != nil {
+		msg.ID, msg.Edited = strconv.FormatInt(edited.TargetSentTimestamp, 10), true
+		return msg, nil
+	}
+	msg.Attachments = attachmentsOf(body)
+	if q := body.Quote; q != nil {
+		msg.Quote = &chat.Quote{ID: strconv.FormatInt(q.ID, 10), Sender: address{q.AuthorNumber, q.AuthorUUID}.person("")}
+		msg.Quote.Text, _ = t.showMentions(q.Text, q.Mentions)
+		msg.Quote.Ours = t.isSelf(msg.Quote.Sender) && t.ours(msg.Quote.ID)
+	}
+	return msg, nil
+}
+
+func (t translator) isSelf(p chat.Person) bool { return t.self.Is(p.ID) || t.self.Is(lastingID(p)) }
+
+// showMentions writes out who each placeholder stands for, and returns their ids.
+func (t translator) showMentions(text string, mentions []mention) (shown string, ids []string) {
+	if len(mentions) == 0 {
+		return text, nil
+	}
+	slices.SortStableFunc(mentions, func(a, b mention) int { return cmp.Compare(a.Start, b.Start) })
+	units := utf16.Encode([]rune(text))
+	var out strings.Builder
+	done := 0
+	for _, m := range mentions {
+		person := m.person("")
+		if person.ID == "" {
+			continue
+		}
+		ids = append(ids, person.ID)
+		if m.Start < done || m.Start >= len(units) || units[m.Start] != placeholder {
+			continue
+		}
+		out.WriteString(string(utf16.Decode(units[done:m.Start])))
+		out.WriteString("@" + t.label(person))
+		done = m.Start + 1
+	}
+	return out.String() + string(utf16.Decode(units[done:])), ids
+}
+
+// label leaves the account a number, by which the gateway knows a command meant for it.
+func (t translator) label(p chat.Person) string {
+	if t.isSelf(p) {
+		return t.self.ID
+	}
+	if name := t.nameOf(p.ID); name != "" {
+		return fmt.Sprintf("%.40q", name) // quoted, since these are not the sender's words
+	}
+	return p.ID
+}
+
+func attachmentsOf(body *content) (all []chat.Attachment) {
+	for _, a := range body.Attachments {
+		all = append(all, chat.Attachment{Kind: wire.MediaKind(a.ContentType), MIME: a.ContentType, Name: a.Filename, Size: a.Size, Ref: a.ID})
+	}
+	if s := body.Sticker; s != nil {
+		all = append(all, chat.Attachment{Kind: chat.Sticker, MIME: "image/webp", Ref: fmt.Sprintf(stickerRef, s.PackID, s.StickerID)})
+	}
+	return all
+}
