@@ -25,6 +25,7 @@ import (
 	"pincer/internal/control"
 	"pincer/internal/gateway"
 	"pincer/internal/logging"
+	"pincer/internal/plugins"
 	"pincer/internal/secret"
 )
 
@@ -77,7 +78,8 @@ func (a *app) root() *cobra.Command {
 			}
 			a.understood = true
 			paths, err := config.FindPaths(os.Getenv, a.profile)
-			a.source = config.Source{Paths: paths, Catalog: catalog.All(), LookupEnv: os.LookupEnv}
+			a.source = config.Source{Paths: paths, Plugins: &plugins.Store{Dir: paths.Own("plugins"), Builtin: catalog.All()}, LookupEnv: os.LookupEnv}
+			a.source.Catalog, _ = a.source.Plugins.Catalog() // loading the config reports the problems
 			return err
 		},
 	}
@@ -94,7 +96,7 @@ func (a *app) root() *cobra.Command {
 	root.AddCommand(
 		a.gatewayCommand(), a.dashboardCommand(), a.acpCommand(), a.agentCommand(), a.messageCommand(), a.sessionsCommand(), a.routeCommand(), a.whyCommand(),
 		a.statusCommand(), a.deliveriesCommand(), a.pairingCommand(), a.channelsCommand(), a.usageCommand(), a.cronCommand(), a.healthCommand(), a.configCommand(), a.agentsCommand(), a.onboardCommand(),
-		a.doctorCommand(), a.logsCommand(), a.backupCommand(), a.restoreCommand(),
+		a.doctorCommand(), a.logsCommand(), a.backupCommand(), a.restoreCommand(), a.pluginsCommand(),
 		&cobra.Command{
 			Use: "version", Short: "Print the version", Args: cobra.NoArgs,
 			PersistentPreRun: func(*cobra.Command, []string) { a.understood = true }, // it needs no home directory

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"pincer/internal/channel"
+	"pincer/internal/plugins"
 	"pincer/internal/secret"
 )
 
@@ -53,6 +54,8 @@ type Logging struct {
 type Source struct {
 	Paths   Paths
 	Catalog channel.Catalog
+	// Plugins, if set, is asked for the catalog afresh at each load.
+	Plugins *plugins.Store
 	// LookupEnv reads the process's environment.
 	LookupEnv func(name string) (string, bool)
 	// SkipCommands leaves secrets that come from a program unresolved, for
@@ -96,6 +99,7 @@ type loader struct {
 func (l *loader) build(root *node) *Config {
 	root.get("$schema").ignore()
 	l.loadEnv(root.get("env"))
+	l.loadPlugins(root.peek("channels"))
 	secrets := l.object(root.get("secrets"))
 	l.secretProviders, l.secretDefaults = secrets.get("providers"), secrets.get("defaults")
 	secrets.ignore() // a provider is read only when a reference names it

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"pincer/internal/channel"
+	"pincer/internal/channel/plugin"
 )
 
 // settings reads the adapter's own keys from the channel's block and then the account's.
@@ -13,6 +14,10 @@ func (r accountReader) settings(id string, block, own *node) channel.Settings {
 		return nil
 	}
 	settings := r.platform.NewSettings()
+	if free, ok := settings.(*plugin.Settings); ok {
+		r.pluginSettings(free, block, own)
+		return free
+	}
 	v := reflect.ValueOf(settings).Elem()
 	if id == DefaultAccount {
 		r.decodeEnv(v)

@@ -1,0 +1,140 @@
+package plugin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/sourcegraph/jsonrpc2"
+
+	"pincer/internal/channel"
+	"pincer/internal/channel/wire"
+	"pincer/internal/child"
+)
+
+const (
+	maxLine = 4 << 20
+	// patience is how long a plugin may take to connect, or to answer a ping.
+	patience  = time.Minute
+	pingEvery = 30 * time.Second
+	// farewell is how long it may take to answer shutdown.
+	farewell = time.Second
+)
+
+// Run is the life of one process.
+func (a *adapter) Run(ctx context.Context, host channel.Host) error {
+	if err := os.MkdirAll(a.account.Dir, 0o700); err != nil {
+		return err
+	}
+	life, end := context.WithCancelCause(ctx)
+	defer end(nil)
+	s := &session{adapter: a, host: host, storing: ctx, end: end, allowance: newAllowance(end), connected: make(chan struct{})}
+	process, err := wire.StartChild(a.plugin.command(), slog.New(meteredLog{a.account.Log.Handler(), s.allowance}),
+		fmt.Sprintf("install %s where the gateway's PATH finds it, or mend command in the plugin's manifest", a.plugin.Command[0]))
+	if err != nil {
+		return err
+	}
+	process.Stdout = &meteredOutput{ReadCloser: process.Stdout, allowance: s.allowance}
+	s.mu.Lock() // a request may come before the assignment
+	s.rpc = wire.NewRPC(process, maxLine, jsonrpc2.HandlerWithError(s.handle).SuppressErrClosed())
+	s.mu.Unlock()
+
+	watched := make(chan struct{})
+	go func() {
+		defer close(watched)
+		s.watch(life)
+	}()
+	select {
+	case <-life.Done():
+	case <-s.rpc.Done():
+	}
+	s.close(ctx)
+	<-watched // it may hold a refusal that came just before the end
+	if cause := context.Cause(life); errors.Is(cause, errSilent) {
+		return a.classify(misbehaved(fmt.Errorf("%w; %w", cause, process.Ended())))
+	} else if cause != nil {
+		return a.classify(cause)
+	}
+	return a.classify(misbehaved(process.Ended()))
+}
+
+func (p *Plugin) command() child.Command {
+	program := p.Command[0]
+	if strings.HasPrefix(program, "./") {
+		program = filepath.Join(p.Dir, program)
+	}
+	return child.Command{Path: program, Args: p.Command[1:], Dir: p.Dir}
+}
+
+var errSilent = errors.New("the plugin hangs")
+
+// watch makes the handshake, then checks that the plugin still answers, until either ends.
+func (s *session) watch(ctx context.Context) {
+	within := func(step string, do func(context.Context) bool) bool {
+		overdue := time.AfterFunc(s.patience, func() { s.end(fmt.Errorf("%w: it did not %s within %v", errSilent, step, s.patience)) })
+		defer overdue.Stop()
+		return do(ctx)
+	}
+	if !within("connect", s.connect) {
+		return
+	}
+	for {
+		select {
+		case <-s.rpc.Done():
+			return
+		case <-time.After(s.pingEvery):
+			within("answer a ping", func(ctx context.Context) bool {
+				return s.rpc.Call(ctx, "ping", nil, nil) == nil // a refusal is a sign of life too
+			})
+		}
+	}
+}
+
+// connect sends the settings only to a plugin that speaks this protocol.
+func (s *session) connect(ctx context.Context) bool {
+	var answer any
+	err := s.rpc.Call(ctx, "initialize", map[string]any{"protocol": Protocol}, &answer)
+	if err == nil {
+		fields, _ := answer.(map[string]any)
+		if spoken, _ := fields["protocol"].(float64); spoken != Protocol {
+			s.end(&channel.Error{Kind: channel.Permanent, Err: wrongProtocol(int(spoken)), Remedy: mendPlugin})
+			return false
+		}
+		s.greeted.Store(true)
+		err = s.rpc.Call(ctx, "connect", map[string]any{
+			"account": s.account.ID, "stateDir": s.account.Dir, "sendOnly": s.account.SendOnly, "settings": s.values,
+		}, nil)
+	}
+	if err != nil {
+		if _, refused := errors.AsType[*jsonrpc2.Error](err); refused {
+			s.end(err)
+		}
+		return false
+	}
+	select {
+	case <-s.connected:
+		return true
+	case <-s.rpc.Done():
+		return false
+	}
+}
+
+// close stops the process, politely if the gateway is the one that is leaving,
+// and waits for a request in progress.
+func (s *session) close(ctx context.Context) {
+	if s.live.Swap(nil) != nil && ctx.Err() != nil {
+		overdue := time.AfterFunc(farewell, s.rpc.Close)
+		_ = s.rpc.Call(context.WithoutCancel(ctx), "shutdown", nil, nil) // it is stopped whatever it says
+		overdue.Stop()
+	}
+	s.rpc.Close()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.closed = true
+	s.live.Store(nil)
+}
