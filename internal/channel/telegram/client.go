@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
@@ -17,16 +16,13 @@ import (
 	"time"
 
 	"pincer/internal/channel"
+	"pincer/internal/channel/wire"
 	"pincer/internal/secret"
 )
 
 const (
-	connectTimeout = 15 * time.Second
 	// idleConns lets every chat of a busy gateway keep its connection.
 	idleConns = 512
-	// idleTimeout is under the minute after which servers commonly hang up: a
-	// send that races with their close cannot tell whether it arrived.
-	idleTimeout = 50 * time.Second
 	// maxAnswer has room for a full batch of the largest updates.
 	maxAnswer = 64 << 20
 	// maxPooledBuffer keeps one large answer from pinning its memory.
@@ -47,17 +43,9 @@ type client struct {
 }
 
 func newClient(s *Settings) *client {
-	transport := &http.Transport{
-		Proxy:               http.ProxyFromEnvironment,
-		DialContext:         (&net.Dialer{Timeout: connectTimeout}).DialContext,
-		TLSHandshakeTimeout: connectTimeout,
-		MaxIdleConnsPerHost: idleConns,
-		IdleConnTimeout:     idleTimeout,
-		DisableCompression:  true,
-		ForceAttemptHTTP2:   true,
-		// Without pings, a dead HTTP/2 connection would take every new call.
-		HTTP2: &http.HTTP2Config{SendPingTimeout: pollWait + 5*time.Second},
-	}
+	transport := wire.NewClient().Transport.(*http.Transport)
+	transport.MaxIdleConnsPerHost, transport.DisableCompression = idleConns, true
+	transport.HTTP2.SendPingTimeout = pollWait + 5*time.Second // a quiet poll needs no ping
 	botPath := "/bot" + url.PathEscape(s.token()) + "/"
 	c := &client{
 		transport: transport,
@@ -67,7 +55,7 @@ func newClient(s *Settings) *client {
 	}
 	_, key, _ := strings.Cut(s.token(), ":")
 	c.redactor.Add(secret.Value(s.token()), secret.Value(key), secret.Value(s.webhookSecret()))
-	if proxy := s.proxyURL(); proxy != nil {
+	if proxy, _ := wire.ParseProxy(s.Proxy); proxy != nil { // Validate has checked it
 		transport.Proxy = http.ProxyURL(proxy)
 		password, _ := proxy.User.Password()
 		c.redactor.Add(secret.Value(password))

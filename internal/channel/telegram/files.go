@@ -66,7 +66,7 @@ func (a *adapter) sendFile(ctx context.Context, env envelope, f *chat.File) erro
 	err = a.api.do(ctx, a.api.uploadRequest(how, env, f, mediaType), nil)
 	// Telegram is choosy about pictures, and people can turn off voice messages.
 	refused := refusedWith(err, http.StatusBadRequest)
-	if refused != nil && how != asDocument && refused.says("photo_", "image_", "sticker_", "voice_messages_forbidden") {
+	if refused != nil && how != asDocument && refused.says("photo_", "image_", "sticker_", "voice_messages_forbidden", "restricted receiving of voice") {
 		return a.api.do(ctx, a.api.uploadRequest(asDocument, env, f, mediaType), nil)
 	}
 	return err

@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"strconv"
 	"strings"
 	"time"
 
 	"pincer/internal/channel"
+	"pincer/internal/channel/wire"
 )
 
 const (
@@ -71,7 +71,7 @@ func (c *client) refusal(method string, resp *http.Response, body []byte) error 
 	case http.StatusConflict:
 		failure.Remedy = remedyConflict
 	case http.StatusTooManyRequests:
-		failure.RetryAfter = cmp.Or(time.Duration(refused.Parameters.RetryAfter)*time.Second, retryAfter(resp))
+		failure.RetryAfter = cmp.Or(time.Duration(refused.Parameters.RetryAfter)*time.Second, wire.RetryAfter(resp.Header))
 	case http.StatusBadRequest, http.StatusForbidden, http.StatusRequestEntityTooLarge:
 		failure.Kind = channel.Permanent
 	}
@@ -86,7 +86,7 @@ func foreignAnswer(method string, resp *http.Response) error {
 	failure := &channel.Error{
 		Kind:       channel.Temporary,
 		Err:        fmt.Errorf("%s: HTTP %d %s, not a Bot API answer", method, status, http.StatusText(status)),
-		RetryAfter: retryAfter(resp),
+		RetryAfter: wire.RetryAfter(resp.Header),
 	}
 	switch {
 	case status == http.StatusUnauthorized:
@@ -99,12 +99,4 @@ func foreignAnswer(method string, resp *http.Response) error {
 		failure.Remedy = remedyAPIRoot
 	}
 	return failure
-}
-
-func retryAfter(resp *http.Response) time.Duration {
-	seconds, err := strconv.ParseUint(resp.Header.Get("Retry-After"), 10, 31)
-	if err != nil {
-		return 0
-	}
-	return time.Duration(seconds) * time.Second
 }

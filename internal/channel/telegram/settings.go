@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"net/url"
-	"slices"
 	"strings"
 
 	"pincer/internal/channel"
+	"pincer/internal/channel/wire"
 	"pincer/internal/secret"
 )
 
@@ -53,11 +53,11 @@ func (s *Settings) Validate() error {
 	if s.token() == "" {
 		return errors.New("botToken is missing: set it, tokenFile or TELEGRAM_BOT_TOKEN to the token from @BotFather")
 	}
-	if root := parseURL(s.apiRoot(), "http", "https"); root == nil || root.User != nil || strings.ContainsAny(s.APIRoot, "?#") {
+	if !wire.IsRoot(s.apiRoot()) {
 		return errors.New("apiRoot must be an http or https URL with no user name or query, such as " + defaultAPIRoot)
 	}
-	if s.Proxy != "" && s.proxyURL() == nil {
-		return errors.New("proxy must be an http, https, socks5 or socks5h URL")
+	if _, err := wire.ParseProxy(s.Proxy); err != nil {
+		return err
 	}
 	if s.TimeoutSeconds < 1 {
 		return errors.New("timeoutSeconds must be 1 or more")
@@ -65,8 +65,8 @@ func (s *Settings) Validate() error {
 	if s.WebhookURL == "" {
 		return nil
 	}
-	switch {
-	case parseURL(s.WebhookURL, "http", "https") == nil:
+	switch hook, err := url.Parse(s.WebhookURL); {
+	case err != nil || hook.Hostname() == "" || hook.Scheme != "http" && hook.Scheme != "https":
 		return errors.New("webhookUrl must be the https URL at which Telegram can reach this gateway")
 	case !isWord(s.webhookSecret(), "_-") || len(s.webhookSecret()) > maxSecretLength:
 		return errors.New("webhookSecret is required with webhookUrl: 1 to 256 letters, digits, _ or -")
@@ -101,17 +101,4 @@ func (s *Settings) webhookSecret() string { return strings.TrimSpace(string(s.We
 func (s *Settings) apiRoot() string {
 	root := strings.TrimRight(strings.TrimSpace(s.APIRoot), "/")
 	return cmp.Or(strings.TrimSuffix(root, "/bot"+s.token()), defaultAPIRoot)
-}
-
-func (s *Settings) proxyURL() *url.URL {
-	return parseURL(strings.TrimSpace(string(s.Proxy)), "http", "https", "socks5", "socks5h")
-}
-
-// parseURL returns nil unless text has a host and one of the schemes.
-func parseURL(text string, schemes ...string) *url.URL {
-	u, err := url.Parse(text)
-	if err != nil || u.Hostname() == "" || !slices.Contains(schemes, u.Scheme) {
-		return nil
-	}
-	return u
 }
