@@ -45,6 +45,8 @@ func discordCanLink(address string) bool {
 func discordNeedsBackslash(before, rest string) bool {
 	switch rest[0] {
 	case '*', '`', '\\':
+	case '#', '>', '-':
+		return before == "" && discordStartsBlock(rest)
 	case '~':
 		if !strings.HasSuffix(before, "~") && !strings.HasPrefix(rest, "~~") {
 			return false
@@ -59,4 +61,13 @@ func discordNeedsBackslash(before, rest string) bool {
 	before = before[max(0, len(before)-maxLinkLookBack):]
 	word := before[strings.LastIndexByte(before, ' ')+1:]
 	return !strings.Contains(word, "http://") && !strings.Contains(word, "https://")
+}
+
+// discordStartsBlock reports whether a line would be shown as a heading, a quote or small print.
+func discordStartsBlock(line string) bool {
+	switch marker, _, spaced := strings.Cut(line, " "); marker {
+	case "#", "##", "###", "-#", ">", ">>>":
+		return spaced
+	}
+	return false
 }

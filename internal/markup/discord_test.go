@@ -66,3 +66,10 @@ func TestDiscordPartsFitAndKeepTheirWords(t *testing.T) {
 		}
 	})
 }
+
+func TestDiscordLiteralLinesStartNoBlocks(t *testing.T) {
+	const text, want = "# a # b\n>>> 1 > 0\n-# c\n- d\n#general", "\\# a # b\n\\>>> 1 > 0\n\\-# c\n- d\n#general"
+	if got := Literal(text, Format{Dialect: Discord, Limit: 2000}); len(got) != 1 || got[0].Text != want {
+		t.Errorf("sent as %q, want %q", got, want)
+	}
+}

@@ -31,9 +31,17 @@ const (
 
 // The error codes that get an answer of their own.
 const (
+	codeSlowMode           = 20016
+	codeChannelBusy        = 20028
+	codeOpeningTooFast     = 40003
+	codeSendingSuspended   = 40004
+	codeResourceLimited    = 40062
+	codeBlockedAtEdge      = 40333
 	codeMissingAccess      = 50001
 	codeCannotMessageUser  = 50007
 	codeMissingPermissions = 50013
+	codeNoMutualGuild      = 50278
+	codeOverloaded         = 130000
 	codeCannotQuote        = 160002
 )
 
@@ -61,8 +69,8 @@ type client struct {
 }
 
 func newClient(s *Settings) *client {
-	c := &client{http: wire.NewClient(), root: s.root().String() + apiVersion, token: s.token()}
-	if proxy := s.proxy(); proxy != nil {
+	c := &client{http: wire.NewClient(), root: s.root() + apiVersion, token: s.token()}
+	if proxy, _ := wire.ParseProxy(s.Proxy); proxy != nil { // Validate has checked it
 		c.http.Transport.(*http.Transport).Proxy = http.ProxyURL(proxy)
 	}
 	return c
@@ -151,6 +159,15 @@ type apiError struct {
 
 func (e *apiError) Error() string { return fmt.Sprintf("%s (%d)", e.Message, e.Code) }
 
+// passes reports whether waiting cures the refusal, whatever status it came with.
+func (e *apiError) passes() bool {
+	switch e.Code {
+	case codeSlowMode, codeChannelBusy, codeOpeningTooFast, codeSendingSuspended, codeResourceLimited, codeBlockedAtEdge, codeOverloaded:
+		return true
+	}
+	return false
+}
+
 func refusedWith(err error, code int) bool {
 	refused, ok := errors.AsType[*apiError](err)
 	return ok && refused.Code == code
@@ -175,7 +192,7 @@ func (c *client) refusal(r route, resp *http.Response, body []byte) error {
 		if refused.Global || foreign {
 			c.limits.pauseAll(failure.RetryAfter)
 		}
-	case status >= http.StatusInternalServerError:
+	case status >= http.StatusInternalServerError, refused.passes():
 	case status == http.StatusRequestEntityTooLarge:
 		failure.Kind, failure.Remedy = channel.Permanent, "The file is larger than Discord accepts in this chat."
 	case foreign:
@@ -184,7 +201,7 @@ func (c *client) refusal(r route, resp *http.Response, body []byte) error {
 		failure.Kind, failure.Remedy = channel.Unauthorized, remedyToken
 	case refused.Code == codeMissingAccess, refused.Code == codeMissingPermissions:
 		failure.Kind, failure.Remedy = channel.Permanent, "Let the bot view the channel, and send messages and attach files in it and its threads."
-	case refused.Code == codeCannotMessageUser:
+	case refused.Code == codeCannotMessageUser, refused.Code == codeNoMutualGuild:
 		failure.Kind, failure.Remedy = channel.Permanent, "The person must share a server with the bot, and allow direct messages from it."
 	default:
 		failure.Kind = channel.Permanent

@@ -17,6 +17,7 @@ const (
 	// commandPatience leaves a second of the three within which Discord wants a response.
 	commandPatience = 2 * time.Second
 	noAnswerYet     = "Received. If there is an answer, it will appear in this chat."
+	respondPattern  = "POST /interactions/%s/%s/callback"
 
 	commandInteraction = 2
 	slashCommand       = 1
@@ -25,11 +26,19 @@ const (
 	maxDescription     = 100
 )
 
+// Where a command is used. Someone who adds the application to their own account
+// can use its commands in their chats with other people, who would see the response.
+const (
+	inGuild    = 0
+	inBotsChat = 1
+)
+
 type commandSpec struct {
 	Type        int           `json:"type"`
 	Name        string        `json:"name"`
 	Description string        `json:"description"`
 	Options     []commandSpec `json:"options,omitempty"`
+	Contexts    []int         `json:"contexts,omitempty"`
 }
 
 // registerCommands adds those that the application lacks, one by one: setting
@@ -43,7 +52,7 @@ func (a *adapter) registerCommands(ctx context.Context, application snowflake) e
 		if slices.ContainsFunc(present, func(p commandSpec) bool { return p.Type == slashCommand && p.Name == c.Name }) {
 			continue
 		}
-		spec := commandSpec{Type: slashCommand, Name: c.Name, Description: fmt.Sprintf("%.*s", maxDescription, c.Summary)}
+		spec := commandSpec{Type: slashCommand, Name: c.Name, Description: fmt.Sprintf("%.*s", maxDescription, c.Summary), Contexts: []int{inGuild, inBotsChat}}
 		if c.Argument != "" {
 			spec.Options = []commandSpec{{Type: stringOption, Name: "text", Description: fmt.Sprintf("%.*s", maxDescription, c.Argument)}}
 		}
@@ -69,6 +78,7 @@ func (bot *identity) command(i *interaction, ours []channel.Command) (chat.Inbou
 			msg.Text += fmt.Sprint(" ", option.Value)
 		}
 	}
+	ok = ok && (i.Context == inGuild || i.Context == inBotsChat)
 	return msg, ok && sender.ID != 0 && i.Type == commandInteraction && i.Data.Type == slashCommand &&
 		slices.ContainsFunc(ours, func(c channel.Command) bool { return c.Name == i.Data.Name })
 }
@@ -127,7 +137,7 @@ func (a *adapter) answerCommand(ctx context.Context, msg chat.Outbound) bool {
 }
 
 func (a *adapter) respond(ctx context.Context, i *interaction, w wording) bool {
-	err := a.api.call(ctx, routeOf("POST /interactions/%s/%s/callback", i.ID, url.PathEscape(i.Token)), struct {
+	err := a.api.call(ctx, routeOf(respondPattern, i.ID, url.PathEscape(i.Token)), struct {
 		Type int     `json:"type"`
 		Data wording `json:"data"`
 	}{messageResponse, w}, nil)

@@ -74,7 +74,7 @@ var errLinkExpired = errors.New("download a file: it is gone, or its link has ex
 
 // mayFetch keeps a link in a message from making the gateway call any other host.
 func (s *Settings) mayFetch(link *url.URL) bool {
-	root := s.root()
+	root, _ := url.Parse(s.root()) // Validate has checked it
 	return link.User == nil && (link.Scheme == root.Scheme && link.Host == root.Host ||
 		link.Scheme == "https" && (link.Host == "cdn.discordapp.com" || link.Host == "media.discordapp.net"))
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"pincer/internal/channel/wire"
 	"pincer/internal/chat"
 )
 
@@ -85,12 +86,8 @@ func (bot *identity) content(m *message) (string, []chat.Attachment) {
 	}
 	var attachments []chat.Attachment
 	for _, u := range uploads {
-		kind := chat.Document
-		if family, _, _ := strings.Cut(u.MIME, "/"); family == "image" || family == "video" || family == "audio" {
-			kind = chat.MediaKind(family)
-		}
 		attachments = append(attachments, chat.Attachment{
-			Kind: kind, MIME: u.MIME, Name: u.Name, Size: u.Size, Ref: fmt.Sprintf(refFormat, m.Room, m.ID, u.URL),
+			Kind: wire.MediaKind(u.MIME), MIME: u.MIME, Name: u.Name, Size: u.Size, Ref: fmt.Sprintf(refFormat, m.Room, m.ID, u.URL),
 		})
 	}
 	return strings.Join(lines, "\n"), attachments

@@ -57,7 +57,7 @@ func (l *limits) wait(ctx context.Context, r route) error {
 func (l *limits) take(r route) time.Duration {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if pause := time.Until(l.global); pause > 0 {
+	if pause := time.Until(l.global); pause > 0 && r.pattern != respondPattern { // Discord exempts responses
 		return pause
 	}
 	key := bucketKey{l.names[r.pattern], r.major()}
@@ -93,7 +93,9 @@ func (l *limits) learn(r route, header http.Header) {
 func (l *limits) pauseAll(pause time.Duration) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.global = time.Now().Add(pause)
+	if until := time.Now().Add(pause); until.After(l.global) {
+		l.global = until
+	}
 }
 
 // seconds reads a decimal number, and believes none over a day.

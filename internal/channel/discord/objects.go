@@ -103,7 +103,9 @@ type interaction struct {
 	Room   room      `json:"channel"`
 	Member member    `json:"member"` // in a guild
 	User   user      `json:"user"`   // elsewhere
-	Data   struct {
+	// Context tells the bot's own direct chat from one between other people.
+	Context int `json:"context"`
+	Data    struct {
 		Type    int    `json:"type"`
 		Name    string `json:"name"`
 		Options []struct {

@@ -152,3 +152,32 @@ func TestUnansweredSlashCommandGetsAPrivateNotice(t *testing.T) {
 		t.Errorf("sent %+v, then %+v", notice, answer)
 	}
 }
+
+func TestSlashCommandInAChatBetweenOtherPeopleIsIgnored(t *testing.T) {
+	for context, want := range map[string]bool{"1": true, "2": false} {
+		i := contentOf[interaction](frame{Data: []byte(`{"id":"9","type":2,"channel":{"id":"8","type":1},"user":{"id":"111"},
+			"data":{"type":1,"name":"status"},"context":` + context + `}`)})
+		if _, got := new(identity).command(i, []channel.Command{{Name: "status"}}); got != want {
+			t.Errorf("in context %s, taken is %v", context, got)
+		}
+	}
+}
+
+func TestRefusalThatPassesIsTriedAgain(t *testing.T) {
+	f := newFixture(t)
+	for code, kind := range map[int]channel.Failure{40003: channel.Temporary, 40004: channel.Temporary, 40333: channel.Temporary, 50278: channel.Permanent} {
+		f.FailNext(discordtest.CreateMessage, discordtest.Failure{Status: http.StatusForbidden, Code: code, Message: "Refused"})
+		if failure := wantKind(t, f.open().Send(t.Context(), f.toGeneral("one")), kind); kind == channel.Permanent && failure.Remedy == "" {
+			t.Errorf("%d has no remedy", code)
+		}
+	}
+}
+
+func TestGlobalLimitIsNeverShortenedAndSparesResponses(t *testing.T) {
+	var l limits
+	l.pauseAll(time.Hour)
+	l.pauseAll(0)
+	if send, respond := l.take(routeOf("POST /channels/%s/messages", 1)), l.take(routeOf(respondPattern, 1, "token")); send <= 0 || respond > 0 {
+		t.Errorf("a send waits %v and a response %v", send, respond)
+	}
+}

@@ -2,11 +2,10 @@ package discord
 
 import (
 	"errors"
-	"net/url"
-	"slices"
 	"strings"
 
 	"pincer/internal/channel"
+	"pincer/internal/channel/wire"
 	"pincer/internal/secret"
 )
 
@@ -37,17 +36,16 @@ func NewSettings() *Settings {
 
 // Validate implements channel.Settings. Its errors quote no value, since any may hold a credential.
 func (s *Settings) Validate() error {
-	switch root := s.root(); {
+	switch {
 	case s.token() == "":
 		return errors.New("token is missing: set it or DISCORD_BOT_TOKEN to the token on the Bot page of the Discord Developer Portal")
 	case strings.ContainsFunc(s.token(), func(r rune) bool { return r <= ' ' || r > '~' }):
 		return errors.New("token holds a space or a character that no token has: copy it again from the Discord Developer Portal")
-	case root == nil || root.User != nil || strings.ContainsAny(s.APIRoot, "?#"):
+	case !wire.IsRoot(s.root()):
 		return errors.New("apiRoot must be an http or https URL with no user name or query, such as " + defaultAPIRoot)
-	case s.Proxy != "" && s.proxy() == nil:
-		return errors.New("proxy must be an http, https, socks5 or socks5h URL")
 	}
-	return nil
+	_, err := wire.ParseProxy(s.Proxy)
+	return err
 }
 
 // Identity implements channel.Settings.
@@ -65,17 +63,6 @@ func (s *Settings) token() string {
 	return strings.TrimPrefix(strings.TrimSpace(string(s.Token)), "Bot ")
 }
 
-func (s *Settings) root() *url.URL {
-	return urlWith(strings.TrimSuffix(strings.TrimRight(s.APIRoot, "/ "), apiVersion), "http", "https")
-}
-
-func (s *Settings) proxy() *url.URL {
-	return urlWith(string(s.Proxy), "http", "https", "socks5", "socks5h")
-}
-
-func urlWith(text string, schemes ...string) *url.URL {
-	if u, err := url.Parse(strings.TrimSpace(text)); err == nil && u.Hostname() != "" && slices.Contains(schemes, u.Scheme) {
-		return u
-	}
-	return nil
+func (s *Settings) root() string {
+	return strings.TrimSuffix(strings.TrimRight(strings.TrimSpace(s.APIRoot), "/"), apiVersion)
 }
