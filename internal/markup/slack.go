@@ -1,11 +1,14 @@
 package markup
 
-import "strings"
+import (
+	"strings"
+	"unicode/utf8"
+)
 
 // Slack reads every mention and broadcast from between angle brackets. Escaping
 // them, and linking to web and mail addresses only, keeps text from pinging anyone.
 var slackMrkdwn = syntax{
-	width:   func(rune) int { return 1 },
+	width:   utf8.RuneLen, // the limit on an edit counts bytes, though documented as characters
 	tags:    slackTags,
 	escape:  escapeHTML,
 	canLink: func(url string) bool { return telegramCanLink(url) && !strings.ContainsAny(url, `|"`) },

@@ -4,7 +4,6 @@ import (
 	"regexp"
 	"strings"
 	"testing"
-	"unicode/utf8"
 
 	"pgregory.net/rapid"
 )
@@ -28,12 +27,12 @@ func TestSlack(t *testing.T) {
 func TestSlackTextOpensNothingButLinks(t *testing.T) {
 	webLink := regexp.MustCompile(`<(?i:https?|mailto):[^<>|]+\|[^<>]+>`)
 	pieces := rapid.SampledFrom([]string{
-		"<", ">", "!channel", "@U1", "<!here>", "&lt;", "&#60;", "|", "[", "](", ")", "[a](https://x.org/", "`", "```", "*", "\\", "\n", " ",
+		"<", ">", "!channel", "@U1", "<!here>", "&lt;", "&#60;", "|", "[", "](", ")", "[a](https://x.org/", "`", "```", "*", "\\", "\n", " ", "語",
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		markdown, limit := strings.Join(rapid.SliceOf(pieces).Draw(t, "pieces"), ""), rapid.IntRange(minLimit, 80).Draw(t, "limit")
 		for _, part := range Render(markdown, Format{Slack, limit}) {
-			if strings.Contains(webLink.ReplaceAllString(part.Text, ""), "<") || utf8.RuneCountInString(part.Text) > limit {
+			if strings.Contains(webLink.ReplaceAllString(part.Text, ""), "<") || len(part.Text) > limit {
 				t.Fatalf("%q gave %q", markdown, part.Text)
 			}
 		}

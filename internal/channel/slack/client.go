@@ -51,8 +51,12 @@ func (c *client) trusts(address string) bool {
 		return false
 	}
 	scheme := strings.Replace(u.Scheme, "ws", "http", 1)
-	return scheme == c.root.Scheme && u.Host == c.root.Host || scheme == "https" && slices.ContainsFunc(
-		[]string{".slack.com", ".slack-edge.com", ".slack-files.com"}, func(domain string) bool { return strings.HasSuffix("."+u.Host, domain) })
+	domains := []string{".slack.com", ".slack-edge.com", ".slack-files.com"}
+	if c.root.Host == "slack-gov.com" {
+		domains = []string{".slack-gov.com", ".slack-files-gov.com"}
+	}
+	return scheme == c.root.Scheme && u.Host == c.root.Host ||
+		scheme == "https" && slices.ContainsFunc(domains, func(domain string) bool { return strings.HasSuffix("."+u.Host, domain) })
 }
 
 // call decodes the answer into result, unless that is nil.

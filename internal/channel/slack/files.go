@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"pincer/internal/channel"
+	"pincer/internal/channel/wire"
 	"pincer/internal/chat"
 )
 
@@ -28,12 +29,7 @@ type file struct {
 func attachments(files []file) []chat.Attachment {
 	var found []chat.Attachment
 	for _, f := range files {
-		major, _, _ := strings.Cut(f.MIME, "/")
-		kind := chat.MediaKind(major)
-		if kind != chat.Image && kind != chat.Video && kind != chat.Audio {
-			kind = chat.Document
-		}
-		found = append(found, chat.Attachment{Kind: kind, MIME: f.MIME, Name: f.Name, Size: f.Size, Ref: f.ID})
+		found = append(found, chat.Attachment{Kind: wire.MediaKind(f.MIME), MIME: f.MIME, Name: f.Name, Size: f.Size, Ref: f.ID})
 	}
 	return found
 }

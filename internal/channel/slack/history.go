@@ -1,6 +1,7 @@
 package slack
 
 import (
+	"cmp"
 	"context"
 	"net/url"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"pincer/internal/backoff"
 	"pincer/internal/channel"
 	"pincer/internal/chat"
 )
@@ -16,6 +18,8 @@ const (
 	// catchUpWindow must be shorter than the gateway remembers what it has seen.
 	catchUpWindow = 24 * time.Hour
 	maxMissed     = 200
+	// catchUpPause is the wait after a failed read, unless Slack names one.
+	catchUpPause = 30 * time.Second
 )
 
 type history struct {
@@ -23,38 +27,51 @@ type history struct {
 	More     bool    `json:"has_more"`
 }
 
+// catchUpAll goes on until every chat has been read, or has been refused for good.
 func (s *session) catchUpAll(ctx context.Context) error {
-	s.catchingUp.Lock()
-	behind := slices.Clone(s.behind)
-	s.catchingUp.Unlock()
-	for _, m := range behind {
-		if err := s.catchUp(ctx, m.At); err != nil {
-			return err
+	for {
+		s.catchingUp.Lock()
+		behind, notBefore := slices.Clone(s.behind), s.notBefore
+		s.catchingUp.Unlock()
+		if len(behind) == 0 || !backoff.Sleep(ctx, time.Until(notBefore)) {
+			return nil
+		}
+		for _, m := range behind {
+			if _, err := s.catchUp(ctx, m.At); err != nil {
+				return err
+			}
 		}
 	}
-	return nil
 }
 
 // catchUp delivers what a chat has missed, once in a session. Slack itself
-// gives up on an event after a few minutes.
-func (s *session) catchUp(ctx context.Context, at chat.Address) error {
+// gives up on an event after a few minutes. It reports false while the history is still owed.
+func (s *session) catchUp(ctx context.Context, at chat.Address) (done bool, err error) {
 	s.catchingUp.Lock()
 	defer s.catchingUp.Unlock()
 	i := slices.IndexFunc(s.behind, func(m mark) bool { return m.At == at })
-	if i < 0 {
-		return nil
+	if i < 0 || time.Now().Before(s.notBefore) {
+		return i < 0, nil
 	}
-	missed, err := s.missed(ctx, s.behind[i])
+	since := s.behind[i]
+	missed, err := s.missed(ctx, since)
 	if ctx.Err() != nil {
-		return ctx.Err()
+		return false, ctx.Err()
 	} else if err != nil {
-		s.account.Log.Warn("messages sent while the gateway was away could not be read", "chat", at.Chat, "error", err, "remedy", channel.Classify(err).Remedy)
+		failure := channel.Classify(err)
+		s.account.Log.Warn("messages sent while the gateway was away could not be read", "chat", at.Chat, "error", err, "remedy", failure.Remedy)
+		if failure.Kind != channel.Permanent {
+			s.notBefore = time.Now().Add(cmp.Or(failure.RetryAfter, catchUpPause))
+			s.behind = append(slices.Delete(s.behind, i, i+1), since) // so that it holds up no other
+			return false, nil
+		}
 	}
 	if err := s.receive(ctx, missed); err != nil {
-		return err
+		return false, err
 	}
+	s.marks.advance(missed)
 	s.behind = slices.Delete(s.behind, i, i+1)
-	return nil
+	return true, nil
 }
 
 func (s *session) missed(ctx context.Context, since mark) ([]chat.Inbound, error) {
@@ -79,6 +96,9 @@ func (s *session) missed(ctx context.Context, since mark) ([]chat.Inbound, error
 		}
 		// The first wording was never seen, so this one is no edit.
 		e.Channel, e.Edited.TS = since.At.Chat, ""
+		if since.Group {
+			e.ChannelType = "mpim"
+		}
 		if msg, ok := s.reader(ctx, s.me).inbound(&e, since.Team); ok {
 			msgs = append(msgs, msg)
 		}

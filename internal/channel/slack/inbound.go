@@ -77,6 +77,10 @@ func (r reader) inbound(e *event, team string) (chat.Inbound, bool) {
 	if !isID(e.Channel, roomKinds+directKinds) || !isTimestamp(e.TS) || e.User == "" && e.Bot == "" {
 		return chat.Inbound{}, false
 	}
+	// A mention does not say whether it is in a group DM, which has rules of its own. Its message event does.
+	if e.Type == "app_mention" && isID(e.Channel, roomKinds) && r.room(e.Channel) == (room{}) {
+		return chat.Inbound{}, false
+	}
 	msg := r.facts(e, team)
 	return msg, msg.Text != "" || len(msg.Attachments) > 0
 }
@@ -131,7 +135,7 @@ func (r reader) author(e *event) chat.Person {
 	return chat.Person{
 		ID:   strings.ToLower(cmp.Or(e.User, e.Bot)),
 		Name: cmp.Or(r.name(e.User), e.BotName),
-		Bot:  e.Bot != "" || e.Subtype == "bot_message" || e.User == "USLACKBOT",
+		Bot:  e.Bot != "" || e.Subtype == "bot_message" || e.User == "USLACKBOT" || e.User == "USLACK",
 	}
 }
 

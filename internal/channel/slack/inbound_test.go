@@ -71,6 +71,8 @@ func TestAuthors(t *testing.T) {
 	want(t, []any{msg.Sender, msg.Echo, msg.Text}, []any{chat.Person{ID: "b7", Name: "CI", Bot: true}, false, "build failed"})
 	msg, _ = read(`"bot_id":"B0ME","text":"ours"`)
 	want(t, msg.Echo, true)
+	msg, _ = read(`"user":"USLACK","text":"You have been removed from #general"`)
+	want(t, msg.Sender.Bot, true)
 	msg, _ = read(`"user":"U1","text":"thanks","thread_ts":"4.0","parent_user_id":"U0ME"`)
 	want(t, msg.Quote.Ours, true)
 	msg, _ = read(`"user":"U1","text":"look","attachments":[{"is_share":true,"text":"<@U0ME>\nhi"}]`)

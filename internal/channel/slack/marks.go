@@ -26,6 +26,8 @@ type mark struct {
 	At   chat.Address `json:"at"`
 	Team string       `json:"team"`
 	TS   string       `json:"ts"`
+	// Group marks a group DM, which its history does not.
+	Group bool `json:"group,omitempty"`
 }
 
 // marks are where a catch-up starts.
@@ -61,7 +63,7 @@ func (m *marks) advance(msgs []chat.Inbound) {
 		if msg.Edited || msg.ID == "" {
 			continue
 		}
-		next := mark{At: chat.Address{Chat: msg.Origin.Chat, Thread: msg.Origin.Thread}, Team: msg.Team, TS: msg.ID}
+		next := mark{At: chat.Address{Chat: msg.Origin.Chat, Thread: msg.Origin.Thread}, Team: msg.Team, TS: msg.ID, Group: msg.Peer.Kind == chat.Group}
 		if old := slices.IndexFunc(m.list, func(old mark) bool { return old.At == next.At }); old >= 0 {
 			next.TS = max(next.TS, m.list[old].TS)
 			m.list = slices.Delete(m.list, old, old+1)

@@ -188,3 +188,39 @@ func TestHTTPChallengeAndCommand(t *testing.T) {
 	msg := f.host.Next()
 	want(t, []any{msg.Text, msg.Origin.Chat, msg.Mentions}, []any{"/new", general.ID, []string{"u0crab"}})
 }
+
+// stopAfter leaves the fixture stopped, with a mark in the room.
+func (f *fixture) stopAfter(in slacktest.Room) *fixture {
+	message, _ := f.start().slack.Write(slacktest.Message{From: ada, In: in, Text: "heard"})
+	f.slack.WaitAck(f.slack.Emit(message))
+	f.host.Next()
+	_ = f.conn.Stop()
+	return f
+}
+
+func TestThrottledHistoryIsReadLater(t *testing.T) {
+	f := newFixture(t).stopAfter(general)
+	f.unheard(general, "", "missed")
+	f.slack.FailNext("conversations.history", slacktest.Failure{Code: "ratelimited", RetryAfter: time.Second})
+	want(t, f.start().host.Next().Text, "missed")
+}
+
+func TestOwedHistoryNeitherHoldsUpNewMessagesNorIsForgotten(t *testing.T) {
+	f := newFixture(t).stopAfter(general)
+	f.unheard(general, "", "missed")
+	f.slack.FailNext("conversations.history", slacktest.Failure{Code: "ratelimited", RetryAfter: time.Hour})
+	want(t, f.stopAfter(general).start().host.Next().Text, "missed")
+}
+
+func TestGroupDMIsNoChannelWhenItCannotBeLookedUp(t *testing.T) {
+	few := slacktest.Room{ID: "C0FEW", Group: true}
+	f := newFixture(t).stopAfter(few)
+	f.unheard(few, "", "missed")
+	f.slack.FailNext("conversations.info", slacktest.Failure{Code: "ratelimited"})
+	want(t, f.start().host.Next().Peer.Kind, chat.Group)
+
+	message, mention := f.slack.Write(slacktest.Message{From: ada, In: few, Text: slacktest.Mention})
+	f.slack.Emit(mention)
+	f.slack.Emit(message)
+	want(t, f.host.Next().Peer.Kind, chat.Group)
+}

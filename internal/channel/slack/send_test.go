@@ -10,6 +10,7 @@ import (
 	"pincer/internal/channel"
 	"pincer/internal/channel/slack/slacktest"
 	"pincer/internal/chat"
+	"pincer/internal/markup"
 )
 
 func TestReplyStartsAThreadButNeverLeavesOne(t *testing.T) {
@@ -101,6 +102,22 @@ func TestTrustedAddresses(t *testing.T) {
 		if api.trusts(address) != trusted {
 			t.Errorf("trusts(%q) is %v", address, !trusted)
 		}
+	}
+}
+
+func TestGovSlackTrustsOnlyItsOwnHosts(t *testing.T) {
+	gov, commercial := newClient(&Settings{APIRoot: "https://slack-gov.com/api"}), newClient(NewSettings())
+	const govFile, file = "https://files.slack-gov.com/a", "https://files.slack.com/a"
+	want(t, []bool{gov.trusts(govFile), gov.trusts(file), commercial.trusts(govFile)}, []bool{true, false, false})
+}
+
+func TestEveryPartOfALongReplyFitsAnEdit(t *testing.T) {
+	f := newFixture(t).start()
+	to := chat.Address{Chat: ada.ID}
+	id, err := f.Post(t.Context(), chat.Outbound{To: to, Text: "draft"})
+	must(t, err)
+	for _, part := range markup.Render(strings.Repeat("語", 3000), Descriptor.Format) {
+		must(t, f.Edit(t.Context(), id, chat.Outbound{To: to, Text: part.Text}))
 	}
 }
 

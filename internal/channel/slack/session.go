@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -26,7 +27,8 @@ type session struct {
 	marks *marks
 
 	catchingUp sync.Mutex
-	behind     []mark // chats whose history has not been read yet
+	behind     []mark    // chats whose history has not been read yet
+	notBefore  time.Time // when history may be asked for again
 }
 
 // connected must be called once events can arrive, so that none falls between
@@ -113,14 +115,21 @@ func (s *session) fromCommand(ctx context.Context, c command) (chat.Inbound, *no
 }
 
 // deliver hands new messages to the host, after any that their chats have
-// missed. They may be acknowledged if it returns nil.
+// missed, if those can be read now. They may be acknowledged if it returns nil.
 func (s *session) deliver(ctx context.Context, msgs ...chat.Inbound) error {
+	var upToDate []chat.Inbound // a mark must not pass messages that are still owed
 	for i := range msgs {
-		if err := s.catchUp(ctx, msgs[i].Origin); err != nil {
+		if done, err := s.catchUp(ctx, msgs[i].Origin); err != nil {
 			return err
+		} else if done {
+			upToDate = append(upToDate, msgs[i])
 		}
 	}
-	return s.receive(ctx, msgs)
+	if err := s.receive(ctx, msgs); err != nil {
+		return err
+	}
+	s.marks.advance(upToDate)
+	return nil
 }
 
 func (s *session) receive(ctx context.Context, msgs []chat.Inbound) error {
@@ -130,6 +139,5 @@ func (s *session) receive(ctx context.Context, msgs []chat.Inbound) error {
 	if err := s.host.Receive(ctx, msgs...); err != nil {
 		return fmt.Errorf("store incoming messages: %w", err)
 	}
-	s.marks.advance(msgs)
 	return nil
 }

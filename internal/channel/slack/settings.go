@@ -2,10 +2,10 @@ package slack
 
 import (
 	"errors"
-	"net/url"
 	"strings"
 
 	"pincer/internal/channel"
+	"pincer/internal/channel/wire"
 	"pincer/internal/secret"
 )
 
@@ -46,7 +46,6 @@ func NewSettings() *Settings {
 
 // Validate implements channel.Settings.
 func (s *Settings) Validate() error {
-	root, err := url.Parse(s.APIRoot)
 	switch {
 	case s.Mode != socketMode && s.Mode != httpMode:
 		return errors.New(`mode must be "socket" or "http"`)
@@ -58,7 +57,7 @@ func (s *Settings) Validate() error {
 		return errors.New(`signingSecret is required with mode "http": copy it from the app's Basic Information page`)
 	case !strings.HasPrefix(s.WebhookPath, "/"):
 		return errors.New("webhookPath must start with /")
-	case err != nil || root.Scheme != "http" && root.Scheme != "https" || root.Host == "" || root.User != nil || strings.ContainsAny(s.APIRoot, "?#"):
+	case !wire.IsRoot(s.APIRoot):
 		return errors.New("apiRoot must be an http or https URL with no user name or query, such as " + defaultAPIRoot)
 	}
 	return nil

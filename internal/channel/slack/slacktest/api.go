@@ -112,7 +112,7 @@ func (s *Server) callLocked(method string, p url.Values, answer Object) string {
 
 func (s *Server) callInRoomLocked(method string, room Room, p url.Values, answer Object) string {
 	sent := Sent{Method: method, Room: room.ID, Thread: p.Get("thread_ts"), TS: p.Get("ts") + p.Get("timestamp"), Text: p.Get("text") + p.Get("name"), Params: p}
-	if utf8.RuneCountInString(sent.Text) > 4000 {
+	if utf8.RuneCountInString(sent.Text) > 4000 || method == "chat.update" && len(sent.Text) > 4000 {
 		return "msg_too_long"
 	}
 	switch method {
