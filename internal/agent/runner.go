@@ -166,7 +166,7 @@ func (r *Runner) try(ctx context.Context, call Call, ref string) (Answer, error)
 			req.Messages[i].Images = nil
 		}
 	}
-	response, err := r.clients[m.Provider.API].Complete(ctx, req, watch(call.Progress))
+	response, err := complete(ctx, r.clients[m.Provider.API], req, watch(call.Progress))
 	if err != nil {
 		return Answer{}, err
 	}
@@ -176,6 +176,29 @@ func (r *Runner) try(ctx context.Context, call Call, ref string) (Answer, error)
 	call.Meter.Add(m.Ref(), response.Usage)
 	response.Text = withoutReasoning(response.Text)
 	return Answer{response, m}, nil
+}
+
+// maxAnswer is several times what any model can write in one call.
+const maxAnswer = 4 << 20
+
+var errRunaway = errors.New("the model wrote over 4 MiB without ending its answer; set the model's maxTokens")
+
+// complete cuts off a model that does not stop, before its answer fills the memory.
+func complete(ctx context.Context, client model.Client, req model.Request, stream func(model.Delta)) (model.Response, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	size := 0
+	response, err := client.Complete(ctx, req, func(d model.Delta) {
+		if size += len(d.Text); size > maxAnswer {
+			cancel()
+		} else {
+			stream(d)
+		}
+	})
+	if max(size, len(response.Text)) > maxAnswer {
+		return model.Response{}, errRunaway
+	}
+	return response, err
 }
 
 // Overflowed reports whether err says that a request was too long for its model.

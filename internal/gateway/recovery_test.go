@@ -1,6 +1,7 @@
 package gateway_test
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -137,5 +138,19 @@ func TestABacklogOfManySessionsBeginsAFewHundredTurnsAtATime(t *testing.T) {
 		r.equal(r.platform.takeTyping(), 260)
 		r.pass(2 * time.Minute)
 		r.equal(len(r.sent()), len(backlog))
+	})
+}
+
+func TestAModelThatNeverStopsIsCutOff(t *testing.T) {
+	run(t, "", func(r *rig) {
+		r.model.follow(func(ctx context.Context, _ int, _ model.Request, stream func(model.Delta)) (model.Response, error) {
+			for ctx.Err() == nil {
+				stream(model.Delta{Text: strings.Repeat("again ", 100_000)})
+			}
+			return model.Response{}, ctx.Err()
+		})
+		r.receive(dm("ann", "hello"))
+		r.wantSent("ann: " + apology)
+		r.contains(r.log.String(), "over 4 MiB")
 	})
 }
