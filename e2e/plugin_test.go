@@ -119,3 +119,14 @@ func TestPluginThatCrashesShowsInStatusWhileOtherChannelsCarryOn(t *testing.T) {
 	wantContains(t, status, "exit status 3", "pincer plugins install --force")
 	wantLacks(t, status+gw.log()+h.run("config", "get", "channels.reef"), key)
 }
+
+func TestAPluginsAccountStaysOutOfOpenClawsFileAndOfBareOwnerIDs(t *testing.T) {
+	h := newHome(t)
+	h.installMaildrop()
+	h.set(object{"commands.ownerAllowFrom": list{"ada"}})
+	h.run("channels", "add", "--channel", "maildrop", "--set", "settings.dir="+h.dir, "--set", `allowFrom=["ada"]`)
+	config, err := os.ReadFile(h.configPath())
+	must(t, err)
+	wantLacks(t, string(config), "maildrop")
+	h.json("route", "--channel", "maildrop", "--peer", "direct:ada", "--sender", "ada").want(object{"admitted": true, "owner": false})
+}

@@ -26,6 +26,8 @@ type Descriptor struct {
 	// ParseTarget reads an outbound target, less any prefix, into Chat and Thread.
 	ParseTarget func(target string) (chat.Address, error)
 
+	// Plugin is set for a channel that was installed rather than built in.
+	Plugin bool
 	// Topics is set where a group's thread is a peer of its own, "<id>:topic:<n>".
 	Topics bool
 	// ExactGroupIDs is set where letter case tells two groups apart.

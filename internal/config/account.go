@@ -222,7 +222,10 @@ func (r accountReader) readCommands(a *Account) {
 		a.Owners = r.readShared(owners)
 	}
 	if lists := commands.get("allowFrom"); lists != nil {
-		a.Commanders = cmp.Or(r.readShared(cmp.Or(lists.get(a.Platform.ID), lists.get(Wildcard))), &Senders{Path: lists.path})
+		a.Commanders = cmp.Or(r.read(lists.get(a.Platform.ID)), &Senders{Path: lists.path})
+		if lists.get(a.Platform.ID) == nil {
+			a.Commanders = cmp.Or(r.readShared(lists.get(Wildcard)), a.Commanders)
+		}
 	}
 	r.guardCommands(a, commands)
 }

@@ -49,6 +49,11 @@ type secretProvider struct {
 func (l *loader) secret(n *node) secret.Value {
 	ref := secretRef{Source: "env"}
 	switch {
+	case n.peek("private_key") != nil: // a Google service account's key file, written in place
+		var members map[string]string
+		l.decode(n, &members)
+		text, _ := json.Marshal(members) // strings always encode
+		return l.keep(string(text))
 	case n.is(json5.Object):
 		l.decode(n, &ref)
 	case strings.HasPrefix(n.text, "$") && variableName.MatchString(n.text[1:]):
@@ -78,6 +83,12 @@ func (l *loader) keep(text string) secret.Value {
 	value := secret.Value(strings.TrimSpace(text))
 	if value != "" {
 		l.secrets = append(l.secrets, value)
+	}
+	var keyFile struct {
+		Key secret.Value `json:"private_key"`
+	}
+	if strings.HasPrefix(string(value), "{") && json.Unmarshal([]byte(value), &keyFile) == nil {
+		l.keep(string(keyFile.Key))
 	}
 	return value
 }

@@ -117,6 +117,8 @@ func (r senderReader) readList(list *node, complain bool) *Senders {
 		case isGroup:
 			senders.vague++
 			r.addAccessGroup(senders, n, group)
+		case !complain && r.platform.Plugin && entry != Wildcard && !r.isPrefixed(entry):
+			// An id that was meant for another channel could be anyone's on a plugin's.
 		case entry != "" && !r.add(senders, entry):
 			senders.vague++
 			if platform, _ := r.splitChannel(entry); complain || platform == r.platform {
@@ -125,6 +127,11 @@ func (r senderReader) readList(list *node, complain bool) *Senders {
 		}
 	}
 	return senders
+}
+
+func (r senderReader) isPrefixed(entry string) bool {
+	platform, _ := r.splitChannel(entry)
+	return platform != nil
 }
 
 func (r senderReader) add(senders *Senders, entry string) bool {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"pincer/internal/channel"
 	"pincer/internal/json5"
 )
 
@@ -22,7 +23,7 @@ func ownAccountKeys(channel string) string {
 		"discord": `actions.sendMessage apiRoot direct groupAllowFrom groups requireMention selfChatMode sendReadReceipts`,
 		"googlechat": `ackReaction ackReactionScope actions apiRoot direct dm.groupChannels dm.groupEnabled selfChatMode sendReadReceipts streaming.mode
 			groups.*.allowBots groups.*.allowFrom groups.*.groupPolicy groups.*.tools groups.*.toolsBySender`,
-		"imessage": `ackReaction ackReactionScope actions.messages actions.sendMessage allowBots direct dm replyToMode requireMention selfChatMode
+		"imessage": `ackReaction ackReactionScope actions.messages actions.sendMessage allowBots direct dm privateApi replyToMode requireMention selfChatMode
 			streaming.mode groups.*.allowBots groups.*.allowFrom groups.*.enabled groups.*.groupPolicy`,
 		"irc": `ackReaction ackReactionScope actions allowBots direct dm requireMention sasl selfChatMode sendReadReceipts streaming.mode tlsCaFile
 			groups.*.allowBots groups.*.groupPolicy`,
@@ -59,7 +60,8 @@ func underAny(path json5.Path, patterns string) bool {
 // isNewToOpenClaw reports whether setting path in the main config would add a key that OpenClaw rejects.
 // A key that is there already stays, since an older release may take it.
 func (d *Draft) isNewToOpenClaw(path json5.Path) (bool, error) {
-	if !onlyPincerHas(path) {
+	inPlugin := under(path, "channels.*") && slices.ContainsFunc(d.source.Catalog, func(c *channel.Descriptor) bool { return c.Plugin && strings.EqualFold(c.ID, path[1].Key) })
+	if !inPlugin && !onlyPincerHas(path) {
 		return false, nil
 	}
 	t, err := d.locate(d.source.Paths.Config, path)

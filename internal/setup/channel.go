@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"pincer/internal/channel"
+	"pincer/internal/channel/plugin"
 	"pincer/internal/config"
 	"pincer/internal/configedit"
 	"pincer/internal/secret"
@@ -128,6 +129,10 @@ func (c AccountChoice) set(d *configedit.Draft, account string, setting Setting)
 	var field Field
 	if i := slices.IndexFunc(fields, func(f Field) bool { return strings.EqualFold(f.Key, setting.Key) }); i >= 0 {
 		field = fields[i]
+	}
+	if settings, ok := c.Platform.NewSettings().(*plugin.Settings); ok {
+		key, inSettings := strings.CutPrefix(setting.Key, "settings.")
+		field.Key, field.IsSecret = key, inSettings && settings.IsSecret(key)
 	}
 	if forms := []string{TokenKey(c.Platform, false), TokenKey(c.Platform, true)}; field.Key != "" && slices.Contains(forms, field.Key) {
 		if other := forms[1-slices.Index(forms, field.Key)]; other != "" { // it could outrank the new one

@@ -186,7 +186,7 @@ func (m *Manifest) Names() []string {
 // Descriptor presents the plugin as a platform.
 func (p *Plugin) Descriptor() *channel.Descriptor {
 	return &channel.Descriptor{
-		ID: p.ID, Label: p.Label, Prefixes: p.Names(),
+		ID: p.ID, Label: p.Label, Prefixes: p.Names(), Plugin: true,
 		SenderID: p.ids.senderID, GroupID: p.ids.groupID, ParseTarget: p.ids.parseTarget,
 		ExactGroupIDs: p.ExactGroupIDs, LocalIDs: !p.GlobalIDs,
 		Redelivers: p.Abilities.Redelivers, IdempotentSends: p.Abilities.IdempotentSends, SendsFiles: p.Abilities.Files,
