@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -46,6 +47,14 @@ type Inbound struct {
 
 // InGroup reports whether others than the sender can read the chat.
 func (m *Inbound) InGroup() bool { return m.Peer.Kind == Group || m.Peer.Kind == Channel }
+
+// Speaker names the sender of a group's message, and is empty in a direct chat.
+func (m *Inbound) Speaker() string {
+	if !m.InGroup() {
+		return ""
+	}
+	return cmp.Or(m.Sender.Name, m.Sender.ID)
+}
 
 // Provenance returns who sent the message and where, without what they said.
 func (m *Inbound) Provenance() *Inbound {

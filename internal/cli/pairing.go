@@ -64,7 +64,7 @@ func (a *app) pairingCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			who := store.AccountSender{Channel: filter.Channel, Account: config.AccountID(filter.Account), Sender: senderID(a.source.Catalog.Find(filter.Channel), args[0])}
+			who := store.AccountSender{Channel: filter.Channel, Account: config.AccountID(filter.Account), Sender: gateway.SenderID(a.source.Catalog.Find(filter.Channel), args[0])}
 			if _, err = control.Revoke.Call(cmd.Context(), a.client(), who); err != nil {
 				return err
 			} else if a.asJSON {

@@ -43,8 +43,6 @@ func (a *app) routeCommand() *cobra.Command {
 	return cmd
 }
 
-var senderID = gateway.SenderID
-
 func (a *app) printExplanation(e gateway.Explanation) error {
 	if a.asJSON {
 		return a.printJSON(e)

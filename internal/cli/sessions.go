@@ -115,7 +115,7 @@ func (a *app) showSession(agentName, key string) error {
 	messages := make([]message, len(transcript))
 	for i, m := range transcript {
 		if messages[i] = (message{m.Role, m.Text}); !a.asJSON {
-			a.printf("%s  %s (%s)\n%s\n\n", m.At.Format(time.DateTime), m.Role, m.Channel, printable(m.Text))
+			a.printf("%s  %s (%s)\n%s\n\n", m.At.Format(time.DateTime), m.Role, printable(joinPresent(", ", m.Speaker, m.Channel)), printable(m.Text))
 		}
 	}
 	if !a.asJSON {

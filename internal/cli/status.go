@@ -165,7 +165,7 @@ func (a *app) whyCommand() *cobra.Command {
 			differs := func(wanted, value string) bool { return wanted != "" && !strings.EqualFold(wanted, value) }
 			notes = slices.DeleteFunc(notes, func(n store.Note) bool {
 				platform := a.source.Catalog.Find(n.Origin.Channel)
-				return differs(channel, n.Origin.Channel) || differs(chat, n.Origin.Chat) || differs(senderID(platform, sender), n.Sender)
+				return differs(channel, n.Origin.Channel) || differs(chat, n.Origin.Chat) || differs(gateway.SenderID(platform, sender), n.Sender)
 			})
 			notes = notes[len(notes)-min(len(notes), limit):]
 			if a.asJSON {

@@ -16,7 +16,7 @@ import (
 func transcribe(cfg *config.Config, agent *config.Agent, job *store.Job) store.Message {
 	msg := &job.Message
 	return store.Message{
-		Role: store.User, At: msg.Time, Channel: msg.Origin.Channel, Audience: job.Audience, Details: store.Details{Private: isPrivate(job)},
+		Role: store.User, At: msg.Time, Channel: msg.Origin.Channel, Audience: job.Audience, Details: store.Details{Private: isPrivate(job), Speaker: msg.Speaker()},
 		Text:   prompt.WithMedia(msg.Text, msg.Attachments),
 		Prompt: prompt.Writer{Channel: platformOf(cfg, job).Label, Zone: agent.Zone}.Message(msg, job.Context),
 	}

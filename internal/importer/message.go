@@ -87,6 +87,9 @@ func (s *setting) message(e *event) store.Message {
 	case role == "user":
 		m.Role, m.Text = store.User, textOf(e.Message.Content)
 		m.Prompt = s.word(&m, chat.Person{ID: string(e.Message.Sender.ID), Name: e.Message.Sender.Name})
+		if s.group {
+			m.Speaker = cmp.Or(e.Message.Sender.Name, string(e.Message.Sender.ID))
+		}
 	case role == "assistant":
 		m.Role, m.Text, m.Calls = store.Assistant, textOf(e.Message.Content), callsOf(e.Message.Content)
 		m.Private = !s.group && len(m.Calls) > 0

@@ -36,6 +36,8 @@ type Message struct {
 
 // Details are what only some messages have.
 type Details struct {
+	// Speaker names the author of a group's message, for display.
+	Speaker string `json:"speaker,omitempty"`
 	// Private messages are kept from guests' turns in the same session.
 	Private bool `json:"private,omitempty"`
 	// Rejected messages were refused by the model, and would spoil every later request.

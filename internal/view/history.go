@@ -31,6 +31,7 @@ type Message struct {
 	Content    []Block `json:"content"`
 	Timestamp  int64   `json:"timestamp"`
 	Channel    string  `json:"channel,omitempty"`
+	Speaker    string  `json:"speaker,omitempty"`
 	ToolCallID string  `json:"toolCallId,omitempty"`
 	IsError    bool    `json:"isError,omitempty"`
 }
@@ -113,7 +114,7 @@ func (r Reader) History(q PageQuery) (Page, error) {
 		if !job.Recorded && job.Command == "" && !job.Heartbeat {
 			page.Waiting = append(page.Waiting, Message{
 				RunID: job.Event, Role: string(store.User), Content: Text(prompt.WithMedia(msg.Text, msg.Attachments)),
-				Timestamp: msg.Time.UnixMilli(), Channel: msg.Origin.Channel,
+				Timestamp: msg.Time.UnixMilli(), Channel: msg.Origin.Channel, Speaker: msg.Speaker(),
 			})
 		}
 	}
@@ -121,7 +122,7 @@ func (r Reader) History(q PageQuery) (Page, error) {
 }
 
 func (r Reader) message(m *store.Message) Message {
-	shown := Message{ID: m.ID, Role: string(m.Role), Content: Text(m.Text), Timestamp: m.At.UnixMilli(), Channel: m.Channel}
+	shown := Message{ID: m.ID, Role: string(m.Role), Content: Text(m.Text), Timestamp: m.At.UnixMilli(), Channel: m.Channel, Speaker: m.Speaker}
 	switch m.Role {
 	case store.ToolResult:
 		shown.Role, shown.ToolCallID, shown.IsError = ToolResult, m.CallID, m.Failed

@@ -5,7 +5,7 @@
  * @typedef {{defaultId: string, agents: Agent[]}} Roster
  * @typedef {{key: string, updatedAt?: number, subject?: string, lastRoute?: {channel: string} | null}} Session
  * @typedef {{type: string, text?: string, id?: string, name?: string, arguments?: unknown}} Block
- * @typedef {{id?: number, runId?: string, role: string, content: Block[], timestamp: number, channel?: string, toolCallId?: string, isError?: boolean}} Message
+ * @typedef {{id?: number, runId?: string, role: string, content: Block[], timestamp: number, channel?: string, speaker?: string, toolCallId?: string, isError?: boolean}} Message
  * @typedef {{sessionId: string, messages: Message[], hasMore: boolean, waiting: Message[], activeRunIds: string[]}} Page
  * @typedef {{fileName: string, mimeType: string, content: string}} Attachment
  * @typedef {{runId: string, sessionKey: string, state: string, message?: Message, errorMessage?: string}} ChatEvent

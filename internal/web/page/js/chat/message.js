@@ -10,9 +10,9 @@ import { badge, clock, pill } from "../parts.js";
 export const textOf = (message) => message?.content.map((block) => block.text ?? "").join("") ?? "";
 
 /** @param {Message} message */
-function stamp({ channel, timestamp }) {
+function stamp({ speaker, channel, timestamp }) {
   const date = new Date(timestamp);
-  return [channel && badge(channel), el("time", { datetime: date.toISOString(), title: date.toLocaleString() }, clock(date))];
+  return [speaker && el("strong", {}, speaker), channel && badge(channel), el("time", { datetime: date.toISOString(), title: date.toLocaleString() }, clock(date))];
 }
 
 /** @param {string} kind @param {Child[]} header @param {Child} body */
