@@ -1,0 +1,37 @@
+package e2e
+
+import (
+	"flag"
+	"fmt"
+	"regexp"
+	"slices"
+	"testing"
+	"time"
+
+	"pincer/internal/model/modeltest"
+)
+
+var backlog = flag.Int("whatsapp.backlog", 120, "how many messages wait for the gateway")
+
+func TestWhatsAppBacklogReachesTheAgentWholeAndOnce(t *testing.T) {
+	h := newHome(t)
+	w := h.dedicatedWhatsApp()
+	h.set(object{"channels.whatsapp.groups": object{"*": object{"requireMention": false}}, "messages.queue.debounceMsByChannel.whatsapp": 0})
+	h.model.Respond(func(modeltest.Request) modeltest.Reply { return modeltest.Reply{Text: "NO_REPLY"} })
+	for i := range *backlog {
+		w.bob.Say(w.family, fmt.Sprint("backlog-", i))
+	}
+	started := time.Now()
+	h.start()
+	w.device.WaitDrained()
+	t.Logf("%d messages were on disk after %v", *backlog, time.Since(started))
+	w.bob.Say(w.family, "barrier")
+	h.model.Await("barrier")
+	w.bob.Say(w.family, "another barrier")
+	h.model.Await("another barrier")
+
+	seen := regexp.MustCompile(`backlog-\d+`).FindAllString(h.run("sessions", "show", "agent:main:whatsapp:group:"+w.family.ID()), -1)
+	wantEqual(t, "messages", len(seen), *backlog)
+	slices.Sort(seen)
+	wantEqual(t, "different messages", len(slices.Compact(seen)), *backlog)
+}
