@@ -115,6 +115,13 @@ func (l *ledger) await(n int) {
 	}
 }
 
+// owes reports whether a conversation can expect a delivery.
+func (l *ledger) owes(c *conversation) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return !l.broken && slices.ContainsFunc(c.unanswered, isAwaited)
+}
+
 func (l *ledger) deliver(d delivery) {
 	l.mu.Update(func() {
 		c := l.places[d.place]

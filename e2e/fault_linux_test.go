@@ -20,8 +20,6 @@ var (
 	faultKills    = flag.Int("faults.kills", 4, "how often the fault test kills the gateway; each other upset comes as often")
 )
 
-var stormAgents = []string{"main", "desk", "shop"}
-
 // A storm is a gateway with random traffic, on a network, a model and a disk that fail.
 type storm struct {
 	*home
@@ -37,27 +35,43 @@ type storm struct {
 	life, answers    atomic.Int64
 	relays           []*relay
 	drops, redeliver []func()
+	// listen takes deliveries from platforms that have no relay, until no question is open.
+	listen func()
 }
 
+// newStorm sets up the model and the agents, but no channel.
 func newStorm(t *testing.T) *storm {
 	s := &storm{
 		home: newEmptyHome(t), t: t, ledger: &ledger{t: t, places: map[string]*conversation{}, counts: map[string]int{}},
 		script: rand.New(rand.NewPCG(*faultSeed, 0)), chance: dice{source: rand.New(rand.NewPCG(*faultSeed, 1))},
+		listen: func() {},
 	}
 	model := httptest.NewServer(http.HandlerFunc(s.serveModel))
 	t.Cleanup(model.Close)
 	s.set(object{
 		"gateway": object{"port": freePort(t), "auth": object{"token": stormToken}},
-		"agents":  object{"defaults": object{"model": "test/small"}, "list": list{object{"id": "main", "default": true}, object{"id": "desk"}, object{"id": "shop"}}},
+		"agents":  object{"defaults": object{"model": "test/small"}},
+		"models.providers.test": object{
+			"baseUrl": model.URL, "apiKey": modelKey, "api": "openai-completions", "models": list{object{"id": "small", "contextWindow": 16000}},
+		},
+		"messages.queue.debounceMsByChannel": object{"telegram": 10, "slack": 10, "discord": 10, "whatsapp": 10},
+	})
+	// The first conversation is always the owner's.
+	s.write(filepath.Join(s.state, "workspace", "MEMORY.md"), "The owner's secret is c0n0"+tagSummary)
+	t.Cleanup(s.report)
+	return s
+}
+
+// startStorm runs three agents on four accounts.
+func startStorm(t *testing.T) *storm {
+	s := newStorm(t)
+	s.set(object{
+		"agents.list": list{object{"id": "main", "default": true}, object{"id": "desk"}, object{"id": "shop"}},
 		"bindings": list{
 			object{"agentId": "desk", "match": object{"channel": "discord"}},
 			object{"agentId": "shop", "match": object{"channel": "telegram", "accountId": "hooked"}},
 		},
-		"models.providers.test": object{
-			"baseUrl": model.URL, "apiKey": modelKey, "api": "openai-completions", "models": list{object{"id": "small", "contextWindow": 16000}},
-		},
-		"commands.ownerAllowFrom":            list{"telegram:111", "slack:" + slackAda.ID, "discord:" + discordAda.ID},
-		"messages.queue.debounceMsByChannel": object{"telegram": 10, "slack": 10, "discord": 10},
+		"commands.ownerAllowFrom": list{"telegram:111", "slack:" + slackAda.ID, "discord:" + discordAda.ID},
 	})
 	s.addTelegramAccount("polled", false)
 	s.addTelegramAccount("hooked", true)
@@ -67,7 +81,6 @@ func newStorm(t *testing.T) *storm {
 	for range 4 {
 		s.gw.waitLog("account connected")
 	}
-	t.Cleanup(s.report)
 	return s
 }
 
@@ -81,6 +94,11 @@ func (s *storm) strikes(oneIn int, fault string) bool {
 }
 
 func pick[T any](r *rand.Rand, from []T) T { return from[r.IntN(len(from))] }
+
+func (s *storm) shuffle(steps []func()) []func() {
+	s.script.Shuffle(len(steps), func(i, j int) { steps[i], steps[j] = steps[j], steps[i] })
+	return steps
+}
 
 // speak posts one random message.
 func (s *storm) speak() {
@@ -116,7 +134,7 @@ func (s *storm) failDisk(mayKill bool) {
 	for range 10 {
 		s.speak()
 	}
-	s.gw.waitLog("disk has space")
+	s.gw.waitLog("disk")
 	if free(); mayKill && s.script.IntN(4) == 0 {
 		s.kill()
 	}
@@ -136,10 +154,12 @@ func (s *storm) reload() {
 
 // upsets returns one of each upset that leaves the process running, unless mayKill is set.
 func (s *storm) upsets(mayKill bool) []func() {
-	return []func(){
-		s.reload, func() { s.failDisk(mayKill) }, func() { pick(s.script, s.redeliver)() },
-		func() { s.count("dropped connections"); pick(s.script, s.drops)() },
-	}
+	return []func(){s.reload, s.drop, func() { s.failDisk(mayKill) }, func() { pick(s.script, s.redeliver)() }}
+}
+
+func (s *storm) drop() {
+	s.count("dropped connections")
+	pick(s.script, s.drops)()
 }
 
 // settle ends the faults and asks a last question everywhere. Then nothing may be left to do.
@@ -148,6 +168,7 @@ func (s *storm) settle() {
 	for _, c := range s.conversations {
 		s.post(c, tagPlain)
 	}
+	s.listen()
 	s.await(0)
 	s.gw.stop()
 	for kind, paths := range s.databases() {
@@ -164,24 +185,37 @@ func (s *storm) settle() {
 
 func (s *storm) databases() map[store.Kind][]string {
 	paths := map[store.Kind][]string{store.GatewayDB: {store.GatewayDB.In(filepath.Join(s.state, "pincer"))}}
-	for _, agent := range stormAgents {
-		paths[store.AgentDB] = append(paths[store.AgentDB], store.AgentDB.In(filepath.Join(s.state, "agents", agent, "agent")))
-	}
+	paths[store.AgentDB], _ = filepath.Glob(store.AgentDB.In(filepath.Join(s.state, "agents", "*", "agent"))) // the pattern is valid
 	return paths
 }
 
 func TestFaultsLoseNothingAndLeakNothing(t *testing.T) {
-	s := newStorm(t)
+	s := startStorm(t)
 	steps := slices.Concat(
 		slices.Repeat([]func(){s.speak}, *faultMessages),
 		slices.Repeat(append(s.upsets(true), s.kill), *faultKills),
 	)
-	s.script.Shuffle(len(steps), func(i, j int) { steps[i], steps[j] = steps[j], steps[i] })
 	// Traffic keeps this far ahead of the answers, so that every upset meets work in progress.
 	ahead := min(*faultMessages/10, 150)
-	for _, step := range steps {
+	for _, step := range s.shuffle(steps) {
 		s.await(ahead)
 		step()
+	}
+	s.settle()
+}
+
+// WhatsApp has a run of its own, in bursts, since it is paced at one message a second.
+func TestFaultsLoseNothingOnWhatsApp(t *testing.T) {
+	s := newStorm(t)
+	s.addWhatsAppNumber()
+	s.gw = s.start()
+	for range *faultKills {
+		other := pick(s.script, []func(){s.reload, s.drop, func() { s.failDisk(true) }})
+		for _, step := range s.shuffle(append(slices.Repeat([]func(){s.speak}, 10), s.kill, other)) {
+			step()
+		}
+		s.listen()
+		s.await(0)
 	}
 	s.settle()
 }

@@ -37,7 +37,7 @@ func TestSoakStaysFlat(t *testing.T) {
 	if *soakTime == 0 {
 		t.Skip("set -faults.soak, such as to 20m")
 	}
-	s := newStorm(t)
+	s := startStorm(t)
 	pace := time.NewTicker(time.Second / time.Duration(*soakRate))
 	defer pace.Stop()
 	series := map[string][]int{}
@@ -92,9 +92,6 @@ func (s *storm) gauges() map[string]int {
 	for kind, paths := range s.databases() {
 		for _, path := range paths {
 			gauges["largest WAL, KiB"] = max(gauges["largest WAL, KiB"], kib(path+"-wal"))
-			if kib(path) == 0 {
-				continue
-			}
 			db, err := sql.Open("sqlite", "file:"+path+"?mode=ro&_pragma=busy_timeout(5000)")
 			must(t, err)
 			for _, table := range tables[kind] {

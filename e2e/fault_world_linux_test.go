@@ -9,7 +9,12 @@ import (
 	"pincer/internal/channel/discord/discordtest"
 	"pincer/internal/channel/slack/slacktest"
 	"pincer/internal/channel/telegram/telegramtest"
+	"pincer/internal/channel/whatsapp/whatsapptest"
 )
+
+func placeOf(accountChatAndThread ...any) string {
+	return strings.TrimSpace(fmt.Sprintln(accountChatAndThread...))
+}
 
 // addTelegramAccount adds a bot with the owner, guests, groups and a forum. Every
 // bot has the same owner and group ids, so that a mix-up of accounts would go unrefused.
@@ -24,7 +29,7 @@ func (s *storm) addTelegramAccount(name string, webhook bool) {
 			}
 		}
 		_ = json.Unmarshal(response, &answer) // a message that is not understood counts as lost
-		return fmt.Sprintln(name, answer.Result.Chat.ID, answer.Result.Topic), answer.Result.Text
+		return placeOf(name, answer.Result.Chat.ID, answer.Result.Topic), answer.Result.Text
 	})
 	account := object{"botToken": bot.Token, "apiRoot": api.URL, "dmPolicy": "open", "allowFrom": list{"*"}, "groupPolicy": "open"}
 	if webhook {
@@ -39,7 +44,7 @@ func (s *storm) addTelegramAccount(name string, webhook bool) {
 	s.set(object{"channels.telegram.accounts." + name: account})
 
 	add := func(from telegramtest.User, in telegramtest.Chat, topic int64) {
-		c := &conversation{place: fmt.Sprintln(name, in.ID, topic), owners: in.ID == ada.ID}
+		c := &conversation{place: placeOf(name, in.ID, topic), owners: in.ID == ada.ID}
 		if in.ID < 0 {
 			c.mention = "@" + bot.Username + " "
 		}
@@ -64,7 +69,7 @@ func (s *storm) addSlackWorkspace() {
 		if !strings.Contains(string(response), `"ok":true`) {
 			return "", ""
 		}
-		return fmt.Sprintln("slack", form.Get("channel"), form.Get("thread_ts")), form.Get("text")
+		return placeOf("slack", form.Get("channel"), form.Get("thread_ts")), form.Get("text")
 	})
 	s.set(object{"channels.slack": object{
 		"botToken": slacktest.BotToken, "appToken": slacktest.AppToken, "apiRoot": api.URL,
@@ -80,7 +85,7 @@ func (s *storm) addSlackWorkspace() {
 	})
 
 	add := func(from slacktest.User, in slacktest.Room, thread string) {
-		c := &conversation{place: fmt.Sprintln("slack", in.ID, thread), owners: in == slackAda.DM()}
+		c := &conversation{place: placeOf("slack", in.ID, thread), owners: in == slackAda.DM()}
 		if in != from.DM() {
 			c.mention = slacktest.Mention + " "
 		}
@@ -111,13 +116,13 @@ func (s *storm) addDiscordGuild() {
 			Content string
 		}
 		_ = json.Unmarshal(response, &message) // a message that is not understood counts as lost
-		return fmt.Sprintln("discord", message.Channel), message.Content
+		return placeOf("discord", message.Channel), message.Content
 	})
 	s.set(object{"channels.discord": object{"token": bot.Token, "apiRoot": api.URL, "dmPolicy": "open", "allowFrom": list{"*"}, "groupPolicy": "open"}})
 	s.drops = append(s.drops, api.drop)
 
 	add := func(from discordtest.User, in *discordtest.Channel) {
-		c := &conversation{place: fmt.Sprintln("discord", in.ID), post: func(text string) { bot.Say(in, from, text) }}
+		c := &conversation{place: placeOf("discord", in.ID), post: func(text string) { bot.Say(in, from, text) }}
 		if c.owners = in.Guild == "" && from.ID == discordAda.ID; in.Guild != "" {
 			c.mention = bot.Mention() + " "
 		}
@@ -128,4 +133,35 @@ func (s *storm) addDiscordGuild() {
 	add(discordCyd, bot.DirectChat(discordCyd))
 	add(discordCyd, general)
 	add(discordAda, bot.AddThread(general, "", "aside"))
+}
+
+// addWhatsAppNumber links a number. Phones hide a repeated id, so nothing excuses a repeat that shows.
+func (s *storm) addWhatsAppNumber() {
+	w := s.addWhatsApp()
+	owner, guest := w.server.Person("Dee", "+15550100004"), w.server.Person("Eve", "+15550100005")
+	s.set(object{
+		"channels.whatsapp":       object{"dmPolicy": "open", "allowFrom": list{"*"}, "groupPolicy": "open"},
+		"commands.ownerAllowFrom": list{"whatsapp:" + owner.Number()},
+	})
+	w.device = w.login(w.phone)
+	s.drops = append(s.drops, w.device.Drop)
+
+	people := []*whatsapptest.Person{owner, guest, w.ada}
+	for _, from := range people {
+		c, in := &conversation{owners: from == owner}, whatsapptest.Chat(w.phone)
+		if from == w.ada {
+			c.mention, in = w.phone.Number()+" ", w.family
+		}
+		c.place, c.post = placeOf(from.Number(), in.JID()), func(text string) { from.Say(in, text) }
+		s.add(c)
+	}
+	s.listen = func() {
+		for i, person := range people {
+			for s.owes(s.conversations[i]) {
+				if heard := person.Next(); heard.Text() != "" {
+					s.deliver(delivery{place: placeOf(person.Number(), heard.Chat), text: heard.Text()})
+				}
+			}
+		}
+	}
 }
