@@ -8,6 +8,7 @@ linters:
     - depguard
     - durationcheck
     - errorlint
+    - forbidigo
     - gocritic
     - intrange
     - misspell
@@ -30,6 +31,9 @@ linters:
             - { pkg: pincer/internal/route, desc: adapters report facts and the core decides }
             - { pkg: pincer/internal/store, desc: adapters hand messages to their host }
             - { pkg: pincer/internal/config, desc: adapters get their own settings only }
+    forbidigo:
+      forbid:
+        - { pattern: '^rapid\.(Make)?Check$', msg: "use property.Check, which is seeded" }
     nolintlint:
       require-explanation: true
       require-specific: true

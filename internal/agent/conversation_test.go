@@ -9,6 +9,7 @@ import (
 
 	"pincer/internal/agent"
 	"pincer/internal/model"
+	"pincer/internal/property"
 	"pincer/internal/store"
 )
 
@@ -29,7 +30,7 @@ func anyTranscript(t *rapid.T) []store.Message {
 }
 
 func TestAnyTranscriptGivesAValidConversationWithAllThatWasSaid(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		transcript := anyTranscript(t)
 		var open []model.ToolCall
 		var all strings.Builder
@@ -58,7 +59,7 @@ func TestAnyTranscriptGivesAValidConversationWithAllThatWasSaid(t *testing.T) {
 }
 
 func TestCompactionNeverKeepsAResultWithoutItsCall(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		transcript, keep := anyTranscript(t), rapid.IntRange(0, 400).Draw(t, "keep")
 		kept := transcript[len(agent.Older(transcript, keep)):]
 		if agent.Size(kept) > keep {

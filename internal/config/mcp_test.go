@@ -11,6 +11,7 @@ import (
 
 	"pincer/internal/config"
 	"pincer/internal/config/configtest"
+	"pincer/internal/property"
 )
 
 func TestMCPServersAreReadInEachSpelling(t *testing.T) {
@@ -44,7 +45,7 @@ func TestMCPServerThatCannotBeHonouredIsOff(t *testing.T) {
 
 func TestClaimedToolNamesAreValidAndUnique(t *testing.T) {
 	valid := regexp.MustCompile(`^[a-zA-Z0-9_-]{1,4}$`)
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		names, seen := config.ToolNames{}, map[string]bool{}
 		for _, wish := range rapid.SliceOfN(rapid.StringMatching(`[aA2_.ż-]{1,6}`), 0, 50).Draw(t, "wishes") {
 			name := names.Claim(wish, 4)

@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"pincer/internal/prompt"
+	"pincer/internal/property"
 	"pincer/internal/store"
 )
 
@@ -113,7 +114,7 @@ func replayAll(t interface{ Fatal(...any) }, data []byte, hold bool) (texts []st
 }
 
 func TestAnyTreeGivesThePathToItsLastEvent(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		lines, paths := message("0", "", "user", "0"), []string{"0"}
 		for n := range rapid.IntRange(0, 20).Draw(t, "events") {
 			id, parent := strconv.Itoa(n+1), rapid.IntRange(0, n).Draw(t, "parent")

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"pincer/internal/property"
 )
 
 func TestEditsKeepTheLayout(t *testing.T) {
@@ -49,7 +51,7 @@ func TestSetRefusesAPathThatCannotExist(t *testing.T) {
 }
 
 func TestAnyPathReadsBack(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		var path Path
 		for _, key := range rapid.SliceOfN(rapid.String(), 1, 4).Draw(t, "keys") {
 			path = append(path, Step{Key: key}, Item(len(key)))
@@ -141,7 +143,7 @@ func untidyText(t *rapid.T, depth int) string {
 }
 
 func TestAnEditChangesOnlyItsValue(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		path := rapid.SliceOfN(rapid.SampledFrom([]Step{{Key: "a"}, {Key: "b"}, Item(0), Item(1)}), 1, 3).Draw(t, "path")
 		src := untidyText(t, 3)
 		value, _ := Parse("", []byte(untidyText(t, 2)))

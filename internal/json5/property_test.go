@@ -4,9 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"flag"
 	"fmt"
-	"os"
 	"reflect"
 	"strconv"
 	"strings"
@@ -17,18 +15,11 @@ import (
 	"pgregory.net/rapid"
 
 	"pincer/internal/json5"
+	"pincer/internal/property"
 )
 
-func TestMain(m *testing.M) {
-	// Set before the flags are parsed, so that -rapid.seed still overrides it.
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		panic(err)
-	}
-	os.Exit(m.Run())
-}
-
 func TestRoundTrip(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		want, src := drawValue(t, 3)
 		src = drawBlank(t) + src + drawBlank(t)
 		root, err := json5.Parse("f", []byte(src))

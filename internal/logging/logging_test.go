@@ -15,6 +15,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"pincer/internal/property"
 	"pincer/internal/secret"
 )
 
@@ -73,7 +74,7 @@ func TestTornLineDoesNotSpoilTheNext(t *testing.T) {
 }
 
 func TestRotationBoundsTheFilesAndKeepsTheNewestLines(t *testing.T) {
-	rapid.Check(t, func(rt *rapid.T) {
+	property.Check(t, func(rt *rapid.T) {
 		f := rotatingFile{path: filepath.Join(t.TempDir(), "log"), limit: 40}
 		defer f.close()
 		lines := rapid.SliceOfN(rapid.StringMatching(`[a-z]{1,9}`), 4, 30).Draw(rt, "lines")

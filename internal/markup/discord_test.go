@@ -7,6 +7,8 @@ import (
 	"unicode/utf8"
 
 	"pgregory.net/rapid"
+
+	"pincer/internal/property"
 )
 
 func discordTexts(markdown string) (texts []string) {
@@ -54,7 +56,7 @@ func TestDiscordCutsTallProseButNotTallCode(t *testing.T) {
 }
 
 func TestDiscordPartsFitAndKeepTheirWords(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		markdown, limit := drawDocument(t), rapid.IntRange(16, 300).Draw(t, "limit")
 		format := Format{Dialect: Discord, Limit: limit}
 		parts := Render(markdown, format)

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"pincer/internal/property"
 )
 
 func TestGoogleChat(t *testing.T) {
@@ -23,7 +25,7 @@ func TestGoogleChat(t *testing.T) {
 
 func TestMutedGoogleChatTextMentionsNobodyAndReadsTheSame(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{"<", ">", "users/", "USERS/", "all", "<users/all>", "chat-user", " ", "\n", "`"})
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		text := strings.Join(rapid.SliceOf(pieces).Draw(t, "pieces"), "")
 		muted := MuteGoogleChat(text)
 		read := strings.ToLower(squeeze(muted))

@@ -1,24 +1,16 @@
 package markup
 
 import (
-	"flag"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"testing"
 	"unicode"
 
 	"pgregory.net/rapid"
-)
 
-// TestMain seeds the properties. Passing -rapid.seed=0 makes them random.
-func TestMain(m *testing.M) {
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		panic(err)
-	}
-	os.Exit(m.Run())
-}
+	"pincer/internal/property"
+)
 
 func drawFormat(t *rapid.T) Format {
 	return Format{rapid.SampledFrom(dialects).Draw(t, "dialect"), rapid.IntRange(16, 300).Draw(t, "limit")}
@@ -83,7 +75,7 @@ func checkWordsKept(t failer, markdown string, parts []Part) {
 }
 
 func TestWellFormedMarkdownKeepsItsWordsInValidParts(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		markdown, format := drawDocument(t), drawFormat(t)
 		parts := Render(markdown, format)
 		shown := checkParts(t, parts, format)
@@ -119,7 +111,7 @@ func checkAnyText(t failer, text string, format Format) {
 }
 
 func TestMalformedMarkdownGivesValidParts(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) { checkAnyText(t, drawNoise(t), drawFormat(t)) })
+	property.Check(t, func(t *rapid.T) { checkAnyText(t, drawNoise(t), drawFormat(t)) })
 }
 
 func FuzzRender(f *testing.F) {

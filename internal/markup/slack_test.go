@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"pincer/internal/property"
 )
 
 func TestSlack(t *testing.T) {
@@ -29,7 +31,7 @@ func TestSlackTextOpensNothingButLinks(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{
 		"<", ">", "!channel", "@U1", "<!here>", "&lt;", "&#60;", "|", "[", "](", ")", "[a](https://x.org/", "`", "```", "*", "\\", "\n", " ", "語",
 	})
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		markdown, limit := strings.Join(rapid.SliceOf(pieces).Draw(t, "pieces"), ""), rapid.IntRange(minLimit, 80).Draw(t, "limit")
 		for _, part := range Render(markdown, Format{Slack, limit}) {
 			if strings.Contains(webLink.ReplaceAllString(part.Text, ""), "<") || len(part.Text) > limit {

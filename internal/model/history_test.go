@@ -11,11 +11,12 @@ import (
 
 	"pincer/internal/config"
 	"pincer/internal/model"
+	"pincer/internal/property"
 )
 
 func TestAnyHistoryIsMadeValidAndKeepsItsPrefix(t *testing.T) {
 	text := rapid.SampledFrom([]string{"", " \n", "a", "call:0", "{}", `{"a"`, "null"})
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		req := model.Request{Model: config.Model{Provider: &config.Provider{}}, Messages: []model.Message{{Role: model.User}}}
 		for range rapid.IntRange(0, 5).Draw(t, "steps") {
 			calls := make([]model.ToolCall, rapid.IntRange(1, 3).Draw(t, "calls"))

@@ -12,12 +12,13 @@ import (
 	"pincer/internal/chat"
 	"pincer/internal/config"
 	"pincer/internal/config/configtest"
+	"pincer/internal/property"
 	"pincer/internal/route"
 )
 
 func TestMain(m *testing.M) {
-	// The same cases run every time, unless the command line says otherwise.
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "1000", "rapid.nofailfile": "true"} {
+	// Routing is cheap, so it gets more cases. The command line still overrides these.
+	for name, value := range map[string]string{"rapid.checks": "1000", "rapid.nofailfile": "true"} {
 		if err := flag.Set(name, value); err != nil {
 			panic(err)
 		}
@@ -71,7 +72,7 @@ func naiveTier(b config.Binding, msg *chat.Inbound) route.Tier {
 
 func TestFirstBindingOfTheStrongestTierWins(t *testing.T) {
 	won := map[route.Tier]bool{}
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		msg := &chat.Inbound{
 			Origin: chat.Address{Channel: "discord", Account: pick(t, "account", "default", "work")},
 			Peer:   drawPeer(t, "1", "2"), Guild: pick(t, "guild", "g", "", "h"), Team: pick(t, "team", "t", ""), Roles: drawRoles(t),
@@ -140,7 +141,7 @@ func TestTwoChatsNeverShareASessionByAccident(t *testing.T) {
 		// Each link names one chat, under a name that another chat has as its id.
 		routers = append(routers, route.New(configtest.Load(t, `{session: {dmScope: `+scope+`, identityLinks: {ann: ["telegram:11"], "1": ["2"]}}}`)))
 	}
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		router := routers[rapid.IntRange(0, len(routers)-1).Draw(t, "scope")]
 		holders := map[[2]string]string{{"agent:main:main", ""}: "the owner"}
 		for range 12 {

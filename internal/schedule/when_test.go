@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"pgregory.net/rapid"
+
+	"pincer/internal/property"
 )
 
 func TestCronExpressionsAcrossClockChanges(t *testing.T) {
@@ -37,7 +39,7 @@ func TestCronExpressionsAcrossClockChanges(t *testing.T) {
 }
 
 func TestDailyJobFiresOnceOnEveryDayOfAYear(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		zone, _ := time.LoadLocation(rapid.SampledFrom([]string{"Europe/Warsaw", "America/New_York", "America/Havana", "Australia/Lord_Howe", "Africa/Casablanca"}).Draw(t, "zone"))
 		spec, _ := parseCron(fmt.Sprintf("%d %d * * *", rapid.IntRange(0, 59).Draw(t, "minute"), rapid.IntRange(0, 4).Draw(t, "hour")))
 		year := rapid.IntRange(2024, 2044).Draw(t, "year")

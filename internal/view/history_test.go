@@ -12,6 +12,7 @@ import (
 	"pincer/internal/config"
 	"pincer/internal/config/configtest"
 	"pincer/internal/prompt"
+	"pincer/internal/property"
 	"pincer/internal/store"
 	"pincer/internal/view"
 )
@@ -46,7 +47,7 @@ func newReader(t testing.TB, count int) view.Reader {
 func TestPagingEitherWayHasNoGapsOrRepeats(t *testing.T) {
 	const count = 30
 	reader := newReader(t, count)
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		var q view.PageQuery
 		if rapid.Bool().Draw(t, "forwards") {
 			q.After = new(int64)

@@ -10,6 +10,8 @@ import (
 	"unicode/utf8"
 
 	"pgregory.net/rapid"
+
+	"pincer/internal/property"
 )
 
 func TestPrivateFilesReachOnlyAPrivateView(t *testing.T) {
@@ -90,7 +92,7 @@ func TestTruncationIsStatedAndLoggedOnce(t *testing.T) {
 
 func TestThePromptKeepsToItsBudget(t *testing.T) {
 	r := newRig(t, "")
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		agent, want := *r.agent, 0
 		agent.Workspace.FileChars, agent.Workspace.TotalChars = rapid.IntRange(1, 20).Draw(t, "file"), rapid.IntRange(1, 50).Draw(t, "total")
 		for _, name := range sharedFiles {

@@ -11,6 +11,7 @@ import (
 
 	"pincer/internal/chat"
 	"pincer/internal/markup"
+	"pincer/internal/property"
 )
 
 func TestTargets(t *testing.T) {
@@ -30,7 +31,7 @@ func TestTargets(t *testing.T) {
 
 func TestRangesCoverTheTextThatPlainShows(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{"**", "*", "~~", "`", "```\n", "\n", " ", "> ", "# ", "a", "🦀", "\x02", "&#2;", "&#17;", "[b](https://x.org/&#2;)"})
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		markdown := strings.Join(rapid.SliceOf(pieces).Draw(t, "pieces"), "")
 		for _, part := range markup.Render(markdown, markup.Format{Dialect: markup.Signal, Limit: rapid.IntRange(5, 60).Draw(t, "limit")}) {
 			c := compose(part.Text, nil)

@@ -7,6 +7,7 @@ import (
 	"pgregory.net/rapid"
 
 	"pincer/internal/chat"
+	"pincer/internal/property"
 )
 
 var offline = reader{
@@ -36,7 +37,7 @@ func TestDecode(t *testing.T) {
 
 func TestTypedTextStaysTextAndMentionsNobody(t *testing.T) {
 	pieces := rapid.SliceOf(rapid.SampledFrom([]string{"<", ">", "&", "amp;", "lt;", "<@U0ME>", "|", "é"}))
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		typed := strings.Join(pieces.Draw(t, "pieces"), "")
 		if shown, mentions := offline.decode(escaper().Replace(typed)); shown != typed || mentions != nil {
 			t.Fatalf("%q became %q, mentioning %q", typed, shown, mentions)

@@ -12,6 +12,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"pincer/internal/property"
 	"pincer/internal/tool"
 	"pincer/internal/tool/policy/policytest"
 )
@@ -154,7 +155,7 @@ func TestLocalTurnGoesAnywhereUnlessConfined(t *testing.T) {
 }
 
 func TestEditIsTheSameWithEitherLineEnd(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		text, old := "\n"+rapid.StringMatching(`[ab\n]{0,8}`).Draw(t, "text"), rapid.StringMatching(`[ab\n]{1,3}`).Draw(t, "old")
 		want, wantErr := replaceOnce(text, old, "x\ny")
 		got, err := replaceOnce(strings.ReplaceAll(text, "\n", "\r\n"), old, "x\ny")

@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"pincer/internal/config"
+	"pincer/internal/property"
 	"pincer/internal/tool"
 )
 
@@ -175,7 +176,7 @@ func TestDefinitionsAreShort(t *testing.T) {
 
 func TestPassagesCoverTheTextAndKnowTheirLines(t *testing.T) {
 	piece := rapid.SampledFrom([]string{"\n", "\n# h\n", " ", "word", "。", strings.Repeat("字", 150), strings.Repeat("x", 301)})
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		text := strings.Join(rapid.SliceOf(piece).Draw(t, "text"), "")
 		lines := strings.Split(text, "\n")
 		var seen []string

@@ -9,6 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"pincer/internal/property"
 	"pincer/internal/tool"
 	"pincer/internal/tool/policy/policytest"
 )
@@ -125,7 +126,7 @@ func TestHostAndOtherChats(t *testing.T) {
 }
 
 func TestPatternsAgreeWithRegexps(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		pattern, name := rapid.StringMatching(`[ab/*]{0,5}`).Draw(t, "pattern"), rapid.StringMatching(`[ab/]{0,5}`).Draw(t, "name")
 		if want := regexp.MustCompile("^" + strings.ReplaceAll(pattern, "*", ".*") + "$").MatchString(name); matches(pattern, name) != want {
 			t.Fatalf("want %v", want)

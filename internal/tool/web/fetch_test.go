@@ -21,6 +21,7 @@ import (
 	"pgregory.net/rapid"
 
 	"pincer/internal/config"
+	"pincer/internal/property"
 	"pincer/internal/tool"
 )
 
@@ -118,7 +119,7 @@ func TestPublicNeighboursOfReservedRangesPass(t *testing.T) {
 }
 
 func TestWhatTheLibraryCallsLocalIsNotPublic(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		size := rapid.SampledFrom([]int{4, 16}).Draw(t, "size")
 		ip, _ := netip.AddrFromSlice(rapid.SliceOfN(rapid.Byte(), size, size).Draw(t, "ip"))
 		if isPublic(ip) && (ip.IsPrivate() || !ip.IsGlobalUnicast()) || isPublic(ip) != isPublic(netip.AddrFrom16(ip.As16())) {
