@@ -33,11 +33,11 @@ func (s *storm) serveModel(w http.ResponseWriter, r *http.Request) {
 		return
 	case len(request.Tools) == 0:
 		s.count("summaries")
-		summary := "They talked."
+		summary := []string{"They talked."}
 		for _, id := range ids {
-			summary += fmt.Sprintf(" c%dn0%s", id, tagSummary)
+			summary = append(summary, fmt.Sprintf("c%dn0%s", id, tagSummary))
 		}
-		delta["content"] = summary
+		delta["content"] = strings.Join(summary, " ")
 	case len(tags) > 0 && strings.HasSuffix(tags[len(tags)-1], tagFatal):
 		w.WriteHeader(http.StatusBadRequest)
 		return

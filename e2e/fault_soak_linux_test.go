@@ -30,7 +30,8 @@ const (
 // soakSlack is how far each gauge's median may rise from the second quarter of the soak to the last.
 var soakSlack = map[string]int{
 	"heap and stacks, KiB": 8 << 10, "goroutines": 20, "file handles": 10, "largest WAL, KiB": 1 << 10,
-	"inbox": 20, "outbox": 20, "pending": 50, "trail": 0, "usage": 0, "sessions": 0,
+	"inbox": 20, "outbox": 20, "pending": 50, "trail": 0, "sessions": 0,
+	"usage": 50, // the soak may pass midnight
 }
 
 func TestSoakStaysFlat(t *testing.T) {
