@@ -10,7 +10,7 @@ import (
 	"unicode/utf8"
 )
 
-var dialects = []Dialect{PlainText, TelegramHTML, IRC, WhatsApp}
+var dialects = []Dialect{PlainText, PlainUTF16, TelegramHTML, IRC, WhatsApp}
 
 // A failer is a test or a property run.
 type failer interface {

@@ -38,6 +38,7 @@ var syntaxes = [...]*syntax{
 	Slack:        &slackMrkdwn,
 	GoogleChat:   &googleChat,
 	Signal:       &signalCodes,
+	PlainUTF16:   &plainUTF16,
 }
 
 // A target is a syntax with the longest message that may be written in it.

@@ -23,7 +23,11 @@ const (
 	Slack                       // limits count characters
 	GoogleChat                  // limits count characters
 	Signal                      // switches for the adapter to read; limits count UTF-16 units
+	PlainUTF16                  // no markup; limits count UTF-16 units
 )
+
+// Width returns how much of a limit a character uses, before any escaping.
+func (d Dialect) Width(r rune) int { return syntaxes[d].width(r) }
 
 // A Format says how to write for one platform.
 type Format struct {

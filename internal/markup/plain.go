@@ -1,5 +1,9 @@
 package markup
 
+import "unicode/utf16"
+
+var plainUTF16 = syntax{width: utf16.RuneLen, tags: plainText.tags}
+
 var plainText = syntax{
 	width: func(rune) int { return 1 },
 	tags: func(m mark) tags {

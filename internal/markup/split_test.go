@@ -34,6 +34,7 @@ func TestSplitting(t *testing.T) {
 			`<pre><code class="language-go">if a {</code></pre>`, `<pre><code class="language-go">  b()</code></pre>`,
 		}},
 		{"link too long for an anchor", Format{TelegramHTML, 16}, "[a](https://x.org)", []string{"a", "(https://x.org)"}},
+		{"emoji as two units", Format{PlainUTF16, 6}, "**🦀🦀語語**🦀", []string{"🦀🦀語語", "🦀"}},
 		{"no limit", Format{PlainText, 0}, "one two", []string{"one two"}},
 		{"limit below one escape", Format{TelegramHTML, 1}, "&&", []string{"&amp;", "&amp;"}},
 	} {

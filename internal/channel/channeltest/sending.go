@@ -6,11 +6,9 @@ import (
 	"strings"
 	"sync"
 	"time"
-	"unicode/utf16"
 
 	"pincer/internal/channel"
 	"pincer/internal/chat"
-	"pincer/internal/markup"
 )
 
 // meet connects and returns the address of a place, learnt from a message there.
@@ -58,13 +56,7 @@ func checkSizeLimit(r *rig) {
 	to := r.meet(Group)
 	format := r.descriptor.Format
 	for _, filler := range []rune{'x', '語', '\U0001F980'} {
-		width := 1
-		switch format.Dialect {
-		case markup.IRC:
-			width = len(string(filler))
-		case markup.TelegramHTML, markup.WhatsApp:
-			width = utf16.RuneLen(filler)
-		}
+		width := format.Dialect.Width(filler)
 		text := strings.Repeat(string(filler), format.Limit/width) + strings.Repeat("x", format.Limit%width)
 		r.send(r.outbound(to, text))
 		r.wantDelivery(Group, text)

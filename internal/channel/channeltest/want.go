@@ -1,0 +1,36 @@
+package channeltest
+
+import (
+	"reflect"
+	"strings"
+	"testing"
+
+	"pincer/internal/channel"
+)
+
+// Must ends the test unless err is nil.
+func Must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// WantEqual compares deeply.
+func WantEqual[T any](t testing.TB, got, want T) {
+	t.Helper()
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
+// WantFailure checks an error's kind, and that its text or remedy has words.
+func WantFailure(t testing.TB, err error, kind channel.Failure, words string) {
+	t.Helper()
+	if err == nil {
+		t.Fatalf("no error, want one with %q", words)
+	}
+	if f := channel.Classify(err); f.Kind != kind || !strings.Contains(f.Error()+f.Remedy, words) {
+		t.Errorf("got %q (%q) of kind %v, want %q of kind %v", f, f.Remedy, f.Kind, words, kind)
+	}
+}
