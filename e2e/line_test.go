@@ -43,6 +43,9 @@ func TestLINEAnswersOnceByReplyOrPush(t *testing.T) {
 
 	line.Post(linetest.Message{From: linetest.Ada, In: linetest.Club, Text: "plums?", Mention: true})
 	answer := want(linetest.Club, "about plums", false)
+	// The server shows an answer before the gateway has learnt its id, which it has by the next one.
+	line.Post(linetest.Message{From: linetest.Ada, In: linetest.Club, Text: "dates?", Mention: true})
+	want(linetest.Club, "about dates", false)
 	line.Post(linetest.Message{From: linetest.Ada, In: linetest.Club, Text: "figs?", Quotes: answer})
 	want(linetest.Club, "about figs", false)
 	wantLacks(t, gw.log(), linetest.Token, linetest.Secret)

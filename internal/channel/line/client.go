@@ -12,10 +12,16 @@ import (
 	"pincer/internal/channel/wire"
 )
 
-var (
-	errReplyToken = errors.New("the reply token is used or has expired")
-	errAccepted   = errors.New("a request with this retry key was accepted before")
-)
+var errReplyToken = errors.New("the reply token is used or has expired")
+
+type receipt struct {
+	SentMessages []struct{ ID, QuoteToken string }
+}
+
+// An acceptedError answers a repeated push with the first one's receipt.
+type acceptedError struct{ receipt }
+
+func (acceptedError) Error() string { return "a request with this retry key was accepted before" }
 
 type client struct {
 	wire.REST
@@ -40,15 +46,20 @@ func (c *client) post(ctx context.Context, path string, header http.Header, body
 
 // explain reads the wording, since LINE has no error codes.
 func explain(failure *channel.Error, status int, body []byte) {
-	var answer struct{ Message string }
+	var answer struct {
+		Message string
+		receipt
+	}
 	_ = json.Unmarshal(body, &answer) // a proxy may answer in HTML
 	switch message := strings.ToLower(answer.Message); {
 	case status == http.StatusBadRequest && strings.Contains(message, "invalid reply token"):
 		failure.Err = errReplyToken
 		return
 	case status == http.StatusConflict:
-		failure.Err = errAccepted
+		failure.Err = acceptedError{answer.receipt}
 		return
+	case status >= http.StatusInternalServerError:
+		failure.Kind = channel.Uncertain // LINE may deliver in spite of any of these
 	case status == http.StatusUnauthorized:
 		failure.Remedy = "issue a new channel access token in the LINE Developers Console, and put it in channelAccessToken"
 	case status == http.StatusTooManyRequests && strings.Contains(message, "monthly limit"):

@@ -26,9 +26,8 @@ var Descriptor = &channel.Descriptor{
 	ParseTarget:     parseTarget,
 	Redelivers:      true,
 	IdempotentSends: true,
-	// LINE takes 5,000 UTF-16 units, and a character may need two.
-	Format:      markup.Format{Dialect: markup.PlainText, Limit: 2500},
-	NewSettings: func() channel.Settings { return NewSettings() },
+	Format:          markup.Format{Dialect: markup.PlainUTF16, Limit: 5000},
+	NewSettings:     func() channel.Settings { return NewSettings() },
 }
 
 func isUser(id string) bool { return strings.HasPrefix(id, "U") }

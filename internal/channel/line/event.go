@@ -58,12 +58,13 @@ type message struct {
 // inbound returns false for an event that is no message. In standby, another channel has the chat.
 func (e *event) inbound(self string) (chat.Inbound, bool) {
 	in, m := e.Source.chat(), &e.Message
-	if e.Type != "message" || e.Mode == "standby" || in == "" || m.ID == "" {
+	edited := e.Type == "messageEdited"
+	if e.Type != "message" && !edited || e.Mode == "standby" || in == "" || m.ID == "" {
 		return chat.Inbound{}, false
 	}
 	msg := chat.Inbound{
 		Origin: chat.Address{Chat: in}, ID: m.ID, EventID: cmp.Or(e.WebhookEventID, m.ID), Time: time.UnixMilli(e.Timestamp),
-		Peer:   chat.Peer{Kind: chat.Group, ID: in},
+		Peer: chat.Peer{Kind: chat.Group, ID: in}, Edited: edited,
 		Sender: chat.Person{ID: cmp.Or(strings.ToLower(e.Source.UserID), unknownSender)},
 	}
 	if e.Source.Type == "user" {

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"pincer/internal/channel"
 	"pincer/internal/channel/line/linetest"
@@ -51,6 +52,22 @@ func TestOtherEventsAreAcknowledgedAndSkipped(t *testing.T) {
 		strings.Replace(hello, `"user"`, `"square"`, 1), hello, hello)
 	if got := f.host.Batches(); len(got) != 1 || len(got[0]) != 2 {
 		t.Errorf("received %+v, want one batch of two", got)
+	}
+}
+
+func TestEditNamesTheMessageThatItChanges(t *testing.T) {
+	f := connect(t)
+	f.postEvents(strings.Replace(hello, `"type":"message"`, `"type":"messageEdited","webhookEventId":"E2"`, 1))
+	if msg := f.host.Next(); !msg.Edited || msg.ID != "1" || msg.EventID != "E2" || msg.Text != "hello" {
+		t.Errorf("got %+v", msg)
+	}
+}
+
+func TestEventTooOldToBeRecognisedReachesNoAgent(t *testing.T) {
+	f := connect(t)
+	f.line.Server.Post(linetest.Message{From: linetest.Ada, Text: "replayed", Age: 7 * 24 * time.Hour})
+	if msg := f.hear(linetest.Message{From: linetest.Ada, Text: "late", Age: 24 * time.Hour}); msg.Text != "late" {
+		t.Errorf("got %+v", msg)
 	}
 }
 

@@ -52,10 +52,7 @@ func (a *adapter) Send(ctx context.Context, msg chat.Outbound) error {
 func (a *adapter) push(ctx context.Context, msg chat.Outbound) error {
 	retryKey := uuid.NewSHA1(uuid.NameSpaceOID, []byte(msg.Key)).String()
 	err := a.submit(ctx, "message/push", http.Header{"X-Line-Retry-Key": {retryKey}}, sendRequest{To: msg.To.Chat}, msg)
-	if err == nil || errors.Is(err, errAccepted) {
-		return nil
-	}
-	if channel.Classify(err).Kind == channel.Uncertain {
+	if err != nil && channel.Classify(err).Kind == channel.Uncertain {
 		a.routes.keepPushing(msg.Key)
 	}
 	return err
@@ -66,10 +63,11 @@ func (a *adapter) submit(ctx context.Context, path string, header http.Header, r
 	if msg.ReplyTo != nil {
 		req.Messages[0].QuoteToken = a.recent.find(msg.To.Chat, msg.ReplyTo.ID).token
 	}
-	var answer struct {
-		SentMessages []struct{ ID, QuoteToken string }
-	}
+	var answer receipt
 	err := a.api.post(ctx, path, header, req, &answer)
+	if earlier, ok := errors.AsType[acceptedError](err); ok && req.ReplyToken == "" {
+		answer, err = earlier.receipt, nil
+	}
 	for _, sent := range answer.SentMessages {
 		a.recent.add(msg.To.Chat, chat.Quote{ID: sent.ID, Text: msg.Text}, sent.QuoteToken)
 		if err := a.ours.Add(sent.ID); err != nil {

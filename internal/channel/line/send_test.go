@@ -161,3 +161,25 @@ func TestLoadingAnimationIsForDirectChats(t *testing.T) {
 		t.Errorf("Typing = %v and %v", direct, group)
 	}
 }
+
+func TestSendThatArrivedDespiteAServerErrorIsNotRepeated(t *testing.T) {
+	for _, pushed := range []bool{false, true} {
+		f := connect(t)
+		if !pushed {
+			f.ask()
+		}
+		f.line.FailNextSend(wiretest.Fault{Status: http.StatusServiceUnavailable, Late: true})
+		_ = f.wantFailure("answer", channel.Uncertain)
+		f.ask()
+		f.wantOnce("answer", pushed)
+	}
+}
+
+func TestQuoteOfARepeatedPushIsOurs(t *testing.T) {
+	f := connect(t)
+	f.line.FailNextSend(wiretest.Fault{Late: true})
+	_ = f.wantFailure("news", channel.Uncertain)
+	channeltest.Must(t, f.send("news"))
+	quote := f.hear(linetest.Message{From: linetest.Ada, Text: "really?", Quotes: f.line.NextSent().ID}).Quote
+	channeltest.WantEqual(t, []any{quote.Ours, quote.Text}, []any{true, "news"})
+}

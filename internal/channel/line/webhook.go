@@ -13,8 +13,12 @@ import (
 	"pincer/internal/chat"
 )
 
-// lookupTime is how long names may delay an answer that LINE waits two seconds for.
-const lookupTime = time.Second
+const (
+	// lookupTime is how long names may delay an answer that LINE waits two seconds for.
+	lookupTime = time.Second
+	// maxAge stops replays: a signature never expires, and the gateway knows an event's id for a week.
+	maxAge = 6 * 24 * time.Hour
+)
 
 func (a *adapter) handle(ctx context.Context, host channel.Host, header http.Header, body []byte) int {
 	mac := hmac.New(sha256.New, []byte(a.settings.secret()))
@@ -35,6 +39,12 @@ func (a *adapter) handle(ctx context.Context, host channel.Host, header http.Hea
 	defer cancel()
 	var batch []chat.Inbound
 	for _, e := range callback.Events {
+		if e.Timestamp != 0 && time.Since(time.UnixMilli(e.Timestamp)) > maxAge {
+			a.complaints.Do(func() {
+				a.account.Log.Warn("an event more than six days old was skipped", "remedy", "if it was new, check this machine's clock")
+			})
+			continue
+		}
 		if e.Type == "unsend" {
 			a.recent.forget(e.Source.chat(), e.Unsend.MessageID)
 		}

@@ -43,7 +43,7 @@ type Server struct {
 	serial              int
 	revoked, webhookOff bool
 	replyTokens         map[string]string // to chats
-	retryKeys           map[string]bool
+	retryKeys           map[string]string
 	chats, files        map[string]string // by message
 	calls               map[string]int
 	faults              []wiretest.Fault
@@ -54,7 +54,7 @@ type Server struct {
 func NewServer(t testing.TB, webhook string) *Server {
 	s := &Server{
 		t: t, Poster: wiretest.NewPoster(t, webhook),
-		replyTokens: map[string]string{}, retryKeys: map[string]bool{}, chats: map[string]string{}, files: map[string]string{}, calls: map[string]int{},
+		replyTokens: map[string]string{}, retryKeys: map[string]string{}, chats: map[string]string{}, files: map[string]string{}, calls: map[string]int{},
 	}
 	mux := http.NewServeMux()
 	for pattern, handler := range map[string]func(*http.Request) answer{
@@ -191,14 +191,17 @@ func (s *Server) accept(r *http.Request) answer {
 		return refusal(http.StatusBadRequest, "The property, 'to', in the request body is invalid")
 	case m.QuoteToken != "" && s.chats[sent.Quotes] != sent.To:
 		return refusal(http.StatusBadRequest, "Quote token is invalid")
-	case key != "" && s.retryKeys[key]:
-		return refusal(http.StatusConflict, "The retry key is already accepted")
+	case key != "" && s.retryKeys[key] != "":
+		return answer{wiretest.Fault{Status: http.StatusConflict}, object{"message": "The retry key is already accepted", "sentMessages": receipts(s.retryKeys[key])}}
 	}
 	delete(s.replyTokens, req.ReplyToken)
-	s.retryKeys[key], sent.ID = true, s.newMessage(sent.To)
+	sent.ID = s.newMessage(sent.To)
+	s.retryKeys[key] = sent.ID
 	s.sent = append(s.sent, sent)
-	return ok(object{"sentMessages": []object{{"id": sent.ID, "quoteToken": "q" + sent.ID}}})
+	return ok(object{"sentMessages": receipts(sent.ID)})
 }
+
+func receipts(id string) []object { return []object{{"id": id, "quoteToken": "q" + id}} }
 
 func (s *Server) newMessage(in string) (id string) {
 	s.serial++
