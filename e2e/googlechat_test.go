@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"encoding/json"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -41,4 +42,22 @@ func TestGoogleChatAnswersInTheAskingThreadFromOneSession(t *testing.T) {
 	server.Post(google.Message{In: google.AdaDM, Text: "pears?"})
 	sent := server.NextSent()
 	wantEqual(t, "message", sent, google.Sent{Name: sent.Name, Space: google.AdaDM, Text: "about pears"})
+}
+
+func TestGoogleChatKeyWrittenAsAnObjectWorksAndIsMasked(t *testing.T) {
+	h := newHome(t)
+	server := h.addGoogleChat()
+	var account object
+	must(t, json.Unmarshal([]byte(google.KeyFile()), &account))
+	key := account["private_key"].(string)
+	h.set(object{"channels.googlechat.serviceAccountFile": nil, "channels.googlechat.serviceAccount": account})
+	wantLacks(t, h.stateFile("openclaw.json"), "googlechat-key.json")
+	h.model.On("key?", modeltest.Reply{Text: "Here: " + key + google.KeyFile()})
+	h.start()
+
+	server.Post(google.Message{In: google.AdaDM, Text: "key?"})
+	answer, settings := server.NextSent().Text, h.run("config", "get", "channels.googlechat")
+	wantContains(t, answer, "Here: ")
+	wantContains(t, settings, "private_key")
+	wantLacks(t, answer+settings, strings.Split(key, "\n")[1][:32])
 }

@@ -74,7 +74,7 @@ func (a *adapter) probe(ctx context.Context) (chat.Self, error) {
 	return self, err
 }
 
-// handle acknowledges whatever is authentic, since errors make Google stop delivering.
+// handle acknowledges whatever is authentic, since Google repeats an event that gets an error.
 // In both formats an empty object means that the app has nothing to show yet.
 func (a *adapter) handle(ctx context.Context, host channel.Host, header http.Header, body []byte) int {
 	token, found := strings.CutPrefix(header.Get("Authorization"), "Bearer ")

@@ -18,6 +18,12 @@ import (
 type draft struct {
 	Text   string `json:"text"`
 	Thread thread `json:"thread,omitzero"`
+	Syntax string `json:"markupSyntax"`
+}
+
+// newDraft names the syntax, since an app's default may be Markdown.
+func newDraft(text string, in thread) draft {
+	return draft{markup.MuteGoogleChat(text), in, "MARKUP_SYNTAX_CHAT"}
 }
 
 func (a *adapter) Send(ctx context.Context, msg chat.Outbound) error {
@@ -40,8 +46,7 @@ func (a *adapter) Post(ctx context.Context, msg chat.Outbound) (string, error) {
 		query.Set("createMessageNotificationOptions.notificationType", "NOTIFICATION_TYPE_SILENT")
 	}
 	var created struct{ Name string }
-	body := draft{markup.MuteGoogleChat(msg.Text), in}
-	if err := a.api.call(ctx, "send a message", http.MethodPost, space+"/messages?"+query.Encode(), body, &created); err != nil {
+	if err := a.api.call(ctx, "send a message", http.MethodPost, space+"/messages?"+query.Encode(), newDraft(msg.Text, in), &created); err != nil {
 		return "", err
 	}
 	a.sent.Add(created.Name, struct{}{})
@@ -49,7 +54,7 @@ func (a *adapter) Post(ctx context.Context, msg chat.Outbound) (string, error) {
 }
 
 func (a *adapter) Edit(ctx context.Context, id string, msg chat.Outbound) error {
-	return a.api.call(ctx, "edit a message", http.MethodPatch, id+"?updateMask=text", draft{Text: markup.MuteGoogleChat(msg.Text)}, nil)
+	return a.api.call(ctx, "edit a message", http.MethodPatch, id+"?updateMask=text", newDraft(msg.Text, thread{}), nil)
 }
 
 func (a *adapter) Delete(ctx context.Context, _ chat.Address, id string) error {

@@ -22,6 +22,9 @@ const (
 	AccessToken = "ya29.loopback" //nolint:gosec // for loopback only
 )
 
+// chatSyntax must be named in each write. Google would take one without it, but perhaps as Markdown.
+const chatSyntax = "MARKUP_SYNTAX_CHAT"
+
 // Sent is a message from the app. Thread is empty unless it is a reply in one.
 type Sent struct{ Name, Space, Thread, Text string }
 
@@ -155,12 +158,12 @@ func (s *Server) send(r *http.Request) answer {
 
 func (s *Server) create(r *http.Request) answer {
 	var m struct {
-		Text   string
-		Thread struct{ Name string }
+		Text, MarkupSyntax string
+		Thread             struct{ Name string }
 	}
 	space, request := "spaces/"+r.PathValue("space"), r.FormValue("requestId")
 	switch {
-	case !wiretest.Decode(r, &m) || m.Text == "" || len(m.Text) > 32000, m.Thread.Name != "" && !strings.HasPrefix(m.Thread.Name, space+"/threads/"):
+	case !wiretest.Decode(r, &m) || m.MarkupSyntax != chatSyntax || m.Text == "" || len(m.Text) > 32000, m.Thread.Name != "" && !strings.HasPrefix(m.Thread.Name, space+"/threads/"):
 		return refusal(http.StatusBadRequest, "Invalid argument")
 	case space != AdaDM && space != Club:
 		return refusal(http.StatusForbidden, "This Chat app is not a member of this space.")
@@ -176,14 +179,14 @@ func (s *Server) create(r *http.Request) answer {
 }
 
 func (s *Server) change(r *http.Request) answer {
-	var m struct{ Text string }
+	var m struct{ Text, MarkupSyntax string }
 	name := strings.TrimPrefix(r.URL.Path, "/v1/")
 	switch _, exists := s.texts[name]; {
 	case !exists:
 		return refusal(http.StatusNotFound, "Message not found")
 	case r.Method == http.MethodDelete:
 		delete(s.texts, name)
-	case !wiretest.Decode(r, &m) || r.FormValue("updateMask") != "text":
+	case !wiretest.Decode(r, &m) || m.MarkupSyntax != chatSyntax || r.FormValue("updateMask") != "text":
 		return refusal(http.StatusBadRequest, "Invalid argument")
 	default:
 		s.texts[name] = m.Text
