@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"runtime"
 	"strings"
 	"sync"
@@ -57,12 +56,19 @@ func (a *adapter) Run(ctx context.Context, host channel.Host) error {
 	if err != nil {
 		return err
 	}
-	w := &watch{adapter: a, host: host, rows: make(chan json.RawMessage, maxWaiting), broken: make(chan error, 1)}
+	w := &watch{adapter: a, host: host, rows: make(chan json.RawMessage, maxWaiting), overflow: make(chan int64, 1), broken: make(chan error, 1)}
 	w.conn = wire.NewRPC(imsg, maxLine, w)
 	defer w.conn.Close()
 	defer a.rpc.Store(nil)
 
 	err = w.run(ctx)
+	if channel.Classify(err).Kind == channel.Offline || errors.Is(err, jsonrpc2.ErrClosed) {
+		// A call can fail before the last words of an imsg that has ended are read.
+		select {
+		case <-w.conn.Done():
+		case <-time.After(time.Second):
+		}
+	}
 	select {
 	case <-w.conn.Done():
 		err = &channel.Error{Err: imsg.Ended(), Remedy: `check that "` + a.settings.CLIPath + ` chats" works for the gateway's user`}
@@ -92,32 +98,10 @@ func call(ctx context.Context, rpc *wire.RPC, method string, p params, result an
 	defer cancel()
 	err := rpc.Call(ctx, method, p, result)
 	if refusal, ok := errors.AsType[*jsonrpc2.Error](err); ok {
+		if refusal.Code == codeBlocked {
+			rpc.Close() // only a new imsg will send again
+		}
 		return classify(method, refusal)
 	}
 	return err
-}
-
-// classify reads the detail, since imsg has one code for nearly everything.
-func classify(method string, refusal *jsonrpc2.Error) error {
-	detail := refusal.Message
-	if refusal.Data != nil {
-		_ = json.Unmarshal(*refusal.Data, &detail) // otherwise the message will do
-	}
-	has := func(words string) bool { return strings.Contains(strings.ToLower(detail), words) }
-	failure := &channel.Error{Kind: channel.Permanent, Err: fmt.Errorf("imsg refused %s: %.500s", method, strings.Join(strings.Fields(detail), " "))}
-	switch {
-	case refusal.Code == jsonrpc2.CodeMethodNotFound:
-		failure.Remedy = "update imsg"
-	case has("only supported on macos"):
-		failure.Remedy = installRemedy("")
-	case has("not authorized"), has("-1743"):
-		failure.Kind = channel.Unauthorized
-		failure.Remedy = "on the Mac, under System Settings > Privacy & Security > Automation, let whatever starts imsg control Messages"
-	case has("attachment not found"):
-		failure.Remedy = "files can be sent only when imsg runs on the gateway's machine, as the gateway's user"
-	case refusal.Code == jsonrpc2.CodeInvalidParams, has("-1728"): // no such chat or person
-	default:
-		failure.Kind = channel.Uncertain
-	}
-	return failure
 }

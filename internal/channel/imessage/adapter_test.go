@@ -6,11 +6,12 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"reflect"
 	"runtime"
-	"strings"
+	"strconv"
 	"testing"
 	"time"
+
+	"github.com/sourcegraph/jsonrpc2"
 
 	"pincer/internal/channel"
 	"pincer/internal/channel/channeltest"
@@ -35,7 +36,7 @@ func newFixture(t *testing.T) *fixture {
 
 func (f *fixture) open() *adapter {
 	opened, err := f.settings.Open(f.account)
-	must(f.t, err)
+	channeltest.Must(f.t, err)
 	f.adapter = opened.(*adapter)
 	return f.adapter
 }
@@ -52,7 +53,7 @@ func (f *fixture) connect() *fixture {
 
 func (f *fixture) send(target string, msg chat.Outbound) (err error) {
 	msg.To, err = parseTarget(target)
-	must(f.t, err)
+	channeltest.Must(f.t, err)
 	return f.adapter.Send(f.t.Context(), msg)
 }
 
@@ -61,53 +62,29 @@ func (f *fixture) wantNext(text string) chat.Inbound {
 	f.t.Helper()
 	for {
 		if msg := f.host.Next(); !msg.Echo {
-			wantEqual(f.t, msg.Text, text)
+			channeltest.WantEqual(f.t, msg.Text, text)
 			return msg
 		}
 	}
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func wantEqual[T any](t *testing.T, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("got %+v, want %+v", got, want)
-	}
-}
-
-func wantFailure(t *testing.T, err error, kind channel.Failure, words string) {
-	t.Helper()
-	if err == nil {
-		t.Fatalf("no error, want one with %q", words)
-	}
-	if f := channel.Classify(err); f.Kind != kind || !strings.Contains(f.Error()+f.Remedy, words) {
-		t.Errorf("got %q (%q) of kind %v, want %q of kind %v", f, f.Remedy, f.Kind, words, kind)
-	}
-}
-
 func TestOurSendComesBackAsAnEchoFromOurselves(t *testing.T) {
 	f := newFixture(t).connect()
-	must(t, f.send(ada.Identifier, chat.Outbound{Text: "same"}))
+	channeltest.Must(t, f.send(ada.Identifier, chat.Outbound{Text: "same"}))
 	echo := f.host.Next()
-	wantEqual(t, []any{echo.Echo, echo.Sender.ID, echo.Text}, []any{true, imessagetest.Self, "same"})
+	channeltest.WantEqual(t, []any{echo.Echo, echo.Sender.ID, echo.Text}, []any{true, imessagetest.Self, "same"})
 	f.Type(ada, "same")
 	owners := f.host.Next()
-	wantEqual(t, []any{owners.Echo, owners.Sender.ID, owners.Peer.ID}, []any{false, imessagetest.Self, ada.Identifier})
+	channeltest.WantEqual(t, []any{owners.Echo, owners.Sender.ID, owners.Peer.ID}, []any{false, imessagetest.Self, ada.Identifier})
 }
 
 func TestNoteToSelfIsHeardOnceAndItsAnswerNever(t *testing.T) {
 	f := newFixture(t).connect()
 	f.Type(notes, "same")
 	note := f.wantNext("same")
-	wantEqual(t, note.Peer.ID, imessagetest.Self)
-	must(t, f.send(note.Origin.Chat, chat.Outbound{Text: "same"}))
-	must(t, f.send(note.Origin.Chat, chat.Outbound{File: &chat.File{Name: "../a.png", Data: []byte("x")}}))
+	channeltest.WantEqual(t, note.Peer.ID, imessagetest.Self)
+	channeltest.Must(t, f.send(note.Origin.Chat, chat.Outbound{Text: "same"}))
+	channeltest.Must(t, f.send(note.Origin.Chat, chat.Outbound{File: &chat.File{Name: "../a.png", Data: []byte("x")}}))
 	f.Type(notes, "after a file")
 	f.wantNext("after a file")
 }
@@ -117,10 +94,65 @@ func TestSendWithoutAGUIDNeverPassesForTheOwners(t *testing.T) {
 		for target, elsewhere := range map[string]imessagetest.Chat{"chat_id:81": notes, club.Identifier: notes, "imessage:" + imessagetest.Self: club} {
 			f := newFixture(t).connect()
 			f.FailNextSend(fault)
-			wantEqual(t, f.send(target, chat.Outbound{Text: "/reset"}) != nil, fault == imessagetest.HangUp)
+			channeltest.WantEqual(t, f.send(target, chat.Outbound{Text: "/reset"}) != nil, fault == imessagetest.HangUp)
 			f.connect().Type(elsewhere, "the owner")
 			f.wantNext("the owner")
 		}
+	}
+}
+
+func TestUnconfirmedSendIsOursUnderAnotherServicesGUID(t *testing.T) {
+	d := doubt{Chat: "chat_guid:iMessage;-;a@example.com", From: time.Now(), Until: time.Now()}
+	for handle, want := range map[string]bool{"a@example.com": true, "b@example.com": false} {
+		channeltest.WantEqual(t, d.covers(&row{Created: d.From, ChatGUID: "any;-;" + handle, ChatIdentifier: handle}), want)
+	}
+}
+
+func TestLongCatchUpNeedsOneConnection(t *testing.T) {
+	f := newFixture(t)
+	_ = f.connect().conn.Stop()
+	const rows = 2*imessagetest.BufferLimit + 10
+	for i := range rows {
+		f.DM(ada, strconv.Itoa(i))
+	}
+	f.connect()
+	for i := range rows {
+		f.wantNext(strconv.Itoa(i))
+	}
+}
+
+func TestImsgThatRefusesAllSendsIsReplaced(t *testing.T) {
+	f := newFixture(t).connect()
+	f.FailNextSend(imessagetest.Unknown)
+	channeltest.WantFailure(t, f.send(ada.Identifier, chat.Outbound{Text: "one"}), channel.Uncertain, "timed out")
+	channeltest.WantFailure(t, f.send(ada.Identifier, chat.Outbound{Text: "two"}), channel.Offline, "in flight")
+	channeltest.WantFailure(t, f.conn.Wait(), channel.Temporary, "imsg")
+	channeltest.Must(t, f.connect().send(ada.Identifier, chat.Outbound{Text: "two"}))
+}
+
+func TestReplyGoesUnquotedWhileTheBridgeIsDown(t *testing.T) {
+	f := newFixture(t)
+	f.settings.PrivateAPI = true
+	f.connect().FailNextSend(imessagetest.NoBridge)
+	channeltest.Must(t, f.send("chat_id:81", chat.Outbound{Text: "answer", ReplyTo: &chat.Quote{ID: "G"}}))
+	sent := f.NextCall()
+	channeltest.WantEqual(t, []string{sent.Method, sent.Text, sent.ReplyTo}, []string{"send", "answer", ""})
+}
+
+func TestRefusalsSayWhetherAnythingLeft(t *testing.T) {
+	for _, c := range []struct {
+		code int64
+		data string
+		kind channel.Failure
+	}{
+		{-32000, `"why"`, channel.Temporary},
+		{-32001, `{"detail":"why -1728"}`, channel.Uncertain},
+		{-32002, `{"detail":"why","retryable":true}`, channel.Temporary},
+		{-32603, `{"detail":"why","retry_safe":true}`, channel.Temporary},
+		{-32603, `{"detail":"why: not authorized","retry_safe":true}`, channel.Unauthorized},
+		{-32603, `"why"`, channel.Uncertain},
+	} {
+		channeltest.WantFailure(t, classify("send", &jsonrpc2.Error{Code: c.code, Data: new(json.RawMessage(c.data))}), c.kind, "why")
 	}
 }
 
@@ -151,13 +183,13 @@ func TestRowWithoutAChatIsReadOnceMore(t *testing.T) {
 	f := newFixture(t).connect()
 	for _, placed := range []bool{true, false} {
 		f.Mac.Post(club, object{"sender": ada.Identifier, "text": "early", "chat_id": 0})
-		wantFailure(t, f.conn.Wait(), channel.Temporary, "read again")
+		channeltest.WantFailure(t, f.conn.Wait(), channel.Temporary, "read again")
 		if placed {
 			f.Amend(object{"chat_id": club.ID})
 		}
 		f.conn = f.host.Start(f.adapter)
 		if placed {
-			wantEqual(t, f.wantNext("early").Peer.ID, "81")
+			channeltest.WantEqual(t, f.wantNext("early").Peer.ID, "81")
 		}
 	}
 	f.DM(ada, "next")
@@ -170,24 +202,24 @@ func TestUselessRowsAreSkipped(t *testing.T) {
 		f.Mac.Post(ada, fields)
 	}
 	f.Say(ada, "Self", "next")
-	wantEqual(t, f.wantNext("next").Sender.ID, "name:self")
+	channeltest.WantEqual(t, f.wantNext("next").Sender.ID, "name:self")
 }
 
 func TestAttachmentsComeOnlyFromTheRoots(t *testing.T) {
 	f, dir := newFixture(t), t.TempDir()
 	root, secret := filepath.Join(dir, "ada", "Attachments"), filepath.Join(dir, "ada", "Attachments.key")
-	must(t, os.MkdirAll(filepath.Join(root, "folder"), 0o700))
-	must(t, os.WriteFile(filepath.Join(root, "a.png"), []byte("image"), 0o600))
-	must(t, os.WriteFile(secret, []byte("secret"), 0o600))
-	must(t, os.Symlink(secret, filepath.Join(root, "link")))
+	channeltest.Must(t, os.MkdirAll(filepath.Join(root, "folder"), 0o700))
+	channeltest.Must(t, os.WriteFile(filepath.Join(root, "a.png"), []byte("image"), 0o600))
+	channeltest.Must(t, os.WriteFile(secret, []byte("secret"), 0o600))
+	channeltest.Must(t, os.Symlink(secret, filepath.Join(root, "link")))
 	f.settings.IncludeAttachments, f.settings.AttachmentRoots = true, []string{dir + "/*/Attachments/"}
 	f.connect().Mac.Post(ada, object{"sender": ada.Identifier, "text": "\uFFFC", "attachments": []object{{"mime_type": "image/png", "original_path": root + "/a.png"}}})
 	image := f.wantNext("").Attachments[0]
 	body, err := f.adapter.Fetch(t.Context(), image)
-	must(t, err)
+	channeltest.Must(t, err)
 	defer body.Close()
 	data, _ := io.ReadAll(body)
-	wantEqual(t, string(data), string(image.Kind))
+	channeltest.WantEqual(t, string(data), string(image.Kind))
 
 	for _, path := range []string{secret, root + "/../Attachments.key", root + "/link", root + "/folder", root, "a.png", ""} {
 		if _, err := f.adapter.Fetch(t.Context(), chat.Attachment{Ref: path}); err == nil {
@@ -196,31 +228,31 @@ func TestAttachmentsComeOnlyFromTheRoots(t *testing.T) {
 	}
 	f.settings.RemoteHost = "mac.example"
 	_, err = f.open().Fetch(t.Context(), image)
-	wantFailure(t, err, channel.Permanent, "remoteHost")
+	channeltest.WantFailure(t, err, channel.Permanent, "remoteHost")
 	f.settings.IncludeAttachments = false
 	_, err = f.open().Fetch(t.Context(), image)
-	wantFailure(t, err, channel.Permanent, "includeAttachments")
+	channeltest.WantFailure(t, err, channel.Permanent, "includeAttachments")
 }
 
 func TestGesturesNeedThePrivateAPI(t *testing.T) {
 	f := newFixture(t)
 	msg := chat.Inbound{ID: "G", Origin: chat.Address{Chat: "chat_id:7"}}
 	for _, f.settings.PrivateAPI = range []bool{false, true} {
-		must(t, f.connect().adapter.Typing(t.Context(), msg.Origin))
-		must(t, f.adapter.MarkRead(t.Context(), msg))
-		must(t, f.adapter.React(t.Context(), msg, "👍"))
-		must(t, f.send("sms:"+ada.Identifier, chat.Outbound{Text: "hello"}))
+		channeltest.Must(t, f.connect().adapter.Typing(t.Context(), msg.Origin))
+		channeltest.Must(t, f.adapter.MarkRead(t.Context(), msg))
+		channeltest.Must(t, f.adapter.React(t.Context(), msg, "👍"))
+		channeltest.Must(t, f.send("sms:"+ada.Identifier, chat.Outbound{Text: "hello"}))
 	}
-	wantEqual(t, f.NextCall().Service, "sms")
-	wantEqual(t, []string{f.NextCall().Method, f.NextCall().Method, f.NextCall().MessageGUID}, []string{"typing", "read", "G"})
+	channeltest.WantEqual(t, f.NextCall().Service, "sms")
+	channeltest.WantEqual(t, []string{f.NextCall().Method, f.NextCall().Method, f.NextCall().MessageGUID}, []string{"typing", "read", "G"})
 }
 
 func TestMachineWithoutImsgIsToldWhatToDo(t *testing.T) {
 	f := newFixture(t)
 	f.settings.CLIPath = filepath.Join(t.TempDir(), "imsg")
-	wantFailure(t, f.host.Start(f.open()).Wait(), channel.Permanent, installRemedy(runtime.GOOS))
-	must(t, os.WriteFile(f.settings.CLIPath, []byte("#!/bin/sh\necho 'It requires Full Disk Access permission.'; exit 1\n"), 0o700))
-	wantFailure(t, f.host.Start(f.open()).Wait(), channel.Unauthorized, "Privacy & Security")
+	channeltest.WantFailure(t, f.host.Start(f.open()).Wait(), channel.Permanent, installRemedy(runtime.GOOS))
+	channeltest.Must(t, os.WriteFile(f.settings.CLIPath, []byte("#!/bin/sh\necho 'It requires Full Disk Access permission.'; exit 1\n"), 0o700))
+	channeltest.WantFailure(t, f.host.Start(f.open()).Wait(), channel.Unauthorized, "Privacy & Security")
 }
 
 func TestTargets(t *testing.T) {
@@ -246,7 +278,7 @@ func FuzzTarget(f *testing.F) {
 	f.Fuzz(func(t *testing.T, target string) {
 		if to, err := parseTarget(target); err == nil {
 			again, _ := parseTarget(to.Chat)
-			wantEqual(t, again, to)
+			channeltest.WantEqual(t, again, to)
 		}
 	})
 }

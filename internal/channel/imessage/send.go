@@ -21,7 +21,7 @@ func (a *adapter) Send(ctx context.Context, msg chat.Outbound) error {
 		return err
 	}
 	defer release()
-	method, p := "send", a.paramsFor(msg.To)
+	p := a.paramsFor(msg.To)
 	if msg.File != nil {
 		path, err := a.stage(msg.File)
 		if err != nil {
@@ -29,11 +29,8 @@ func (a *adapter) Send(ctx context.Context, msg chat.Outbound) error {
 		}
 		defer os.RemoveAll(filepath.Dir(path)) // imsg has made its own copy by then
 		p["file"] = path
-	} else if p["text"] = msg.Text; msg.ReplyTo != nil && a.settings.PrivateAPI && p["to"] == nil {
-		method, p["reply_to"] = "send.rich", msg.ReplyTo.ID
-	}
-	if method == "send" && a.settings.SendTransport != "" {
-		p["transport"] = a.settings.SendTransport
+	} else {
+		p["text"] = msg.Text
 	}
 
 	// The doubt is saved first, in case the gateway dies before it hears the GUID.
@@ -41,7 +38,7 @@ func (a *adapter) Send(ctx context.Context, msg chat.Outbound) error {
 	err = a.update(func(s *state) { s.Doubts = append(slices.Clip(s.Doubts[max(0, len(s.Doubts)+1-maxDoubts):]), d) })
 	var result struct{ GUID string }
 	if err == nil {
-		err = call(ctx, a.rpc.Load(), method, p, &result)
+		err = a.submit(ctx, p, msg.ReplyTo, &result)
 	}
 	if err != nil && channel.Classify(err).Kind == channel.Uncertain {
 		return err
@@ -56,6 +53,21 @@ func (a *adapter) Send(ctx context.Context, msg chat.Outbound) error {
 		a.account.Log.Warn("the outcome of a send could not be saved", "error", err)
 	}
 	return err
+}
+
+// submit gives up the quote rather than the message when the bridge is down.
+func (a *adapter) submit(ctx context.Context, p params, quote *chat.Quote, result any) error {
+	if quote != nil && a.settings.PrivateAPI && p["to"] == nil && p["file"] == nil {
+		p["reply_to"] = quote.ID
+		if err := call(ctx, a.rpc.Load(), "send.rich", p, result); err == nil || channel.Classify(err).Kind == channel.Uncertain {
+			return err
+		}
+		delete(p, "reply_to")
+	}
+	if a.settings.SendTransport != "" {
+		p["transport"] = a.settings.SendTransport
+	}
+	return call(ctx, a.rpc.Load(), "send", p, result)
 }
 
 func (a *adapter) takeTurn(ctx context.Context) (release func(), err error) {
@@ -92,7 +104,7 @@ func (a *adapter) MarkRead(ctx context.Context, msg chat.Inbound) error {
 // React implements channel.Reactor, for the emoji of the six tapbacks.
 func (a *adapter) React(ctx context.Context, msg chat.Inbound, emoji string) error {
 	p := a.paramsFor(msg.Origin)
-	p["message_guid"], p["emoji"] = msg.ID, emoji
+	p["message_guid"], p["reaction"] = msg.ID, emoji
 	return a.gesture(ctx, "tapback", p)
 }
 

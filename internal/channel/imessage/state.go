@@ -48,6 +48,10 @@ func (d doubt) covers(r *row) bool {
 		return false
 	}
 	_, to := cutService(d.Chat)
+	// Messages may file a direct message under another service's GUID.
+	if _, handle, direct := strings.Cut(to, ";-;"); direct && strings.EqualFold(handle, r.ChatIdentifier) {
+		return true
+	}
 	return slices.ContainsFunc([]string{
 		byID + ":" + strconv.FormatInt(r.ChatID, 10), byGUID + ":" + r.ChatGUID, byIdentifier + ":" + r.ChatIdentifier, r.ChatIdentifier,
 	}, func(name string) bool { return strings.EqualFold(name, to) })

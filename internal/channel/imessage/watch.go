@@ -30,7 +30,9 @@ type watch struct {
 	// rows is closed after its last row, once broken says why.
 	rows   chan json.RawMessage
 	broken chan error
-	closed bool // used by Handle only
+	// overflow holds the row to go on from, once imsg has ended a subscription that fell behind.
+	overflow chan int64
+	closed   bool // used by Handle only
 }
 
 // Handle must not wait, or the answer to a send would wait behind it.
@@ -38,6 +40,7 @@ func (w *watch) Handle(_ context.Context, _ *jsonrpc2.Conn, note *jsonrpc2.Reque
 	var p struct {
 		Message json.RawMessage
 		Error   struct{ Message string }
+		Resume  int64 `json:"resume_after_rowid"`
 	}
 	if w.closed || note.Params == nil || json.Unmarshal(*note.Params, &p) != nil {
 		return
@@ -49,7 +52,12 @@ func (w *watch) Handle(_ context.Context, _ *jsonrpc2.Conn, note *jsonrpc2.Reque
 		default:
 			w.end(errors.New("messages came faster than they could be stored"))
 		}
-	case "error", "watch.overflow":
+	case "watch.overflow":
+		select {
+		case w.overflow <- p.Resume:
+		default: // the one that waits goes back further
+		}
+	case "error":
 		w.end(fmt.Errorf("imsg stopped watching: %.500s", cmp.Or(p.Error.Message, note.Method)))
 	}
 }
@@ -68,7 +76,16 @@ func (w *watch) run(ctx context.Context) error {
 	s := w.snapshot()
 	w.host.Connected(s.self())
 	for {
+		// A long catch-up overflows, and a new imsg would cut short the answers being sent.
+		overflow := w.overflow
+		if len(w.rows) > 0 {
+			overflow = nil
+		}
 		select {
+		case after := <-overflow:
+			if err := w.watchAfter(ctx, after); err != nil {
+				return err
+			}
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-w.conn.Done():
@@ -99,12 +116,17 @@ func (w *watch) subscribe(ctx context.Context) error {
 			s.Since = time.Now().Add(-slack)
 			s.pass(&newest)
 		}
-		// A rebuilt database may end before the cursor. To imsg, zero means "from now".
-		from = cmp.Or(min(s.Row, newest.ID), -1)
+		// A rebuilt database may end before the cursor.
+		from = min(s.Row, newest.ID)
 	}); err != nil {
 		return err
 	}
-	return call(ctx, w.conn, "watch.subscribe", params{"since_rowid": from, "attachments": true}, nil)
+	return w.watchAfter(ctx, from)
+}
+
+func (w *watch) watchAfter(ctx context.Context, row int64) error {
+	// To imsg, zero means "from now".
+	return call(ctx, w.conn, "watch.subscribe", params{"since_rowid": cmp.Or(row, -1), "attachments": true}, nil)
 }
 
 // newestRow also proves that the database can be read. It is zero in an empty one.

@@ -22,7 +22,7 @@ type Call struct {
 
 // Params are all the parameters that imsg accepts.
 type Params struct {
-	To, Text, File, Service, Transport, Emoji string
+	To, Text, File, Service, Transport, Reaction string
 
 	ChatID         int64  `json:"chat_id"`
 	ChatGUID       string `json:"chat_guid"`
@@ -34,14 +34,19 @@ type Params struct {
 	Attachments    bool
 }
 
+// BufferLimit is how many rows a subscription takes at once. One more ends it.
+const BufferLimit = 256
+
 // A Fault is a way for a send to go.
 type Fault int
 
 // The faults.
 const (
-	Refuse Fault = iota + 1 // nothing is sent
-	HangUp                  // it is sent, and imsg dies without an answer
-	NoGUID                  // it is sent, and imsg does not find its row
+	Refuse   Fault = iota + 1 // nothing is sent
+	HangUp                    // it is sent, and imsg dies without an answer
+	NoGUID                    // it is sent, and imsg does not find its row
+	NoBridge                  // nothing is sent, for want of the bridge
+	Unknown                   // it is sent, imsg cannot tell, and it refuses all later sends
 )
 
 // FailNextSend spoils one send.
@@ -64,6 +69,7 @@ type session struct {
 	*Mac
 	conn     net.Conn
 	watching bool
+	blocked  bool
 	cursor   int
 }
 
@@ -103,14 +109,19 @@ func (s *session) write(message Object) {
 }
 
 func (s *session) notify() {
-	for ; s.watching && s.cursor < len(s.rows); s.cursor++ {
+	for last := s.cursor + BufferLimit; s.watching && s.cursor < len(s.rows); s.cursor++ {
+		if s.cursor == last {
+			s.watching = false
+			s.write(Object{"method": "watch.overflow", "params": Object{"subscription": 1, "resume_after_rowid": last - 1, "terminal": true}})
+			return
+		}
 		s.write(Object{"method": "message", "params": Object{"subscription": 1, "message": s.rows[s.cursor]}})
 	}
 }
 
 func result(value Object) Object { return Object{"result": value} }
 
-func refusal(code int, detail string) Object {
+func refusal(code int, detail any) Object {
 	return Object{"error": Object{"code": code, "message": "Error", "data": detail}}
 }
 
@@ -150,9 +161,15 @@ func (s *session) perform(c Call) Object {
 }
 
 func (s *session) send(c Call) Object {
+	if s.blocked {
+		return refusal(-32004, Object{"detail": "A prior send remains in flight.", "disposition": "still_in_flight"})
+	}
 	fault := s.nextSend
 	if s.nextSend = 0; fault == Refuse || c.Text == "" && c.File == "" {
 		return refusal(-32602, "it cannot be sent")
+	}
+	if fault == NoBridge {
+		return refusal(-32003, Object{"detail": "The bridge is not started.", "retryable": true})
 	}
 	fields := Object{"text": "\uFFFD\uFFFD\x00" + c.Text}
 	if c.File != "" {
@@ -168,6 +185,9 @@ func (s *session) send(c Call) Object {
 	switch {
 	case fault == HangUp:
 		return nil
+	case fault == Unknown:
+		s.blocked = true
+		return refusal(-32001, Object{"detail": "timed out", "disposition": "still_in_flight"})
 	case fault == NoGUID, c.File != "":
 		return result(Object{"ok": true})
 	}
