@@ -19,8 +19,10 @@ type adapter struct {
 	sent     *wire.SentIDs
 	http     *http.Client
 	// root is the daemon's URL, and nil while one that we start is not running.
-	root  atomic.Pointer[string]
-	names nameCache
+	root atomic.Pointer[string]
+	// checked is set while the daemon is known to have the account.
+	checked atomic.Bool
+	names   nameCache
 }
 
 var (
@@ -55,13 +57,15 @@ func (a *adapter) Run(ctx context.Context, host channel.Host) error {
 
 // attend stays with a running daemon until line ends, which may be later than ctx.
 func (a *adapter) attend(ctx, line context.Context, host channel.Host) error {
+	if err := a.checkAccount(ctx); err != nil {
+		return err
+	}
+	a.checked.Store(true)
+	defer a.checked.Store(false)
 	if !a.sendOnly {
 		return a.listen(ctx, line, host)
 	}
 	// Listening would make the daemon take messages off Signal's servers.
-	if err := a.call(ctx, "version", params{}, nil); err != nil {
-		return err
-	}
 	a.announce(host)
 	<-line.Done()
 	return line.Err()

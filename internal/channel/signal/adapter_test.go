@@ -4,7 +4,6 @@ import (
 	"io"
 	"log/slog"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -33,7 +32,7 @@ func newFixture(t *testing.T) *fixture {
 
 func (f *fixture) start() *fixture {
 	opened, err := f.settings.Open(f.account)
-	must(f.t, err)
+	channeltest.Must(f.t, err)
 	f.adapter, f.conn = opened.(*adapter), f.host.Start(opened)
 	return f
 }
@@ -47,38 +46,14 @@ func (f *fixture) send(to, text string) error {
 	return f.adapter.Send(f.t.Context(), chat.Outbound{To: chat.Address{Chat: to}, Text: text})
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func wantEqual[T any](t *testing.T, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("got %+v, want %+v", got, want)
-	}
-}
-
-func wantFailure(t *testing.T, err error, kind channel.Failure, words string) {
-	t.Helper()
-	if err == nil {
-		t.Fatalf("no error, want one with %q", words)
-	}
-	if f := channel.Classify(err); f.Kind != kind || !strings.Contains(f.Error()+f.Remedy, words) {
-		t.Errorf("got %q (%q) of kind %v, want %q of kind %v", f, f.Remedy, f.Kind, words, kind)
-	}
-}
-
 func TestNumberAndUUIDAreOnePersonInOneChat(t *testing.T) {
 	f := newFixture(t).start()
 	f.DM(ada, "with")
 	f.DM(signaltest.User{UUID: ada.UUID}, "without")
 	with, without := f.host.Next(), f.host.Next()
-	wantEqual(t, with.Sender, chat.Person{ID: ada.Number, Aliases: []string{"uuid:" + ada.UUID}, Name: "Ada"})
-	wantEqual(t, with.PeerIDs(), []string{without.Peer.ID, ada.Number})
-	wantEqual(t, with.Origin, without.Origin)
+	channeltest.WantEqual(t, with.Sender, chat.Person{ID: ada.Number, Aliases: []string{"uuid:" + ada.UUID}, Name: "Ada"})
+	channeltest.WantEqual(t, with.PeerIDs(), []string{without.Peer.ID, ada.Number})
+	channeltest.WantEqual(t, with.Origin, without.Origin)
 }
 
 func TestMentionsAreShownByProfileName(t *testing.T) {
@@ -86,14 +61,14 @@ func TestMentionsAreShownByProfileName(t *testing.T) {
 	stranger := signaltest.User{Number: "+15555550333"}
 	f.Daemon.Post(ada, object{"message": "🦀 \uFFFC \uFFFC, \uFFFC", "groupInfo": club.Info(), "mentions": []object{stranger.MentionAt(8), hidden.MentionAt(3), f.Self.MentionAt(5)}})
 	msg := f.host.Next()
-	wantEqual(t, msg.Text, `🦀 @"Bob" @+15555550100, @+15555550333`)
-	wantEqual(t, msg.Mentions, []string{"uuid:" + hidden.UUID, f.Self.Number, stranger.Number})
+	channeltest.WantEqual(t, msg.Text, `🦀 @"Bob" @+15555550100, @+15555550333`)
+	channeltest.WantEqual(t, msg.Mentions, []string{"uuid:" + hidden.UUID, f.Self.Number, stranger.Number})
 }
 
 func TestOwnersMessagesAreToldFromOursByID(t *testing.T) {
 	f := newFixture(t).start()
 	f.host.WaitConnected()
-	must(t, f.send(f.Self.Number, "same"))
+	channeltest.Must(t, f.send(f.Self.Number, "same"))
 	ours := f.NextSent().Timestamp
 	_ = f.conn.Stop()
 	f.start().host.WaitConnected()
@@ -101,12 +76,12 @@ func TestOwnersMessagesAreToldFromOursByID(t *testing.T) {
 	for id, want := range map[int64]bool{ours: true, ours - 1: false} {
 		f.Sync(f.Self, object{"message": "same", "quote": object{"id": id, "authorNumber": f.Self.Number}})
 		note := f.host.Next()
-		wantEqual(t, []any{note.Peer.ID, note.Sender.ID, note.Echo, note.Quote.Ours}, []any{f.Self.Number, f.Self.Number, false, want})
+		channeltest.WantEqual(t, []any{note.Peer.ID, note.Sender.ID, note.Echo, note.Quote.Ours}, []any{f.Self.Number, f.Self.Number, false, want})
 	}
 	f.Sync(ada, object{"message": "to another"})
-	wantEqual(t, f.host.Next().Peer.ID, ada.Number)
+	channeltest.WantEqual(t, f.host.Next().Peer.ID, ada.Number)
 	f.Sync(signaltest.User{}, object{"message": "to all", "groupInfo": club.Info()})
-	wantEqual(t, f.host.Next().Peer.ID, club.ID)
+	channeltest.WantEqual(t, f.host.Next().Peer.ID, club.ID)
 }
 
 func TestEditNamesTheMessageThatItChanges(t *testing.T) {
@@ -116,7 +91,7 @@ func TestEditNamesTheMessageThatItChanges(t *testing.T) {
 	f.Emit(`{"envelope":{"sourceNumber":"+15555550100","syncMessage":{"sentMessage":{"destinationNumber":"+15555550100",` + edit + `}}}}`)
 	for _, sender := range []string{ada.Number, f.Self.Number} {
 		msg := f.host.Next()
-		wantEqual(t, []any{msg.Edited, msg.ID, msg.EventID, msg.Text}, []any{true, "7", "9 " + sender, "new"})
+		channeltest.WantEqual(t, []any{msg.Edited, msg.ID, msg.EventID, msg.Text}, []any{true, "7", "9 " + sender, "new"})
 	}
 }
 
@@ -136,14 +111,39 @@ func TestUselessEventsDoNotStopTheStream(t *testing.T) {
 		f.Emit(event)
 	}
 	f.DM(ada, "next")
-	wantEqual(t, f.host.Next().Text, "next")
+	channeltest.WantEqual(t, f.host.Next().Text, "next")
 }
 
 func TestAnotherAccountsDaemonIsRefused(t *testing.T) {
 	f := newFixture(t).start()
 	f.Emit(`{"account":"+15555550999","envelope":{"sourceNumber":"+15555550111","dataMessage":{"message":"private"}}}`)
-	wantFailure(t, f.conn.Wait(), channel.Unauthorized, "+15555550999")
-	wantEqual(t, len(f.host.Batches()), 0)
+	channeltest.WantFailure(t, f.conn.Wait(), channel.Unauthorized, "+15555550999")
+	channeltest.WantEqual(t, len(f.host.Batches()), 0)
+}
+
+func TestDaemonForOneAccountIsUsedOnlyByThatAccount(t *testing.T) {
+	for _, sendOnly := range []bool{false, true} {
+		f := newFixture(t)
+		f.ServeOneAccount()
+		f.account.SendOnly = sendOnly
+		for _, f.settings.Account = range []string{ada.Number, "+15555550999"} { // a contact of its own, and a stranger
+			channeltest.WantFailure(t, f.start().conn.Wait(), channel.Unauthorized, "without -a")
+			channeltest.WantFailure(t, f.send(ada.Number, "from the wrong number"), channel.Offline, "not connected")
+		}
+		channeltest.WantEqual(t, f.Streams(), 0)
+
+		f.settings.Account = f.Self.Number
+		f.start().host.WaitConnected()
+		channeltest.Must(t, f.send(ada.Number, "hello"))
+		channeltest.WantEqual(t, f.NextSent().Message, "hello")
+	}
+}
+
+func TestFileTooLargeForTheDaemonIsNotRetried(t *testing.T) {
+	f := newFixture(t).start()
+	f.host.WaitConnected()
+	err := f.adapter.Send(t.Context(), chat.Outbound{To: chat.Address{Chat: ada.Number}, File: &chat.File{Data: make([]byte, 15_000_000)}})
+	channeltest.WantFailure(t, err, channel.Permanent, "14 MiB")
 }
 
 func TestFilesComeFromTheDaemon(t *testing.T) {
@@ -152,46 +152,48 @@ func TestFilesComeFromTheDaemon(t *testing.T) {
 	f.Store("beef", []byte("sticker"))
 	f.Daemon.Post(ada, object{"attachments": []object{{"id": "a.png", "contentType": "image/png"}}, "sticker": object{"packId": "beef", "stickerId": 2}})
 	files := f.host.Next().Attachments
-	wantEqual(t, len(files), 2)
+	channeltest.WantEqual(t, len(files), 2)
 	for _, file := range files {
 		body, err := f.adapter.Fetch(t.Context(), file)
-		must(t, err)
+		channeltest.Must(t, err)
 		data, _ := io.ReadAll(body)
-		wantEqual(t, string(data), string(file.Kind))
+		channeltest.WantEqual(t, string(data), string(file.Kind))
 	}
 }
 
 func TestStylesAndMentionsGoAsRanges(t *testing.T) {
 	f := newFixture(t).start()
+	f.host.WaitConnected()
 	part := markup.Render("🦀 **a *b*** @15555550111 `@+15555550111` @+15555550999 ~~@uuid:"+hidden.UUID+"~~ &#2;x", Descriptor.Format)[0]
-	must(t, f.send("group:"+club.ID, part.Text))
+	channeltest.Must(t, f.send("group:"+club.ID, part.Text))
 	sent := f.NextSent()
-	wantEqual(t, strings.HasPrefix(sent.Message, "🦀 a b \uFFFC @+15555550111 @+15555550999 \uFFFC "), true)
+	channeltest.WantEqual(t, strings.HasPrefix(sent.Message, "🦀 a b \uFFFC @+15555550111 @+15555550999 \uFFFC "), true)
 	slices.Sort(sent.TextStyle)
-	wantEqual(t, sent.TextStyle, []string{"37:1:STRIKETHROUGH", "3:3:BOLD", "5:1:ITALIC", "9:13:MONOSPACE"})
-	wantEqual(t, sent.Mention, []string{"7:1:" + ada.Number, "37:1:" + hidden.UUID})
+	channeltest.WantEqual(t, sent.TextStyle, []string{"37:1:STRIKETHROUGH", "3:3:BOLD", "5:1:ITALIC", "9:13:MONOSPACE"})
+	channeltest.WantEqual(t, sent.Mention, []string{"7:1:" + ada.Number, "37:1:" + hidden.UUID})
 }
 
 func TestGesturesNameTheMessageAndItsAuthor(t *testing.T) {
 	f := newFixture(t).start()
 	f.Say(club, ada, "hello")
 	msg := f.host.Next()
-	must(t, f.adapter.Typing(t.Context(), msg.Origin))
-	must(t, f.adapter.React(t.Context(), msg, "👀"))
-	must(t, f.adapter.MarkRead(t.Context(), msg))
+	channeltest.Must(t, f.adapter.Typing(t.Context(), msg.Origin))
+	channeltest.Must(t, f.adapter.React(t.Context(), msg, "👀"))
+	channeltest.Must(t, f.adapter.MarkRead(t.Context(), msg))
 	reaction, read := f.NextCall("sendReaction"), f.NextCall("sendReceipt")
-	wantEqual(t, []string{f.NextCall("sendTyping").Group, reaction.Group, reaction.Emoji, reaction.TargetAuthor}, []string{club.ID, club.ID, "👀", ada.UUID})
-	wantEqual(t, read.To, ada)
-	wantEqual(t, []int64{reaction.TargetTimestamp[0], read.TargetTimestamp[0]}, []int64{msg.Time.UnixMilli(), msg.Time.UnixMilli()})
+	channeltest.WantEqual(t, []string{f.NextCall("sendTyping").Group, reaction.Group, reaction.Emoji, reaction.TargetAuthor}, []string{club.ID, club.ID, "👀", ada.UUID})
+	channeltest.WantEqual(t, read.To, ada)
+	channeltest.WantEqual(t, []int64{reaction.TargetTimestamp[0], read.TargetTimestamp[0]}, []int64{msg.Time.UnixMilli(), msg.Time.UnixMilli()})
 
 	info, err := f.adapter.GroupInfo(t.Context(), msg.Origin)
-	must(t, err)
-	wantEqual(t, info.Subject, club.Name)
-	wantEqual(t, info.Members[2], chat.Person{ID: "uuid:" + hidden.UUID, Name: "Bob"})
+	channeltest.Must(t, err)
+	channeltest.WantEqual(t, info.Subject, club.Name)
+	channeltest.WantEqual(t, info.Members[2], chat.Person{ID: "uuid:" + hidden.UUID, Name: "Bob"})
 }
 
 func TestFailedSendsAreClassified(t *testing.T) {
 	f := newFixture(t).start()
+	f.host.WaitConnected()
 	for _, c := range []struct {
 		failure signaltest.Failure
 		kind    channel.Failure
@@ -203,7 +205,7 @@ func TestFailedSendsAreClassified(t *testing.T) {
 		{signaltest.Refusal(-32603, "timeout"), channel.Uncertain, "timeout"},
 	} {
 		f.FailNextSend(c.failure)
-		wantFailure(t, f.send(ada.Number, "hello"), c.kind, c.words)
+		channeltest.WantFailure(t, f.send(ada.Number, "hello"), c.kind, c.words)
 	}
 }
 
@@ -211,31 +213,31 @@ func TestOneOffSendTakesNoMessages(t *testing.T) {
 	f := newFixture(t).managed()
 	f.account.SendOnly = true
 	f.start().host.WaitConnected()
-	must(t, f.send(ada.Number, "hello"))
-	wantEqual(t, f.NextSent().To, ada)
-	wantEqual(t, f.Streams(), 0)
+	channeltest.Must(t, f.send(ada.Number, "hello"))
+	channeltest.WantEqual(t, f.NextSent().To, ada)
+	channeltest.WantEqual(t, f.Streams(), 0)
 }
 
 func TestStartedDaemonLastsAsLongAsRun(t *testing.T) {
 	f := newFixture(t).managed()
 	f.DM(ada, "while down")
-	wantEqual(t, f.start().host.Next().Text, "while down")
+	channeltest.WantEqual(t, f.start().host.Next().Text, "while down")
 	root := *f.adapter.root.Load()
 	_ = f.conn.Stop()
 	f.conn.WaitNoGoroutines()
-	wantFailure(t, f.send(ada.Number, "hello"), channel.Offline, "not running")
+	channeltest.WantFailure(t, f.send(ada.Number, "hello"), channel.Offline, "not running")
 	f.settings.Transport.URL = root
-	wantFailure(t, f.start().conn.Wait(), channel.Temporary, "transport.url")
+	channeltest.WantFailure(t, f.start().conn.Wait(), channel.Temporary, "transport.url")
 }
 
 func TestDaemonThatCannotStartSaysWhy(t *testing.T) {
 	f := newFixture(t).managed()
 	f.settings.Account = ada.Number
-	wantFailure(t, f.start().conn.Wait(), channel.Unauthorized, "is not registered")
+	channeltest.WantFailure(t, f.start().conn.Wait(), channel.Unauthorized, "is not registered")
 	f.settings.Transport.CLIPath = filepath.Join(t.TempDir(), "absent")
-	wantFailure(t, f.start().conn.Wait(), channel.Permanent, "install signal-cli")
+	channeltest.WantFailure(t, f.start().conn.Wait(), channel.Permanent, "install signal-cli")
 	f.settings.Transport.URL, f.settings.AutoStart = f.URL, new(true)
-	wantFailure(t, f.start().conn.Wait(), channel.Temporary, "another transport.httpPort")
+	channeltest.WantFailure(t, f.start().conn.Wait(), channel.Temporary, "another transport.httpPort")
 }
 
 func TestBadSettingsNameTheirKey(t *testing.T) {
@@ -250,6 +252,6 @@ func TestBadSettingsNameTheirKey(t *testing.T) {
 		s := NewSettings()
 		s.Account = ada.Number
 		spoil(s)
-		wantFailure(t, s.Validate(), channel.Temporary, key+" ")
+		channeltest.WantFailure(t, s.Validate(), channel.Temporary, key+" ")
 	}
 }

@@ -18,8 +18,8 @@ import (
 
 const (
 	callTimeout = 2 * time.Minute
-	// maxAnswer holds Signal's largest attachment, 100 MiB, in base64.
-	maxAnswer = 140 << 20
+	// maxAnswer holds the largest attachment that signal-cli downloads, 150 MiB, in base64.
+	maxAnswer = 201 << 20
 	// throttlePause is for a rate limit that names no time.
 	throttlePause = time.Minute
 
@@ -30,7 +30,13 @@ const (
 const (
 	codeIO        = -3
 	codeRateLimit = -5
+	codeNoMethod  = -32601
 	codeInternal  = -32603
+)
+
+var (
+	errOffline  = &channel.Error{Kind: channel.Offline, Err: errors.New("signal-cli is not running, or not connected")}
+	errNoMethod = errors.New("it has no such method")
 )
 
 type params map[string]any
@@ -56,6 +62,14 @@ type outcome struct {
 
 // call makes one JSON-RPC request on behalf of the account.
 func (a *adapter) call(ctx context.Context, method string, p params, result any) error {
+	if !a.checked.Load() {
+		return errOffline
+	}
+	return a.ask(ctx, method, p, result)
+}
+
+// ask is call for a daemon that may have another account.
+func (a *adapter) ask(ctx context.Context, method string, p params, result any) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	p["account"] = a.self.ID
@@ -88,7 +102,7 @@ func (a *adapter) call(ctx context.Context, method string, p params, result any)
 func (a *adapter) request(ctx context.Context, step, verb, path string, body []byte) (*http.Response, error) {
 	root := a.root.Load()
 	if root == nil {
-		return nil, &channel.Error{Kind: channel.Offline, Err: errors.New("signal-cli is not running")}
+		return nil, errOffline
 	}
 	req, err := http.NewRequestWithContext(ctx, verb, *root+path, bytes.NewReader(body))
 	if err != nil {
@@ -129,6 +143,8 @@ func (a *adapter) classify(method string, r *refusal) error {
 		return a.unknownAccount(err)
 	case r.Code == codeRateLimit:
 		return &channel.Error{Err: err, RetryAfter: throttlePause}
+	case r.Code == codeNoMethod:
+		err = fmt.Errorf("signal-cli refused %s: %w", method, errNoMethod)
 	case r.Code == codeIO:
 		return err
 	case r.Code == codeInternal:

@@ -107,7 +107,7 @@ func (a *adapter) daemonCommand(bind string) child.Command {
 func (a *adapter) awaitDaemon(ctx context.Context, daemon *wire.Child) error {
 	ctx, cancel := context.WithTimeout(ctx, time.Duration(a.settings.Transport.StartupTimeoutMs)*time.Millisecond)
 	defer cancel()
-	for a.call(ctx, "version", params{}, nil) != nil {
+	for a.ask(ctx, "version", params{}, nil) != nil {
 		select {
 		case <-time.After(startupPoll):
 		case <-daemon.Exited:

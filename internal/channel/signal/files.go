@@ -15,7 +15,11 @@ import (
 	"pincer/internal/chat"
 )
 
-const stickerRef = "sticker %s %d"
+const (
+	stickerRef = "sticker %s %d"
+	// maxUpload fits, in base64, the 20 million characters that signal-cli's JSON reader takes in one string.
+	maxUpload = 14 << 20
+)
 
 // Fetch implements channel.Fetcher. It asks the daemon, whose files may be on another machine.
 func (a *adapter) Fetch(ctx context.Context, attachment chat.Attachment) (io.ReadCloser, error) {
@@ -41,6 +45,9 @@ func (a *adapter) Fetch(ctx context.Context, attachment chat.Attachment) (io.Rea
 func dataURI(file *chat.File) (string, error) {
 	if len(file.Data) == 0 {
 		return "", &channel.Error{Kind: channel.Permanent, Err: errors.New("an empty file cannot be sent on Signal")}
+	}
+	if len(file.Data) > maxUpload {
+		return "", &channel.Error{Kind: channel.Permanent, Err: errors.New("signal-cli takes no file larger than 14 MiB"), Remedy: "send a smaller file, or a link to it"}
 	}
 	kind, _, err := mime.ParseMediaType(file.MIME)
 	if err != nil || !strings.Contains(kind, "/") {

@@ -48,6 +48,7 @@ type Daemon struct {
 	calls       []Call
 	nextFailure Failure
 	revoked     bool
+	single      bool
 }
 
 // NewDaemon serves +15555550100 until the test ends.
@@ -74,6 +75,13 @@ func (d *Daemon) Drop() { d.mu.Update(func() { d.dropped = d.streams }) }
 
 // Revoke removes the account from the daemon.
 func (d *Daemon) Revoke() { d.mu.Update(func() { d.revoked = true }) }
+
+// ServeOneAccount makes it a daemon started with -a, which ignores the account that it is asked for.
+func (d *Daemon) ServeOneAccount() { d.mu.Update(func() { d.single = true }) }
+
+func (d *Daemon) serves(account string) bool {
+	return !d.revoked && (d.single || account == d.Self.Number)
+}
 
 // Streams returns how many event streams were ever opened.
 func (d *Daemon) Streams() int {
@@ -136,7 +144,7 @@ func (d *Daemon) Emit(data string) { d.mu.Update(func() { d.events = append(d.ev
 func (d *Daemon) serveEvents(w http.ResponseWriter, r *http.Request) {
 	var stream int
 	d.mu.Update(func() {
-		if !d.revoked && r.URL.Query().Get("account") == d.Self.Number {
+		if d.serves(r.URL.Query().Get("account")) {
 			d.streams++
 			stream = d.streams
 		}

@@ -25,14 +25,14 @@ type Call struct {
 
 // Params are all the parameters that the daemon accepts.
 type Params struct {
-	Account, Message, ID, Type, Emoji, PackID string
-	Recipient, GroupID, Username              list[string]
-	TextStyle, Mention, Attachments           []string
-	QuoteAuthor, QuoteMessage, TargetAuthor   string
-	QuoteTimestamp                            int64
-	TargetTimestamp                           list[int64]
-	StickerID                                 int
-	AllRecipients, NoUrgent                   bool
+	Account, Number, Message, ID, Type, Emoji, PackID string
+	Recipient, GroupID, Username                      list[string]
+	TextStyle, Mention, Attachments                   []string
+	QuoteAuthor, QuoteMessage, TargetAuthor           string
+	QuoteTimestamp                                    int64
+	TargetTimestamp                                   list[int64]
+	StickerID                                         int
+	AllRecipients, NoUrgent                           bool
 }
 
 // A list may be given as its only item.
@@ -111,12 +111,22 @@ func (d *Daemon) serveRPC(w http.ResponseWriter, r *http.Request) {
 }
 
 func (d *Daemon) perform(c Call) (any, Failure) {
-	if d.revoked || c.Account != d.Self.Number {
+	if c.Method == "listAccounts" && !d.single {
+		return []Object{{"number": d.Self.Number}}, nil
+	}
+	if !d.serves(c.Account) {
 		return nil, Refusal(-32602, "Specified account does not exist")
 	}
 	switch c.Method {
 	case "version":
 		return Object{"version": "0.14.6"}, nil
+	case "listIdentities":
+		identities := []Object{}
+		if u, known := d.user(c.Number); known {
+			half := func(u User) string { return strings.Repeat(u.Number[len(u.Number)-5:]+" ", 6) }
+			identities = append(identities, Object{"number": u.Number, "safetyNumber": strings.TrimSpace(half(d.Self) + half(u))})
+		}
+		return identities, nil
 	case "listContacts":
 		return addresses(d.users), nil
 	case "listGroups":
@@ -154,6 +164,9 @@ func (d *Daemon) send(c Call) (any, Failure) {
 		return nil, Undelivered(-1, "UNREGISTERED_FAILURE", 0)
 	}
 	for _, uri := range c.Attachments {
+		if len(uri) > 20_000_000 {
+			return nil, Refusal(-32603, "An internal server error has occurred.")
+		}
 		header, encoded, _ := strings.Cut(strings.TrimPrefix(uri, "data:"), ";base64,")
 		kind, escaped, _ := strings.Cut(header, ";filename=")
 		name, nameErr := url.QueryUnescape(escaped)
