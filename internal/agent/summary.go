@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
+	"pincer/internal/clip"
 	"pincer/internal/model"
 	"pincer/internal/prompt"
 	"pincer/internal/store"
@@ -53,7 +53,7 @@ func Older(history []store.Message, keep int) []store.Message {
 func (r *Runner) Summarize(ctx context.Context, call Call, history []store.Message, room int, focus string) (store.Message, error) {
 	summary := store.Message{Role: store.Summary, At: time.Now()}
 	for rest := script(history); rest != ""; {
-		piece := Truncate(rest, max(room-len(summary.Text), room/2, minPiece))
+		piece := clip.Lines(rest, max(room-len(summary.Text), room/2, minPiece))
 		call.Request = func() (model.Request, error) {
 			ask := model.Message{Role: model.User, Text: prompt.SummaryRequest(summary.Text, piece, focus)}
 			return model.Request{System: prompt.Summarizer, Messages: []model.Message{ask}}, nil
@@ -80,26 +80,12 @@ func script(history []store.Message) string {
 		m := &history[i]
 		text := m.ForModel()
 		if m.Role == store.ToolResult {
-			text = Truncate(text, maxToolText)
+			text = clip.Lines(text, maxToolText)
 		}
 		fmt.Fprintf(&b, "%s: %s\n", m.Role, text)
 		for _, call := range m.Calls {
-			fmt.Fprintf(&b, "(calls %s with %s)\n", call.Name, Truncate(call.Arguments, maxToolText))
+			fmt.Fprintf(&b, "(calls %s with %s)\n", call.Name, clip.Lines(call.Arguments, maxToolText))
 		}
 	}
 	return b.String()
-}
-
-// Truncate returns the start of text, within limit bytes and if possible whole lines.
-func Truncate(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	if end := strings.LastIndexByte(text[:limit], '\n'); end > limit/2 {
-		return text[:end+1]
-	}
-	for back := 0; back < utf8.UTFMax-1 && !utf8.RuneStart(text[limit]); back++ {
-		limit--
-	}
-	return text[:limit]
 }

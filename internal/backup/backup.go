@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"pincer/internal/config"
-	"pincer/internal/sandbox"
+	"pincer/internal/disk"
 	"pincer/internal/store"
 )
 
@@ -74,7 +74,7 @@ func transient(name string) bool {
 
 // nameOf returns the name of a path in the archive, and whether the path is in the state directory.
 func nameOf(state, path string) (name string, inside bool) {
-	if name, inside = sandbox.Below(state, path); !inside {
+	if name, inside = disk.Below(state, path); !inside {
 		volume := filepath.VolumeName(path)
 		name = filepath.Join(OutsideDir, strings.TrimSuffix(volume, ":"), path[len(volume):])
 	}

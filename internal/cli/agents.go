@@ -16,6 +16,7 @@ import (
 	"pincer/internal/config"
 	"pincer/internal/configedit"
 	"pincer/internal/control"
+	"pincer/internal/disk"
 	"pincer/internal/setup"
 )
 
@@ -326,6 +327,6 @@ func (a *app) deleteAgent(ctx context.Context, name string, purge bool) error {
 }
 
 func isInside(path, dir string) bool {
-	relative, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(relative)
+	_, inside := disk.Below(dir, path)
+	return inside
 }

@@ -3,11 +3,10 @@
 package config
 
 import (
-	"log/slog"
 	"runtime"
-	"strings"
 
 	"pincer/internal/channel"
+	"pincer/internal/json5"
 	"pincer/internal/plugins"
 	"pincer/internal/secret"
 )
@@ -41,15 +40,6 @@ type Config struct {
 	files fileStates
 }
 
-// Logging says what is logged, and how.
-type Logging struct {
-	// Level is the file's.
-	Level, ConsoleLevel slog.Level
-	JSON                bool
-	// File, if set, replaces the default log file.
-	File string
-}
-
 // A Source says where a config comes from.
 type Source struct {
 	Paths   Paths
@@ -66,11 +56,26 @@ type Source struct {
 // Load reads and checks the config. A missing file gives the defaults. The
 // error is always an *InvalidError.
 func (s Source) Load() (*Config, error) {
-	l := &loader{Source: s, reported: map[Problem]bool{}, resolved: map[secretRef]resolution{}}
+	l := s.newLoader()
 	root := l.readAll()
 	if l.failed() {
 		return nil, l.invalid()
 	}
+	return l.finish(root)
+}
+
+// LoadParsed is Load for files that are not on disk yet. It takes the config
+// and its overlay, in that order, with each $include already replaced.
+func (s Source) LoadParsed(layers ...*json5.Node) (*Config, error) {
+	l, root := s.newLoader(), newObject(fileNode(s.Paths.Config))
+	for _, layer := range layers {
+		l.addLayer(root, l.convert(layer, "", nil))
+	}
+	return l.finish(root)
+}
+
+// finish turns the merged files into a snapshot, unless they have an error.
+func (l *loader) finish(root *node) (*Config, error) {
 	cfg := l.build(root)
 	l.reportUnused(root)
 	if l.failed() {
@@ -94,6 +99,10 @@ type loader struct {
 	reported        map[Problem]bool
 	// unresolved names the latest value that a missing variable or secret spoiled.
 	unresolved string
+}
+
+func (s Source) newLoader() *loader {
+	return &loader{Source: s, reported: map[Problem]bool{}, resolved: map[secretRef]resolution{}}
 }
 
 func (l *loader) build(root *node) *Config {
@@ -123,24 +132,4 @@ func (l *loader) build(root *node) *Config {
 	l.warnOfSharedDMs(root.at("session", "dmScope"), cfg.Session.DM, cfg.Accounts)
 	cfg.Server, cfg.Reload = l.server(root.get("gateway"))
 	return cfg
-}
-
-var logLevels = map[string]slog.Level{
-	"trace": slog.LevelDebug, "debug": slog.LevelDebug, "info": slog.LevelInfo, "warn": slog.LevelWarn,
-	"error": slog.LevelError, "fatal": slog.LevelError + 4, "silent": slog.LevelError + 8,
-}
-
-func (l *loader) logging(n *node) Logging {
-	var keys struct {
-		Level        string `config:"level" oneof:"trace debug info warn error fatal silent"`
-		ConsoleLevel string `config:"consoleLevel" oneof:"trace debug info warn error fatal silent"`
-		ConsoleStyle string `config:"consoleStyle" oneof:"pretty compact json"`
-		File         string `config:"file,path"`
-	}
-	l.decode(n, &keys)
-	logging := Logging{Level: logLevels[keys.Level], ConsoleLevel: logLevels[keys.ConsoleLevel], JSON: keys.ConsoleStyle == "json", File: keys.File}
-	if level, ok := logLevels[strings.ToLower(l.getenv("OPENCLAW_LOG_LEVEL"))]; ok {
-		logging.Level, logging.ConsoleLevel = level, level
-	}
-	return logging
 }

@@ -96,3 +96,10 @@ func (l *loader) spoil(n *node, cause error) {
 	l.warn(n, "%v", cause)
 	l.unresolved = fmt.Sprintf("%s: %v", n.path, cause)
 }
+
+// Getenv returns a lookup of the variables that a config can use, less those that it sets itself.
+func (s Source) Getenv() func(name string) string {
+	l := s.newLoader()
+	l.loadEnv(nil)
+	return l.getenv
+}

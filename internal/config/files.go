@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"pincer/internal/disk"
 	"pincer/internal/json5"
 )
 
@@ -33,12 +34,19 @@ func (l *loader) readAll() *node {
 			}
 		case err != nil:
 			l.fail(fileNode(file), "%v", err)
-		case l.object(layer) != nil:
-			l.respell(layer)
-			merge(root, layer, false)
+		default:
+			l.addLayer(root, layer)
 		}
 	}
 	return root
+}
+
+// addLayer respells one whole file and lays it over root.
+func (l *loader) addLayer(root, layer *node) {
+	if l.object(layer) != nil {
+		l.respell(layer)
+		merge(root, layer, false)
+	}
 }
 
 // readFile returns a file's text and notes that the snapshot depends on it.
@@ -117,36 +125,45 @@ func (l *loader) include(target *node, path string, chain []string) (*node, erro
 	if !target.is(json5.String) {
 		return nil, errors.New("$include takes the path of a file, or a list of paths")
 	}
-	from := l.Paths
-	from.Work = filepath.Dir(chain[len(chain)-1])
-	file := from.Abs(target.text)
-	switch {
-	case slices.Contains(chain, file):
-		return nil, fmt.Errorf("%s ends up including itself; remove this $include", file)
-	case len(chain) > maxIncludeDepth:
-		return nil, fmt.Errorf("includes are nested more than %d deep", maxIncludeDepth)
-	case len(l.files) >= maxFiles:
+	file, err := l.Included(chain, target.text)
+	if err != nil {
+		return nil, err
+	} else if len(l.files) >= maxFiles {
 		return nil, fmt.Errorf("more than %d files are included", maxFiles)
-	case !l.mayInclude(file):
-		return nil, fmt.Errorf("%s is outside the config's directory; move it there or list its directory in OPENCLAW_INCLUDE_ROOTS", file)
 	}
 	return l.parseFile(file, path, chain)
 }
 
+// Included returns the file that an $include names, at the end of a chain of including files.
+func (s Source) Included(chain []string, target string) (string, error) {
+	from := s.Paths
+	from.Work = filepath.Dir(chain[len(chain)-1])
+	file := from.Abs(target)
+	switch {
+	case slices.Contains(chain, file):
+		return "", fmt.Errorf("%s ends up including itself; remove this $include", file)
+	case len(chain) > maxIncludeDepth:
+		return "", fmt.Errorf("includes are nested more than %d deep", maxIncludeDepth)
+	case !s.mayInclude(file):
+		return "", fmt.Errorf("%s is outside the config's directory; move it there or list its directory in OPENCLAW_INCLUDE_ROOTS", file)
+	}
+	return file, nil
+}
+
 // mayInclude reports whether file, once links are followed, is under an allowed root.
-func (l *loader) mayInclude(file string) bool {
+func (s Source) mayInclude(file string) bool {
 	file, err := filepath.EvalSymlinks(file)
 	if err != nil {
 		return true // opening it will say what is wrong
 	}
-	extra, _ := l.LookupEnv("OPENCLAW_INCLUDE_ROOTS")
-	return slices.ContainsFunc(append(filepath.SplitList(extra), filepath.Dir(l.Paths.Config)), func(root string) bool {
-		resolved, err := filepath.EvalSymlinks(l.Paths.Abs(root))
+	extra, _ := s.LookupEnv("OPENCLAW_INCLUDE_ROOTS")
+	return slices.ContainsFunc(append(filepath.SplitList(extra), filepath.Dir(s.Paths.Config)), func(root string) bool {
+		resolved, err := filepath.EvalSymlinks(s.Paths.Abs(root))
 		if err != nil || root == "" {
 			return false
 		}
-		inside, err := filepath.Rel(resolved, file)
-		return err == nil && filepath.IsLocal(inside)
+		_, inside := disk.Below(resolved, file)
+		return inside
 	})
 }
 

@@ -19,8 +19,8 @@ const (
 	Interrupt QueueMode = "interrupt" // restarts the turn with the new message added
 )
 
-// ParseQueueMode reads a queue mode in any of OpenClaw's spellings.
-func ParseQueueMode(s string) (QueueMode, bool) {
+// parseQueueMode reads a queue mode in any of OpenClaw's spellings.
+func parseQueueMode(s string) (QueueMode, bool) {
 	switch mode := QueueMode(strings.ToLower(strings.TrimSpace(s))); mode {
 	case Steer, Followup, Collect, Interrupt:
 		return mode, true
@@ -101,7 +101,7 @@ func (l *loader) messages(n *node) Messages {
 	}
 	for channel, n := range modes {
 		text, resolved := l.text(n)
-		if mode, ok := ParseQueueMode(text); ok {
+		if mode, ok := parseQueueMode(text); ok {
 			m.modes[channel] = mode
 		} else if resolved {
 			l.fail(n, "%q is not one of: steer, followup, collect, interrupt", n.text)

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"pincer/internal/config"
+	"pincer/internal/disk"
 	"pincer/internal/sandbox"
 	"pincer/internal/tool"
 	"pincer/internal/tool/policy"
@@ -92,7 +93,7 @@ func (e *exam) checkGrants(subject string, tools config.RoomTools) {
 func (e *exam) checkWorkspace(agent *config.Agent) {
 	dir := sandbox.Resolve(agent.Workspace.Dir)
 	for _, other := range e.cfg.Agents.All {
-		below, inside := sandbox.Below(sandbox.Resolve(other.Workspace.Dir), dir)
+		below, inside := disk.Below(sandbox.Resolve(other.Workspace.Dir), dir)
 		if inside && (below != "." || agent.ID > other.ID) {
 			effect := "whose sandboxed commands therefore cannot list or add to their own top directory"
 			if below == "." {

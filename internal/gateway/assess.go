@@ -56,8 +56,8 @@ func findCommand(door admit.Door, msg *chat.Inbound, text string, agent *config.
 	return command.Parse(text, door.Self, agent.Name)
 }
 
-// Assess admits and routes a message.
-func Assess(cfg *config.Config, router *route.Router, door admit.Door, msg *chat.Inbound, approval admit.Approval) Assessment {
+// assess admits and routes a message.
+func assess(cfg *config.Config, router *route.Router, door admit.Door, msg *chat.Inbound, approval admit.Approval) Assessment {
 	a := Assessment{Verdict: check(router, door, msg, approval), Steps: make([]store.Step, 0, 4)}
 	if a.Verdict.Outcome == admit.Admitted {
 		a.Decision = router.Route(msg, a.Verdict.Owner)

@@ -43,9 +43,9 @@ type DeadBinding struct {
 	Reason string `json:"reason"`
 }
 
-// Explain runs a message through the gateway's own decisions, reading the
+// explain runs a message through the gateway's own decisions, reading the
 // state and changing nothing. One without a sender is routed as an owner's.
-func Explain(cfg *config.Config, msg *chat.Inbound, mentioned bool) (Explanation, error) {
+func explain(cfg *config.Config, msg *chat.Inbound, mentioned bool) (Explanation, error) {
 	e := Explanation{Channel: msg.Origin.Channel, AccountID: msg.Origin.Account}
 	approval := admit.Unapproved
 	err := store.Peek(store.GatewayDB.In(cfg.Paths.Own()), store.GatewayDB, func(db *store.DB) error {
@@ -95,7 +95,7 @@ func (e *Explanation) admit(cfg *config.Config, router *route.Router, msg *chat.
 	if mentioned {
 		msg.Mentions = []string{door.Self.ID}
 	}
-	a := Assess(cfg, router, door, msg, approval)
+	a := assess(cfg, router, door, msg, approval)
 	e.Steps, e.Admitted, e.Owner = a.Steps, new(a.Verdict.Outcome == admit.Admitted), &a.Verdict.Owner
 	for _, h := range a.Hearings {
 		session := &store.Session{}

@@ -35,7 +35,7 @@ func (m *Imagined) Explain(cfg *config.Config) (Explanation, error) {
 	if msg.Parent, err = parsePeer("--parent", m.Parent); err != nil {
 		return Explanation{}, err
 	}
-	return Explain(cfg, &msg, m.Mentioned)
+	return explain(cfg, &msg, m.Mentioned)
 }
 
 func parsePeer(flag, text string) (chat.Peer, error) {

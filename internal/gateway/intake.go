@@ -65,7 +65,7 @@ func (g *Gateway) admit(snap *snapshot, self chat.Self, msg *chat.Inbound) ([]*a
 	}
 	g.moves.restore(msg)
 	door := admit.Door{Account: account, Self: self}
-	assessment := Assess(snap.Config, snap.router, door, msg, g.pairing.Approval(msg))
+	assessment := assess(snap.Config, snap.router, door, msg, g.pairing.Approval(msg))
 	verdict := &assessment.Verdict
 	note := store.Note{
 		Event: strings.Join([]string{msg.Origin.Channel, msg.Origin.Account, msg.Origin.Chat, msg.EventID}, " "),

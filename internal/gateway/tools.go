@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"pincer/internal/agent"
+	"pincer/internal/clip"
 	"pincer/internal/config"
 	"pincer/internal/model"
 	"pincer/internal/store"
@@ -53,7 +53,7 @@ func (t *turn) useTool(ctx context.Context, call model.ToolCall, room int) store
 		text = strings.TrimSpace(text + "\nError: " + err.Error())
 	}
 	text = t.g.credentials.Redact(strings.ToValidUTF8(text, "\ufffd"))
-	if kept := agent.Truncate(text, min(tool.MaxOutput+1024, max(room/4, 1024))); len(kept) < len(text) {
+	if kept := clip.Lines(text, min(tool.MaxOutput+1024, max(room/4, 1024))); len(kept) < len(text) {
 		text = fmt.Sprintf("%s\n[%d more bytes were cut off. Ask for less at a time.]", kept, len(text)-len(kept))
 	}
 	if text == "" {

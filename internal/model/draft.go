@@ -8,9 +8,9 @@ import (
 	"strings"
 )
 
-// CutOffMark ends the arguments of a call that the model did not get to
+// cutOffMark ends the arguments of a call that the model did not get to
 // finish. With it they are never valid JSON.
-const CutOffMark = " [cut off by the token limit]"
+const cutOffMark = " [cut off by the token limit]"
 
 // A Draft is a response that a client puts together from a stream.
 type Draft struct {
@@ -67,7 +67,7 @@ func (d *Draft) Finish(req Request, thought any) (Response, error) {
 			call.ID = rand.Text()[:shortID]
 		}
 		if d.CutOff && i == len(d.Calls)-1 {
-			call.Arguments += CutOffMark
+			call.Arguments += cutOffMark
 		} else if len(bytes.TrimSpace(draft.Arguments)) == 0 {
 			call.Arguments = "{}"
 		}

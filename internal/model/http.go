@@ -54,8 +54,8 @@ func Bearer(provider *config.Provider) http.Header {
 	return http.Header{"Authorization": {"Bearer " + string(provider.Key)}}
 }
 
-// Encode returns payload as JSON.
-func Encode(payload any) (*bytes.Buffer, error) {
+// encode returns payload as JSON.
+func encode(payload any) (*bytes.Buffer, error) {
 	var body bytes.Buffer
 	encoder := json.NewEncoder(&body)
 	encoder.SetEscapeHTML(false)
@@ -64,7 +64,7 @@ func Encode(payload any) (*bytes.Buffer, error) {
 
 // Post is Send for a payload in JSON.
 func Post(ctx context.Context, client *http.Client, provider *config.Provider, url string, header http.Header, payload any) (*Call, error) {
-	body, err := Encode(payload)
+	body, err := encode(payload)
 	if err != nil {
 		return nil, err
 	}

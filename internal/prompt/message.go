@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"pincer/internal/chat"
+	"pincer/internal/clip"
 )
 
 const (
@@ -40,7 +41,7 @@ func (w Writer) Message(msg *chat.Inbound, context []chat.Inbound) string {
 			b.WriteString(" id:" + oneLine(quote.ID, maxName))
 		}
 		// A quote is another person's text, even in a direct chat.
-		b.WriteString("]\n" + indent(defuse(clip(WithMedia(quote.Text, quote.Attachments), maxQuote))))
+		b.WriteString("]\n" + indent(defuse(clip.Ellipsis(WithMedia(quote.Text, quote.Attachments), maxQuote))))
 		contents(&b, quote.Attachments)
 		b.WriteString("\n[/Replying]")
 	}

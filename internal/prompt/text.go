@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"pincer/internal/chat"
+	"pincer/internal/clip"
 )
 
 const (
@@ -54,17 +55,7 @@ func oneLine(text string, limit int) string {
 		}
 		return r
 	}, text)
-	return clip(strings.Join(strings.Fields(text), " "), limit)
-}
-
-func clip(text string, limit int) string {
-	count := 0
-	for i := range text {
-		if count++; count > limit {
-			return text[:i] + "…"
-		}
-	}
-	return text
+	return clip.Ellipsis(strings.Join(strings.Fields(text), " "), limit)
 }
 
 // quoted frames text that somebody else chose.

@@ -11,6 +11,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"pincer/internal/disk"
 )
 
 // A referee decides on the calls that depend on their target and that Landlock
@@ -145,7 +147,7 @@ func openAs(pid uint32, dir int32, name string, follow bool) (int, error) {
 	if name != "" && !follow {
 		flags |= unix.O_NOFOLLOW
 	}
-	if below, own := Below("/proc/self", name); own {
+	if below, own := disk.Below("/proc/self", name); own {
 		return unix.Open(process+"/"+below, flags, 0)
 	}
 	if filepath.IsAbs(name) {

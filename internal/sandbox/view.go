@@ -8,6 +8,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"pincer/internal/disk"
 )
 
 // Access is what may be done with a file.
@@ -38,9 +40,9 @@ func (v View) At(path string) Rule {
 	var best Rule
 	bestDepth := -1
 	for _, rule := range v {
-		below, covered := Below(rule.Path, path)
+		below, covered := disk.Below(rule.Path, path)
 		if !covered && rule.Access == None { // the file system may ignore case
-			below, covered = Below(strings.ToLower(rule.Path), strings.ToLower(path))
+			below, covered = disk.Below(strings.ToLower(rule.Path), strings.ToLower(path))
 		}
 		depth := strings.Count(strings.TrimRight(rule.Path, separator), separator)
 		if covered && rule.Entries != "" {
@@ -69,7 +71,7 @@ func (v View) grants() (grants []Rule) {
 		seen[path] = true
 		access := v.At(path).Access
 		split := slices.ContainsFunc(v, func(rule Rule) bool {
-			_, inside := Below(path, rule.Path)
+			_, inside := disk.Below(path, rule.Path)
 			return inside && rule.Access < access
 		})
 		if split {
@@ -96,12 +98,6 @@ func visitEntries(dir string, visit func(string)) {
 }
 
 const separator = string(filepath.Separator)
-
-// Below returns path relative to dir, and whether it is dir or inside it.
-func Below(dir, path string) (string, bool) {
-	relative, err := filepath.Rel(dir, path)
-	return relative, err == nil && filepath.IsLocal(relative)
-}
 
 // Resolve follows the links in an absolute path, whose end need not exist.
 func Resolve(path string) string {

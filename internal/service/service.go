@@ -76,24 +76,24 @@ type Service struct {
 	manager manager
 }
 
-// ErrNoManager means that the system cannot run a service for this user.
-var ErrNoManager = errors.New(`there is no systemd or launchd for this user here; run "pincer gateway" under your own supervisor, or as the container's command`)
+// errNoManager means that the system cannot run a service for this user.
+var errNoManager = errors.New(`there is no systemd or launchd for this user here; run "pincer gateway" under your own supervisor, or as the container's command`)
 
 // Find returns the service on an operating system.
 func Find(ctx context.Context, goos string, spec Spec) (*Service, error) {
 	s := &Service{spec: spec}
 	switch {
 	case spec.Getenv("HOME") == "":
-		return nil, fmt.Errorf("%w (HOME is not set)", ErrNoManager)
+		return nil, fmt.Errorf("%w (HOME is not set)", errNoManager)
 	case goos == "linux":
 		s.Manager, s.manager = "systemd", systemd{spec}
 	case goos == "darwin":
 		s.Manager, s.manager = "launchd", launchd{spec}
 	default:
-		return nil, ErrNoManager
+		return nil, errNoManager
 	}
 	if err := s.manager.reachable(ctx); err != nil {
-		return nil, fmt.Errorf("%w (%w)", ErrNoManager, err)
+		return nil, fmt.Errorf("%w (%w)", errNoManager, err)
 	}
 	return s, nil
 }

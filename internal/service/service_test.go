@@ -153,7 +153,7 @@ func TestManagerThatIsAbsentOrUnreachableIsNamed(t *testing.T) {
 	must(t, os.WriteFile(filepath.Join(os.Getenv("HOME"), "systemctl"), []byte("#!/bin/sh\necho no bus; exit 1"), 0o700))
 	must(t, os.Remove(filepath.Join(os.Getenv("HOME"), "launchctl")))
 	for goos, cause := range map[string]string{"linux": "no bus", "darwin": "not found", "windows": "supervisor"} {
-		if _, err := Find(t.Context(), goos, spec); !errors.Is(err, ErrNoManager) || !strings.Contains(err.Error(), cause) {
+		if _, err := Find(t.Context(), goos, spec); !errors.Is(err, errNoManager) || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%s: %v", goos, err)
 		}
 	}

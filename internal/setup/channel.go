@@ -143,9 +143,9 @@ func (c AccountChoice) set(d *configedit.Draft, account string, setting Setting)
 	}
 	switch isStructured := strings.HasPrefix(setting.Value, "{") || strings.HasPrefix(setting.Value, "["); {
 	case field.IsSecret && !field.IsFile && !configedit.IsReference(setting.Value):
-		variable := cmp.Or(field.Variable, VariableName(c.Platform.ID, field.Key))
+		variable := cmp.Or(field.Variable, variableName(c.Platform.ID, field.Key))
 		if c.ID != config.DefaultAccount {
-			variable = VariableName(c.ID, variable)
+			variable = variableName(c.ID, variable)
 		}
 		return d.SetSecret(path, variable, setting.Value)
 	case field.kind == reflect.String:

@@ -161,7 +161,7 @@ func (c ModelChoice) ApplyProvider(d *configedit.Draft) error {
 		keys["api"] = cmp.Or(c.API, config.APIOpenAICompletions)
 	}
 	if c.APIKey != "" {
-		variable := VariableName(provider, "API_KEY")
+		variable := variableName(provider, "API_KEY")
 		if isBuiltin {
 			variable = variables[0]
 		}
@@ -180,8 +180,8 @@ func (c ModelChoice) ApplyProvider(d *configedit.Draft) error {
 	return d.Merge(path, keys)
 }
 
-// VariableName joins words into the name of an environment variable.
-func VariableName(words ...string) string {
+// variableName joins words into the name of an environment variable.
+func variableName(words ...string) string {
 	name := regexp.MustCompile(`[^A-Z0-9]+`).ReplaceAllString(strings.ToUpper(strings.Join(words, "_")), "_")
 	if name[0] <= '9' {
 		return "_" + name

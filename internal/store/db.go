@@ -15,6 +15,8 @@ import (
 	"sync"
 
 	"modernc.org/sqlite"
+
+	"pincer/internal/disk"
 )
 
 // ErrClosed is returned by a database that has been closed.
@@ -48,13 +50,7 @@ var preferFdatasync = sync.OnceFunc(func() { _, _ = sqlite.Fdatasync(true) })
 // Open opens the database at path for writing, creating or migrating it as needed.
 func Open(path string, kind Kind) (*DB, error) {
 	preferFdatasync()
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return nil, err
-	}
-	// SQLite would create the file readable by all, and copies its mode to the side files.
-	if f, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600); err == nil {
-		f.Close()
-	} else if !errors.Is(err, fs.ErrExist) {
+	if err := disk.Create(path); err != nil {
 		return nil, err
 	}
 	// Without a size limit, the WAL would stay as large as the largest transaction.

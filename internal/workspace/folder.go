@@ -14,6 +14,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"pincer/internal/disk"
 )
 
 // MaxFile is the size in bytes of the largest file that is read.
@@ -63,8 +65,8 @@ func (f *Folder) resolve(name string) (string, error) {
 	if err != nil {
 		return "", cause(err)
 	}
-	inside, err := filepath.Rel(f.root.Name(), target)
-	if err != nil || !filepath.IsLocal(inside) {
+	inside, ok := disk.Below(f.root.Name(), target)
+	if !ok {
 		return "", errors.New("it is a link that leaves its directory; put a copy in its place")
 	}
 	return inside, nil

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"pincer/internal/clip"
 	"pincer/internal/config"
 )
 
@@ -47,8 +48,8 @@ func parseSkill(path, text string) (skill, error) {
 	}
 	fields := topLevelFields(head)
 	s := skill{
-		name:        clip(cmp.Or(textValue(fields["name"]), filepath.Base(filepath.Dir(path))), maxSkillName),
-		description: clip(textValue(fields["description"]), maxDescription),
+		name:        clip.Ellipsis(cmp.Or(textValue(fields["name"]), filepath.Base(filepath.Dir(path))), maxSkillName),
+		description: clip.Ellipsis(textValue(fields["description"]), maxDescription),
 		path:        path,
 		hidden:      slices.Contains([]string{"true", "yes", "on", "1"}, strings.ToLower(textValue(fields["disable-model-invocation"]))),
 	}
@@ -61,13 +62,6 @@ func parseSkill(path, text string) (skill, error) {
 	}
 	s.gate = *cmp.Or(metadata.OpenClaw, metadata.Clawdbot, &gate{})
 	return s, nil
-}
-
-func clip(text string, limit int) string {
-	if chars := []rune(text); len(chars) > limit {
-		return string(chars[:limit]) + "…"
-	}
-	return text
 }
 
 // allowed reports whether the skill's author and the operator let the model choose it.

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"pincer/internal/disk"
 )
 
 const (
@@ -27,7 +29,7 @@ func (d *draft) addSkills() {
 		}
 		search := skillSearch{draft: d, base: dir, found: found}
 		// The agent could make a link of the directory itself.
-		if inside, err := filepath.Rel(d.settings.Dir, dir); err == nil && filepath.IsLocal(inside) {
+		if _, inside := disk.Below(d.settings.Dir, dir); inside {
 			search.base = d.settings.Dir
 		}
 		if search.walk(dir, 0); search.visited > maxSkillDirs {

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"pincer/internal/channel"
+	"pincer/internal/channel/wire"
 	"pincer/internal/chat"
 )
 
@@ -51,16 +52,7 @@ func (me *identity) self() chat.Self {
 
 func (a *adapter) Run(ctx context.Context, host channel.Host) error {
 	defer a.api.http.CloseIdleConnections()
-	err := a.run(ctx, host)
-	if ctx.Err() != nil {
-		return ctx.Err()
-	}
-	// A refused token is the only failure that waiting cannot cure.
-	failure := *channel.Classify(err)
-	if failure.Kind != channel.Unauthorized {
-		failure.Kind = channel.Temporary
-	}
-	return &failure
+	return wire.RunError(ctx, a.run(ctx, host))
 }
 
 func (a *adapter) identify(ctx context.Context) (*identity, error) {

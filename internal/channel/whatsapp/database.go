@@ -15,6 +15,8 @@ import (
 	"go.mau.fi/whatsmeow/store"
 	"go.mau.fi/whatsmeow/store/sqlstore"
 	_ "modernc.org/sqlite" // the driver
+
+	"pincer/internal/disk"
 )
 
 const (
@@ -40,7 +42,7 @@ func hasDatabase(dir string) bool {
 func openDatabase(ctx context.Context, dir string, log *slog.Logger) (*database, error) {
 	path, err := filepath.Abs(filepath.Join(dir, databaseName))
 	if err == nil {
-		err = createPrivate(path)
+		err = disk.Create(path)
 	}
 	if err != nil {
 		return nil, err
@@ -56,21 +58,6 @@ func openDatabase(ctx context.Context, dir string, log *slog.Logger) (*database,
 		return nil, errors.Join(fmt.Errorf("opening %s: %w", path, err), pool.Close())
 	}
 	return db, nil
-}
-
-// createPrivate comes before SQLite, which would let anyone read the file and
-// gives its side files the same mode.
-func createPrivate(path string) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
-	if errors.Is(err, fs.ErrExist) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	return file.Close()
 }
 
 func (db *database) load(ctx context.Context, log *slog.Logger) (err error) {

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"pincer/internal/disk"
 )
 
 // sentKept is how many of the latest ids are remembered at least.
@@ -44,17 +46,11 @@ func (s *SentIDs) Add(id string) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.ids = append(s.ids, id)
-	if err := os.MkdirAll(filepath.Dir(s.path), 0o700); err != nil {
-		return err
-	}
 	if len(s.ids) > 2*sentKept {
 		s.ids = slices.Clone(s.ids[len(s.ids)-sentKept:])
-		if err := os.WriteFile(s.path+".new", []byte(strings.Join(s.ids, "\n")), 0o600); err != nil {
-			return err
-		}
-		return os.Rename(s.path+".new", s.path)
+		return disk.Replace(s.path, []byte(strings.Join(s.ids, "\n")))
 	}
-	file, err := os.OpenFile(s.path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	file, err := disk.OpenPrivate(s.path, os.O_APPEND)
 	if err != nil {
 		return err
 	}

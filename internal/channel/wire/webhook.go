@@ -26,17 +26,9 @@ type Webhook struct {
 	Handle func(ctx context.Context, host channel.Host, header http.Header, body []byte) (status int)
 }
 
-// Run does the work of an adapter's Run. Only refused credentials are a lasting failure.
+// Run does the work of an adapter's Run.
 func (h Webhook) Run(ctx context.Context, host channel.Host, sendOnly bool) error {
-	err := h.run(ctx, host, sendOnly)
-	if ctx.Err() != nil {
-		return ctx.Err()
-	}
-	failure := *channel.Classify(err)
-	if failure.Kind != channel.Unauthorized {
-		failure.Kind = channel.Temporary
-	}
-	return &failure
+	return RunError(ctx, h.run(ctx, host, sendOnly))
 }
 
 func (h Webhook) run(ctx context.Context, host channel.Host, sendOnly bool) error {

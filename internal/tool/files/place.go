@@ -11,6 +11,7 @@ import (
 	"strings"
 	"syscall"
 
+	"pincer/internal/disk"
 	"pincer/internal/sandbox"
 	"pincer/internal/tool"
 	"pincer/internal/tool/policy"
@@ -65,7 +66,7 @@ func locate(c *tool.Caller, path string, need sandbox.Access, create bool) (*pla
 // outermost returns the highest directory around path that the view opens. No turn can replace that one.
 func outermost(view sandbox.View, path string) (dir string) {
 	for _, rule := range view {
-		if _, inside := sandbox.Below(rule.Path, path); inside && rule.Access != sandbox.None && (dir == "" || len(rule.Path) < len(dir)) {
+		if _, inside := disk.Below(rule.Path, path); inside && rule.Access != sandbox.None && (dir == "" || len(rule.Path) < len(dir)) {
 			dir = rule.Path
 		}
 	}
@@ -76,7 +77,7 @@ func (p *place) descend(base string, create bool) (err error) {
 	if p.dir, err = os.OpenRoot(base); err != nil {
 		return err
 	}
-	relative, _ := sandbox.Below(base, p.path)
+	relative, _ := disk.Below(base, p.path)
 	steps := strings.Split(relative, string(filepath.Separator))
 	p.name = steps[len(steps)-1]
 	for _, step := range steps[:len(steps)-1] {

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"pincer/internal/clip"
 	"pincer/internal/tool"
 	"pincer/internal/workspace"
 )
@@ -54,7 +55,7 @@ func excerpt(text string, from, count int) (string, error) {
 		switch number++; {
 		case number < from:
 		case number == from && len(line) > maxText:
-			return fmt.Sprintf("%s\n[Line %d is truncated. Go on with from=%d]", strings.ToValidUTF8(line[:maxText], ""), number, number+1), nil
+			return fmt.Sprintf("%s\n[Line %d is truncated. Go on with from=%d]", clip.Bytes(line, maxText), number, number+1), nil
 		case count > 0 && number-from == count, out.Len()+len(line) > maxText:
 			return fmt.Sprintf("%s[There is more. Go on with from=%d]", out.String(), number), nil
 		default:

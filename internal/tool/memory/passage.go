@@ -4,7 +4,8 @@ import (
 	"iter"
 	"strings"
 	"unicode"
-	"unicode/utf8"
+
+	"pincer/internal/clip"
 )
 
 // A passage's size in bytes. The least keeps a file of bare headings from making a passage of each.
@@ -49,9 +50,5 @@ func passageEnd(text string) int {
 			return minPassage + i + len(gap)
 		}
 	}
-	end := maxPassage
-	for end > maxPassage-utf8.UTFMax && !utf8.RuneStart(text[end]) {
-		end--
-	}
-	return end
+	return len(clip.Bytes(text, maxPassage))
 }

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"pincer/internal/disk"
 	"pincer/internal/logging"
 	"pincer/internal/sandbox"
 	"pincer/internal/tool"
@@ -134,6 +135,6 @@ func (b *viewBuilder) freezeInstructions(workspace string) {
 }
 
 func contains(dir, path string) bool {
-	_, inside := sandbox.Below(dir, path)
+	_, inside := disk.Below(dir, path)
 	return inside
 }

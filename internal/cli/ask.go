@@ -1,0 +1,83 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+
+	"golang.org/x/term"
+)
+
+// An asker puts questions on the terminal. Once input has ended or been interrupted, err is set and every answer is empty.
+type asker struct {
+	ctx     context.Context
+	in      *bufio.Reader
+	out     io.Writer
+	answers int
+	err     error
+}
+
+func (q *asker) read(prompt string, readLine func() (string, error)) string {
+	if q.err != nil {
+		return ""
+	}
+	fmt.Fprint(q.out, prompt+": ")
+	var line string
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		line, err = readLine()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		if q.answers++; err == nil {
+			return strings.TrimSpace(line)
+		}
+	case <-q.ctx.Done():
+	}
+	fmt.Fprintln(q.out)
+	q.err = errors.New("the setup was interrupted")
+	return ""
+}
+
+func (q *asker) text(prompt, suggested string) string {
+	if suggested != "" {
+		prompt += " [" + suggested + "]"
+	}
+	return cmp.Or(q.read(prompt, func() (string, error) { return q.in.ReadString('\n') }), suggested)
+}
+
+func (q *asker) secret(prompt string) string {
+	fd := int(os.Stdin.Fd())
+	if state, err := term.GetState(fd); err == nil {
+		defer term.Restore(fd, state) //nolint:errcheck // only an interrupt leaves the echo off, and nothing more can be done then
+	}
+	return q.read(prompt+" (not shown)", func() (string, error) {
+		line, err := term.ReadPassword(fd)
+		fmt.Fprintln(q.out)
+		return string(line), err
+	})
+}
+
+// choose returns the index of an option, or the last one if there is no answer to be had.
+func (q *asker) choose(question string, options []string, suggested int) int {
+	fmt.Fprintf(q.out, "\n%s\n", question)
+	for i, option := range options {
+		fmt.Fprintf(q.out, "%3d  %s\n", i+1, option)
+	}
+	for {
+		n, _ := strconv.Atoi(q.text(fmt.Sprintf("A number from 1 to %d", len(options)), strconv.Itoa(suggested+1)))
+		if q.err != nil {
+			return len(options) - 1
+		} else if n >= 1 && n <= len(options) {
+			return n - 1
+		}
+	}
+}

@@ -1,0 +1,35 @@
+package config
+
+import (
+	"log/slog"
+	"strings"
+)
+
+// Logging says what is logged, and how.
+type Logging struct {
+	// Level is the file's.
+	Level, ConsoleLevel slog.Level
+	JSON                bool
+	// File, if set, replaces the default log file.
+	File string
+}
+
+var logLevels = map[string]slog.Level{
+	"trace": slog.LevelDebug, "debug": slog.LevelDebug, "info": slog.LevelInfo, "warn": slog.LevelWarn,
+	"error": slog.LevelError, "fatal": slog.LevelError + 4, "silent": slog.LevelError + 8,
+}
+
+func (l *loader) logging(n *node) Logging {
+	var keys struct {
+		Level        string `config:"level" oneof:"trace debug info warn error fatal silent"`
+		ConsoleLevel string `config:"consoleLevel" oneof:"trace debug info warn error fatal silent"`
+		ConsoleStyle string `config:"consoleStyle" oneof:"pretty compact json"`
+		File         string `config:"file,path"`
+	}
+	l.decode(n, &keys)
+	logging := Logging{Level: logLevels[keys.Level], ConsoleLevel: logLevels[keys.ConsoleLevel], JSON: keys.ConsoleStyle == "json", File: keys.File}
+	if level, ok := logLevels[strings.ToLower(l.getenv("OPENCLAW_LOG_LEVEL"))]; ok {
+		logging.Level, logging.ConsoleLevel = level, level
+	}
+	return logging
+}

@@ -1,0 +1,166 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"pincer/internal/secret"
+)
+
+// The wire protocols that a provider may speak.
+const (
+	APIEcho              = "echo"
+	APIOpenAICompletions = "openai-completions"
+	APIOpenAIResponses   = "openai-responses"
+	APIAnthropic         = "anthropic-messages"
+	APIOllama            = "ollama"
+
+	apiGoogle = "google-generative-ai" // spoken as APIOpenAICompletions
+)
+
+const defaultSilence = 2 * time.Minute
+
+// A Provider is a server that runs models.
+type Provider struct {
+	ID      string
+	API     string
+	BaseURL string
+	// Vendor names the built-in provider whose dialect the server speaks, if any.
+	Vendor string
+	Key    secret.Value
+	// Bearer sends the key as a bearer token where the protocol has a header of its own.
+	Bearer  bool
+	Headers map[string]secret.Value
+	// Silence is how long the server may send nothing before a call is given up.
+	Silence time.Duration
+
+	unusable string
+	models   map[string]modelKeys
+}
+
+type builtinProvider struct {
+	id, api, baseURL string
+	keyVars          []string
+}
+
+// builtinProviders need only their key variable.
+var builtinProviders = []builtinProvider{
+	{"anthropic", APIAnthropic, "https://api.anthropic.com", []string{"ANTHROPIC_API_KEY"}},
+	{"openai", APIOpenAIResponses, "https://api.openai.com/v1", []string{"OPENAI_API_KEY"}},
+	{"openrouter", APIOpenAICompletions, "https://openrouter.ai/api/v1", []string{"OPENROUTER_API_KEY"}},
+	{"groq", APIOpenAICompletions, "https://api.groq.com/openai/v1", []string{"GROQ_API_KEY"}},
+	{"deepseek", APIOpenAICompletions, "https://api.deepseek.com/v1", []string{"DEEPSEEK_API_KEY"}},
+	{"mistral", APIOpenAICompletions, "https://api.mistral.ai/v1", []string{"MISTRAL_API_KEY"}},
+	{"xai", APIOpenAICompletions, "https://api.x.ai/v1", []string{"XAI_API_KEY"}},
+	{"google", APIOpenAICompletions, "https://generativelanguage.googleapis.com/v1beta/openai", []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"}},
+	{"ollama", APIOllama, "http://127.0.0.1:11434", []string{ollamaKeyVar}},
+}
+
+// OpenClaw's wizard writes this name itself where Ollama's key would go.
+const ollamaKeyVar = "OLLAMA_API_KEY"
+
+// KeyVariables returns the variables that hold a built-in provider's key, and nil for any other provider.
+func KeyVariables(provider string) []string {
+	for _, builtin := range builtinProviders {
+		if builtin.id == provider {
+			return builtin.keyVars
+		}
+	}
+	return nil
+}
+
+func (l *loader) provider(id string, n *node) *Provider {
+	var keys struct {
+		API     string       `config:"api"`
+		BaseURL string       `config:"baseUrl"`
+		Key     secret.Value `config:"apiKey"`
+		Headers *node        `config:"headers"`
+		Bearer  bool         `config:"authHeader"`
+		Timeout int          `config:"timeoutSeconds"`
+		Models  []modelKeys  `config:"models"`
+	}
+	l.unresolved = ""
+	l.decode(n, &keys)
+	headers := l.headers(keys.Headers)
+	p := &Provider{
+		ID: id, Key: keys.Key, Bearer: keys.Bearer, Headers: headers, models: map[string]modelKeys{},
+		BaseURL:  strings.TrimRight(strings.TrimSpace(keys.BaseURL), "/"),
+		Silence:  cmp.Or(time.Duration(keys.Timeout)*time.Second, defaultSilence),
+		unusable: l.unresolved,
+	}
+	if strings.EqualFold(string(p.Key), id) {
+		// Local servers take their own name as a key. Masking it would hide the word everywhere.
+		l.secrets = slices.DeleteFunc(l.secrets, func(known secret.Value) bool { return known == p.Key })
+	}
+	for _, model := range keys.Models {
+		p.models[model.ID] = model
+	}
+	if p.Key == ollamaKeyVar {
+		p.Key = l.keep(l.getenv(ollamaKeyVar))
+	}
+	api := APIOpenAICompletions
+	for _, builtin := range builtinProviders {
+		if builtin.id == id {
+			api = l.inherit(p, builtin)
+		} else if p.BaseURL != "" && hostOf(p.BaseURL) == hostOf(builtin.baseURL) {
+			p.Vendor = cmp.Or(p.Vendor, builtin.id)
+		}
+	}
+	l.fallBackOnProfile(p)
+	if hostOf(p.BaseURL) == "" {
+		p.unusable = cmp.Or(p.unusable, fmt.Sprintf("set models.providers.%s.baseUrl to an http or https address", id))
+	}
+	return p.speaking(cmp.Or(keys.API, api))
+}
+
+// inherit fills in what p leaves to the built-in provider of its name, and returns the protocol to assume.
+func (l *loader) inherit(p *Provider, builtin builtinProvider) (api string) {
+	p.Vendor, p.BaseURL = builtin.id, cmp.Or(p.BaseURL, builtin.baseURL)
+	for _, name := range builtin.keyVars {
+		p.Key = cmp.Or(p.Key, l.keep(l.getenv(name)))
+	}
+	l.fallBackOnProfile(p)
+	atHome := hostOf(p.BaseURL) == hostOf(builtin.baseURL)
+	if p.Key == "" && atHome && builtin.api != APIOllama {
+		p.unusable = cmp.Or(p.unusable, l.unset(builtin.keyVars[0]).Error())
+	}
+	if builtin.api == APIOpenAIResponses && !atHome || builtin.api == APIOllama && strings.HasSuffix(p.BaseURL, "/v1") {
+		return APIOpenAICompletions
+	}
+	return builtin.api
+}
+
+// hostOf returns the host of an http or https address, and nothing for any other text.
+func hostOf(address string) string {
+	if u, err := url.Parse(address); err == nil && (u.Scheme == "http" || u.Scheme == "https") {
+		return u.Host
+	}
+	return ""
+}
+
+// speaking returns a copy of p that uses another protocol.
+func (p Provider) speaking(api string) *Provider {
+	p.API = strings.ToLower(strings.TrimSpace(api))
+	if p.API == apiGoogle {
+		p.API, p.Vendor = APIOpenAICompletions, "google"
+		root := strings.TrimSuffix(p.BaseURL, "/openai")
+		if !strings.HasSuffix(root, "/v1") {
+			root = strings.TrimSuffix(root, "/v1beta") + "/v1beta"
+		}
+		p.BaseURL = root + "/openai"
+	}
+	return &p
+}
+
+// problem says why p cannot be called, if it cannot.
+func (p *Provider) problem() string {
+	switch p.API {
+	case APIEcho, APIOpenAICompletions, APIOpenAIResponses, APIAnthropic, APIOllama:
+		return p.unusable
+	}
+	return fmt.Sprintf("pincer does not speak %q; use %q, %q, %q or %q", p.API, APIOpenAICompletions, APIOpenAIResponses, APIAnthropic, APIOllama)
+}

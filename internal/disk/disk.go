@@ -1,0 +1,48 @@
+// Package disk makes files that only their user can read, and compares paths.
+package disk
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// Create makes an empty private file, unless path exists. It comes before SQLite,
+// which would let anyone read a new database and gives its side files the same mode.
+func Create(path string) error {
+	file, err := OpenPrivate(path, os.O_EXCL)
+	if errors.Is(err, fs.ErrExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return file.Close()
+}
+
+// Replace writes a private file so that a crash leaves the old or the new. One path takes one call at a time.
+func Replace(path string, data []byte) error {
+	draft, err := OpenPrivate(path+".new", os.O_TRUNC)
+	if err != nil {
+		return err
+	}
+	_, err = draft.Write(data)
+	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
+		return err
+	}
+	return os.Rename(draft.Name(), path)
+}
+
+// OpenPrivate opens a file for writing, with the further flags given. It and its directories are made as needed.
+func OpenPrivate(path string, flags int) (*os.File, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, err
+	}
+	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|flags, 0o600)
+}
+
+// Below returns path relative to dir, and whether it is dir or inside it. Links are not followed.
+func Below(dir, path string) (string, bool) {
+	relative, err := filepath.Rel(dir, path)
+	return relative, err == nil && filepath.IsLocal(relative)
+}
