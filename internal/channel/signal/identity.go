@@ -21,7 +21,9 @@ func (a *adapter) checkAccount(ctx context.Context) error {
 		return err
 	}
 	var identities []struct{ SafetyNumber string }
-	if err := a.ask(ctx, "listIdentities", params{"number": a.self.ID}, &identities); err != nil {
+	if err := a.ask(ctx, "listIdentities", params{"number": a.self.ID}, &identities); errors.Is(err, errNoMethod) {
+		return nil // a bridge or an emulator, whose account shows only in its events
+	} else if err != nil {
 		return err
 	}
 	// Each party gives half of a safety number, so only one's own has equal halves.
