@@ -22,6 +22,7 @@ import (
 	"pincer/internal/channel"
 	"pincer/internal/channel/whatsapp/whatsapptest"
 	"pincer/internal/chat"
+	"pincer/internal/disk"
 )
 
 func TestOnePersonHoweverTheyAreAddressed(t *testing.T) {
@@ -261,7 +262,7 @@ func TestADamagedDatabaseIsReportedAndKept(t *testing.T) {
 	t.Parallel()
 	f := newUnlinked(t)
 	path := filepath.Join(f.account.Dir, databaseName)
-	f.check(createPrivate(path))
+	f.check(disk.Create(path))
 	f.check(os.WriteFile(path, []byte(strings.Repeat("rubbish", 1000)), 0o600))
 	f.wantFailure(f.adapter.Run(t.Context(), f.host), channel.Temporary, path, "")
 	if !hasDatabase(f.account.Dir) {
