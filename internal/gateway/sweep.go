@@ -25,9 +25,8 @@ func (g *Gateway) sweep(ctx context.Context) {
 		g.uploads.sweep()
 		err := g.dropFailed(g.own)
 		for _, db := range g.agents.all() {
-			err = errors.Join(err, g.dropFailed(db), db.Write(func(tx *store.Tx) error {
-				return errors.Join(tx.ForgetSeen(time.Now().Add(-rememberEvents)), tx.CapPending(maxPending))
-			}))
+			err = errors.Join(err, g.dropFailed(db), db.ForgetSeen(ctx, time.Now().Add(-rememberEvents)),
+				db.Write(func(tx *store.Tx) error { return tx.CapPending(maxPending) }))
 		}
 		if err != nil {
 			g.log.Warn("old records were not cleared", "error", err)

@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	"context"
 	"database/sql"
 	"encoding/json"
 	"time"
@@ -38,6 +39,8 @@ type Job struct {
 	Instructions   string `json:"instructions,omitempty"`
 	// Override holds for this turn only.
 	Override Settings `json:"override,omitzero"`
+	// Timeout, if set, takes the place of the agent's.
+	Timeout time.Duration `json:"timeout,omitempty"`
 
 	// FromSelf marks a message that was typed on the account's own phone.
 	FromSelf bool `json:"fromSelf,omitempty"`
@@ -73,9 +76,33 @@ func (tx *Tx) FirstSight(event string, now time.Time) (bool, error) {
 	return tx.changed(`INSERT OR IGNORE INTO seen VALUES (?, ?)`, event, now.UnixMilli())
 }
 
+// Seen reports whether an event has been recorded.
+func (tx *Tx) Seen(event string) (bool, error) {
+	found, err := collect(tx, scanColumn[int], `SELECT 1 FROM seen WHERE event = ?`, event)
+	return len(found) > 0, err
+}
+
+// seenBatch is how many events one commit of ForgetSeen looks at.
+const seenBatch = 2000
+
 // ForgetSeen drops the record of events that are too old to be redelivered.
-func (tx *Tx) ForgetSeen(before time.Time) error {
-	return tx.exec(`DELETE FROM seen WHERE at < ?`, before.UnixMilli())
+// It takes many short commits, so that turns go on between them.
+func (db *DB) ForgetSeen(ctx context.Context, before time.Time) error {
+	for from := ""; ctx.Err() == nil; {
+		var last []string
+		err := db.Write(func(tx *Tx) (err error) {
+			last, err = collect(tx, scanColumn[string], `SELECT max(event) FROM (SELECT event FROM seen WHERE event > ? ORDER BY event LIMIT ?) HAVING count(*)`, from, seenBatch)
+			if len(last) == 0 {
+				return err
+			}
+			return tx.exec(`DELETE FROM seen WHERE event > ? AND event <= ? AND at < ?`, from, last[0], before.UnixMilli())
+		})
+		if err != nil || len(last) == 0 {
+			return err
+		}
+		from = last[0]
+	}
+	return nil
 }
 
 // Enqueue adds a job to the end of its session's queue.

@@ -29,6 +29,7 @@ CREATE TABLE sessions (
     updated_at INTEGER NOT NULL,
     body       TEXT NOT NULL
 ) STRICT;
+CREATE INDEX sessions_by_time ON sessions (updated_at);
 
 -- Transcripts that a reset has closed. Their messages stay.
 CREATE TABLE past_sessions (
