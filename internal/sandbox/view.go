@@ -111,6 +111,27 @@ func Resolve(path string) string {
 	return path
 }
 
+// A Resolver is Resolve for many paths at one moment. It looks at each directory once.
+type Resolver map[string]string
+
+// Resolve is as the function of that name.
+func (r Resolver) Resolve(path string) string {
+	if resolved, known := r[path]; known {
+		return resolved
+	}
+	parent, resolved := filepath.Dir(path), ""
+	if parent == path || path != filepath.Clean(path) || runtime.GOOS == "windows" { // which also has short names
+		resolved = Resolve(path)
+	} else {
+		resolved = filepath.Join(r.Resolve(parent), filepath.Base(path))
+		if info, err := os.Lstat(resolved); err == nil && info.Mode()&fs.ModeSymlink != 0 {
+			resolved = Resolve(resolved)
+		}
+	}
+	r[path] = resolved
+	return resolved
+}
+
 // systemView is what programs need to run. It leaves out most of /etc, which
 // holds credentials, and /proc, which shows other processes.
 func systemView() (view View) {

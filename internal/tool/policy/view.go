@@ -48,7 +48,10 @@ func sandboxAccess(c *tool.Caller) sandbox.Access {
 	return sandbox.None
 }
 
-type viewBuilder struct{ sandbox.View }
+type viewBuilder struct {
+	sandbox.View
+	sandbox.Resolver
+}
 
 func (b *viewBuilder) add(path, entries string, access sandbox.Access) {
 	b.View = append(b.View, sandbox.Rule{Path: path, Entries: entries, Access: access})
@@ -56,8 +59,8 @@ func (b *viewBuilder) add(path, entries string, access sandbox.Access) {
 
 // hide closes both a path and, if that is a link, where it leads.
 func (b *viewBuilder) hide(path string) {
-	b.add(filepath.Join(sandbox.Resolve(filepath.Dir(path)), filepath.Base(path)), "", sandbox.None)
-	b.add(sandbox.Resolve(path), "", sandbox.None)
+	b.add(filepath.Join(b.Resolve(filepath.Dir(path)), filepath.Base(path)), "", sandbox.None)
+	b.add(b.Resolve(path), "", sandbox.None)
 }
 
 func (b *viewBuilder) hideIn(dir, names string) {
@@ -67,26 +70,26 @@ func (b *viewBuilder) hideIn(dir, names string) {
 }
 
 func view(c *tool.Caller, access sandbox.Access) sandbox.View {
-	var b viewBuilder
-	workspace := sandbox.Resolve(c.Agent.Workspace.Dir)
+	b := viewBuilder{Resolver: sandbox.Resolver{}}
+	workspace := b.Resolve(c.Agent.Workspace.Dir)
 	b.add(workspace, "", access)
 	b.hideSecrets(c, workspace, access)
 	for _, dir := range c.Agent.Workspace.SkillDirs {
 		// One inside the workspace could be a link that a command has made.
-		if !contains(c.Agent.Workspace.Dir, dir) && !contains(workspace, dir) && !contains(sandbox.Resolve(dir), workspace) {
-			b.add(sandbox.Resolve(dir), "", sandbox.Read)
+		if !contains(c.Agent.Workspace.Dir, dir) && !contains(workspace, dir) && !contains(b.Resolve(dir), workspace) {
+			b.add(b.Resolve(dir), "", sandbox.Read)
 		}
 	}
 	for _, other := range c.Config.Agents.All {
 		// OpenClaw's layout can put other agents' workspaces inside this one.
-		if dir := sandbox.Resolve(other.Workspace.Dir); dir != workspace && contains(workspace, dir) {
+		if dir := b.Resolve(other.Workspace.Dir); dir != workspace && contains(workspace, dir) {
 			b.hide(other.Workspace.Dir)
 		}
 	}
 	if c.Trust == tool.Guest {
 		for _, agent := range c.Config.Agents.All {
 			b.hideIn(agent.Workspace.Dir, ownersFiles)
-			b.freezeInstructions(sandbox.Resolve(agent.Workspace.Dir))
+			b.freezeInstructions(b.Resolve(agent.Workspace.Dir))
 		}
 	}
 	return b.View
@@ -94,7 +97,7 @@ func view(c *tool.Caller, access sandbox.Access) sandbox.View {
 
 func (b *viewBuilder) hideSecrets(c *tool.Caller, workspace string, access sandbox.Access) {
 	paths := c.Config.Paths
-	state := sandbox.Resolve(paths.State)
+	state := b.Resolve(paths.State)
 	b.add(state, "", sandbox.None)
 	b.hideIn(state, stateSecrets)
 	if workspace == state {
@@ -117,7 +120,7 @@ func (b *viewBuilder) hideSecrets(c *tool.Caller, workspace string, access sandb
 		}
 	}
 	// These hold other programs' keys, and scripts that run outside the sandbox.
-	if home := sandbox.Resolve(paths.Home); paths.Home != "" && contains(workspace, home) {
+	if home := b.Resolve(paths.Home); paths.Home != "" && contains(workspace, home) {
 		b.add(home, ".*", sandbox.None)
 	}
 }
@@ -126,7 +129,7 @@ func (b *viewBuilder) hideSecrets(c *tool.Caller, workspace string, access sandb
 func (b *viewBuilder) freezeInstructions(workspace string) {
 	for name := range strings.FieldsSeq(instructionFiles) {
 		path := filepath.Join(workspace, name)
-		for _, path := range []string{path, sandbox.Resolve(path)} {
+		for _, path := range []string{path, b.Resolve(path)} {
 			if b.At(path).Access == sandbox.Write {
 				b.add(path, "", sandbox.Read)
 			}
