@@ -23,6 +23,23 @@ func (d *Draft) Get(path string) (*json5.Node, error) {
 	return descend(root, steps), err
 }
 
+// GetEach is Get for many paths outside the roster, at the cost of one.
+func (d *Draft) GetEach(paths []string) ([]*json5.Node, error) {
+	root, err := d.view(nil)
+	if err != nil {
+		return nil, err
+	}
+	nodes := make([]*json5.Node, len(paths))
+	for i, path := range paths {
+		steps, err := json5.ParsePath(path)
+		if err != nil {
+			return nil, err
+		}
+		nodes[i] = descend(root, steps)
+	}
+	return nodes, nil
+}
+
 // view merges the files, with the roster in the spelling that path uses or else in their own.
 func (d *Draft) view(path json5.Path) (*json5.Node, error) {
 	layers, err := d.layers()
@@ -239,6 +256,44 @@ func (d *Draft) Unset(path string) error {
 	}
 	if !found {
 		return fmt.Errorf("%s %w", path, ErrNotSet)
+	}
+	return nil
+}
+
+// UnsetItems removes items of lists other than the roster, in one pass over each list.
+func (d *Draft) UnsetItems(paths []string) error {
+	type list struct {
+		file *file
+		path string
+	}
+	steps, unwanted := map[list]json5.Path{}, map[list]map[int]bool{}
+	for _, path := range paths {
+		item, err := d.parse(path)
+		if err != nil {
+			return err
+		}
+		t, err := d.locate(d.source.Paths.Overlay(), item)
+		if err == nil && !t.inList {
+			t, err = d.locate(d.source.Paths.Config, item)
+		}
+		if err != nil {
+			return err
+		} else if !t.arrives() || !t.inList {
+			return fmt.Errorf("%s %w", path, ErrNotSet)
+		}
+		for _, entry := range t.entries {
+			last := len(entry.path) - 1
+			in := list{entry.file, entry.path[:last].String()}
+			if unwanted[in] == nil {
+				steps[in], unwanted[in] = entry.path[:last], map[int]bool{}
+			}
+			unwanted[in][entry.path[last].Index()] = true
+		}
+	}
+	for in, items := range unwanted {
+		if err := in.file.update(json5.UnsetItems(in.file.text, steps[in], func(i int) bool { return items[i] })); err != nil {
+			return err
+		}
 	}
 	return nil
 }

@@ -58,6 +58,28 @@ func Unset(src []byte, path Path) ([]byte, error) {
 	return src, nil
 }
 
+// UnsetItems is Unset for any number of items of one list, for which it parses src once.
+func UnsetItems(src []byte, list Path, unwanted func(index int) bool) ([]byte, error) {
+	n, err := Parse("", src)
+	if err != nil {
+		return nil, err
+	}
+	for _, step := range list {
+		n = n.Child(step)
+	}
+	if n == nil || n.Kind != Array {
+		return src, nil
+	}
+	e := editor{src: string(src)}
+	entries := e.entries(n)
+	for i := range slices.Backward(entries) {
+		if unwanted(i) {
+			e.src = e.removeEntry(entries, i)
+		}
+	}
+	return []byte(e.src), nil
+}
+
 func noSuchItem(list Path, length int) error {
 	return fmt.Errorf("%s is a list of %d; to add an item, set %s[%d]", list, length, list, length)
 }
@@ -153,13 +175,18 @@ func (e editor) insert(parent, container *Node, key string, value *Node) string 
 
 func (e editor) remove(container, n *Node) string {
 	entries := e.entries(container)
-	i := slices.IndexFunc(entries, func(found entry) bool { return found.end == n.End })
+	return e.removeEntry(entries, slices.IndexFunc(entries, func(found entry) bool { return found.end == n.End }))
+}
+
+// removeEntry leaves the entries before i true of its result.
+func (e editor) removeEntry(entries []entry, i int) string {
 	gone := entries[i]
 	before, after := e.src[:gone.start], e.src[gone.end:]
 	if gone.comma != 0 {
 		after = strings.TrimLeft(e.src[gone.end:gone.comma]+e.src[gone.comma+1:], " \t")
 	} else if i > 0 { // plain JSON allows no comma after the last entry
 		before = e.src[:entries[i-1].comma] + e.src[entries[i-1].comma+1:gone.start]
+		entries[i-1].comma = 0
 	}
 	indent, leads := indentAt(before, len(before))
 	switch rest, next, _ := strings.Cut(after, "\n"); {

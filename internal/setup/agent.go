@@ -102,10 +102,9 @@ func Bind(d *configedit.Draft, agentID string, match Match) (added bool, err err
 // Unbind removes the bindings of cfg, the draft's present config, that are unwanted, and returns them.
 func Unbind(d *configedit.Draft, cfg *config.Config, unwanted func(config.Binding) bool) ([]config.Binding, error) {
 	removed := slices.DeleteFunc(slices.Clone(cfg.Bindings), func(b config.Binding) bool { return !unwanted(b) })
-	for _, b := range slices.Backward(removed) {
-		if err := d.Unset(b.Path); err != nil {
-			return nil, err
-		}
+	var paths []string
+	for _, b := range removed {
+		paths = append(paths, b.Path)
 	}
-	return removed, nil
+	return removed, d.UnsetItems(paths)
 }

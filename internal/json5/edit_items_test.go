@@ -1,0 +1,33 @@
+package json5
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+func TestUnsettingItemsAtOnceEqualsOneByOne(t *testing.T) {
+	gap := rapid.SampledFrom([]string{"", " ", "\n", "\n  ", "\r\n\t", " // note\n  ", " /* a, b */ "})
+	rapid.Check(t, func(t *rapid.T) {
+		unwanted := rapid.SliceOfN(rapid.Bool(), 1, 6).Draw(t, "unwanted")
+		text := "{list: ["
+		for i := range unwanted {
+			text += fmt.Sprintf("%s{n: %d}%s", gap.Draw(t, "before"), i, gap.Draw(t, "after"))
+			if i < len(unwanted)-1 || rapid.Bool().Draw(t, "last comma") {
+				text += ","
+			}
+		}
+		want := []byte(text + gap.Draw(t, "end") + "]}")
+		got, err := UnsetItems(want, Path{{Key: "list"}}, func(i int) bool { return unwanted[i] })
+		for i, gone := range slices.Backward(unwanted) {
+			if gone && err == nil {
+				want, err = Unset(want, Path{{Key: "list"}, Item(i)})
+			}
+		}
+		if err != nil || string(got) != string(want) {
+			t.Fatalf("got %q, want %q: %v", got, want, err)
+		}
+	})
+}
