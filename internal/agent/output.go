@@ -1,29 +1,23 @@
 package agent
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
 
+	"pincer/internal/lazy"
 	"pincer/internal/model"
 	"pincer/internal/prompt"
 )
 
-// The patterns are compiled on first use, since most answers hold no tag.
 var (
 	// A block is reasoning if it opens the answer. One that is never closed is all reasoning.
-	reasoningBlock = lazy(`(?is)^(\[\[[^\]]*\]\])?\s*<(?:think|thinking|thought|reasoning)>.*?(?:</(?:think|thinking|thought|reasoning)>|$)`)
+	reasoningBlock = lazy.Regexp(`(?is)^(\[\[[^\]]*\]\])?\s*<(?:think|thinking|thought|reasoning)>.*?(?:</(?:think|thinking|thought|reasoning)>|$)`)
 	// Some chat templates put the opening tag in the prompt. A tag that is being talked about follows a space or a backtick.
-	reasoningEnd = lazy(`(?i)(^|[^ \x60])</think>`)
-	finalBlock   = lazy(`(?is)^<final>(.*?)(?:</final>)?$`)
-	replyTag     = lazy(`\[\[\s*reply_to(?:_current|\s*:\s*([^\]\s]*))\s*\]\]`)
+	reasoningEnd = lazy.Regexp(`(?i)(^|[^ \x60])</think>`)
+	finalBlock   = lazy.Regexp(`(?is)^<final>(.*?)(?:</final>)?$`)
+	replyTag     = lazy.Regexp(`\[\[\s*reply_to(?:_current|\s*:\s*([^\]\s]*))\s*\]\]`)
 )
-
-func lazy(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
 
 // withoutReasoning removes the blocks in which some models think aloud before
 // they answer. The same tags later in an answer are its content.

@@ -3,19 +3,19 @@ package config
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"pincer/internal/json5"
+	"pincer/internal/lazy"
 )
 
 // Go's dotenv libraries expand "$", drop backslashes and stop at the first odd
 // line. OpenClaw does none of that, and passwords hold such characters.
 var (
-	assignment = regexp.MustCompile(`^[ \t]*(?:export[ \t]+)?([\w.-]+)[ \t]*(?:=|:[ \t])`)
+	assignment = lazy.Regexp(`^[ \t]*(?:export[ \t]+)?([\w.-]+)[ \t]*(?:=|:[ \t])`)
 	// A quoted value may span lines.
-	quotedValue     = regexp.MustCompile(`^[ \t]*("(?:\\"|[^"])*"|'[^']*'|` + "`[^`]*`" + `)[ \t]*(?:#.*)?(?:\n|$)`)
-	trailingComment = regexp.MustCompile(`[ \t]#.*`)
+	quotedValue     = lazy.Regexp(`^[ \t]*("(?:\\"|[^"])*"|'[^']*'|` + "`[^`]*`" + `)[ \t]*(?:#.*)?(?:\n|$)`)
+	trailingComment = lazy.Regexp(`[ \t]#.*`)
 
 	lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 	escapes  = strings.NewReplacer(`\n`, "\n", `\r`, "\r")
@@ -35,7 +35,7 @@ func (l *loader) readDotEnv(dir string) map[string]string {
 	vars := map[string]string{}
 	for text, line := lineEnds.Replace(string(data)), 1; text != ""; {
 		first, rest, _ := strings.Cut(text, "\n")
-		if start := assignment.FindStringSubmatch(first); start != nil {
+		if start := assignment().FindStringSubmatch(first); start != nil {
 			vars[start[1]], rest = cutValue(text[len(start[0]):])
 		} else if first = strings.TrimSpace(first); first != "" && first[0] != '#' {
 			l.warn(&node{pos: json5.Pos{File: path, Line: line, Column: 1}}, "this line is not NAME=value, so it is skipped")
@@ -47,7 +47,7 @@ func (l *loader) readDotEnv(dir string) map[string]string {
 
 // cutValue splits text into the value that it starts with and the lines after that.
 func cutValue(text string) (value, rest string) {
-	if match := quotedValue.FindStringSubmatch(text); match != nil {
+	if match := quotedValue().FindStringSubmatch(text); match != nil {
 		quoted := match[1]
 		if quoted[0] == '"' {
 			quoted = escapes.Replace(quoted)
@@ -55,5 +55,5 @@ func cutValue(text string) (value, rest string) {
 		return quoted[1 : len(quoted)-1], text[len(match[0]):]
 	}
 	value, rest, _ = strings.Cut(text, "\n")
-	return strings.TrimSpace(trailingComment.ReplaceAllString(value, "")), rest
+	return strings.TrimSpace(trailingComment().ReplaceAllString(value, "")), rest
 }

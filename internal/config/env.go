@@ -3,20 +3,20 @@ package config
 import (
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"pincer/internal/json5"
+	"pincer/internal/lazy"
 )
 
-var variable = regexp.MustCompile(`\$?\$\{[A-Z_][A-Z0-9_]*\}`)
+var variable = lazy.Regexp(`\$?\$\{[A-Z_][A-Z0-9_]*\}`)
 
 // A .env in the working directory may belong to any project, so it cannot
 // choose the keys or the servers that the gateway uses.
-var untrustedVariable = regexp.MustCompile(`^OPENCLAW_|_API_KEYS?(_\d+)?$|_BASE_URL$|_API_HOST$|^IRC_(HOST|PORT|TLS)$`)
+var untrustedVariable = lazy.Regexp(`^OPENCLAW_|_API_KEYS?(_\d+)?$|_BASE_URL$|_API_HOST$|^IRC_(HOST|PORT|TLS)$`)
 
 // The value of such a variable is masked, whichever key it is used under.
-var secretVariable = regexp.MustCompile(`(^|_)(API_KEY|TOKEN|SECRET|PASSWORD)$`)
+var secretVariable = lazy.Regexp(`(^|_)(API_KEY|TOKEN|SECRET|PASSWORD)$`)
 
 // loadEnv gathers variables from ./.env, the state's .env and the config's
 // env block. The first to set a name wins, and the process wins over all.
@@ -24,7 +24,7 @@ func (l *loader) loadEnv(block *node) {
 	l.env = map[string]string{}
 	if l.Paths.Work != l.Paths.State {
 		for name, value := range l.readDotEnv(l.Paths.Work) {
-			if !untrustedVariable.MatchString(name) {
+			if !untrustedVariable().MatchString(name) {
 				l.setDefault(name, value)
 			}
 		}
@@ -68,13 +68,13 @@ func (l *loader) expand(n *node) (text string, ok bool) {
 		return n.text, true
 	}
 	ok = true
-	text = variable.ReplaceAllStringFunc(n.text, func(ref string) string {
+	text = variable().ReplaceAllStringFunc(n.text, func(ref string) string {
 		if strings.HasPrefix(ref, "$$") {
 			return ref[1:]
 		}
 		name := ref[2 : len(ref)-1]
 		if value := l.getenv(name); value != "" {
-			if secretVariable.MatchString(name) {
+			if secretVariable().MatchString(name) {
 				l.keep(value)
 			}
 			return value

@@ -2,8 +2,9 @@ package config
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
+
+	"pincer/internal/lazy"
 )
 
 // DefaultAccount is the id of the account that needs no name.
@@ -11,7 +12,7 @@ const DefaultAccount = "default"
 
 const maxIDLength = 64
 
-var notInID = regexp.MustCompile(`[^a-z0-9_-]+`)
+var notInID = lazy.Regexp(`[^a-z0-9_-]+`)
 
 // AgentID normalises an agent's id as OpenClaw does, which also makes it safe
 // as a directory name and as a segment of a session key.
@@ -29,7 +30,7 @@ func AccountID(id string) string {
 func normalizeID(id, fallback string) string {
 	id = strings.ToLower(strings.TrimSpace(id))
 	if !isID(id) {
-		id = strings.Trim(notInID.ReplaceAllString(id, "-"), "-")
+		id = strings.Trim(notInID().ReplaceAllString(id, "-"), "-")
 	}
 	return cmp.Or(id[:min(len(id), maxIDLength)], fallback)
 }

@@ -9,16 +9,16 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
 	"pincer/internal/json5"
+	"pincer/internal/lazy"
 	"pincer/internal/secret"
 )
 
-var variableName = regexp.MustCompile(`^[A-Z_][A-Z0-9_]*$`)
+var variableName = lazy.Regexp(`^[A-Z_][A-Z0-9_]*$`)
 
 // A resolution is remembered, so that a program runs once however many accounts inherit its secret.
 type resolution struct {
@@ -56,7 +56,7 @@ func (l *loader) secret(n *node) secret.Value {
 		return l.keep(string(text))
 	case n.is(json5.Object):
 		l.decode(n, &ref)
-	case strings.HasPrefix(n.text, "$") && variableName.MatchString(n.text[1:]):
+	case strings.HasPrefix(n.text, "$") && variableName().MatchString(n.text[1:]):
 		ref.ID = n.text[1:]
 	default:
 		if text, ok := l.text(n); ok {
@@ -115,7 +115,7 @@ func (l *loader) resolve(ref secretRef) (string, error) {
 		return l.secretFromFile(provider, ref.ID)
 	case ref.Source == "exec":
 		return l.secretFromCommand(provider, name, ref.ID)
-	case !variableName.MatchString(ref.ID): // it may be the secret itself, so it is not repeated
+	case !variableName().MatchString(ref.ID): // it may be the secret itself, so it is not repeated
 		return "", errors.New("id must be the name of a variable, in capitals")
 	case provider.Allowlist != nil && !containsFold(provider.Allowlist, ref.ID):
 		return "", fmt.Errorf("%s is not in secrets.providers.%s.allowlist", ref.ID, name)

@@ -59,7 +59,7 @@ func (l *loader) respellRoster(agents *node) {
 			continue
 		}
 		id := entry.peek("id")
-		if !id.is(json5.String) && !id.is(json5.Number) || variable.MatchString(id.text) {
+		if !id.is(json5.String) && !id.is(json5.Number) || variable().MatchString(id.text) {
 			l.fail(entry, `an agent needs an id, written out, such as id: "main"`)
 			continue
 		}

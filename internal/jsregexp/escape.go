@@ -2,17 +2,18 @@ package jsregexp
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 	"strconv"
+
+	"pincer/internal/lazy"
 )
 
 var (
-	groupNumberSyntax  = regexp.MustCompile(`^[1-9]\d*`)
-	octalSyntax        = regexp.MustCompile(`^(?:[0-3][0-7]{0,2}|[4-7][0-7]?)`)
-	hexSyntax          = regexp.MustCompile(`^(?:x[[:xdigit:]]{2}|u[[:xdigit:]]{4})`)
-	controlSyntax      = regexp.MustCompile(`^c[A-Za-z]`)
-	classControlSyntax = regexp.MustCompile(`^c[0-9_]`)
+	groupNumberSyntax  = lazy.Regexp(`^[1-9]\d*`)
+	octalSyntax        = lazy.Regexp(`^(?:[0-3][0-7]{0,2}|[4-7][0-7]?)`)
+	hexSyntax          = lazy.Regexp(`^(?:x[[:xdigit:]]{2}|u[[:xdigit:]]{4})`)
+	controlSyntax      = lazy.Regexp(`^c[A-Za-z]`)
+	classControlSyntax = lazy.Regexp(`^c[0-9_]`)
 
 	errUnknownName = errors.New(`\k must be followed by the <name> of a group`)
 )
@@ -34,12 +35,12 @@ var letterEscapes = map[rune]node{
 
 // atomEscape reads what follows a backslash outside a class.
 func (p *parser) atomEscape() (node, error) {
-	if number := groupNumberSyntax.FindString(p.rest); number != "" && count(number) <= len(p.groupNames) {
+	if number := groupNumberSyntax().FindString(p.rest); number != "" && count(number) <= len(p.groupNames) {
 		p.accept(number)
 		return backreference(count(number)), nil
 	}
 	if p.hasNamedGroup() && p.accept("k") {
-		m := p.acceptMatch(nameSyntax)
+		m := p.acceptMatch(nameSyntax())
 		if m == nil || !slices.Contains(p.groupNames, m[1]) {
 			return nil, errUnknownName
 		}
@@ -50,7 +51,7 @@ func (p *parser) atomEscape() (node, error) {
 
 // classEscape reads what follows a backslash inside a class.
 func (p *parser) classEscape() (node, error) {
-	if m := p.acceptMatch(classControlSyntax); m != nil {
+	if m := p.acceptMatch(classControlSyntax()); m != nil {
 		return control(m[0][1]), nil
 	}
 	if p.hasNamedGroup() && p.at("k") {
@@ -65,13 +66,13 @@ func (p *parser) characterEscape() (node, error) {
 	if p.done() {
 		return nil, errors.New("it ends with a backslash; for the character itself, write two")
 	}
-	if m := p.acceptMatch(octalSyntax); m != nil {
+	if m := p.acceptMatch(octalSyntax()); m != nil {
 		return unitCode(m[0], 8)
 	}
-	if m := p.acceptMatch(hexSyntax); m != nil {
+	if m := p.acceptMatch(hexSyntax()); m != nil {
 		return unitCode(m[0][1:], 16)
 	}
-	if m := p.acceptMatch(controlSyntax); m != nil {
+	if m := p.acceptMatch(controlSyntax()); m != nil {
 		return control(m[0][1]), nil
 	}
 	if p.at("c") {

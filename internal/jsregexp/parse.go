@@ -9,6 +9,8 @@ import (
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"pincer/internal/lazy"
 )
 
 // maxCount stands in for any larger count in braces. No message is that long,
@@ -16,8 +18,8 @@ import (
 const maxCount = 1 << 20
 
 var (
-	countSyntax = regexp.MustCompile(`^\{(\d+)(,(\d*))?\}`)
-	nameSyntax  = regexp.MustCompile(`^<([\pL\p{Nl}$_][\pL\p{Nl}$_\p{Nd}\p{Mn}\p{Mc}\p{Pc}\x{200C}\x{200D}]*)>`)
+	countSyntax = lazy.Regexp(`^\{(\d+)(,(\d*))?\}`)
+	nameSyntax  = lazy.Regexp(`^<([\pL\p{Nl}$_][\pL\p{Nl}$_\p{Nd}\p{Mn}\p{Mc}\p{Pc}\x{200C}\x{200D}]*)>`)
 
 	errNothingToRepeat = errors.New(`*, +, ? or a count in braces has nothing to repeat; for the character itself, put a backslash before it`)
 )
@@ -61,7 +63,7 @@ func scanGroups(pattern string) (names []string) {
 			}
 			if extension, ok := strings.CutPrefix(after, "?"); !ok {
 				names = append(names, "")
-			} else if m := nameSyntax.FindStringSubmatch(extension); m != nil {
+			} else if m := nameSyntax().FindStringSubmatch(extension); m != nil {
 				names = append(names, m[1])
 			}
 		}
@@ -162,7 +164,7 @@ func (p *parser) quantifier() (rep repetition, ok bool) {
 	case p.accept("?"):
 		rep.max = 1
 	default:
-		m := p.acceptMatch(countSyntax)
+		m := p.acceptMatch(countSyntax())
 		if m == nil {
 			return rep, false
 		}
@@ -221,7 +223,7 @@ func (p *parser) groupKind() (groupKind, error) {
 		}
 	}
 	if p.accept("?") {
-		m := p.acceptMatch(nameSyntax)
+		m := p.acceptMatch(nameSyntax())
 		if m == nil {
 			return "", errors.New("(? must be followed by :, =, !, <=, <! or <name>; flags such as (?i) do not exist, and case is ignored already")
 		}

@@ -3,9 +3,7 @@ package markup
 import (
 	"bytes"
 	"html"
-	"regexp"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -13,6 +11,8 @@ import (
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
+
+	"pincer/internal/lazy"
 )
 
 // A proseParser claims as text what CommonMark would take for emphasis but a
@@ -90,13 +90,9 @@ func (p quoteParser) Open(parent ast.Node, reader text.Reader, pc parser.Context
 
 // windowsPath matches a word whose backslashes are not escapes: one of them
 // follows a drive or comes before a name.
-var windowsPath = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\b[A-Za-z]:\\([^\\]|$)|(^|[^\\])\\\.?[\pL\pN]`)
-})
+var windowsPath = lazy.Regexp(`\b[A-Za-z]:\\([^\\]|$)|(^|[^\\])\\\.?[\pL\pN]`)
 
-var escapeOrEntity = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\\[[:punct:]]|&#?[[:alnum:]]{1,32};`)
-})
+var escapeOrEntity = lazy.Regexp(`\\[[:punct:]]|&#?[[:alnum:]]{1,32};`)
 
 // unescape resolves backslash escapes and character references.
 func unescape(text string) string {

@@ -1,7 +1,6 @@
 package irc
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -11,15 +10,16 @@ import (
 	"github.com/ergochat/irc-go/ircmsg"
 
 	"pincer/internal/chat"
+	"pincer/internal/lazy"
 )
 
 const ctcpMark = "\x01"
 
 // leftoverCodes matches what ircfmt does not know: hex colours and other controls.
-var leftoverCodes = regexp.MustCompile(`\x04[[:xdigit:]]{6}(,[[:xdigit:]]{6})?|[\x01-\x08\x0b-\x1f]`)
+var leftoverCodes = lazy.Regexp(`\x04[[:xdigit:]]{6}(,[[:xdigit:]]{6})?|[\x01-\x08\x0b-\x1f]`)
 
 func stripFormatting(text string) string {
-	return leftoverCodes.ReplaceAllString(ircfmt.Strip(text), "")
+	return leftoverCodes().ReplaceAllString(ircfmt.Strip(text), "")
 }
 
 // inbound converts a PRIVMSG, unless it is no chat message. The caller holds s.mu.
