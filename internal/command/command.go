@@ -20,6 +20,9 @@ const (
 	Stop    = "stop"
 )
 
+// Send is the one command that a muted chat can use.
+const Send = "send"
+
 // A Command is one thing that can be asked of the gateway in a chat.
 type Command struct {
 	Name    string
@@ -55,6 +58,7 @@ func All() []Command {
 		{Name: "verbose", Aliases: []string{"v"}, Usage: "[on|off] - add what each answer took", Needs: admit.Use, Run: setVerbose, PerTurn: true},
 		{Name: "queue", Usage: "[steer|followup|collect|interrupt|default] - messages sent during an answer", Needs: admit.Use, Run: setQueue},
 		{Name: "activation", Usage: "[mention|always] - when to speak in this group (owners)", Needs: admit.Administer, Run: setActivation},
+		{Name: Send, Usage: "[on|off|inherit] - whether to answer in this session (owners)", Needs: admit.Administer, Run: setSend},
 		{Name: "whoami", Aliases: []string{"id"}, Usage: "- your id and this chat's", Needs: admit.Look, Run: whoami},
 		{Name: "help", Aliases: []string{"commands"}, Usage: "- this list", Needs: admit.Look, Run: help},
 	}
@@ -102,6 +106,9 @@ func status(c *Call) string {
 	if c.Job.Message.InGroup() {
 		lines = append(lines, "Activation: "+c.activation())
 	}
+	if c.Session.Settings.Send != "" {
+		lines = append(lines, "Send policy: "+c.send())
+	}
 	if s := c.Session; s.InputTokens > 0 {
 		lines = append(lines, fmt.Sprintf("Context: %d tokens", s.InputTokens+s.OutputTokens))
 	}
@@ -120,6 +127,8 @@ func (c *Call) thinking() string {
 }
 
 func (c *Call) verbose() string { return cmp.Or(c.Session.Settings.Verbose, "off") }
+
+func (c *Call) send() string { return cmp.Or(c.Session.Settings.Send, "inherit") }
 
 func (c *Call) queue() string {
 	return cmp.Or(c.Session.Settings.Queue, string(c.Config.Messages.Queue(c.Job.Message.Origin.Channel).Mode))

@@ -36,6 +36,14 @@ func setQueue(c *Call) string {
 		string(config.Steer), string(config.Followup), string(config.Collect), string(config.Interrupt))
 }
 
+func setSend(c *Call) string {
+	reply := choose(c, "Send policy", &c.Session.Settings.Send, c.send, store.SendOn, store.SendOff, "inherit")
+	if c.Session.Settings.Send == "inherit" {
+		c.Session.Settings.Send = ""
+	}
+	return reply
+}
+
 func setActivation(c *Call) string {
 	if !c.Job.Message.InGroup() {
 		return "⚙️ Activation applies to groups only."

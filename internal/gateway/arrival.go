@@ -22,6 +22,8 @@ type arrival struct {
 	acks         config.Acks
 	loopBegins   bool
 	looping      bool
+	// chosenID is set if a client chose the event's id, and so may have used it in another session.
+	chosenID bool
 
 	effects
 }
@@ -30,6 +32,8 @@ type arrival struct {
 type effects struct {
 	step                    store.Step
 	duplicate, kept, queued bool
+	// misplaced is set for a duplicate of another session's event.
+	misplaced bool
 	// answers is set if the message starts a turn.
 	answers bool
 	// stopped lists the jobs that a stop command took out of the queue.
@@ -42,6 +46,9 @@ type effects struct {
 func (a *arrival) apply(tx *store.Tx) error {
 	a.effects = effects{}
 	fresh, err := tx.FirstSight(a.job.Event, a.job.Received)
+	if a.chosenID && err == nil {
+		err = a.placeID(tx, fresh)
+	}
 	if a.duplicate = !fresh; a.duplicate || err != nil {
 		return err
 	}
@@ -83,6 +90,18 @@ func (a *arrival) apply(tx *store.Tx) error {
 		}
 	}
 	return a.enqueueTurn(tx, a.job)
+}
+
+// placeID notes which session a fresh event is in, or else checks that.
+func (a *arrival) placeID(tx *store.Tx, fresh bool) error {
+	placed := a.job.Event + " in " + a.SessionKey
+	if fresh {
+		_, err := tx.FirstSight(placed, a.job.Received)
+		return err
+	}
+	here, err := tx.Seen(placed)
+	a.misplaced = !here
+	return err
 }
 
 // enqueueTurn moves the chat's pending context into the job, so that it is used exactly once.

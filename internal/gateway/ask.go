@@ -17,6 +17,7 @@ import (
 	"pincer/internal/route"
 	"pincer/internal/store"
 	"pincer/internal/tool"
+	"pincer/internal/view"
 )
 
 // A Question is a local turn.
@@ -38,6 +39,8 @@ type Question struct {
 	Peer     route.Destination
 	Model    string
 	Thinking string
+	// Timeout, if set, takes the place of the agent's.
+	Timeout time.Duration
 	// DeliverTo, if set, also gets the answer. With no target it is the session's last route.
 	DeliverTo *route.Destination
 }
@@ -93,7 +96,10 @@ func (g *Gateway) Begin(q Question) (sessionKey string, fresh bool, err error) {
 	if err != nil {
 		return "", false, err
 	}
-	err = g.take([]*arrival{a})
+	a.chosenID = true
+	if err = g.take([]*arrival{a}); err == nil && a.misplaced {
+		err = errors.New("this idempotencyKey has been used in another session, so the message was not taken; send it with a new one")
+	}
 	return a.SessionKey, !a.duplicate, err
 }
 
@@ -117,7 +123,7 @@ func newLocalArrival(snap *snapshot, target route.Target, source, event, text st
 	// Each is a chat of its own, so that none is merged with another.
 	now, origin := time.Now(), chat.Address{Channel: source, Chat: event}
 	return &arrival{
-		Hearing: Hearing{Target: target}, cfg: snap.Config,
+		Hearing: Hearing{Target: target, local: true}, cfg: snap.Config,
 		verdict: &admit.Verdict{Outcome: admit.Admitted, Owner: true, Authority: admit.Administer},
 		note: store.Note{
 			Event: event, At: now, Origin: chat.Address{Channel: source}, Sender: "operator",
@@ -186,6 +192,7 @@ func (g *Gateway) localArrival(snap *snapshot, q Question) (*arrival, error) {
 	}
 	a := newLocalArrival(snap, target, cmp.Or(q.Source, "cli"), cmp.Or(q.ID, rand.Text()), q.Text)
 	a.job.Override, a.job.Instructions = store.Settings{Model: q.Model, Thinking: q.Thinking}, q.Instructions
+	a.job.Timeout = q.Timeout
 	for _, file := range q.Files {
 		attachment, err := g.uploads.add(file)
 		if err != nil {
@@ -213,9 +220,10 @@ func (g *Gateway) localTarget(snap *snapshot, q Question) (route.Target, error) 
 	agent, key, err := route.FullKey(snap.Config, q.Agent, q.SessionKey)
 	if err == nil && q.SessionKey == "" && q.SessionID != "" {
 		var known string
-		if db := g.agents.find(agent); db != nil {
-			known, err = store.Get(db, func(tx *store.Tx) (string, error) { return tx.KeyOfSession(q.SessionID) })
-		}
+		err = view.Peek(agent, func(tx *store.Tx) (err error) {
+			known, err = tx.KeyOfSession(q.SessionID)
+			return err
+		})
 		// An id that is not known names a session of its own.
 		key = cmp.Or(known, "agent:"+agent.ID+":explicit:"+strings.ToLower(q.SessionID))
 	}

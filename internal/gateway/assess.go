@@ -37,6 +37,27 @@ type Hearing struct {
 	Muted string
 	// Trouble is a mention pattern that could not be tried.
 	Trouble error
+	// local is set for a turn that no chat sent, which nothing mutes.
+	local bool
+}
+
+const (
+	sendPolicyKey = "session.sendPolicy"
+	commandStage  = "command"
+)
+
+// mutedBy returns the setting under which the message is only recorded in a
+// session, or "". /send outranks session.sendPolicy, but not an account that only listens.
+func (h *Hearing) mutedBy(session *store.Session) string {
+	switch {
+	case h.local || h.Muted != "" && h.Muted != sendPolicyKey:
+		return h.Muted
+	case session.Settings.Send == store.SendOn || h.Command != nil && h.Command.Name == command.Send:
+		return ""
+	case session.Settings.Send == store.SendOff:
+		return "/send"
+	}
+	return h.Muted
 }
 
 // check is the door's verdict, less an ownership that another account has a better claim to.
@@ -95,7 +116,7 @@ func assess(cfg *config.Config, router *route.Router, door admit.Door, msg *chat
 		if door.Account.ListenOnly {
 			h.Muted = door.Account.Path + ".listenOnly"
 		} else if !cfg.Session.MaySend(msg.Origin.Channel, msg.Peer.Kind, target.SessionKey) {
-			h.Muted = "session.sendPolicy"
+			h.Muted = sendPolicyKey
 		}
 		a.Hearings = append(a.Hearings, h)
 	}
@@ -148,15 +169,15 @@ func (h *Hearing) Action(msg *chat.Inbound, v *admit.Verdict, session *store.Ses
 	if session.Settings.Activation != "" {
 		activationKey = "/activation"
 	}
-	switch {
+	switch muted := h.mutedBy(session); {
 	case msg.ObserveOnly:
 		return Observe, store.Step{Stage: "session", Result: "only observed, at the channel's request"}
-	case h.Muted != "":
-		return Record, store.Step{Stage: "session", Result: "recorded; nothing may be sent here", Key: h.Muted}
+	case muted != "":
+		return Record, store.Step{Stage: "session", Result: "recorded; nothing may be sent here", Key: muted}
 	case msg.Edited:
 		return KeepForNow, store.Step{Stage: "session", Result: "an edit, kept as context"}
 	case h.Command != nil:
-		return RunCommand, store.Step{Stage: "command", Result: "/" + h.Command.Name}
+		return RunCommand, store.Step{Stage: commandStage, Result: "/" + h.Command.Name}
 	case !msg.InGroup():
 		return Answer, store.Step{Stage: "mention", Result: "not needed in a direct chat"}
 	case h.Mention == "" && session.NeedsMention(v.RequireMention):

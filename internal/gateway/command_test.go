@@ -115,3 +115,28 @@ func TestAFailedCompactionKeepsTheHistoryAndSaysSo(t *testing.T) {
 		r.contains(everything(r.model.last()), "Miso")
 	})
 }
+
+func TestOnlyAnOwnerMutesAndUnmutesASession(t *testing.T) {
+	run(t, "", func(r *rig) {
+		r.receive(inGroup("own", "/send off"))
+		r.wantSent("#g: ⚙️ Send policy set to off.")
+		r.restart()
+		r.receive(inGroup("ann", "/send on"), inGroup("own", "@bot are you there?"), inGroup("own", "/status"))
+		r.equal(len(r.sent()), 0)
+		r.receive(dm("own", "hello"))
+		r.wantSent("own: A1")
+
+		r.receive(inGroup("own", "/send inherit"), inGroup("own", "@bot and now?"))
+		r.wantSent("#g: ⚙️ Send policy set to inherit.", "#g: A2")
+		r.contains(everything(r.model.last()), "are you there?")
+	})
+}
+
+func TestSendOnOutranksTheConfiguredPolicy(t *testing.T) {
+	run(t, `{ session: { sendPolicy: { default: "deny" } } }`, func(r *rig) {
+		r.receive(dm("own", "one"), dm("own", "/send on"), dm("own", "two"))
+		r.wantSent("own: ⚙️ Send policy set to on.", "own: A1")
+		r.receive(dm("own", "/send inherit"), dm("own", "three"))
+		r.wantSent("own: ⚙️ Send policy set to inherit.")
+	})
+}

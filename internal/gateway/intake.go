@@ -197,7 +197,7 @@ func (g *Gateway) follow(db *store.DB, a *arrival) {
 	if a.duplicate {
 		return
 	}
-	if a.answers || a.Command != nil && a.Muted == "" {
+	if a.answers || a.step.Stage == commandStage {
 		var emoji string
 		if a.answers {
 			emoji = a.acks.Emoji(a.Agent, a.job.Message.InGroup(), !a.job.Unaddressed)

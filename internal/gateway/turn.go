@@ -25,9 +25,10 @@ const (
 )
 
 var (
-	errEmptyAnswer = errors.New("the model's answer was empty")
-	errTimeout     = errors.New("the turn ran out of time; if it needs more, raise agents.defaults.timeoutSeconds")
-	errSteps       = errors.New("the model kept calling tools; if the task needs more steps, raise agents.defaults.limits.maxSteps")
+	errEmptyAnswer  = errors.New("the model's answer was empty")
+	errTimeout      = errors.New("the turn ran out of time; if it needs more, raise agents.defaults.timeoutSeconds")
+	errAskedTimeout = errors.New("the turn ran out of time; if it needs more, raise timeoutMs")
+	errSteps        = errors.New("the model kept calling tools; if the task needs more steps, raise agents.defaults.limits.maxSteps")
 )
 
 // A turn is the work on the jobs at the head of one session's queue.
@@ -88,7 +89,11 @@ func (t *turn) answer(ctx context.Context) {
 	}
 	defer t.g.runner.EndTurn()
 	started := time.Now()
-	limited, cancel := context.WithTimeoutCause(ctx, t.agent.Timeout, errTimeout)
+	timeout, late := t.agent.Timeout, errTimeout
+	if asked := t.last().Timeout; asked > 0 {
+		timeout, late = asked, errAskedTimeout
+	}
+	limited, cancel := context.WithTimeoutCause(ctx, timeout, late)
 	defer cancel()
 	answer, err := t.converse(limited)
 	t.stopSignals()

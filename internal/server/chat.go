@@ -9,6 +9,7 @@ import (
 	"mime"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 
 	"pincer/internal/chat"
@@ -24,6 +25,7 @@ type sendParams struct {
 	SessionKey, AgentID, Message, Thinking, IdempotencyKey string
 
 	Deliver     bool
+	TimeoutMs   uint32
 	Attachments []struct{ FileName, MimeType, Content string }
 }
 
@@ -38,6 +40,7 @@ func (s *Server) chatSend(_ context.Context, _ *conn, p sendParams) (object, err
 		return nil, errors.New(`a WebChat turn never posts to a channel; leave out deliver, or use "pincer agent --deliver"`)
 	}
 	q := gateway.Question{Text: p.Message, Source: "webchat", ID: p.IdempotencyKey, Agent: p.AgentID, SessionKey: p.SessionKey, Thinking: p.Thinking}
+	q.Timeout = time.Duration(p.TimeoutMs) * time.Millisecond
 	for _, a := range p.Attachments {
 		file, err := decodeFile(a.FileName, a.MimeType, a.Content)
 		if err != nil {

@@ -44,7 +44,14 @@ type Settings struct {
 	Thinking   string `json:"thinking,omitempty"`
 	Verbose    string `json:"verbose,omitempty"`
 	Queue      string `json:"queue,omitempty"`
+	Send       string `json:"send,omitempty"`
 }
+
+// The values of Settings.Send.
+const (
+	SendOn  = "on"
+	SendOff = "off"
+)
 
 // The values of Settings.Activation.
 const (
@@ -107,6 +114,7 @@ func (tx *Tx) ResetSession(s *Session, now time.Time) error {
 }
 
 // KeyOfSession returns the key of the session whose current transcript has an id, or "".
+// It reads every session, so run it through Peek.
 func (tx *Tx) KeyOfSession(id string) (string, error) {
 	keys, err := collect(tx, scanColumn[string], `SELECT key FROM sessions WHERE body ->> 'id' = ? LIMIT 1`, id)
 	return cmp.Or(keys...), err

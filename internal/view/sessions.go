@@ -2,12 +2,14 @@ package view
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"pincer/internal/chat"
 	"pincer/internal/config"
+	"pincer/internal/prompt"
 	"pincer/internal/store"
 )
 
@@ -31,6 +33,9 @@ type Session struct {
 	ThinkingLevel   string    `json:"thinkingLevel,omitempty"`
 	VerboseLevel    string    `json:"verboseLevel,omitempty"`
 	LastRoute       *Route    `json:"lastRoute"`
+	// These two are filled in only if the Query asks.
+	DerivedTitle       string `json:"derivedTitle,omitempty"`
+	LastMessagePreview string `json:"lastMessagePreview,omitempty"`
 }
 
 // A Route is the chat in which a session last spoke.
@@ -71,6 +76,9 @@ type Query struct {
 	Search        string `json:"search"`
 	Limit         int    `json:"limit"`
 	Offset        int    `json:"offset"`
+
+	IncludeDerivedTitles bool `json:"includeDerivedTitles"`
+	IncludeLastMessage   bool `json:"includeLastMessage"`
 }
 
 // A List is the sessions that a Query selects, newest first.
@@ -115,7 +123,52 @@ func (r Reader) Sessions(q Query) (List, error) {
 		list.Sessions, list.LimitApplied = list.Sessions[:min(q.Limit, len(list.Sessions))], &q.Limit
 	}
 	list.Count, list.HasMore = len(list.Sessions), q.Offset+len(list.Sessions) < list.TotalCount
+	for _, agent := range agents {
+		if q.IncludeDerivedTitles || q.IncludeLastMessage {
+			if err := Peek(agent, func(tx *store.Tx) error { return r.addExcerpts(tx, agent, list.Sessions, q) }); err != nil {
+				return List{}, err
+			}
+		}
+	}
 	return list, nil
+}
+
+const (
+	titleLength, previewLength = 60, 240
+	// excerptSearch is how many messages are looked through for one that was said.
+	excerptSearch = 20
+)
+
+func (r Reader) addExcerpts(tx *store.Tx, agent *config.Agent, sessions []Session, q Query) (err error) {
+	for i := 0; err == nil && i < len(sessions); i++ {
+		s := &sessions[i]
+		if s.AgentID != agent.ID {
+			continue
+		}
+		if q.IncludeDerivedTitles {
+			if s.DerivedTitle = s.Subject; s.Subject == "" {
+				s.DerivedTitle, err = r.excerpt(tx, s.SessionID, new(int64), titleLength)
+			}
+		}
+		if q.IncludeLastMessage && err == nil {
+			s.LastMessagePreview, err = r.excerpt(tx, s.SessionID, nil, previewLength)
+		}
+	}
+	return err
+}
+
+// excerpt returns, on one line, the start of the first thing said after an id or, with none, of the last.
+func (r Reader) excerpt(tx *store.Tx, sessionID string, after *int64, length int) (string, error) {
+	page, _, err := tx.Page(&store.Session{ID: sessionID}, store.Window{After: after, Limit: excerptSearch}, prompt.Silence)
+	if after == nil {
+		slices.Reverse(page)
+	}
+	for i := range page {
+		if content := r.message(&page[i]).Content; page[i].Said() && len(content) > 0 {
+			return fmt.Sprintf("%.*s", length, strings.Join(strings.Fields(content[0].Text), " ")), err
+		}
+	}
+	return "", err
 }
 
 func sessionsOf(agent *config.Agent, q Query) (sessions []store.Session, total int, err error) {
