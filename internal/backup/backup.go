@@ -43,6 +43,8 @@ type Summary struct {
 	Files int `json:"files"`
 	// Skipped lists the links and special files that were left out.
 	Skipped []string `json:"skipped,omitempty"`
+	// Lacks says what else a person might expect in it, and will not find.
+	Lacks []string `json:"lacks,omitempty"`
 }
 
 // Databases lists those on disk: the gateway's, the adapters', and those of

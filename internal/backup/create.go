@@ -17,6 +17,8 @@ import (
 	"time"
 
 	"pincer/internal/config"
+	"pincer/internal/importer"
+	"pincer/internal/importer/foreign"
 	"pincer/internal/store"
 )
 
@@ -49,6 +51,10 @@ func Create(ctx context.Context, cfg *config.Config, to string) (Summary, error)
 		Summary: Summary{Path: to, Manifest: Manifest{Format: format, Created: now, Databases: []string{}, Outside: map[string]string{}}},
 		state:   cfg.Paths.State, scratch: scratch, archive: tar.NewWriter(compressed), done: map[string]bool{},
 	}
+	for _, agent := range importer.Pending(cfg) {
+		w.Lacks = append(w.Lacks, "OpenClaw's sessions of agent "+agent+" that are not imported yet; run pincer doctor --fix, and back up again")
+	}
+	w.keys = w.storedKeys(cfg)
 	err = cmp.Or(w.write(ctx, databases, others), w.archive.Close(), compressed.Close(), buffered.Flush(), file.Sync(), file.Close())
 	if err != nil {
 		return Summary{}, fmt.Errorf("no backup was made: %w", err)
@@ -58,7 +64,7 @@ func Create(ctx context.Context, cfg *config.Config, to string) (Summary, error)
 
 // sources lists the files and directories that are copied as they are.
 func sources(cfg *config.Config) []string {
-	paths := append(cfg.Files(), cfg.Paths.Own())
+	paths := append(cfg.Files(), cfg.Paths.Own(), filepath.Join(cfg.Paths.State, "skills"))
 	if cfg.Paths.Work != cfg.Paths.State { // that directory's .env is not part of the installation
 		paths = slices.DeleteFunc(paths, func(path string) bool { return path == filepath.Join(cfg.Paths.Work, ".env") })
 	}
@@ -74,6 +80,33 @@ type writer struct {
 	archive        *tar.Writer
 	// done holds the paths that are in the archive or must stay out of it.
 	done map[string]bool
+	keys []foreign.Profile
+}
+
+// storedKeys returns the API keys that pincer reads from OpenClaw's stores, which are not themselves copied.
+func (w *writer) storedKeys(cfg *config.Config) []foreign.Profile {
+	dirs := []string{filepath.Join(w.state, "agents", "main", "agent")}
+	for _, agent := range cfg.Agents.All {
+		if !slices.Contains(dirs, agent.Dir) {
+			dirs = append(dirs, agent.Dir)
+		}
+	}
+	profiles, errs := foreign.Profiles(w.state, dirs)
+	for _, err := range errs {
+		w.Lacks = append(w.Lacks, "any API keys that are kept there, as "+err.Error())
+	}
+	return slices.DeleteFunc(profiles, func(p foreign.Profile) bool { return !p.IsKey() })
+}
+
+func (w *writer) addJSON(name string, value any) error {
+	text, err := json.MarshalIndent(value, "", "  ")
+	if err == nil {
+		err = w.archive.WriteHeader(&tar.Header{Name: name, Mode: 0o600, Size: int64(len(text)), ModTime: w.Created})
+	}
+	if err == nil {
+		_, err = w.archive.Write(text)
+	}
+	return err
 }
 
 func (w *writer) write(ctx context.Context, databases, others []string) error {
@@ -86,15 +119,15 @@ func (w *writer) write(ctx context.Context, databases, others []string) error {
 			w.Databases = append(w.Databases, name)
 		}
 	}
-	manifest, err := json.MarshalIndent(w.Manifest, "", "  ")
-	if err != nil {
+	if err := w.addJSON(manifestName, w.Manifest); err != nil {
 		return err
 	}
-	if err := w.archive.WriteHeader(&tar.Header{Name: manifestName, Mode: 0o600, Size: int64(len(manifest)), ModTime: w.Created}); err != nil {
-		return err
-	}
-	if _, err := w.archive.Write(manifest); err != nil {
-		return err
+	if path := foreign.RestoredProfiles(w.state); len(w.keys) > 0 {
+		name, _ := nameOf(w.state, path)
+		if err := w.addJSON(name, w.keys); err != nil {
+			return err
+		}
+		w.Files, w.done[path] = w.Files+1, true
 	}
 	for i, path := range databases {
 		snapshot := filepath.Join(w.scratch, "snapshot")

@@ -112,7 +112,12 @@ func (e *exam) checkImport() {
 		}
 		notes = report.Skipped
 	}
-	for _, note := range append(notes, importer.Leftovers(e.cfg)...) {
-		e.add("openclaw", Warning, note.Subject, note.Problem, note.Fix)
+	failed := importer.Unreadable(e.cfg)
+	for _, note := range slices.Concat(failed, notes, importer.Leftovers(e.cfg)) {
+		severity := Warning
+		if slices.Contains(failed, note) {
+			severity = Error
+		}
+		e.add("openclaw", severity, note.Subject, note.Problem, note.Fix)
 	}
 }

@@ -37,6 +37,7 @@ func (r *run) survey(h holding) (report *AgentReport, sessions []*candidate, rel
 		}
 		if err != nil {
 			report.Mismatches++
+			r.failed = append(r.failed, r.Skipped[len(r.Skipped)-1])
 		}
 		for _, c := range found {
 			c.source = s
@@ -81,7 +82,9 @@ func (r *run) importAgent(ctx context.Context, to Target, h holding, trustStamps
 			report.Current++
 		} else {
 			v := r.convert(h.agent, c)
-			batch = append(batch, v)
+			if batch = append(batch, v); v.stamp == "" {
+				report.Mismatches++
+			}
 			for _, b := range v.branches {
 				size += b.size
 			}
@@ -93,6 +96,9 @@ func (r *run) importAgent(ctx context.Context, to Target, h holding, trustStamps
 			batch, size = nil, 0
 			to.Progress(Progress{h.agent.ID, i + 1, len(sessions)})
 		}
+	}
+	if report.Mismatches > 0 {
+		stamp = "" // the next start tries again, and passes over the sessions that are current
 	}
 	return db.Write(func(tx *store.Tx) error { return tx.SetImportMark(storesMark, stamp) })
 }
@@ -110,13 +116,14 @@ func (r *run) commit(db *store.DB, report *AgentReport, batch []*conversion) err
 		return err
 	})
 	for i := 0; err == nil && i < len(batch); i++ {
-		r.count(report, batch[i].session.Key, outcomes[i])
+		r.count(report, batch[i], outcomes[i])
 		report.Messages += counts[i]
 	}
 	return err
 }
 
-func (r *run) count(report *AgentReport, key string, o outcome) {
+func (r *run) count(report *AgentReport, v *conversion, o outcome) {
+	key := v.session.Key
 	switch o {
 	case imported:
 		report.Imported++
@@ -124,6 +131,15 @@ func (r *run) count(report *AgentReport, key string, o outcome) {
 		report.Current++
 	case kept:
 		report.Kept++
-		r.skip(key, "both pincer and OpenClaw have gone on with this session, so pincer's history is kept", "nothing; OpenClaw's part stays in its own files")
+		r.skip(key, "both pincer and OpenClaw have gone on with this session, so pincer's history is kept",
+			"nothing; an import stores OpenClaw's side as an earlier transcript, which the model does not see; read it with: pincer sessions export --past "+key)
+	case deleted:
+		report.Kept++
+		r.skip(key, "it was deleted in pincer, so it is not imported again", "nothing; OpenClaw's part stays in its own files")
+	case shortened:
+		if report.Kept++; v.current().size > 0 || v.current().stamp != "" { // a missing one has been named
+			r.skip(key, v.current().name+" has lost messages since it was imported, so pincer's copy is kept",
+				"nothing, or restore the file; what OpenClaw adds to it is stored as an earlier transcript")
+		}
 	}
 }

@@ -89,7 +89,9 @@ type branch struct {
 	steps []step
 	path  []int
 	// tip is the id of the last event that the conversation consists of.
-	tip     string
+	tip string
+	// said holds the id of each event that is part of a conversation, on this branch or another.
+	said    []string
 	size    int
 	damaged []int // counted from 1
 }
@@ -147,7 +149,21 @@ func readBranch(t transcript) (*branch, error) {
 		}
 	}
 	slices.Reverse(b.path)
+	b.said = slices.DeleteFunc(ids, func(id string) bool { return id == "" })
 	return b, err
+}
+
+// An extent says how far a transcript reached.
+type extent struct {
+	Tip    string `json:"tip"`
+	Events int    `json:"events"`
+}
+
+func (b *branch) extent() extent { return extent{b.tip, len(b.said)} }
+
+// lacks reports whether the transcript has lost some of what it once had.
+func (b *branch) lacks(once extent) bool {
+	return len(b.said) < once.Events || once.Tip != "" && !slices.Contains(b.said, once.Tip)
 }
 
 var (

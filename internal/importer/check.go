@@ -77,9 +77,12 @@ func (r *run) checkSession(tx *store.Tx, agent *config.Agent, report *AgentRepor
 		return nil
 	}
 	v := r.convert(agent, c)
+	if v.stamp == "" {
+		report.Mismatches++
+	}
 	switch result := v.judge(before); {
-	case result == kept && !unchanged:
-		r.count(report, c.key, kept)
+	case result >= kept && !unchanged:
+		r.count(report, v, result)
 	case depth == DryRun && result == current:
 		report.Current++
 	case depth == DryRun:

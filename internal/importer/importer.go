@@ -63,7 +63,7 @@ type AgentReport struct {
 	Pending  int `json:"pending"`
 	// Messages counts what was imported, or in a dry run what would be.
 	Messages int `json:"messages"`
-	// Mismatches counts the stores and sessions that fail validation.
+	// Mismatches counts the stores and sessions that cannot be read or fail validation.
 	Mismatches int `json:"mismatches"`
 	// Bytes is the size of pincer's database, and Freed what compacting took off it.
 	Bytes int64 `json:"bytes"`
@@ -87,6 +87,8 @@ type run struct {
 	router *route.Router
 	// approved maps each sender approved by pairing to whether they are the owner.
 	approved map[store.AccountSender]bool
+	// failed are those of the notes that name a store which cannot be read.
+	failed []Note
 }
 
 func newRun(cfg *config.Config) *run {

@@ -15,19 +15,41 @@ import (
 // over, and stores that await their import. It writes nothing and reads no transcript.
 func Leftovers(cfg *config.Config) []Note {
 	r := newRun(cfg)
+	for _, h := range r.pending() {
+		r.skip("agent "+h.agent.ID, "OpenClaw's sessions have not been imported since they last changed", "start the gateway, or run: pincer doctor --fix")
+	}
+	return append(r.Skipped, unsupported(cfg)...)
+}
+
+// Pending lists the agents whose stores have not been imported in full. It opens none of those stores.
+func Pending(cfg *config.Config) (agents []string) {
+	for _, h := range newRun(cfg).pending() {
+		agents = append(agents, h.agent.ID)
+	}
+	return agents
+}
+
+// Unreadable names the stores on which an import has failed, or would.
+func Unreadable(cfg *config.Config) []Note {
+	r := newRun(cfg)
+	for _, h := range r.pending() {
+		_, _, release := r.survey(h)
+		release()
+	}
+	return r.failed
+}
+
+func (r *run) pending() []holding {
 	holdings, _ := r.discover(Selection{}) // only a selection can fail
-	for _, h := range holdings {
+	return slices.DeleteFunc(holdings, func(h holding) bool {
 		var last string
 		// A database that cannot be read has imported nothing.
 		_ = store.Peek(store.AgentDB.In(h.agent.Dir), store.AgentDB, func(db *store.DB) (err error) {
 			last, err = lastStamp(db)
 			return err
 		})
-		if last != h.stamp() {
-			r.skip("agent "+h.agent.ID, "OpenClaw's sessions have not been imported since they last changed", "start the gateway, or run: pincer doctor --fix")
-		}
-	}
-	return append(r.Skipped, unsupported(cfg)...)
+		return last == h.stamp()
+	})
 }
 
 func unsupported(cfg *config.Config) []Note {

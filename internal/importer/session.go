@@ -25,6 +25,8 @@ type mark struct {
 	// ID and Updated are the session as it was written. While they hold, pincer has not gone on with it.
 	ID      string `json:"id"`
 	Updated int64  `json:"updated"`
+	// Taken is how much pincer holds of each of OpenClaw's transcripts.
+	Taken map[string]extent `json:"taken,omitempty"`
 }
 
 func markName(key string) string { return "session " + key }
@@ -39,6 +41,9 @@ func standingOf(tx *store.Tx, key string) (s standing, err error) {
 	if s.mark, err = store.ImportMark[mark](tx, markName(key)); err == nil {
 		s.session, err = tx.Session(key)
 	}
+	if s.Taken == nil {
+		s.Taken = map[string]extent{}
+	}
 	return s, err
 }
 
@@ -51,7 +56,8 @@ func (s standing) diverged() bool {
 type conversion struct {
 	setting
 	session store.Session
-	stamp   string
+	// stamp is empty if a transcript could not be read, so that it is tried again.
+	stamp string
 	// branches ends with the current transcript's.
 	branches  []*branch
 	ownerChat *chat.Inbound
@@ -92,7 +98,10 @@ func (r *run) convert(agent *config.Agent, c *candidate) *conversion {
 		v.writer.Channel = platform.Label
 	}
 	for _, t := range c.transcripts {
-		v.branches = append(v.branches, r.read(c, t))
+		b, whole := r.read(c, t)
+		if v.branches = append(v.branches, b); !whole {
+			v.stamp = ""
+		}
 	}
 	return v
 }
@@ -113,9 +122,10 @@ func (r *run) placeDirect(agent *config.Agent, v *conversion, last *chat.Inbound
 	}
 }
 
-func (r *run) read(c *candidate, t transcript) *branch {
+func (r *run) read(c *candidate, t transcript) (b *branch, whole bool) {
 	b, err := readBranch(t)
-	if errors.Is(err, fs.ErrNotExist) {
+	missing := errors.Is(err, fs.ErrNotExist)
+	if missing {
 		r.skip(t.name, "this transcript of "+c.key+" is missing", "restore it, then run: pincer doctor --fix")
 	} else if err != nil {
 		r.unreadable(t.name, err)
@@ -124,7 +134,7 @@ func (r *run) read(c *candidate, t transcript) *branch {
 		r.skip(t.name, fmt.Sprintf("line %d is damaged or over %d MiB, and was left out (%d such in all)", b.damaged[0], maxEvent>>20, len(b.damaged)),
 			"nothing; the rest of the transcript is taken")
 	}
-	return b
+	return b, err == nil || missing
 }
 
 func modelRef(provider, model string) string {
@@ -154,8 +164,11 @@ func (r *run) settings(c *candidate) store.Settings {
 			settings.Model = ref
 		}
 	}
-	if c.SendPolicy == "deny" {
-		r.skip(c.key, "it was muted with /send off, which does not carry over", "add a deny rule for this key to session.sendPolicy")
+	switch oneOf(c.SendPolicy, "allow", "deny") {
+	case "allow":
+		settings.Send = store.SendOn
+	case "deny":
+		settings.Send = store.SendOff
 	}
 	return settings
 }
@@ -166,66 +179,115 @@ type outcome int
 const (
 	imported outcome = iota
 	current
-	kept
+	kept      // because pincer has gone on with it
+	deleted   // in pincer
+	shortened // in OpenClaw
 )
 
 // judge says what writing the conversion would come to.
 func (c *conversion) judge(s standing) outcome {
-	switch {
+	switch b := c.current(); {
+	case b.lacks(s.Taken[b.id]) && s.session.Exists():
+		return shortened
 	case !s.diverged():
 		return imported
-	case s.ID != "" && s.Tip == c.current().tip:
+	case s.ID != "" && s.Tip == b.tip:
 		return current
+	case !s.session.Exists():
+		return deleted
 	}
 	return kept
 }
 
-// write stores the session unless pincer has its own history there, and counts its messages.
+// write stores the session unless pincer has more of it, and counts its messages.
 func (c *conversion) write(tx *store.Tx) (result outcome, messages int, err error) {
-	session := c.session
-	before, err := standingOf(tx, session.Key)
-	if result = c.judge(before); err != nil || result == kept {
+	before, err := standingOf(tx, c.session.Key)
+	if err != nil {
 		return result, 0, err
-	} else if result == current {
+	}
+	switch result = c.judge(before); {
+	case result == current:
 		before.Stamp = c.stamp
-		return result, 0, tx.SetImportMark(markName(session.Key), before.mark)
+		return result, 0, tx.SetImportMark(markName(c.session.Key), before.mark)
+	case result == kept || result == shortened && c.updated.UnixMilli() > before.Updated:
+		return c.fileAside(tx, before, result)
+	case result != imported:
+		return result, 0, nil
 	}
-	var base int64
-	ended := c.updated
-	session.ID = before.ID
-	to := sink{
-		begin: func(id string) (err error) {
-			if session.ID != "" {
-				if err := tx.EndTranscript(session.Key, session.ID, ended); err != nil {
-					return err
-				}
-			}
-			if session.ID, err = tx.ClaimTranscript(session.Key, id); err == nil {
-				base, err = tx.LastMessageID()
-			}
-			return err
-		},
-		add: func(m store.Message) error {
-			if messages, ended = messages+1, m.At; m.Role == store.Summary {
-				m.Covers += base
-			}
-			return tx.Append(&session, m)
-		},
-	}
-	// What an earlier import took outlives the loss of its file.
-	lost := len(c.current().path) == 0 && c.current().id == before.ID
+	w := transcriptWriter{tx: tx, session: c.session, ended: c.updated}
+	w.session.ID = before.ID
 	for _, b := range c.branches {
-		if !lost && (len(b.path) > 0 || b == c.current()) {
-			if err := c.replay(b, to); err != nil {
+		// What an earlier import took outlives damage to its file.
+		if !b.lacks(before.Taken[b.id]) && (len(b.path) > 0 || b == c.current()) {
+			if err := c.replay(b, sink{w.begin, w.add}); err != nil {
 				return result, 0, err
 			}
+			before.Taken[b.id] = b.extent()
 		}
 	}
-	if err := tx.SaveSession(&session, c.updated); err != nil {
+	if err := tx.SaveSession(&w.session, c.updated); err != nil {
 		return result, 0, err
 	}
-	return result, messages, cmp.Or(c.noteOwnerChat(tx),
-		tx.SetImportMark(markName(session.Key), mark{c.stamp, c.current().tip, session.ID, c.updated.UnixMilli()}))
+	return result, w.messages, cmp.Or(c.noteOwnerChat(tx),
+		tx.SetImportMark(markName(c.session.Key), mark{c.stamp, c.current().tip, w.session.ID, c.updated.UnixMilli(), before.Taken}))
+}
+
+// fileAside stores what is new on OpenClaw's side among the session's ended transcripts, which overwrites nothing of pincer's.
+func (c *conversion) fileAside(tx *store.Tx, before standing, result outcome) (outcome, int, error) {
+	past, err := tx.PastTranscripts(c.session.Key)
+	if err != nil {
+		return result, 0, err
+	} else if before.ID == "" { // so that a later deletion shows
+		before.ID, before.Updated = before.session.ID, -1
+	} else if before.ID != before.session.ID && !slices.Contains(past, before.ID) {
+		return deleted, 0, nil // and begun anew; the old words must not come back
+	}
+	w := transcriptWriter{tx: tx, session: store.Session{Key: c.session.Key}, ended: c.updated}
+	for _, b := range c.branches {
+		aside := *b
+		aside.id += "-openclaw"
+		if b.tip == "" || b.extent() == before.Taken[b.id] || b.extent() == before.Taken[aside.id] || b.lacks(before.Taken[aside.id]) {
+			continue
+		}
+		if err := c.replay(&aside, sink{w.begin, w.add}); err != nil {
+			return result, 0, err
+		}
+		before.Taken[aside.id] = b.extent()
+	}
+	return result, w.messages, cmp.Or(w.end(), tx.SetImportMark(markName(c.session.Key), before.mark))
+}
+
+// A transcriptWriter stores a session's transcripts one after another.
+type transcriptWriter struct {
+	tx       *store.Tx
+	session  store.Session
+	base     int64
+	ended    time.Time
+	messages int
+}
+
+func (w *transcriptWriter) begin(id string) (err error) {
+	if err := w.end(); err != nil {
+		return err
+	}
+	if w.session.ID, err = w.tx.ClaimTranscript(w.session.Key, id); err == nil {
+		w.base, err = w.tx.LastMessageID()
+	}
+	return err
+}
+
+func (w *transcriptWriter) add(m store.Message) error {
+	if w.messages, w.ended = w.messages+1, m.At; m.Role == store.Summary {
+		m.Covers += w.base
+	}
+	return w.tx.Append(&w.session, m)
+}
+
+func (w *transcriptWriter) end() error {
+	if w.session.ID == "" {
+		return nil
+	}
+	return w.tx.EndTranscript(w.session.Key, w.session.ID, w.ended)
 }
 
 // noteOwnerChat relies on sessions being written newest first.

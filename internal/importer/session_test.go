@@ -24,11 +24,12 @@ func TestSettingsRouteAndOwnersChatCarryOver(t *testing.T) {
 		groupKey + ":topic:7": object{
 			"sessionId": "g", "updatedAt": 2000, "lastInteractionAt": 1000, "subject": "Club", "groupActivation": "always", "thinkingLevel": "high",
 			"providerOverride": "echo", "modelOverride": "echo", "lastChannel": "telegram", "lastTo": "telegram:-100", "lastThreadId": 7, "verboseLevel": 5,
+			"sendPolicy": "deny",
 		},
 	})
 	r.run()
 	s := r.session(groupKey + ":topic:7")
-	want(t, s.Settings, store.Settings{Activation: "always", Thinking: "high", Model: "echo/echo"})
+	want(t, s.Settings, store.Settings{Activation: "always", Thinking: "high", Model: "echo/echo", Send: store.SendOff})
 	want(t, *s.LastRoute, chat.Address{Channel: "telegram", Account: "default", Chat: "-100", Thread: "7"})
 	want(t, []any{s.Kind, s.Subject, s.UpdatedAt.UnixMilli(), s.ActiveAt.UnixMilli(), s.Model != ""}, []any{chat.Group, "Club", int64(2000), int64(1000), true})
 	r.inAgent(mainKey, func(tx *store.Tx, _ *store.Session) error {
@@ -124,6 +125,120 @@ func TestASessionThatPincerBeganIsNotOverwritten(t *testing.T) {
 	r.mainSession(talk("theirs"))
 	want(t, r.run().Agents[0].Kept, 1)
 	want(t, r.said(mainKey), "ours")
+}
+
+func (r *rig) past(key string) (texts []string) {
+	var ids []string
+	r.inAgent(key, func(tx *store.Tx, _ *store.Session) (err error) { ids, err = tx.PastTranscripts(key); return err })
+	for _, id := range ids {
+		texts = append(texts, r.said(key, id))
+	}
+	return texts
+}
+
+func TestATranscriptThatLostMessagesErasesNothing(t *testing.T) {
+	for name, c := range map[string]struct {
+		transcript string
+		past       []string
+	}{
+		"cut short":         {talk("a"), nil},
+		"emptied":           {"", nil},
+		"cut in the middle": {talk("a", "c"), nil},
+		"cut and continued": {talk("a", "x", "y", "z"), []string{"a x y z"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, "{}")
+			r.mainSession(talk("a", "b", "c"))
+			r.run()
+			r.mainSession(c.transcript)
+			for range 2 {
+				wantNotes(t, r.run().Skipped, "pincer's copy is kept")
+				want(t, r.said(mainKey), "a b c")
+				want(t, r.past(mainKey), c.past)
+			}
+			r.mainSession(talk("a", "b", "c", "d"))
+			wantNotes(t, r.run().Skipped)
+			want(t, r.said(mainKey), "a b c d")
+		})
+	}
+}
+
+func TestAnArchiveThatLostMessagesErasesNothing(t *testing.T) {
+	r := newRig(t, "{}")
+	r.mainSession(talk("a", "b"))
+	r.run()
+	r.index(object{mainKey: object{"sessionId": "new", "usageFamilySessionIds": []string{"s"}}})
+	r.Write(sessions+"s.jsonl.reset.1", talk("a"))
+	r.Write(sessions+"new.jsonl", talk("c"))
+	r.run()
+	want(t, append(r.past(mainKey), r.said(mainKey)), []string{"a b", "c"})
+}
+
+func TestATranscriptRestoredAfterPincerWentOnBecomesAnEarlierOne(t *testing.T) {
+	r := newRig(t, "{}")
+	r.index(object{mainKey: object{"sessionId": "s"}})
+	r.run()
+	r.continueInPincer("ours")
+	r.Write(sessions+"s.jsonl", talk("a", "b"))
+	for _, messages := range []int{2, 0} {
+		report := r.run()
+		wantNotes(t, report.Skipped, "earlier transcript")
+		want(t, report.Agents[0].Messages, messages)
+		want(t, append(r.past(mainKey), r.said(mainKey)), []string{"a b", "ours"})
+	}
+}
+
+func TestWhatWasDeletedDoesNotComeBackAsAnEarlierTranscript(t *testing.T) {
+	r := newRig(t, "{}")
+	r.continueInPincer("ours")
+	r.mainSession(talk("a"))
+	r.run()
+	r.inAgent(mainKey, func(tx *store.Tx, s *store.Session) error { _, err := tx.DeleteSession(s); return err })
+	r.mainSession(talk("a", "b"))
+	wantNotes(t, r.run().Skipped, "deleted")
+	r.continueInPincer("anew")
+	wantNotes(t, r.run().Skipped, "deleted")
+	want(t, append(r.past(mainKey), r.said(mainKey)), []string{"anew"})
+}
+
+func TestAFailedStoreStaysPendingAndIsTriedAtTheNextStart(t *testing.T) {
+	r := newRig(t, "{}")
+	r.Write(sessions+indexName, `{"agent:main:main": {"sessionId": "s"}, "agent:main:x": {`)
+	r.Write(sessions+"s.jsonl", talk("a"))
+	for _, imported := range []int{1, 0} {
+		report, err := CatchUp(t.Context(), r.cfg, r.to)
+		must(t, err)
+		wantNotes(t, report.Skipped, "damaged")
+		want(t, report.Agents[0].Imported, imported)
+		wantNotes(t, Unreadable(r.cfg), "damaged")
+		want(t, Pending(r.cfg), []string{"main"})
+	}
+	r.mainSession(talk("a"))
+	r.run()
+	want(t, len(Pending(r.cfg))+len(Unreadable(r.cfg)), 0)
+}
+
+func BenchmarkImport(b *testing.B) {
+	const count, length = 100, 100
+	transcript, parent := "", ""
+	for i := range length {
+		id := strconv.Itoa(i)
+		transcript += message(id, parent, []string{"user", "assistant"}[i%2], []object{{"type": "text", "text": strings.Repeat("word ", 175)}})
+		parent = id
+	}
+	b.SetBytes(int64(count * len(transcript)))
+	for b.Loop() {
+		b.StopTimer()
+		r, entries := newRig(b, "{}"), object{}
+		for i := range count {
+			id := strconv.Itoa(i)
+			entries[groupKey+id] = object{"sessionId": id}
+			r.Write(sessions+id+".jsonl", transcript)
+		}
+		r.index(entries)
+		b.StartTimer()
+		want(b, r.run().Agents[0].Messages, count*length)
+	}
 }
 
 func TestAnInterruptedImportGoesOnWhereItStopped(t *testing.T) {

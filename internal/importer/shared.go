@@ -48,7 +48,9 @@ func (r *run) importShared(to Target, trustStamps bool) error {
 		read(path, found.readAllowFile)
 	}
 	complete := len(r.Skipped) == noted
-	read(jobFile, found.readJobFile)
+	if read(jobFile, found.readJobFile); len(r.Skipped) > noted {
+		stamp = "" // the next start tries again
+	}
 	if err := r.importApprovals(to.Own, r.normalize(found.approvals), complete); err != nil {
 		return err
 	}

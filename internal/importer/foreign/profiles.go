@@ -2,8 +2,10 @@ package foreign
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -14,7 +16,7 @@ const maxFile = 64 << 20
 
 // A Profile is a credential that OpenClaw keeps for a model provider.
 type Profile struct {
-	ID string `json:"-"`
+	ID string `json:"id"`
 	// Type is "api_key", or else names a kind of subscription login.
 	Type     string `json:"type"`
 	Provider string `json:"provider"`
@@ -32,7 +34,7 @@ type profileStore struct {
 }
 
 // Profiles returns the shared auth profiles and then those in each agent's
-// directory, with an error for each store that cannot be read.
+// directory, and last those from a backup, with an error for each store that cannot be read.
 func Profiles(state string, agentDirs []string) (profiles []Profile, errs []error) {
 	read := func(path string, load func(string, *profileStore) error) {
 		if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
@@ -53,7 +55,20 @@ func Profiles(state string, agentDirs []string) (profiles []Profile, errs []erro
 		read(filepath.Join(dir, AgentDatabase), profilesIn("auth_profile_store", "store_json", "WHERE store_key = 'primary'"))
 		read(filepath.Join(dir, "auth-profiles.json"), func(path string, stored *profileStore) error { return ReadJSON(path, stored) })
 	}
-	return profiles, errs
+	var restored []Profile
+	if err := ReadJSON(RestoredProfiles(state), &restored); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		errs = append(errs, fmt.Errorf("the auth profiles in %s cannot be read", RestoredProfiles(state)))
+	}
+	restored = slices.DeleteFunc(restored, func(old Profile) bool {
+		return slices.ContainsFunc(profiles, func(p Profile) bool { return p.ID == old.ID })
+	})
+	return append(profiles, restored...), errs
+}
+
+// RestoredProfiles returns the path of the API keys that came out of a backup. It is
+// pincer's own file, so that a restore replaces none of OpenClaw's.
+func RestoredProfiles(state string) string {
+	return filepath.Join(state, "pincer", "auth-profiles.json")
 }
 
 func profilesIn(table, column, where string) func(string, *profileStore) error {
