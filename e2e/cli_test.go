@@ -260,3 +260,27 @@ func TestBadInputGetsACauseAndARemedy(t *testing.T) {
 		})
 	}
 }
+
+func TestOpenClawsFlagsWorkOrSayWhatToDoInstead(t *testing.T) {
+	h := newHome(t)
+	h.addTelegram()
+	h.try("gateway", "probe").wantStatus(1)
+	h.run("doctor", "--generate-gateway-token")
+	h.run("config", "get", "gateway.auth.token")
+	h.run("agents", "set-identity", "--name", "Ada")
+	h.run("agents", "set-identity", "--emoji", "🦀")
+	h.json("agents", "list", "--no-color").want(object{"0.identityName": "Ada", "0.identityEmoji": "🦀"})
+
+	h.start("--force", "--log-level", "debug")
+	h.json("gateway", "call", "health", "--timeout", "60000").want(object{"running": true})
+	h.json("channels", "status", "--channel", "telegram", "--timeout", "60000").want(object{"accounts.#": 1})
+	h.json("channels", "status", "--channel", "irc").want(object{"accounts.#": 0})
+	wantContains(t, h.run("channels", "logs", "--lines", "50"), "gateway started")
+	wantLacks(t, h.run("channels", "logs", "--channel", "irc"), "gateway started")
+
+	h.try("sessions", "--store", "sessions.json").wantError("--session-sqlite-store")
+	h.try("agents", "set-identity", "--from-identity").wantError("--name")
+	h.try("onboard", "--gateway-auth", "password", "--no-install-daemon").wantError("config set gateway.auth")
+	h.try("--log-level", "loud", "health").wantError("debug")
+	wantContains(t, h.run("--dev", "config", "file"), ".openclaw-dev")
+}

@@ -92,3 +92,25 @@ func TestChannelsAreAddedAndRemovedWithoutTouchingOtherAccounts(t *testing.T) {
 	h.run("channels", "remove", "--channel", "telegram", "--account", "work", "--delete")
 	h.json("channels", "list").want(object{"chat.telegram.accounts": list{"default"}})
 }
+
+func TestConfigSetWritesWhatOpenClawAccepts(t *testing.T) {
+	h := newEmptyHome(t)
+	for _, c := range [][3]string{
+		{"gateway.port", "4321", "4321"},
+		{"tools.deny", "exec", `["exec"]`}, {"tools.deny[1]", "read", `["exec","read"]`}, {"tools.deny.0", "edit", `["edit","read"]`},
+		{"agents.entries.main.skills", "one", `["one"]`}, {"agents.defaults.model", "echo/echo", `"echo/echo"`},
+		{"agents.entries.main.model.primary", "echo/echo", `"echo/echo"`}, {"commands.ownerAllowFrom", "telegram:1", `["telegram:1"]`},
+		{"agents.defaults.heartbeat.activeHours.timezone", "UTC", `"UTC"`},
+		{"channels.telegram.groupAllowFrom", "-100123", "[-100123]"},
+	} {
+		h.run("config", "set", c[0], c[1], "--merge")
+		wantEqual(t, c[0], strings.Join(strings.Fields(h.run("config", "get", strings.TrimRight(c[0], "[].01"), "--json")), ""), c[2])
+	}
+	h.run("config", "set", "gateway.auth.token", "12345678")
+	h.run("config", "set", "env.vars.PIN", "5678")
+	wantContains(t, h.stateFile("openclaw.json"), `"12345678"`, `"5678"`)
+	h.run("config", "set", "notes.mine", "ghp_abcdefabcdefabcdef")
+	wantLacks(t, h.stateFile("openclaw.json"), "notes")
+	wantContains(t, h.stateFile("pincer.json"), "ghp_")
+	wantLacks(t, h.run("config", "get", "notes"), "ghp_")
+}

@@ -132,3 +132,56 @@ func TestSessionStoreModes(t *testing.T) {
 	h.try(mode("inspect", "--session-sqlite-agent", "nobody")...).wantError("nobody")
 	h.try(mode("inspect", "--session-sqlite-store", "nowhere.json")...).wantError("no session store")
 }
+
+func TestAnUnreadableStoreFailsDoctorUntilItIsMended(t *testing.T) {
+	h := newHome(t)
+	h.write(filepath.Join(h.state, "agents", "main", "sessions", "sessions.json"), `{"main": {`)
+	for _, mode := range []string{"dry-run", "import"} {
+		wantContains(t, h.try("doctor", "--session-sqlite", mode).wantStatus(1).stdout, "damaged")
+	}
+	wantContains(t, h.try("doctor").wantStatus(1).stdout, "error: ", "sessions.json: it is damaged")
+	h.writeOpenClawSession("main", "one")
+	h.run("doctor", "--fix")
+}
+
+func TestSessionsThatAwaitTheirImportAreNotPassedOverInSilence(t *testing.T) {
+	h := newHome(t)
+	h.writeOpenClawSession("main", "my cat is Miso")
+	wantContains(t, h.try("sessions").stderr, "pincer doctor --fix")
+	wantContains(t, h.run("backup", "--output", t.TempDir()), "not imported yet")
+
+	e := h.openEditor()
+	must(t, e.load("agent:main:main"))
+	e.wantScreen("<my cat is Miso>")
+	wantEqual(t, "the warning", h.try("sessions").stderr, "")
+}
+
+func TestABackupHoldsSharedSkillsAndTheKeysInAuthProfiles(t *testing.T) {
+	h, archive := newHome(t), filepath.Join(t.TempDir(), "backup.tgz")
+	h.set(object{"models.providers.test.apiKey": nil})
+	h.write(filepath.Join(h.state, "skills", "s", "SKILL.md"), "a skill")
+	h.write(filepath.Join(h.state, "agents", "main", "agent", "auth-profiles.json"), toJSON(object{"profiles": object{
+		"test:default": object{"type": "api_key", "provider": "test", "key": "the-stored-key"},
+	}}))
+	for range 2 { // what was restored can be backed up again
+		h.run("backup", "--output", archive)
+		must(t, os.RemoveAll(h.state))
+		h.run("restore", archive)
+		must(t, os.Remove(archive))
+	}
+	wantEqual(t, "the skill", h.stateFile("skills/s/SKILL.md"), "a skill")
+	h.run("agent", "-m", "apples?")
+	wantContains(t, h.model.Await("apples?").Header.Get("Authorization"), "the-stored-key")
+}
+
+func TestDeletingAnAgentsDataLeavesOpenClaws(t *testing.T) {
+	h := newHome(t)
+	h.set(object{"agents.list": list{object{"id": "main"}, object{"id": "old"}}})
+	h.writeOpenClawSession("old", "one")
+	h.write(filepath.Join(h.state, "workspace-old", "MEMORY.md"), "kept")
+	h.run("doctor", "--fix")
+	before := h.openClawFiles()
+	h.run("agents", "delete", "old", "--delete-data")
+	wantEqual(t, "OpenClaw's files are as they were", maps.Equal(h.openClawFiles(), before), true)
+	wantEqual(t, "what is left", h.stateFile("workspace-old/MEMORY.md")+h.stateFile("agents/old/agent/pincer-agent.sqlite"), "kept")
+}

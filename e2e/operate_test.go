@@ -260,6 +260,8 @@ func TestServiceIsInstalledOnlyWhereThereIsAManager(t *testing.T) {
 	wantContains(t, string(unit), program, "OPENCLAW_STATE_DIR="+h.state)
 	wantLacks(t, string(unit), modelKey)
 	h.json("gateway", "uninstall").want(object{"installed": false})
+	h.run("onboard", "--non-interactive", "--accept-risk", "--gateway-auth", "token", "--install-daemon")
+	h.json("gateway", "status").want(object{"service.installed": true})
 }
 
 func TestBashCompletesAgentsChannelsAndSessions(t *testing.T) {

@@ -17,14 +17,16 @@ import (
 	"pincer/internal/configedit"
 	"pincer/internal/control"
 	"pincer/internal/disk"
+	"pincer/internal/importer"
 	"pincer/internal/setup"
+	"pincer/internal/store"
 )
 
 const bindUsage = "`channel`, channel:account or channel:*; may be repeated"
 
 func (a *app) agentsCommand() *cobra.Command {
 	return group("agents", "List, add and delete agents, and say which chats they answer",
-		a.agentListCommand(), a.agentAddCommand(), a.agentDeleteCommand(), a.bindingsCommand(), a.bindCommand(), a.unbindCommand())
+		a.agentListCommand(), a.agentAddCommand(), a.agentDeleteCommand(), a.bindingsCommand(), a.bindCommand(), a.unbindCommand(), a.identityCommand())
 }
 
 type agentSummary struct {
@@ -114,15 +116,19 @@ func (a *app) bindingsCommand() *cobra.Command {
 			}
 			bindings = bindingsOf(cfg, agent)
 		}
-		draft, list, rows := configedit.NewDraft(a.source), []map[string]any{}, [][]string{}
+		var paths []string
+		for _, b := range bindings {
+			paths = append(paths, b.Path+".match")
+		}
+		written, err := configedit.NewDraft(a.source).GetEach(paths)
+		if err != nil {
+			return err
+		}
+		list, rows := []map[string]any{}, [][]string{}
 		for i, description := range describeBindings(bindings) {
 			b := bindings[i]
-			written, err := draft.Get(b.Path + ".match")
-			if err != nil {
-				return err
-			}
 			id := cmp.Or(b.Agent, &config.Agent{}).ID
-			list = append(list, map[string]any{"agentId": id, "match": written.Any(), "description": description})
+			list = append(list, map[string]any{"agentId": id, "match": written[i].Any(), "description": description})
 			rows = append(rows, []string{b.Path, id, description, cmp.Or(b.Dead, b.Closed)})
 		}
 		if a.asJSON {
@@ -277,9 +283,39 @@ func unboundLines(removed []config.Binding) []string {
 	return sentences("Removed the binding for %s; other bindings or the default agent now take those chats.", describeBindings(removed))
 }
 
+func (a *app) identityCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "set-identity", Short: "Set an agent's name and emoji", Example: "  pincer agents set-identity --agent work --name Ada", Args: cobra.NoArgs}
+	name, keys := cmd.Flags().String("agent", "", "the agent, if not the default one"), []string{"name", "emoji", "theme", "avatar"}
+	for _, key := range keys {
+		cmd.Flags().String(key, "", "its "+key)
+	}
+	cmd.MarkFlagsOneRequired(keys...)
+	for _, flag := range []string{"from-identity", "identity-file", "workspace"} {
+		refuseFlag(cmd, flag, "pincer takes no settings from IDENTITY.md; give --agent, and --name or --emoji")
+	}
+	cmd.RunE = func(*cobra.Command, []string) error {
+		var id string
+		identity := map[string]string{}
+		for _, key := range keys {
+			if flag := cmd.Flag(key); flag.Changed {
+				identity[key] = flag.Value.String()
+			}
+		}
+		_, err := a.edit(withAgent(*name, func(d *configedit.Draft, _ *config.Config, agent *config.Agent) error {
+			id = agent.ID
+			return d.Merge(configedit.Key("agents.entries", id, "identity"), identity)
+		}))
+		if err != nil {
+			return err
+		}
+		return a.printOutcome(map[string]any{"agentId": id, "identity": identity}, "Set the identity of "+id+".")
+	}
+	return cmd
+}
+
 func (a *app) agentDeleteCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "delete ID", Short: "Remove an agent and its bindings from the config", Args: cobra.ExactArgs(1)}
-	purge := cmd.Flags().Bool("delete-data", false, "also delete its sessions and workspace, for good")
+	purge := cmd.Flags().Bool("delete-data", false, "also delete pincer's data of it, for good; OpenClaw's stays")
 	cmd.Flags().Bool("force", false, "has no effect: nothing is asked")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error { return a.deleteAgent(cmd.Context(), args[0], *purge) }
 	return cmd
@@ -306,24 +342,54 @@ func (a *app) deleteAgent(ctx context.Context, name string, purge bool) error {
 		return errors.New("its bindings are removed, but broadcast or a topic still names it; remove that too")
 	}
 	deleted, kept := []string{}, []string{}
-	state := a.source.Paths.State
-	usual := []string{filepath.Join(state, "agents", gone.ID), filepath.Join(state, "workspace-"+gone.ID)}
-	for _, dir := range append(slices.Clone(usual), gone.Dir, gone.Workspace.Dir) {
-		if _, err := os.Stat(dir); err != nil || slices.ContainsFunc(kept, func(k string) bool { return isInside(dir, k) }) {
-			continue
-		}
-		isShared := slices.ContainsFunc(cfg.Agents.All, func(other *config.Agent) bool { return isInside(other.Dir, dir) || isInside(other.Workspace.Dir, dir) })
-		if !purge || isShared || !slices.Contains(usual, dir) { // a directory that the user chose may hold other things
-			kept = append(kept, dir)
-		} else if err := os.RemoveAll(dir); err != nil {
+	home := filepath.Join(a.source.Paths.State, "agents", gone.ID)
+	if purge {
+		if deleted, err = deleteData(cfg, gone, home); err != nil {
 			return err
-		} else {
-			deleted = append(deleted, dir)
+		}
+	}
+	for _, dir := range []string{home, gone.Dir, gone.Workspace.Dir} {
+		if exists(dir) && !slices.ContainsFunc(kept, func(k string) bool { return isInside(dir, k) }) {
+			kept = append(kept, dir)
 		}
 	}
 	return a.printOutcome(map[string]any{
 		"agentId": gone.ID, "workspace": gone.Workspace.Dir, "agentDir": gone.Dir, "removedBindings": len(removed), "deleted": deleted, "kept": kept,
 	}, slices.Concat([]string{"Removed " + gone.ID + " from the config."}, unboundLines(removed), sentences("Deleted %s.", deleted), sentences("Kept %s.", kept))...)
+}
+
+// deleteData deletes the database of an agent that has left cfg and, unless OpenClaw has used that agent, its usual workspace.
+func deleteData(cfg *config.Config, gone *config.Agent, home string) (deleted []string, err error) {
+	isShared := func(dir string) bool {
+		return slices.ContainsFunc(cfg.Agents.All, func(other *config.Agent) bool { return isInside(other.Dir, dir) || isInside(other.Workspace.Dir, dir) })
+	}
+	deleted = []string{}
+	remove := func(path string) {
+		if err == nil && exists(path) {
+			deleted, err = append(deleted, path), os.RemoveAll(path)
+		}
+	}
+	if !isShared(gone.Dir) {
+		for _, file := range store.Files(store.AgentDB.In(gone.Dir)) {
+			remove(file)
+		}
+	}
+	for _, dir := range []string{filepath.Join(home, "agent"), home} {
+		if entries, err := os.ReadDir(dir); err == nil && len(entries) == 0 {
+			remove(dir)
+		}
+	}
+	// A directory that the user chose may hold other things.
+	workspace := filepath.Join(cfg.Paths.State, "workspace-"+gone.ID)
+	if !exists(home) && !isShared(workspace) && !slices.Contains(importer.Pending(cfg), gone.ID) {
+		remove(workspace)
+	}
+	return deleted, err
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }
 
 func isInside(path, dir string) bool {

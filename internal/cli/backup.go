@@ -79,5 +79,8 @@ func (a *app) printArchive(verb string, summary backup.Summary, err error) error
 	for _, path := range summary.Skipped {
 		a.printf("Left out, as a link or special file: %s\n", printable(path))
 	}
+	for _, what := range summary.Lacks {
+		a.printf("Left out: %s\n", printable(what))
+	}
 	return nil
 }

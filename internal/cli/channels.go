@@ -37,7 +37,7 @@ func (a *app) channelsCommand() *cobra.Command {
 	}
 	status := a.statusCommand()
 	status.Short = "Show whether each account is connected"
-	return group("channels", "Link accounts and see how they are doing", a.channelListCommand(), a.channelAddCommand(), a.channelRemoveCommand(), login, logout, status)
+	return group("channels", "Link accounts and see how they are doing", a.channelListCommand(), a.channelAddCommand(), a.channelRemoveCommand(), login, logout, status, a.logsCommand())
 }
 
 // With --json, a login prints one object a line, so that a program can follow it.

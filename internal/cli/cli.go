@@ -39,7 +39,8 @@ var errReported = errors.New("see above")
 type app struct {
 	out, errOut io.Writer
 	profile     string
-	asJSON      bool
+	logLevel    string
+	asJSON, dev bool
 	source      config.Source
 	redactor    secret.Redactor
 	// understood is set once the command line has proved well formed.
@@ -53,11 +54,15 @@ func Main() int {
 	context.AfterFunc(ctx, stop) // so that a second signal ends the process at once
 
 	a := &app{out: os.Stdout, errOut: os.Stderr}
-	cmd, err := a.root().ExecuteContextC(ctx)
+	root := a.root()
+	root.SetArgs(shieldNegativeValue(os.Args[1:]))
+	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return 0
 	}
-	if !a.understood {
+	if refused, ok := errors.AsType[refusal](err); ok {
+		err = refused
+	} else if !a.understood {
 		err = withUsage(cmd, err)
 	}
 	if !errors.Is(err, errReported) {
@@ -77,6 +82,9 @@ func (a *app) root() *cobra.Command {
 				return err
 			}
 			a.understood = true
+			if err := a.applyGlobalFlags(); err != nil {
+				return err
+			}
 			paths, err := config.FindPaths(os.Getenv, a.profile)
 			a.source = config.Source{Paths: paths, Plugins: &plugins.Store{Dir: paths.Own("plugins"), Builtin: catalog.All()}, LookupEnv: os.LookupEnv}
 			a.source.Catalog, _ = a.source.Plugins.Catalog() // loading the config reports the problems
@@ -93,6 +101,10 @@ func (a *app) root() *cobra.Command {
 	}
 	root.PersistentFlags().StringVar(&a.profile, "profile", "", "keep config and state in ~/.openclaw-`NAME`")
 	root.PersistentFlags().BoolVar(&a.asJSON, "json", false, "print JSON")
+	root.PersistentFlags().BoolVar(&a.dev, "dev", false, "the same as --profile dev, on port "+devPort)
+	root.PersistentFlags().StringVar(&a.logLevel, "log-level", "", "the gateway's log `level`: "+logLevels)
+	root.PersistentFlags().Bool("no-color", false, "accepted for OpenClaw's sake: the output has no colours")
+	root.MarkFlagsMutuallyExclusive("dev", "profile")
 	root.AddCommand(
 		a.gatewayCommand(), a.dashboardCommand(), a.acpCommand(), a.agentCommand(), a.messageCommand(), a.sessionsCommand(), a.routeCommand(), a.whyCommand(),
 		a.statusCommand(), a.deliveriesCommand(), a.pairingCommand(), a.channelsCommand(), a.usageCommand(), a.cronCommand(), a.healthCommand(), a.configCommand(), a.agentsCommand(), a.onboardCommand(),

@@ -69,7 +69,7 @@ func (a *app) configSetCommand() *cobra.Command {
 	cmd := a.editCommand("set PATH VALUE", "Change a setting; the value is JSON5, or else text", 2, func(d *configedit.Draft, args []string) error {
 		value, err := json5.Parse("the value", []byte(args[1]))
 		if !strict && !a.asJSON { // in OpenClaw, --json is the older name of --strict-json
-			value, err = configedit.ParseValue(args[1])
+			value, err = d.ParseFor(args[0], args[1])
 		} else if err == nil && !json.Valid([]byte(args[1])) {
 			err = errors.New("with --strict-json the value must be plain JSON, with keys and text in double quotes")
 		}
@@ -84,6 +84,16 @@ func (a *app) configSetCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&strict, "strict-json", false, "refuse a value that is not JSON")
 	cmd.Flags().BoolVar(&merge, "merge", false, "keep the keys of an object that the value does not mention")
 	return cmd
+}
+
+// shieldNegativeValue moves a value such as -100123 of "config set" behind "--", where it cannot be taken for a flag.
+func shieldNegativeValue(args []string) []string {
+	set := slices.Index(args, "set")
+	i := slices.IndexFunc(args, func(arg string) bool { return len(arg) > 1 && arg[0] == '-' && '0' <= arg[1] && arg[1] <= '9' })
+	if set < 0 || i < set || !slices.Contains(args[:set], "config") || slices.Contains(args, "--") {
+		return args
+	}
+	return slices.Concat(args[:i], args[i+1:], []string{"--", args[i]})
 }
 
 func (a *app) configUnsetCommand() *cobra.Command {

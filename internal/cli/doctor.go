@@ -1,8 +1,11 @@
 package cli
 
 import (
+	"crypto/rand"
+
 	"github.com/spf13/cobra"
 
+	"pincer/internal/configedit"
 	"pincer/internal/control"
 	"pincer/internal/doctor"
 	"pincer/internal/importer"
@@ -10,7 +13,7 @@ import (
 
 func (a *app) doctorCommand() *cobra.Command {
 	var options doctor.Options
-	var lint bool
+	var lint, makeToken bool
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Check the config and the state, and say how to mend what is wrong",
@@ -22,6 +25,7 @@ func (a *app) doctorCommand() *cobra.Command {
 	flags.BoolVar(&options.Fix, "repair", false, "the same as --fix")
 	flags.BoolVar(&options.Deep, "deep", false, "also contact the models and platforms")
 	flags.BoolVar(&lint, "lint", false, "fail on warnings too")
+	flags.BoolVar(&makeToken, "generate-gateway-token", false, "put a new gateway token in the config, if that has no token or password")
 	for _, name := range []string{"yes", "non-interactive"} {
 		flags.Bool(name, false, "accepted for OpenClaw's sake: doctor never asks")
 	}
@@ -33,12 +37,31 @@ func (a *app) doctorCommand() *cobra.Command {
 		if handled, err := runSessionStore(ctx); handled {
 			return err
 		}
+		if makeToken {
+			if _, err := a.edit(ensureGatewayToken); err != nil {
+				return err
+			}
+		}
 		options.Import = func() (importer.Report, error) {
 			return control.Import.Follow(ctx, a.client(), importer.Selection{}, a.importProgress())
 		}
 		return a.printFindings(doctor.Examine(ctx, a.source, options), lint)
 	}
 	return cmd
+}
+
+func ensureGatewayToken(d *configedit.Draft) error {
+	cfg, err := d.Load()
+	if err != nil || cfg.Server.Secret() != "" {
+		return err
+	}
+	// A secret that comes from a program is not resolved in a draft.
+	for _, path := range []string{"gateway.auth.token", "gateway.auth.password"} {
+		if written, err := d.Get(path); written != nil || err != nil {
+			return err
+		}
+	}
+	return d.SetSecret("gateway.auth.token", "OPENCLAW_GATEWAY_TOKEN", rand.Text())
 }
 
 func (a *app) printFindings(report doctor.Report, lint bool) (err error) {

@@ -29,7 +29,9 @@ func (a *app) gatewayCommand() *cobra.Command {
 	run := func(cmd *cobra.Command, _ []string) error { return a.runGateway(cmd.Context(), port, verbose) }
 	cmd := &cobra.Command{Use: "gateway", Short: "Run the gateway in the foreground", Args: cobra.NoArgs, RunE: run}
 	alias := &cobra.Command{Use: "run", Short: cmd.Short, Args: cobra.NoArgs, RunE: run}
-	cmd.AddCommand(alias, a.callCommand())
+	probe := a.healthCommand()
+	probe.Use = "probe"
+	cmd.AddCommand(alias, probe, withTimeout(a.callCommand()))
 	cmd.AddCommand(a.serviceCommands()...)
 	for _, flags := range []*pflag.FlagSet{cmd.Flags(), alias.Flags()} {
 		flags.IntVar(&port.Port, "port", 0, "listen on this port (default: gateway.port, or 18789)")
@@ -38,6 +40,7 @@ func (a *app) gatewayCommand() *cobra.Command {
 		flags.StringVar(&port.Token, "token", "", "the token to require")
 		flags.StringVar(&port.Password, "password", "", "the password to require")
 		flags.BoolVar(&verbose, "verbose", false, "log every admitted message, with its text")
+		flags.Bool("force", false, "accepted for OpenClaw's sake: pincer never ends whatever holds its port")
 		flags.Bool("allow-unconfigured", true, "accepted for OpenClaw's sake: pincer needs no config")
 	}
 	return cmd

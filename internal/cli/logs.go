@@ -3,6 +3,7 @@ package cli
 import (
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -12,6 +13,7 @@ import (
 func (a *app) logsCommand() *cobra.Command {
 	limit := 200
 	var follow bool
+	var channel string
 	cmd := &cobra.Command{
 		Use:   "logs",
 		Short: "Print the end of the gateway's log",
@@ -25,8 +27,9 @@ func (a *app) logsCommand() *cobra.Command {
 			}
 			path, shown := logging.Path(a.source.Paths, configured), false
 			err := logging.Tail(cmd.Context(), path, limit, follow, func(line string) {
-				shown = true
-				a.printLogLine(line)
+				if shown = true; channel == "" || channel == "all" || strings.Contains(line, `"`+strings.ToLower(channel)) {
+					a.printLogLine(line)
+				}
 			})
 			if err == nil && !shown && !follow && limit > 0 {
 				fmt.Fprintf(a.errOut, "Nothing has been logged to %s.\n", path)
@@ -35,6 +38,8 @@ func (a *app) logsCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().VarP((*count)(&limit), "limit", "n", "how many lines to start with")
+	cmd.Flags().Var((*count)(&limit), "lines", "the same as --limit")
+	cmd.Flags().StringVar(&channel, "channel", "", "of those lines, only the ones that name this channel")
 	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "go on printing new lines")
 	cmd.Flags().Bool("plain", false, "accepted for OpenClaw's sake: the output has no colours")
 	return cmd

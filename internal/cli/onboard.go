@@ -20,14 +20,17 @@ import (
 
 const riskNotice = "An agent can read files and run commands for those whom you let in"
 
+const passwordRemedy = "onboard sets up only a token; for a password, afterwards run: pincer config set gateway.auth '{mode: \"password\", password: \"...\"}'"
+
 // An onboarding gathers changes, checks each, and writes them together at the end.
 type onboarding struct {
 	*app
 	nonInteractive, acceptRisk, skipChannels, skipHealth bool
+	installDaemon                                        bool
 	mode, authChoice, model, owner                       string
 	keys                                                 map[string]*string // by provider
 	custom                                               struct{ provider, baseURL, model, key, compatibility string }
-	gateway                                              struct{ workspace, port, bind, token string }
+	gateway                                              struct{ workspace, port, bind, auth, token string }
 	account                                              accountFlags
 
 	// ask is nil when nothing may be asked.
@@ -72,6 +75,11 @@ func (a *app) onboardCommand() *cobra.Command {
 	flags.StringVar(&o.gateway.port, "gateway-port", "", "the gateway's `port`")
 	flags.StringVar(&o.gateway.bind, "gateway-bind", "", "loopback, lan or tailnet")
 	flags.StringVar(&o.gateway.token, "gateway-token", "", "the gateway's token, in place of one that it makes")
+	flags.StringVar(&o.gateway.auth, "gateway-auth", "token", "only token is set up here")
+	refuseFlag(cmd, "gateway-password", passwordRemedy)
+	flags.BoolVar(&o.installDaemon, "install-daemon", false, "then run the gateway as a service")
+	flags.Bool("no-install-daemon", false, "install no service, which is the default")
+	cmd.MarkFlagsMutuallyExclusive("install-daemon", "no-install-daemon")
 	flags.StringVar(&o.owner, "owner", "", "your own sender `id` on the channel")
 	o.account.register(cmd)
 	cmd.MarkFlagsMutuallyExclusive("channel", "skip-channels")
@@ -86,6 +94,8 @@ func (o *onboarding) run(ctx context.Context) (err error) {
 	switch {
 	case o.mode != "local":
 		return errors.New("pincer sets up only a gateway on this machine; leave out --mode")
+	case o.gateway.auth != "token":
+		return errors.New("leave out --gateway-auth: " + passwordRemedy)
 	case o.nonInteractive && !o.acceptRisk:
 		return errors.New("--non-interactive needs --accept-risk. " + riskNotice)
 	case o.nonInteractive:
@@ -108,7 +118,18 @@ func (o *onboarding) run(ctx context.Context) (err error) {
 	if _, err := o.edit(o.changes...); err != nil {
 		return err
 	}
-	r.Next = append(r.Next, "Start it with: pincer gateway")
+	next := "Start it with: pincer gateway"
+	if o.installDaemon {
+		s, err := o.findService(ctx)
+		if err == nil {
+			err = o.installService(ctx, s, false)
+		}
+		if err != nil {
+			return fmt.Errorf("the config is saved, but no service was installed: %w", err)
+		}
+		next = "It runs as a service; see: pincer gateway status"
+	}
+	r.Next = append(r.Next, next)
 	return o.printOutcome(r, slices.Concat(sentences("Added %s.", r.Added), sentences("Left %s.", r.Kept), []string{"The config is " + r.ConfigPath}, r.Next)...)
 }
 

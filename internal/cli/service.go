@@ -46,10 +46,10 @@ func (a *app) serviceCommands() []*cobra.Command {
 		order("start", "Start the service", (*service.Service).Start),
 		order("stop", "Stop the service", (*service.Service).Stop),
 		order("restart", "Restart the service", (*service.Service).Restart),
-		{
+		withTimeout(&cobra.Command{
 			Use: "status", Short: "Show whether the service is installed and the gateway answers", Args: cobra.NoArgs,
 			RunE: func(cmd *cobra.Command, _ []string) error { return a.serviceStatus(cmd.Context()) },
-		},
+		}),
 		a.healthCommand(),
 	}
 }

@@ -9,6 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"pincer/internal/config"
+	"pincer/internal/importer"
 	"pincer/internal/store"
 	"pincer/internal/view"
 )
@@ -30,6 +32,7 @@ func (a *app) sessionsCommand() *cobra.Command {
 	flags.Var((*count)(&q.activeMinutes), "active", "only those updated within this many `minutes`")
 	flags.StringVar(&q.limit, "limit", "all", "how many to list")
 	cmd.MarkFlagsMutuallyExclusive("agent", "all-agents")
+	refuseFlag(cmd, "store", "pincer lists its own databases; bring a store into them with: pincer doctor --session-sqlite import --session-sqlite-store PATH")
 	cmd.AddCommand(
 		&cobra.Command{Use: "list", Short: cmd.Short, Args: cobra.NoArgs, RunE: list},
 		&cobra.Command{
@@ -41,6 +44,18 @@ func (a *app) sessionsCommand() *cobra.Command {
 	return cmd
 }
 
+// loadForSessions is loadOffline, and warns if OpenClaw has sessions that pincer cannot show yet.
+func (a *app) loadForSessions() (*config.Config, error) {
+	cfg, err := a.loadOffline()
+	if err != nil {
+		return nil, err
+	}
+	for _, agent := range importer.Pending(cfg) {
+		fmt.Fprintf(a.errOut, "Not all of OpenClaw's sessions of agent %s are imported yet; run: pincer doctor --fix\n", agent)
+	}
+	return cfg, nil
+}
+
 func (a *app) listSessions(q sessionQuery) error {
 	limit, err := strconv.Atoi(q.limit)
 	if q.limit == "all" {
@@ -48,7 +63,7 @@ func (a *app) listSessions(q sessionQuery) error {
 	} else if err != nil || limit < 1 {
 		return fmt.Errorf(`--limit takes a number from 1, or "all", not %q`, q.limit)
 	}
-	cfg, err := a.loadOffline()
+	cfg, err := a.loadForSessions()
 	if err != nil {
 		return err
 	}
@@ -84,7 +99,7 @@ func (a *app) printSessions(sessions []view.Session, total int) error {
 }
 
 func (a *app) showSession(agentName, key string) error {
-	cfg, err := a.loadOffline()
+	cfg, err := a.loadForSessions()
 	if err != nil {
 		return err
 	}

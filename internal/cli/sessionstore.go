@@ -82,7 +82,7 @@ func (a *app) runSessionStore(ctx context.Context, mode string, only importer.Se
 	default:
 		err = a.printImport(report)
 	}
-	if err == nil && mode == "validate" && !ok {
+	if err == nil && mode != "inspect" && !ok {
 		return errReported
 	}
 	return err

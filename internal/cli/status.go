@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"pincer/internal/channel"
 	"pincer/internal/control"
 	"pincer/internal/doctor"
 	"pincer/internal/gateway"
@@ -19,7 +21,11 @@ import (
 )
 
 // A statusQuery says what a status holds besides the gateway's health.
-type statusQuery struct{ stock, paths, usage, probeAccounts, probeModels bool }
+type statusQuery struct {
+	stock, paths, usage, probeAccounts, probeModels bool
+	// channel, if set, is the only one whose accounts are shown.
+	channel string
+}
 
 type statusReport struct {
 	gateway.Report
@@ -54,11 +60,12 @@ func (a *app) statusCommand() *cobra.Command {
 	flags.BoolVar(&q.usage, "usage", false, "add today's tokens")
 	flags.BoolVar(&q.probeAccounts, "probe", false, "try each account's connection, and fail if one fails")
 	flags.BoolVar(&q.probeModels, "deep", false, "as --probe, and call each model too")
-	return cmd
+	flags.StringVar(&q.channel, "channel", "", "only this channel's accounts")
+	return withTimeout(cmd)
 }
 
 func (a *app) healthCommand() *cobra.Command {
-	return &cobra.Command{
+	return withTimeout(&cobra.Command{
 		Use:   "health",
 		Short: "Fail unless the gateway is running and every account is connected",
 		Args:  cobra.NoArgs,
@@ -69,7 +76,7 @@ func (a *app) healthCommand() *cobra.Command {
 			}
 			return err
 		},
-	}
+	})
 }
 
 func (a *app) gatherStatus(ctx context.Context, q statusQuery) (r statusReport, err error) {
@@ -108,8 +115,21 @@ func (a *app) gatherStatus(ctx context.Context, q statusQuery) (r statusReport, 
 	return r, err
 }
 
+// narrow leaves out the accounts of other channels.
+func (r *statusReport) narrow(platform *channel.Descriptor) error {
+	if platform == nil {
+		return errors.New(`there is no such channel; "pincer channels list --all" names them`)
+	}
+	r.Accounts = slices.DeleteFunc(r.Accounts, func(s gateway.AccountStatus) bool { return s.Channel != platform.ID })
+	r.Probes = slices.DeleteFunc(r.Probes, func(p doctor.Probe) bool { return p.Kind == "account" && !strings.HasPrefix(p.Name, platform.ID+"/") })
+	return nil
+}
+
 func (a *app) printStatus(ctx context.Context, q statusQuery) (statusReport, error) {
 	r, err := a.gatherStatus(ctx, q)
+	if err == nil && q.channel != "" {
+		err = r.narrow(a.source.Catalog.Find(strings.ToLower(q.channel)))
+	}
 	if err != nil {
 		return r, err
 	} else if a.asJSON {

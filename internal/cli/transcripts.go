@@ -67,7 +67,7 @@ func (a *app) searchSessions(agentName, phrase string, limit int) error {
 	if strings.TrimSpace(phrase) == "" {
 		return errors.New("give some text to search for")
 	}
-	cfg, err := a.loadOffline()
+	cfg, err := a.loadForSessions()
 	if err != nil {
 		return err
 	}
@@ -148,7 +148,7 @@ func (a *app) exportSession(agentName, key, format, output string, past bool) (e
 	if !slices.Contains([]string{"markdown", "md", "json"}, format) {
 		return fmt.Errorf("--format takes markdown or json, not %q", format)
 	}
-	cfg, err := a.loadOffline()
+	cfg, err := a.loadForSessions()
 	if err != nil {
 		return err
 	}
@@ -224,7 +224,7 @@ func (a *app) complete(choices func(*config.Config) []string) cobra.CompletionFu
 		// Only now has --profile been parsed.
 		paths, err := config.FindPaths(os.Getenv, a.profile)
 		a.source.Paths = paths
-		cfg, invalid := a.loadOffline()
+		cfg, invalid := a.loadForSessions()
 		if err != nil || invalid != nil {
 			return nil, cobra.ShellCompDirectiveNoFileComp
 		}

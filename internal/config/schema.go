@@ -23,13 +23,40 @@ type Schema struct {
 // Schema describes the keys that are acted on. It learns them by loading trial
 // configs and watching what the loader looks for and what it complains of.
 func (s Source) Schema() *Schema {
-	s.Paths = Paths{Home: os.DevNull, State: os.DevNull, Config: os.DevNull, Work: os.DevNull}
-	s.LookupEnv, s.SkipCommands = func(string) (string, bool) { return "", false }, true
-	schema := s.describe(nil)
+	schema := s.forTrials().describe(nil)
 	schema.Dialect = "https://json-schema.org/draft/2020-12/schema"
 	agents := schema.Properties["agents"].Properties
 	agents["list"] = &Schema{Type: []string{"array"}, Items: agents["entries"].Others}
 	return schema
+}
+
+// TakesList reports whether the value at path is a list of names or ids. An agent is named as agents.entries.<id>.
+func (s Source) TakesList(path json5.Path) bool {
+	if len(path) == 0 {
+		return false
+	}
+	var keys []string
+	for _, step := range path {
+		if keys = append(keys, step.Key); step.IsIndex {
+			keys[len(keys)-1] = anyItem
+		}
+	}
+	// Trials misjudge these: the loader forgives a list of primaries, and checks owners in its own words.
+	switch last := path[len(path)-1]; {
+	case last.Key == "primary" || last.Index() >= 0 && s.TakesList(path[:len(path)-1]):
+		return false
+	case last.Key == "ownerAllowFrom":
+		return true
+	}
+	forms := s.forTrials().describe(keys).AnyOf
+	return !slices.ContainsFunc(forms, func(form *Schema) bool { return form.Properties != nil }) &&
+		slices.ContainsFunc(forms, func(form *Schema) bool { return form.Items != nil && slices.Contains(form.Items.Type, "string") })
+}
+
+func (s Source) forTrials() Source {
+	s.Paths = Paths{Home: os.DevNull, State: os.DevNull, Config: os.DevNull, Work: os.DevNull}
+	s.LookupEnv, s.SkipCommands = func(string) (string, bool) { return "", false }, true
+	return s
 }
 
 // In the path of a trial, these stand for a key of the user's choice and for a list's item.

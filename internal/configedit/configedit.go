@@ -175,3 +175,23 @@ func ParseValue(text string) (*json5.Node, error) {
 	}
 	return &json5.Node{Kind: json5.String, Text: text}, nil
 }
+
+// ParseFor is ParseValue for the setting at path, giving the type that OpenClaw insists on:
+// a credential of digits is text, and a lone value where a list belongs is a list of one.
+func (d *Draft) ParseFor(path, text string) (*json5.Node, error) {
+	steps, err := d.parse(path)
+	if err != nil {
+		return nil, err
+	}
+	n, err := ParseValue(text)
+	if err != nil || n.Kind == json5.Null || n.Kind >= json5.Array {
+		return n, err
+	}
+	if n.Kind == json5.Number && holdsCredential(steps) {
+		n = &json5.Node{Kind: json5.String, Text: strings.TrimSpace(text)}
+	}
+	if d.source.TakesList(steps) {
+		n = &json5.Node{Kind: json5.Array, Items: []*json5.Node{n}}
+	}
+	return n, nil
+}

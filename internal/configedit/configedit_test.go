@@ -155,7 +155,7 @@ func TestConcurrentEditsLoseNothing(t *testing.T) {
 	var edits sync.WaitGroup
 	for i := range 8 {
 		edits.Go(func() {
-			if _, err := configedit.Apply(source, func(d *configedit.Draft) error { return d.Append("seen", fmt.Sprint("edit", i)) }); err != nil {
+			if _, err := configedit.Apply(source, func(d *configedit.Draft) error { return d.Append("session.resetTriggers", fmt.Sprint("edit", i)) }); err != nil {
 				t.Error(err)
 			}
 		})
@@ -168,7 +168,7 @@ func TestConcurrentEditsLoseNothing(t *testing.T) {
 
 func TestAnEditorsSaveInBetweenIsNotOverwritten(t *testing.T) {
 	source := newSource(t, files{shared: "{}"})
-	_, err := configedit.Apply(source, set("x", "1"), func(*configedit.Draft) error { return os.WriteFile(source.Paths.Config, []byte("{y: 2}"), 0o600) })
+	_, err := configedit.Apply(source, set("gateway.port", "1"), func(*configedit.Draft) error { return os.WriteFile(source.Paths.Config, []byte("{y: 2}"), 0o600) })
 	if err == nil || read(source, shared) != "{y: 2}" {
 		t.Errorf("got %v and %s", err, read(source, shared))
 	}

@@ -12,10 +12,23 @@ import (
 // Mask stands in for a secret, as it does in OpenClaw.
 const Mask = "__OPENCLAW_REDACTED__"
 
+const secretKeys = `(?i)(token|secrets?|passw(or)?d|passphrase|(api|access|private|secret|signing|encrypt(ion)?|license)[_-]?keys?|credentials?|authorization|cookies?|serviceAccount|headers)$|^(key|env)$`
+
+// wellKnownTokens are the forms that their issuers give credentials, so that scanners can find them.
+const wellKnownTokens = `\b((sk|pk|rk)[-_]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|xapp-|AIza|ya29\.|hf_|gsk_|xai-|pplx-|npm_|pypi-|tvly-|ntn_|lin_api_|whsec_|GOCSPX-)[\w-]{10,}` +
+	`|\b(AKIA|ASIA)[A-Z0-9]{16}|\beyJ[\w-]{8,}\.eyJ|\d{6,}:[\w-]{30,}|PRIVATE KEY-----|hooks\.slack\.com/services/|discord(app)?\.com/api/webhooks/`
+
+// holdsCredential goes by the name of the key, or of the table that it is in.
+func holdsCredential(path json5.Path) bool {
+	secretKey := regexp.MustCompile(secretKeys)
+	return under(path, "env.vars.*") ||
+		slices.ContainsFunc(path[max(len(path)-2, 0):], func(step json5.Step) bool { return secretKey.MatchString(step.Key) })
+}
+
 // A masker goes by the names of keys too, since pincer reads only some of the sections that hold secrets.
 type masker struct {
-	known                secret.Redactor
-	secretKey, inAddress *regexp.Regexp
+	known                 secret.Redactor
+	secretKey, secretText *regexp.Regexp
 }
 
 // Masked is Get, with Mask in place of each secret. References to secrets are shown as written.
@@ -29,8 +42,8 @@ func (d *Draft) Masked(path string) (*json5.Node, error) {
 		return nil, err
 	}
 	m := masker{
-		secretKey: regexp.MustCompile(`(?i)(token|secrets?|passw(or)?d|passphrase|(api|access|private|secret|signing|encrypt(ion)?|license)[_-]?keys?|credentials?|authorization|cookies?|serviceAccount|headers)$|^(key|env)$`),
-		inAddress: regexp.MustCompile(`(?i)://[^/\s]*@|(token|key|secret|password|signature|auth)=[^$]`),
+		secretKey:  regexp.MustCompile(secretKeys),
+		secretText: regexp.MustCompile(wellKnownTokens + `|(?i)://[^/\s]*@|(token|key|secret|password|signature|auth)=[^$]`),
 	}
 	if cfg, err := d.Load(); err == nil { // a config that does not load can still be looked at
 		m.known.Add(cfg.Secrets...)
@@ -53,7 +66,7 @@ func (m *masker) mask(n *json5.Node, isSecret bool) {
 		m.mask(member.Value, isSecret || m.secretKey.MatchString(member.Key))
 	}
 	isText := n.Kind == json5.String || n.Kind == json5.Number
-	if isText && n.Text != "" && (isSecret || m.inAddress.MatchString(n.Text) || m.known.Redact(n.Text) != n.Text) {
+	if isText && n.Text != "" && (isSecret || m.secretText.MatchString(n.Text) || m.known.Redact(n.Text) != n.Text) {
 		n.Kind, n.Text = json5.String, Mask
 	}
 }

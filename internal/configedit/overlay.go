@@ -17,6 +17,12 @@ const ownKeys = `
 	agents.entries.*.userTimezone agents.entries.*.tools.trust agents.entries.*.tools.exec.timeoutSec
 	channels.*.listenOnly channels.*.accounts.*.listenOnly channels.whatsapp.accounts.*.actions`
 
+// rootKeys are all that OpenClaw 2026.9 allows at the top of its file.
+const rootKeys = `
+	$schema accessGroups acp agents approvals attachments auth bindings broadcast browser channels cloudWorkers commands cron
+	desktop diagnostics discovery env gateway hooks logging mcp memory messages meta models nodeHost plugins proxy secrets
+	security session skills surfaces talk telemetry tools transcripts tts ui update wizard worktreeAcceleration worktreeRoot`
+
 // ownAccountKeys is the same inside a channel's block or one of its accounts.
 func ownAccountKeys(channel string) string {
 	return map[string]string{
@@ -61,7 +67,9 @@ func underAny(path json5.Path, patterns string) bool {
 // A key that is there already stays, since an older release may take it.
 func (d *Draft) isNewToOpenClaw(path json5.Path) (bool, error) {
 	inPlugin := under(path, "channels.*") && slices.ContainsFunc(d.source.Catalog, func(c *channel.Descriptor) bool { return c.Plugin && strings.EqualFold(c.ID, path[1].Key) })
-	if !inPlugin && !onlyPincerHas(path) {
+	if len(path) > 0 && !underAny(path, rootKeys) {
+		path = path[:1]
+	} else if !inPlugin && !onlyPincerHas(path) {
 		return false, nil
 	}
 	t, err := d.locate(d.source.Paths.Config, path)

@@ -104,3 +104,5 @@ func (l launchd) running(ctx context.Context) bool {
 	output, err := run(ctx, "launchctl", "print", l.target())
 	return err == nil && strings.Contains(output, "state = running")
 }
+
+func (launchd) packaged() string { return "" }

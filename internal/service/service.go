@@ -56,6 +56,8 @@ func (s Spec) environment() []variable {
 type manager interface {
 	// file is where the service's definition goes.
 	file() string
+	// packaged is where a system package puts the definition that holds while file is absent, or "".
+	packaged() string
 	definition() (string, error)
 	// reachable fails if the manager is not there to take orders.
 	reachable(context.Context) error
@@ -113,12 +115,18 @@ type State struct {
 
 // State asks the manager.
 func (s *Service) State(ctx context.Context) State {
-	return State{s.Manager, s.manager.file(), s.installed(), s.manager.running(ctx)}
+	return State{s.Manager, cmp.Or(s.fileInForce(), s.manager.file()), s.installed(), s.manager.running(ctx)}
 }
 
-func (s *Service) installed() bool {
-	_, err := os.Stat(s.manager.file())
-	return err == nil
+func (s *Service) installed() bool { return s.fileInForce() != "" }
+
+func (s *Service) fileInForce() string {
+	for _, file := range []string{s.manager.file(), s.manager.packaged()} {
+		if _, err := os.Stat(file); err == nil {
+			return file
+		}
+	}
+	return ""
 }
 
 // Install writes the service's definition and starts it. One that differs is kept unless replace is set.
@@ -142,7 +150,7 @@ func (s *Service) Install(ctx context.Context, replace bool) error {
 	return s.manager.enable(ctx)
 }
 
-// Uninstall stops the service and removes its definition, if there is one. The state stays.
+// Uninstall stops the service and removes its definition, unless that is a package's. The state stays.
 func (s *Service) Uninstall(ctx context.Context) error {
 	if !s.installed() {
 		return nil

@@ -158,3 +158,20 @@ func TestManagerThatIsAbsentOrUnreachableIsNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestAPackagesUnitTakesOrdersAndIsNeverRemoved(t *testing.T) {
+	spec := newSpec(t)
+	spec.Profile = ""
+	defer func(dir string) { packagedUnits = dir }(packagedUnits)
+	packagedUnits = t.TempDir()
+	unit := filepath.Join(packagedUnits, "pincer-gateway.service")
+	must(t, os.WriteFile(unit, nil, 0o600))
+	s, err := Find(t.Context(), "linux", spec)
+	must(t, err)
+	must(t, s.Start(t.Context()))
+	running := s.State(t.Context())
+	must(t, s.Uninstall(t.Context()))
+	if stopped := s.State(t.Context()); running != (State{"systemd", unit, true, true}) || stopped != (State{"systemd", unit, true, false}) {
+		t.Errorf("got %v and then %v", running, stopped)
+	}
+}

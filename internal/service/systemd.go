@@ -16,6 +16,10 @@ func (s systemd) file() string {
 	return filepath.Join(cmp.Or(s.Getenv("XDG_CONFIG_HOME"), filepath.Join(s.Getenv("HOME"), ".config")), "systemd", "user", s.unit())
 }
 
+var packagedUnits = "/usr/lib/systemd/user"
+
+func (s systemd) packaged() string { return filepath.Join(packagedUnits, s.unit()) }
+
 // KillMode lets the gateway finish its turns before its children are signalled.
 // The slash keeps a directory's last character from being read as syntax.
 const unitText = `[Unit]
