@@ -100,7 +100,7 @@ func (a *app) channelAddCommand() *cobra.Command {
 // loginHint says how to link an account that is linked from a phone, and nothing for any other.
 func loginHint(cfg *config.Config, account *config.Account) string {
 	adapter, _ := account.Settings.Open(channel.Account{ // an account that cannot be opened says so when it is used
-		ID: account.ID, Dir: cfg.Paths.Own("channels", account.Platform.ID, account.ID), Log: slog.New(slog.DiscardHandler), SendOnly: true,
+		ID: account.ID, Dir: cfg.Paths.AccountDir(account), Log: slog.New(slog.DiscardHandler), SendOnly: true,
 	})
 	if _, ok := adapter.(channel.Linker); !ok {
 		return ""

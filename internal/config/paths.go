@@ -64,6 +64,9 @@ func (p Paths) Own(elem ...string) string {
 	return filepath.Join(append([]string{p.State, "pincer"}, elem...)...)
 }
 
+// AccountDir is where an account's adapter keeps its own state.
+func (p Paths) AccountDir(a *Account) string { return p.Own("channels", a.Platform.ID, a.ID) }
+
 func exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil

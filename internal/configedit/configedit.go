@@ -20,12 +20,6 @@ import (
 // A Change is one step of an edit. It may read the draft, and no other edit comes between that and the write.
 type Change func(*Draft) error
 
-// Set returns the change that Draft.Set makes.
-func Set(path string, value any) Change { return func(d *Draft) error { return d.Set(path, value) } }
-
-// Unset returns the change that Draft.Unset makes.
-func Unset(path string) Change { return func(d *Draft) error { return d.Unset(path) } }
-
 // Key extends a key path by keys that may hold any character.
 func Key(path string, keys ...string) string {
 	for _, key := range keys {

@@ -43,7 +43,11 @@ func read(source config.Source, name string) string {
 
 func set(path, value string) configedit.Change {
 	n, _ := json5.Parse("", []byte(value))
-	return configedit.Set(path, n)
+	return func(d *configedit.Draft) error { return d.Set(path, n) }
+}
+
+func unset(path string) configedit.Change {
+	return func(d *configedit.Draft) error { return d.Unset(path) }
 }
 
 func TestAnEditGoesToTheRightFile(t *testing.T) {
@@ -58,10 +62,10 @@ func TestAnEditGoesToTheRightFile(t *testing.T) {
 		},
 		"a new key in an included object": {files{shared: `{session: {$include: "s"}}`, "s": `{}`}, set("session.mainKey", `"y"`), files{"s": `{"mainKey":"y"}`}},
 		"an item of a joined list": {
-			files{shared: `{$include: "s", bindings: [` + b + `]}`, "s": `{bindings: [` + a + `]}`}, configedit.Unset("bindings[1]"), files{shared: `{$include:"s",bindings:[]}`},
+			files{shared: `{$include: "s", bindings: [` + b + `]}`, "s": `{bindings: [` + a + `]}`}, unset("bindings[1]"), files{shared: `{$include:"s",bindings:[]}`},
 		},
 		"a key in every file": {
-			files{shared: `{$include: "s", x: 1}`, "s": `{x: 2}`, overlay: `{x: 3}`}, configedit.Unset("x"), files{shared: `{$include:"s"}`, "s": `{}`, overlay: `{}`},
+			files{shared: `{$include: "s", x: 1}`, "s": `{x: 2}`, overlay: `{x: 3}`}, unset("x"), files{shared: `{$include:"s"}`, "s": `{}`, overlay: `{}`},
 		},
 		"another letter case": {files{shared: `{Session: {MainKey: "x"}}`}, set("session.mainKey", `"y"`), files{shared: `{Session:{MainKey:"y"}}`}},
 		"a key of pincer's": {
@@ -81,12 +85,12 @@ func TestAnEditGoesToTheRightFile(t *testing.T) {
 		"a key of an older release":  {files{shared: `{tools: {exec: {timeoutSec: 1}}}`}, set("tools.exec.timeoutSec", "2"), files{shared: `{tools:{exec:{timeoutSec:2}}}`}},
 		"a key that the overlay has": {files{shared: `{x: 1}`, overlay: `{x: 2}`}, set("x", "3"), files{overlay: `{x:3}`}},
 		"a list that the overlay replaces": {
-			files{shared: `{bindings: [` + a + `]}`, overlay: `{bindings: [` + b + `]}`}, configedit.Unset("bindings[0]"), files{overlay: `{bindings:[]}`},
+			files{shared: `{bindings: [` + a + `]}`, overlay: `{bindings: [` + b + `]}`}, unset("bindings[0]"), files{overlay: `{bindings:[]}`},
 		},
 		"a list by id": {
 			files{shared: `{agents: {list: [{id: "Help Desk"}]}}`}, set("agents.entries.help-desk.name", `"H"`), files{shared: `{agents:{list:[{id:"HelpDesk",name:"H"}]}}`},
 		},
-		"entries by place": {files{shared: `{agents: {entries: {a: {}, b: {}}}}`}, configedit.Unset("agents.list[1]"), files{shared: `{agents:{entries:{a:{}}}}`}},
+		"entries by place": {files{shared: `{agents: {entries: {a: {}, b: {}}}}`}, unset("agents.list[1]"), files{shared: `{agents:{entries:{a:{}}}}`}},
 		"a listed agent's key of pincer's": {
 			files{shared: `{agents: {list: [{id: "a"}, {id: "b"}]}}`}, set("agents.list[1].limits.maxSteps", "2"), files{overlay: `{"agents":{"entries":{"b":{"limits":{"maxSteps":2}}}}}`},
 		},
@@ -121,7 +125,7 @@ func TestARefusedEditChangesNothing(t *testing.T) {
 		"stands in":      set("channels.telegram", `{botToken: "`+configedit.Mask+`"}`),
 		"put together":   set("tools.deny", "[]"),
 		"tools.deny[2]":  set("tools.deny[5]", `"x"`),
-		"is not set":     configedit.Unset("nothing.here"),
+		"is not set":     unset("nothing.here"),
 		"not a key path": set("a..b", "1"),
 		"does not exist": set("x", `{$include: "absent"}`),
 	} {

@@ -69,7 +69,7 @@ func (s *Supervisor) newLink(paths config.Paths, account *config.Account, sendOn
 		commands = s.Commands()
 	}
 	adapter, err := account.Settings.Open(channel.Account{
-		ID: account.ID, Dir: paths.Own("channels", account.Platform.ID, account.ID), Log: l.log, SendOnly: sendOnly, Commands: commands,
+		ID: account.ID, Dir: paths.AccountDir(account), Log: l.log, SendOnly: sendOnly, Commands: commands,
 	})
 	if err != nil {
 		l.giveUp(channel.Classify(err))

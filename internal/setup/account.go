@@ -46,7 +46,7 @@ func connect(ctx context.Context, cfg *config.Config, account *config.Account) e
 		return err
 	}
 	adapter, err := account.Settings.Open(channel.Account{
-		ID: account.ID, Dir: cfg.Paths.Own("channels", account.Platform.ID, account.ID), Log: slog.New(slog.DiscardHandler), SendOnly: true,
+		ID: account.ID, Dir: cfg.Paths.AccountDir(account), Log: slog.New(slog.DiscardHandler), SendOnly: true,
 	})
 	if err != nil {
 		return err

@@ -26,7 +26,7 @@ type fixture struct {
 }
 
 func newFixture(t *testing.T) *fixture {
-	f := &fixture{Bot: discordtest.NewBot(t), t: t, settings: NewSettings(), account: channel.Account{Dir: t.TempDir()}, host: channeltest.NewHost(t)}
+	f := &fixture{Bot: discordtest.NewBot(t), t: t, settings: defaultSettings(), account: channel.Account{Dir: t.TempDir()}, host: channeltest.NewHost(t)}
 	f.settings.Token, f.settings.APIRoot = secret.Value(f.Token), f.APIRoot
 	f.general = f.AddChannel(guildID, "general")
 	f.thread = f.AddThread(f.general, "", "plans")

@@ -28,7 +28,7 @@ var Descriptor = &channel.Descriptor{
 	SendsFiles:      true,
 	CommandMenu:     true,
 	Format:          markup.Format{Dialect: markup.Discord, Limit: 2000},
-	NewSettings:     func() channel.Settings { return NewSettings() },
+	NewSettings:     func() channel.Settings { return defaultSettings() },
 }
 
 // An address's Chat is one of these and an id.

@@ -126,7 +126,7 @@ func TestOnlyDiscordsHostsAreFetchedFrom(t *testing.T) {
 		"http://cdn.discordapp.com/a": false, "https://cdn.discordapp.com.example.test/a": false,
 		"https://cdn.discordapp.com@example.test/a": false, "https://cdn.discordapp.com:8443/a": false, "/a": false,
 	} {
-		if u, err := url.Parse(link); err != nil || NewSettings().mayFetch(u) != want {
+		if u, err := url.Parse(link); err != nil || defaultSettings().mayFetch(u) != want {
 			t.Errorf("%s: want %v (%v)", link, want, err)
 		}
 	}

@@ -27,8 +27,7 @@ type Settings struct {
 	} `config:"slashCommand"`
 }
 
-// NewSettings returns the defaults.
-func NewSettings() *Settings {
+func defaultSettings() *Settings {
 	s := &Settings{APIRoot: defaultAPIRoot, SuppressEmbeds: true}
 	s.Intents.MessageContent = true
 	return s

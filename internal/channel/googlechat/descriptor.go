@@ -23,7 +23,7 @@ var Descriptor = &channel.Descriptor{
 	IdempotentSends: true,
 	// Chat takes 32,000 bytes, which this many characters cannot reach.
 	Format:      markup.Format{Dialect: markup.GoogleChat, Limit: 4000},
-	NewSettings: func() channel.Settings { return NewSettings() },
+	NewSettings: func() channel.Settings { return defaultSettings() },
 }
 
 const idCharacters = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz-_.@+"

@@ -31,8 +31,7 @@ type Settings struct {
 	APIRoot string `config:"apiRoot"`
 }
 
-// NewSettings returns the defaults.
-func NewSettings() *Settings { return &Settings{} }
+func defaultSettings() *Settings { return &Settings{} }
 
 func (s *Settings) keyFile() secret.Value { return cmp.Or(s.ServiceAccountFile, s.ServiceAccount) }
 

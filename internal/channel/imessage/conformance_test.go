@@ -35,7 +35,7 @@ var _ interface {
 } = platform{}
 
 func newPlatform(t *testing.T) platform {
-	p := platform{imessagetest.NewMac(t, ada, notes, club), NewSettings()}
+	p := platform{imessagetest.NewMac(t, ada, notes, club), defaultSettings()}
 	p.settings.CLIPath, p.settings.DBPath, p.settings.PrivateAPI = p.CLIPath, p.DBPath, true
 	return p
 }

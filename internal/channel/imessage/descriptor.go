@@ -28,7 +28,7 @@ var Descriptor = &channel.Descriptor{
 	Format:          markup.Format{Dialect: markup.PlainText, Limit: 4000},
 	// Apple gives no warning before it blocks an account that writes like a machine.
 	Pace:        channel.Pace{Burst: 10, Interval: time.Second},
-	NewSettings: func() channel.Settings { return NewSettings() },
+	NewSettings: func() channel.Settings { return defaultSettings() },
 }
 
 // The ways to name a chat. Each is also a parameter of imsg.

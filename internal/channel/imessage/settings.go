@@ -25,8 +25,7 @@ type Settings struct {
 	PrivateAPI bool `config:"privateApi"`
 }
 
-// NewSettings returns the defaults.
-func NewSettings() *Settings {
+func defaultSettings() *Settings {
 	return &Settings{CLIPath: "imsg", Service: "auto", AttachmentRoots: []string{"/Users/*/Library/Messages/Attachments"}}
 }
 

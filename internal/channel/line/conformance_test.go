@@ -34,7 +34,7 @@ func newPlatform(t *testing.T, host *channeltest.Host) platform {
 }
 
 func (p platform) Settings() channel.Settings {
-	s := NewSettings()
+	s := defaultSettings()
 	s.Token, s.Secret, s.APIRoot = linetest.Token, linetest.Secret, p.URL
 	return s
 }

@@ -27,7 +27,7 @@ var Descriptor = &channel.Descriptor{
 	Redelivers:      true,
 	IdempotentSends: true,
 	Format:          markup.Format{Dialect: markup.PlainUTF16, Limit: 5000},
-	NewSettings:     func() channel.Settings { return NewSettings() },
+	NewSettings:     func() channel.Settings { return defaultSettings() },
 }
 
 func isUser(id string) bool { return strings.HasPrefix(id, "U") }

@@ -38,7 +38,7 @@ func TestBadSignatureReachesNoAgent(t *testing.T) {
 }
 
 func TestBlankSecretIsRefused(t *testing.T) {
-	s := NewSettings()
+	s := defaultSettings()
 	s.Token, s.Secret = "token", " \n"
 	if _, err := s.Open(channel.Account{}); err == nil || !strings.Contains(err.Error(), "channelSecret") {
 		t.Errorf("Open = %v", err)

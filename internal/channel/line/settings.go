@@ -25,8 +25,9 @@ type Settings struct {
 	APIRoot     string       `config:"apiRoot"`
 }
 
-// NewSettings returns the defaults.
-func NewSettings() *Settings { return &Settings{WebhookPath: "/line/webhook", APIRoot: defaultAPIRoot} }
+func defaultSettings() *Settings {
+	return &Settings{WebhookPath: "/line/webhook", APIRoot: defaultAPIRoot}
+}
 
 func (s *Settings) token() string  { return strings.TrimSpace(string(cmp.Or(s.TokenFile, s.Token))) }
 func (s *Settings) secret() string { return strings.TrimSpace(string(cmp.Or(s.SecretFile, s.Secret))) }

@@ -249,7 +249,7 @@ func TestBadSettingsNameTheirKey(t *testing.T) {
 		"transport.url":        func(s *Settings) { s.Transport.URL = "ftp://daemon.example" },
 		"transport.httpPort":   func(s *Settings) { s.Transport.HTTPPort = 70000 },
 	} {
-		s := NewSettings()
+		s := defaultSettings()
 		s.Account = ada.Number
 		spoil(s)
 		channeltest.WantFailure(t, s.Validate(), channel.Temporary, key+" ")

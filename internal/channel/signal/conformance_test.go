@@ -37,7 +37,7 @@ var _ interface {
 } = platform{}
 
 func newPlatform(t *testing.T) platform {
-	p := platform{signaltest.NewDaemon(t, club.Members, club), NewSettings()}
+	p := platform{signaltest.NewDaemon(t, club.Members, club), defaultSettings()}
 	p.settings.Account, p.settings.Transport.URL = p.Self.Number, p.URL
 	return p
 }

@@ -35,8 +35,7 @@ type Transport struct {
 	SocketPath string `config:"socketPath"`
 }
 
-// NewSettings returns the defaults.
-func NewSettings() *Settings {
+func defaultSettings() *Settings {
 	return &Settings{Transport: Transport{CLIPath: "signal-cli", HTTPHost: "127.0.0.1", StartupTimeoutMs: 30_000}}
 }
 

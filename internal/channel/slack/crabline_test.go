@@ -60,7 +60,7 @@ func (c crabline) say(t *testing.T, fields object) []byte {
 
 func TestAgainstCrabline(t *testing.T) {
 	c := startCrabline(t)
-	f := &fixture{t: t, host: channeltest.NewHost(t), settings: NewSettings(), dir: t.TempDir()}
+	f := &fixture{t: t, host: channeltest.NewHost(t), settings: defaultSettings(), dir: t.TempDir()}
 	f.settings.Mode, f.settings.APIRoot = httpMode, c.Endpoints.APIRoot
 	f.settings.BotToken, f.settings.SigningSecret = secret.Value(c.BotToken), secret.Value(c.SigningSecret)
 	f.start()

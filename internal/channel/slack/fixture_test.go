@@ -30,7 +30,7 @@ type fixture struct {
 func newFixture(t *testing.T) *fixture { return newFixtureFor(t, channeltest.NewHost(t)) }
 
 func newFixtureFor(t *testing.T, host *channeltest.Host) *fixture {
-	f := &fixture{t: t, slack: slacktest.NewServer(t), host: host, settings: NewSettings(), dir: t.TempDir()}
+	f := &fixture{t: t, slack: slacktest.NewServer(t), host: host, settings: defaultSettings(), dir: t.TempDir()}
 	f.settings.BotToken, f.settings.AppToken, f.settings.APIRoot = slacktest.BotToken, slacktest.AppToken, f.slack.APIRoot
 	return f
 }

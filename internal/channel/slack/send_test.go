@@ -94,7 +94,7 @@ func TestFilesAreFetchedFromSlackOnly(t *testing.T) {
 }
 
 func TestTrustedAddresses(t *testing.T) {
-	api := newClient(NewSettings())
+	api := newClient(defaultSettings())
 	for address, trusted := range map[string]bool{
 		"https://files.slack.com/a": true, "wss://wss-primary.slack.com/link": true, "http://files.slack.com/a": false,
 		"https://slack.com.example/a": false, "https://notslack.com/a": false, "https://files.slack.com@x.example/": false, "": false,
@@ -106,7 +106,7 @@ func TestTrustedAddresses(t *testing.T) {
 }
 
 func TestGovSlackTrustsOnlyItsOwnHosts(t *testing.T) {
-	gov, commercial := newClient(&Settings{APIRoot: "https://slack-gov.com/api"}), newClient(NewSettings())
+	gov, commercial := newClient(&Settings{APIRoot: "https://slack-gov.com/api"}), newClient(defaultSettings())
 	const govFile, file = "https://files.slack-gov.com/a", "https://files.slack.com/a"
 	want(t, []bool{gov.trusts(govFile), gov.trusts(file), commercial.trusts(govFile)}, []bool{true, false, false})
 }
@@ -140,7 +140,7 @@ func TestSettingsNameTheKeyAtFault(t *testing.T) {
 		"webhookPath":   func(s *Settings) { s.WebhookPath = "events" },
 		"apiRoot":       func(s *Settings) { s.APIRoot = "slack.com" },
 	} {
-		s := NewSettings()
+		s := defaultSettings()
 		s.BotToken, s.AppToken = "xoxb-1", "xapp-1"
 		spoil(s)
 		if err := s.Validate(); err == nil || !strings.HasPrefix(err.Error(), key) {

@@ -36,8 +36,7 @@ type SlashCommand struct {
 	Ephemeral bool `config:"ephemeral"`
 }
 
-// NewSettings returns the defaults.
-func NewSettings() *Settings {
+func defaultSettings() *Settings {
 	return &Settings{
 		Mode: socketMode, WebhookPath: "/slack/events", APIRoot: defaultAPIRoot, UnfurlMedia: true,
 		SlashCommand: SlashCommand{Name: "openclaw", Ephemeral: true},

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"pincer/internal/channel"
+	"pincer/internal/channel/wire"
 	"pincer/internal/chat"
 )
 
@@ -54,14 +55,7 @@ func (a *adapter) Run(ctx context.Context, host channel.Host) error {
 	default:
 		err = a.poller.run(ctx, host)
 	}
-	if ctx.Err() != nil {
-		return ctx.Err()
-	}
-	// A refused token is the only failure that waiting cannot cure.
-	if failure, ok := errors.AsType[*channel.Error](err); ok && failure.Kind != channel.Unauthorized {
-		return &channel.Error{Kind: channel.Temporary, Err: failure.Err, RetryAfter: failure.RetryAfter, Remedy: failure.Remedy}
-	}
-	return err
+	return wire.RunError(ctx, err)
 }
 
 // standBy proves the token and leaves updates to whoever is receiving them.

@@ -35,7 +35,7 @@ func BenchmarkSend(b *testing.B) {
 		_, _ = io.WriteString(w, `{"ok":true,"result":{}}`)
 	}))
 	defer server.Close()
-	settings := NewSettings()
+	settings := defaultSettings()
 	settings.BotToken, settings.APIRoot = "7:benchmark", server.URL
 	a, msg := newAdapter(*settings, channel.Account{}), toAda(strings.Repeat("Some <b>words</b>. ", 16))
 	for b.Loop() {

@@ -24,7 +24,7 @@ var Descriptor = &channel.Descriptor{
 	Redelivers:  true,
 	SendsFiles:  true,
 	Format:      markup.Format{Dialect: markup.TelegramHTML, Limit: 4000},
-	NewSettings: func() channel.Settings { return NewSettings() },
+	NewSettings: func() channel.Settings { return defaultSettings() },
 }
 
 // userID refuses usernames, which can pass from one person to another.

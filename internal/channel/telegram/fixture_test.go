@@ -33,7 +33,7 @@ type fixture struct {
 }
 
 func newFixtureFor(t *testing.T, host *channeltest.Host) *fixture {
-	f := &fixture{t: t, server: telegramtest.NewServer(t), host: host, settings: NewSettings()}
+	f := &fixture{t: t, server: telegramtest.NewServer(t), host: host, settings: defaultSettings()}
 	f.bot = f.server.AddBot("Crab_bot")
 	f.bot.Join(ada.DM(), forum)
 	f.settings.APIRoot, f.settings.BotToken = f.bot.APIRoot, secret.Value(f.bot.Token)
@@ -115,7 +115,7 @@ func (s script) RoundTrip(r *http.Request) (*http.Response, error) {
 }
 
 func scripted(s script) *adapter {
-	settings := NewSettings()
+	settings := defaultSettings()
 	settings.BotToken, settings.APIRoot = "7:scripted", "http://127.0.0.1"
 	a := newAdapter(*settings, channel.Account{})
 	a.api.transport = s

@@ -35,8 +35,7 @@ type Settings struct {
 	WebhookPort   int          `config:"webhookPort"`
 }
 
-// NewSettings returns the defaults.
-func NewSettings() *Settings {
+func defaultSettings() *Settings {
 	return &Settings{
 		APIRoot:        defaultAPIRoot,
 		TimeoutSeconds: 60,

@@ -27,7 +27,7 @@ func TestValidateNamesTheKeyAndNoValue(t *testing.T) {
 		{"webhookHost", func(s *Settings) { s.WebhookHost = "" }},
 		{"webhookPort", func(s *Settings) { s.WebhookPort = 65536 }},
 	} {
-		s := NewSettings()
+		s := defaultSettings()
 		s.BotToken, s.WebhookURL, s.WebhookSecret = "1:hunter2", "https://example.test/hook", "hunter2"
 		if err := s.Validate(); err != nil {
 			t.Fatal(err)
