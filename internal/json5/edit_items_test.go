@@ -6,20 +6,22 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"pincer/internal/property"
 )
 
 func TestUnsettingItemsAtOnceEqualsOneByOne(t *testing.T) {
 	gap := rapid.SampledFrom([]string{"", " ", "\n", "\n  ", "\r\n\t", " // note\n  ", " /* a, b */ "})
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		unwanted := rapid.SliceOfN(rapid.Bool(), 1, 6).Draw(t, "unwanted")
-		text := "{list: ["
+		text := []byte("{list: [")
 		for i := range unwanted {
-			text += fmt.Sprintf("%s{n: %d}%s", gap.Draw(t, "before"), i, gap.Draw(t, "after"))
+			text = fmt.Appendf(text, "%s{n: %d}%s", gap.Draw(t, "before"), i, gap.Draw(t, "after"))
 			if i < len(unwanted)-1 || rapid.Bool().Draw(t, "last comma") {
-				text += ","
+				text = append(text, ',')
 			}
 		}
-		want := []byte(text + gap.Draw(t, "end") + "]}")
+		want := append(text, gap.Draw(t, "end")+"]}"...)
 		got, err := UnsetItems(want, Path{{Key: "list"}}, func(i int) bool { return unwanted[i] })
 		for i, gone := range slices.Backward(unwanted) {
 			if gone && err == nil {
