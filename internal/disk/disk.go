@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
+	"strings"
 )
 
 // Create makes an empty private file, unless path exists. It comes before SQLite,
@@ -43,6 +45,16 @@ func OpenPrivate(path string, flags int) (*os.File, error) {
 
 // Below returns path relative to dir, and whether it is dir or inside it. Links are not followed.
 func Below(dir, path string) (string, bool) {
+	// A sandbox asks this of thousands of pairs that have nothing in common.
+	if runtime.GOOS != "windows" && !strings.HasPrefix(path, dir) && isPlain(dir) && isPlain(path) {
+		return "", false
+	}
 	relative, err := filepath.Rel(dir, path)
 	return relative, err == nil && filepath.IsLocal(relative)
+}
+
+// isPlain is true only of absolute Unix paths that cleaning would not change.
+func isPlain(path string) bool {
+	return strings.HasPrefix(path, "/") && !strings.HasSuffix(path, "/") && !strings.HasSuffix(path, "/.") &&
+		!strings.Contains(path, "//") && !strings.Contains(path, "/./") && !strings.Contains(path, "/..")
 }

@@ -3,12 +3,15 @@
 package sandbox
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"pincer/internal/property"
 )
 
 func TestResolverAgreesWithResolve(t *testing.T) {
@@ -22,11 +25,21 @@ func TestResolverAgreesWithResolve(t *testing.T) {
 		}
 	}
 	resolver := Resolver{}
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		steps := rapid.SliceOfN(rapid.SampledFrom([]string{"dir", "link", "broken", "loop", "absent", ".."}), 0, 5).Draw(t, "steps")
 		path := root + "/" + strings.Join(steps, "/")
 		if got, want := resolver.Resolve(path), Resolve(path); got != want {
 			t.Fatalf("%s: got %s, want %s", path, got, want)
 		}
 	})
+}
+
+func BenchmarkGrantsAmong100Agents(b *testing.B) {
+	view := append(systemView(), Rule{Path: b.TempDir(), Access: Write})
+	for i := range 400 {
+		view = append(view, Rule{Path: fmt.Sprintf("/home/ada/.openclaw/agents/agent%d/sessions", i)})
+	}
+	for b.Loop() {
+		view.grants()
+	}
 }

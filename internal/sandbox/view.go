@@ -38,11 +38,11 @@ type View []Rule
 // At returns the rule that decides on a path that has no links in it.
 func (v View) At(path string) Rule {
 	var best Rule
-	bestDepth := -1
+	bestDepth, lower := -1, strings.ToLower(path)
 	for _, rule := range v {
 		below, covered := disk.Below(rule.Path, path)
 		if !covered && rule.Access == None { // the file system may ignore case
-			below, covered = disk.Below(strings.ToLower(rule.Path), strings.ToLower(path))
+			below, covered = disk.Below(strings.ToLower(rule.Path), lower)
 		}
 		depth := strings.Count(strings.TrimRight(rule.Path, separator), separator)
 		if covered && rule.Entries != "" {
