@@ -3,6 +3,7 @@ package deliver
 import (
 	"context"
 	"crypto/rand"
+	"strings"
 	"sync"
 	"time"
 
@@ -39,7 +40,7 @@ func (c *Courier) StartDraft(to chat.Address, quote *chat.Quote, id string, post
 			if !ok {
 				return
 			}
-			parts := markup.Render(d.current(), account.Format)
+			parts := markup.Render(opening(d.current()), account.Format)
 			// A new message must not overtake replies that are still waiting.
 			if len(parts) == 0 || parts[0].Text == shown || d.id == "" && c.busy(to) {
 				continue
@@ -56,6 +57,15 @@ func (c *Courier) StartDraft(to chat.Address, quote *chat.Quote, id string, post
 		}
 	})
 	return d
+}
+
+// opening returns more of an answer than one message holds. Rendering all of it for each edit would take quadratic time.
+func opening(text string) string {
+	const enough = 64 << 10
+	if len(text) <= enough {
+		return text
+	}
+	return strings.ToValidUTF8(text[:enough], "")
 }
 
 // show is not cut short when the draft ends, or its message could be left behind unknown.
