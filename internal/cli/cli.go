@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -171,14 +172,15 @@ func (a *app) printJSON(value any) error {
 
 // printTable aligns rows under a header.
 func (a *app) printTable(header []string, rows [][]string) error {
-	table := tabwriter.NewWriter(a.out, 0, 0, 2, ' ', 0)
+	out := bufio.NewWriter(a.out) // or each cell is a system call
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	for _, row := range append([][]string{header}, rows...) {
 		for i, cell := range row {
 			row[i] = strings.Join(strings.Fields(printable(cell)), " ")
 		}
 		fmt.Fprintln(table, strings.Join(row, "\t"))
 	}
-	return table.Flush()
+	return cmp.Or(table.Flush(), out.Flush())
 }
 
 // printable keeps text that others wrote from steering the terminal.
