@@ -11,7 +11,7 @@ import (
 
 // A result is what a command printed, and its exit status.
 type result struct {
-	t              *testing.T
+	t              testing.TB
 	args           []string
 	stdout, stderr string
 	status         int
@@ -75,7 +75,7 @@ func (r result) json() document {
 // A document is decoded JSON. Its paths look like "sessions.0.key", and "#" is
 // an array's length. Unlike a struct's tags they match names exactly.
 type document struct {
-	t     *testing.T
+	t     testing.TB
 	value any
 }
 

@@ -18,7 +18,7 @@ var (
 type discordBot struct {
 	*discordtest.Bot
 	general *discordtest.Channel
-	t       *testing.T
+	t       testing.TB
 }
 
 // addDiscord sets up a bot that answers staff in #general, and Ada directly. Cyd is a stranger.

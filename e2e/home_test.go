@@ -24,7 +24,7 @@ type (
 
 // A home is one user's installation: a state directory, a config and a model.
 type home struct {
-	t     *testing.T
+	t     testing.TB
 	dir   string
 	state string
 	// env is the whole environment of the program.
@@ -35,8 +35,10 @@ type home struct {
 }
 
 // newEmptyHome returns a home without a state directory, and makes the test parallel.
-func newEmptyHome(t *testing.T) *home {
-	t.Parallel()
+func newEmptyHome(t testing.TB) *home {
+	if t, ok := t.(*testing.T); ok {
+		t.Parallel()
+	}
 	dependOnSources()
 	dir := t.TempDir()
 	return &home{
@@ -46,7 +48,7 @@ func newEmptyHome(t *testing.T) *home {
 }
 
 // newHome returns a home whose config has a model and no channel.
-func newHome(t *testing.T) *home {
+func newHome(t testing.TB) *home {
 	h := newEmptyHome(t)
 	h.model = modeltest.NewServer(t)
 	h.model.Respond(answerLastQuestion)
@@ -108,7 +110,7 @@ var (
 	portsTaken atomic.Int32
 )
 
-func freePort(t *testing.T) int {
+func freePort(t testing.TB) int {
 	t.Helper()
 	for range portCount {
 		port := firstPort + (portOffset+int(portsTaken.Add(1)))%portCount

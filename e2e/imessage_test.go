@@ -23,7 +23,7 @@ func (h *home) addIMessage() *imessagetest.Mac {
 	return mac
 }
 
-func wantIMessage(t *testing.T, mac *imessagetest.Mac, in imessagetest.Chat, text string) {
+func wantIMessage(t testing.TB, mac *imessagetest.Mac, in imessagetest.Chat, text string) {
 	t.Helper()
 	sent := mac.NextCall()
 	wantEqual(t, "message", sent.Text, text)

@@ -71,7 +71,7 @@ func (b browser) open(t *testing.T, url string) tab {
 // signedIn opens the link that a home's gateway prints.
 func (b browser) signedIn(h *home) tab {
 	h.t.Helper()
-	return b.open(h.t, h.portURL()+"/#token="+gatewayToken)
+	return b.open(h.t.(*testing.T), h.portURL()+"/#token="+gatewayToken)
 }
 
 func (p tab) do(steps ...chromedp.Action[chromedp.Void]) {

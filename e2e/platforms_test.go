@@ -21,10 +21,10 @@ var (
 // A telegramBot is a bot on a loopback Bot API of its own.
 type telegramBot struct {
 	*telegramtest.Bot
-	t *testing.T
+	t testing.TB
 }
 
-func newTelegramBot(t *testing.T, username string) telegramBot {
+func newTelegramBot(t testing.TB, username string) telegramBot {
 	return telegramBot{telegramtest.NewServer(t).AddBot(username), t}
 }
 

@@ -26,7 +26,7 @@ import (
 const gatewayToken = "e2e-gateway-token-0123456789abcdef"
 
 // newServedHome returns a home whose port has a known token and the OpenAI API.
-func newServedHome(t *testing.T) *home {
+func newServedHome(t testing.TB) *home {
 	h := newHome(t)
 	h.set(object{"gateway.auth.token": gatewayToken, "gateway.http.endpoints.chatCompletions.enabled": true})
 	return h
@@ -62,7 +62,7 @@ func (h *home) fetch(status int, path, token, body string, headers ...string) st
 
 // A socketClient speaks the WebSocket protocol. It keeps frames as text.
 type socketClient struct {
-	t      *testing.T
+	t      testing.TB
 	socket *websocket.Conn
 	unread []string
 	calls  int

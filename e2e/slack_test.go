@@ -15,7 +15,7 @@ var (
 
 type slackApp struct {
 	*slacktest.Server
-	t *testing.T
+	t testing.TB
 }
 
 // addSlack sets up @crab in Socket Mode. Ada may write to it, and #ops is listed.

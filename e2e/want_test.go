@@ -6,14 +6,14 @@ import (
 	"testing"
 )
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
 }
 
-func wantEqual[T comparable](t *testing.T, what string, got, want T) {
+func wantEqual[T comparable](t testing.TB, what string, got, want T) {
 	t.Helper()
 	if got != want {
 		t.Fatalf("%s: got %+v, want %+v", what, got, want)
@@ -24,14 +24,14 @@ func containsAll(text string, parts []string) bool {
 	return !slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(text, part) })
 }
 
-func wantContains(t *testing.T, text string, parts ...string) {
+func wantContains(t testing.TB, text string, parts ...string) {
 	t.Helper()
 	if !containsAll(text, parts) {
 		t.Errorf("want all of %q in:\n%s", parts, text)
 	}
 }
 
-func wantLacks(t *testing.T, text string, parts ...string) {
+func wantLacks(t testing.TB, text string, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
 		if strings.Contains(text, part) {
@@ -41,7 +41,7 @@ func wantLacks(t *testing.T, text string, parts ...string) {
 }
 
 // wantOnceInOrder checks that each part occurs exactly once, after the one before.
-func wantOnceInOrder(t *testing.T, text string, parts ...string) {
+func wantOnceInOrder(t testing.TB, text string, parts ...string) {
 	t.Helper()
 	previous := -1
 	for _, part := range parts {
@@ -54,7 +54,7 @@ func wantOnceInOrder(t *testing.T, text string, parts ...string) {
 	}
 }
 
-func wantNoCrash(t *testing.T, output string) {
+func wantNoCrash(t testing.TB, output string) {
 	t.Helper()
 	wantLacks(t, output, "WARNING: DATA RACE", "panic: ", "fatal error: ", "panicked")
 }

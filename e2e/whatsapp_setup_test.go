@@ -19,7 +19,7 @@ const whatsAppTag = "whatsapptest"
 // A whatsApp is a number for the program to link to, and a family group with it, Ada and Bob.
 type whatsApp struct {
 	home            *home
-	t               *testing.T
+	t               testing.TB
 	server          *whatsapptest.Server
 	phone, ada, bob *whatsapptest.Person
 	family          *whatsapptest.Group
