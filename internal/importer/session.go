@@ -235,11 +235,12 @@ func (c *conversion) write(tx *store.Tx) (result outcome, messages int, err erro
 // fileAside stores what is new on OpenClaw's side among the session's ended transcripts, which overwrites nothing of pincer's.
 func (c *conversion) fileAside(tx *store.Tx, before standing, result outcome) (outcome, int, error) {
 	past, err := tx.PastTranscripts(c.session.Key)
-	if err != nil {
+	switch {
+	case err != nil:
 		return result, 0, err
-	} else if before.ID == "" { // so that a later deletion shows
+	case before.ID == "": // so that a later deletion shows
 		before.ID, before.Updated = before.session.ID, -1
-	} else if before.ID != before.session.ID && !slices.Contains(past, before.ID) {
+	case before.ID != before.session.ID && !slices.Contains(past, before.ID):
 		return deleted, 0, nil // and begun anew; the old words must not come back
 	}
 	w := transcriptWriter{tx: tx, session: store.Session{Key: c.session.Key}, ended: c.updated}

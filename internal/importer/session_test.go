@@ -127,11 +127,11 @@ func TestASessionThatPincerBeganIsNotOverwritten(t *testing.T) {
 	want(t, r.said(mainKey), "ours")
 }
 
-func (r *rig) past(key string) (texts []string) {
+func (r *rig) past() (texts []string) {
 	var ids []string
-	r.inAgent(key, func(tx *store.Tx, _ *store.Session) (err error) { ids, err = tx.PastTranscripts(key); return err })
+	r.inAgent(mainKey, func(tx *store.Tx, _ *store.Session) (err error) { ids, err = tx.PastTranscripts(mainKey); return err })
 	for _, id := range ids {
-		texts = append(texts, r.said(key, id))
+		texts = append(texts, r.said(mainKey, id))
 	}
 	return texts
 }
@@ -154,7 +154,7 @@ func TestATranscriptThatLostMessagesErasesNothing(t *testing.T) {
 			for range 2 {
 				wantNotes(t, r.run().Skipped, "pincer's copy is kept")
 				want(t, r.said(mainKey), "a b c")
-				want(t, r.past(mainKey), c.past)
+				want(t, r.past(), c.past)
 			}
 			r.mainSession(talk("a", "b", "c", "d"))
 			wantNotes(t, r.run().Skipped)
@@ -171,7 +171,7 @@ func TestAnArchiveThatLostMessagesErasesNothing(t *testing.T) {
 	r.Write(sessions+"s.jsonl.reset.1", talk("a"))
 	r.Write(sessions+"new.jsonl", talk("c"))
 	r.run()
-	want(t, append(r.past(mainKey), r.said(mainKey)), []string{"a b", "c"})
+	want(t, append(r.past(), r.said(mainKey)), []string{"a b", "c"})
 }
 
 func TestATranscriptRestoredAfterPincerWentOnBecomesAnEarlierOne(t *testing.T) {
@@ -184,7 +184,7 @@ func TestATranscriptRestoredAfterPincerWentOnBecomesAnEarlierOne(t *testing.T) {
 		report := r.run()
 		wantNotes(t, report.Skipped, "earlier transcript")
 		want(t, report.Agents[0].Messages, messages)
-		want(t, append(r.past(mainKey), r.said(mainKey)), []string{"a b", "ours"})
+		want(t, append(r.past(), r.said(mainKey)), []string{"a b", "ours"})
 	}
 }
 
@@ -198,7 +198,7 @@ func TestWhatWasDeletedDoesNotComeBackAsAnEarlierTranscript(t *testing.T) {
 	wantNotes(t, r.run().Skipped, "deleted")
 	r.continueInPincer("anew")
 	wantNotes(t, r.run().Skipped, "deleted")
-	want(t, append(r.past(mainKey), r.said(mainKey)), []string{"anew"})
+	want(t, append(r.past(), r.said(mainKey)), []string{"anew"})
 }
 
 func TestAFailedStoreStaysPendingAndIsTriedAtTheNextStart(t *testing.T) {
