@@ -167,7 +167,9 @@ func BenchmarkScale(b *testing.B) {
 	row("turn/read", 20, func(s *site) { s.useTool("read", `{"path": "USER.md"}`) })
 	row("turn/exec", 10, func(s *site) { s.useTool("exec", `{"command": "true"}`) })
 	row("reply/telegram", 1, func(s *site) {
-		for s.bot.DM(bob, "essay?"); !strings.Contains(s.bot.wantSent(bob.DM()).Text, "Finis"); {
+		s.bot.DM(bob, "essay?")
+		for part := ""; !strings.Contains(part, "Finis"); {
+			part = s.bot.wantSent(bob.DM()).Text
 		}
 	})
 	row("reply/completions", 1, func(s *site) { s.complete("essay?", true) })

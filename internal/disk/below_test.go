@@ -5,11 +5,13 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"pincer/internal/property"
 )
 
 func TestBelowAgreesWithRel(t *testing.T) {
 	path := rapid.StringMatching(`/?((a|ab|A|\.|\.\.|)/){0,3}(a|ab|\.\.|)`)
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		dir, path := path.Draw(t, "dir"), path.Draw(t, "path")
 		want, err := filepath.Rel(dir, path)
 		if got, inside := Below(dir, path); inside != (err == nil && filepath.IsLocal(want)) || inside && got != want {

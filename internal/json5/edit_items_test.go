@@ -21,7 +21,7 @@ func TestUnsettingItemsAtOnceEqualsOneByOne(t *testing.T) {
 				text = append(text, ',')
 			}
 		}
-		want := append(text, gap.Draw(t, "end")+"]}"...)
+		want := fmt.Appendf(text, "%s]}", gap.Draw(t, "end"))
 		got, err := UnsetItems(want, Path{{Key: "list"}}, func(i int) bool { return unwanted[i] })
 		for i, gone := range slices.Backward(unwanted) {
 			if gone && err == nil {

@@ -119,8 +119,8 @@ func (r Resolver) Resolve(path string) string {
 	if resolved, known := r[path]; known {
 		return resolved
 	}
-	parent, resolved := filepath.Dir(path), ""
-	if parent == path || path != filepath.Clean(path) || runtime.GOOS == "windows" { // which also has short names
+	var resolved string
+	if parent := filepath.Dir(path); parent == path || path != filepath.Clean(path) || runtime.GOOS == "windows" { // which also has short names
 		resolved = Resolve(path)
 	} else {
 		resolved = filepath.Join(r.Resolve(parent), filepath.Base(path))
