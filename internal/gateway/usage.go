@@ -42,8 +42,7 @@ func SumUsage(agents []*config.Agent, days int, by []string) ([]*UsageRow, error
 	sums := map[UsageGroup]*UsageRow{}
 	for _, agent := range agents {
 		err := view.Reader{}.Read(agent, func(tx *store.Tx) error {
-			spends, err := tx.Spends(time.Now().In(agent.Zone).AddDate(0, 0, 1-days).Format(time.DateOnly))
-			for _, s := range spends {
+			return tx.EachSpend(time.Now().In(agent.Zone).AddDate(0, 0, 1-days).Format(time.DateOnly), func(s store.Spend) {
 				group := UsageGroup{s.Day, agent.ID, s.Chat, s.Sender, s.Model}
 				for i, value := range group.Columns() {
 					if !slices.Contains(by, UsageColumns[i]) {
@@ -54,8 +53,7 @@ func SumUsage(agents []*config.Agent, days int, by []string) ([]*UsageRow, error
 				row.Calls, row.InputTokens = row.Calls+s.Calls, row.InputTokens+s.InputTokens
 				row.CachedTokens, row.OutputTokens = row.CachedTokens+s.CachedTokens, row.OutputTokens+s.OutputTokens
 				sums[group] = row
-			}
-			return err
+			})
 		})
 		if err != nil {
 			return nil, err

@@ -35,9 +35,15 @@ func (tx *Tx) Spent(day, sender string) (total, bySender int, err error) {
 	return total, bySender, err
 }
 
-// Spends returns the tallies from a day on, oldest first.
-func (tx *Tx) Spends(from string) ([]Spend, error) {
-	return collect(tx, func(rows *sql.Rows, s *Spend) error {
-		return rows.Scan(&s.Day, &s.Sender, &s.Chat, &s.Model, &s.Calls, &s.InputTokens, &s.CachedTokens, &s.OutputTokens)
-	}, `SELECT day, sender, chat, model, calls, input, cached, output FROM usage WHERE day >= ? ORDER BY day`, from)
+// EachSpend shows see the tallies from a day on. It holds none, since there is one for each day, sender and chat.
+func (tx *Tx) EachSpend(from string, see func(Spend)) error {
+	var s Spend
+	_, err := collect(tx, func(rows *sql.Rows, _ *struct{}) error {
+		err := rows.Scan(&s.Day, &s.Sender, &s.Chat, &s.Model, &s.Calls, &s.InputTokens, &s.CachedTokens, &s.OutputTokens)
+		if err == nil {
+			see(s)
+		}
+		return err
+	}, `SELECT day, sender, chat, model, calls, input, cached, output FROM usage WHERE day >= ?`, from)
+	return err
 }
