@@ -52,6 +52,9 @@ func TestAgentAnswersAndKeepsItsSessions(t *testing.T) {
 			object{"role": "user", "text": "pears?"}, object{"role": "assistant", "text": "about pears"},
 		}})
 
+		h.run("agent", "--session-id", id, "-m", "quinces?")
+		wantContains(t, h.model.Await("quinces?").Text(), "apples")
+
 		file := filepath.Join(h.dir, "question.txt")
 		h.write(file, "plums?")
 		h.run("agent", "--session-key", "side", "--message-file", file)
