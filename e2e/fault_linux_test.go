@@ -120,7 +120,9 @@ func (s *storm) kill() {
 	s.count("kills")
 	s.gw.kill()
 	for _, r := range s.relays {
-		r.mu.Wait(s.t, "the dead gateway's sends to end", func() bool { return r.sending == 0 })
+		if !r.inbound {
+			r.drain()
+		}
 	}
 	s.life.Add(1)
 	s.gw = s.start()

@@ -3,9 +3,11 @@ package e2e
 import (
 	"bytes"
 	"context"
+	"errors"
 	"io"
 	"log"
 	"math/rand/v2"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -33,8 +35,9 @@ func (d *dice) oneIn(n int) bool {
 type relay struct {
 	URL string
 
-	storm  *storm
-	target *url.URL
+	storm   *storm
+	address string
+	target  *url.URL
 	// sent returns the place and text of a message that the call has posted, if any.
 	sent func(path string, request, response []byte) (place, text string)
 	// sendPath matches the calls that post a message.
@@ -43,26 +46,49 @@ type relay struct {
 	inbound bool
 	// forgetful makes the next poll acknowledge nothing, so that its updates come again.
 	forgetful atomic.Bool
-	transport http.Transport
+	// Sends have their own connections, since cancelling a call can break the next one on the same.
+	sends, others http.Transport
 
-	mu      channeltest.Monitor
-	sending int
-	open    context.Context // of polls and sockets
-	cut     context.CancelFunc
+	mu          channeltest.Monitor
+	connections int
+	newest      string          // the address that the latest connection came from
+	open        context.Context // of polls and sockets
+	cut         context.CancelFunc
 }
 
 func (s *storm) newRelay(target, sendPath string, sent func(path string, request, response []byte) (place, text string)) *relay {
-	r := &relay{storm: s, sent: sent, sendPath: regexp.MustCompile(sendPath), transport: http.Transport{MaxIdleConnsPerHost: 64}}
+	r := &relay{storm: s, sent: sent, sendPath: regexp.MustCompile(sendPath), sends: http.Transport{MaxIdleConnsPerHost: 64}, others: http.Transport{MaxIdleConnsPerHost: 64}}
 	root, err := url.Parse(target)
 	must(s.t, err)
 	r.target = &url.URL{Scheme: root.Scheme, Host: root.Host}
 	r.open, r.cut = context.WithCancel(s.t.Context())
-	server := httptest.NewServer(r)
+	server := httptest.NewUnstartedServer(r)
+	server.Config.ConnState, r.address = r.track, server.Listener.Addr().String()
+	server.Start()
 	s.t.Cleanup(server.Close)
-	s.t.Cleanup(r.transport.CloseIdleConnections)
+	s.t.Cleanup(r.sends.CloseIdleConnections)
+	s.t.Cleanup(r.others.CloseIdleConnections)
 	r.URL = server.URL + root.Path
 	s.relays = append(s.relays, r)
 	return r
+}
+
+func (r *relay) track(conn net.Conn, state http.ConnState) {
+	switch state {
+	case http.StateNew:
+		r.mu.Update(func() { r.connections, r.newest = r.connections+1, conn.RemoteAddr().String() })
+	case http.StateClosed, http.StateHijacked:
+		r.mu.Update(func() { r.connections-- })
+	}
+}
+
+// drain waits out a dead gateway's requests, so that none counts as its successor's.
+func (r *relay) drain() {
+	t := r.storm.t
+	barrier, err := net.Dial("tcp", r.address) // it is accepted after all of theirs
+	must(t, err)
+	must(t, barrier.Close())
+	r.mu.Wait(t, "the dead gateway's requests to end", func() bool { return r.newest == barrier.LocalAddr().String() && r.connections == 0 })
 }
 
 // drop cuts the polls and sockets that are open.
@@ -73,17 +99,20 @@ func (r *relay) drop() {
 	})
 }
 
-var pollOffset = regexp.MustCompile(`"offset":\d+`)
+var (
+	pollOffset = regexp.MustCompile(`"offset":\d+`)
+	errLost    = errors.New("lost on purpose")
+)
 
 func (r *relay) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	s, life := r.storm, int(r.storm.life.Load())
 	isSend := !r.inbound && req.Method == http.MethodPost && r.sendPath.MatchString(req.URL.Path)
 	ctx, cancel := context.WithCancel(req.Context())
 	defer cancel()
+	transport := &r.others
 	if isSend {
+		transport = &r.sends
 		ctx = s.t.Context() // a platform goes on with a message whose sender has died
-		r.mu.Update(func() { r.sending++ })
-		defer r.mu.Update(func() { r.sending-- })
 	} else {
 		r.mu.Lock()
 		defer context.AfterFunc(r.open, cancel)()
@@ -100,9 +129,14 @@ func (r *relay) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	req.Body, req.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
 
 	proxy := httputil.ReverseProxy{
-		Transport: &r.transport, ErrorLog: log.New(io.Discard, "", 0),
-		Rewrite:      func(p *httputil.ProxyRequest) { p.SetURL(r.target) },
-		ErrorHandler: func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) },
+		Transport: transport, ErrorLog: log.New(io.Discard, "", 0),
+		Rewrite: func(p *httputil.ProxyRequest) { p.SetURL(r.target) },
+		ErrorHandler: func(_ http.ResponseWriter, _ *http.Request, err error) {
+			if isSend && !errors.Is(err, errLost) && ctx.Err() == nil {
+				s.t.Errorf("the relay itself failed, so a delivery may go uncounted: %v", err)
+			}
+			panic(http.ErrAbortHandler)
+		},
 	}
 	proxy.ModifyResponse = func(response *http.Response) error {
 		if response.StatusCode != http.StatusOK {
@@ -119,7 +153,7 @@ func (r *relay) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 			}
 		}
 		if lost || r.inbound && s.strikes(50, "redeliveries") {
-			return io.ErrUnexpectedEOF
+			return errLost
 		}
 		// Sockets are to come through here too.
 		response.Body = io.NopCloser(bytes.NewReader(bytes.ReplaceAll(answer, []byte(r.target.Host), []byte(req.Host))))
