@@ -40,13 +40,14 @@ func TestTheWALShrinksAfterALargeWrite(t *testing.T) {
 	}
 }
 
-func TestAPanicInAReadLeavesTheDatabaseUsable(t *testing.T) {
+func TestAPanicInATransactionLeavesTheDatabaseUsable(t *testing.T) {
 	db, _ := openAgent(t)
-	defer func() {
-		_ = recover()
+	for _, transact := range []func(func(*Tx) error) error{db.Read, db.Write} {
+		if err := transact(func(*Tx) error { panic("a bug") }); err == nil {
+			t.Error("the panic went unreported")
+		}
 		must(t, db.Write(func(tx *Tx) error { return tx.CapPending(1) }))
-	}()
-	must(t, db.Read(func(*Tx) error { panic("a bug") }))
+	}
 }
 
 func TestOldEventsAreForgottenAcrossBatches(t *testing.T) {

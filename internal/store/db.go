@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 	"sync"
 
@@ -24,6 +25,8 @@ var ErrClosed = errors.New("the database is closed")
 
 // A DB is one database, on one connection. Writes that arrive together share
 // a commit, so that many chats pay for one disk flush and a lone one waits for nothing.
+// One goroutine does all the work: SQLite needs a deep stack, which would
+// otherwise grow, and stay, in the goroutine of every waiting chat.
 type DB struct {
 	path string
 	pool *sql.DB
@@ -31,14 +34,14 @@ type DB struct {
 	connMu sync.Mutex // held for each transaction
 	tx     Tx
 
-	mu      sync.Mutex
-	waiting []*write
-	closed  bool
-	wake    chan struct{}
-	stopped chan struct{}
+	mu            sync.Mutex
+	reads, writes []*request
+	closed        bool
+	wake          chan struct{}
+	stopped       chan struct{}
 }
 
-type write struct {
+type request struct {
 	apply func(*Tx) error
 	done  chan error
 }
@@ -87,7 +90,7 @@ func open(path, options string, prepare func(*Tx) error) (*DB, error) {
 		path: path, pool: pool, tx: Tx{conn: conn, statements: map[string]*sql.Stmt{}},
 		wake: make(chan struct{}, 1), stopped: make(chan struct{}),
 	}
-	go db.writeLoop()
+	go db.work()
 	if err := prepare(&db.tx); err != nil {
 		return nil, errors.Join(fmt.Errorf("opening %s: %w", path, err), db.Close())
 	}
@@ -112,9 +115,7 @@ func (db *DB) Close() error {
 }
 
 // Read runs read on a consistent view of what has been committed.
-func (db *DB) Read(read func(*Tx) error) error {
-	return db.transact("BEGIN", read)
-}
+func (db *DB) Read(read func(*Tx) error) error { return db.submit(&db.reads, read) }
 
 // Get is Read for a query with one result.
 func Get[T any](db *DB, query func(*Tx) (T, error)) (result T, err error) {
@@ -128,38 +129,43 @@ func Get[T any](db *DB, query func(*Tx) (T, error)) (result T, err error) {
 // Write runs apply in a transaction and returns nil once that is on disk.
 // apply may run more than once, so it must change nothing but the database and
 // its own results, and it must not wait for anything.
-func (db *DB) Write(apply func(*Tx) error) error {
-	w := &write{apply, make(chan error, 1)}
+func (db *DB) Write(apply func(*Tx) error) error { return db.submit(&db.writes, apply) }
+
+func (db *DB) submit(queue *[]*request, apply func(*Tx) error) error {
+	r := &request{apply, make(chan error, 1)}
 	db.mu.Lock()
 	if db.closed {
 		db.mu.Unlock()
 		return ErrClosed
 	}
-	db.waiting = append(db.waiting, w)
+	*queue = append(*queue, r)
 	select {
 	case db.wake <- struct{}{}:
 	default:
 	}
 	db.mu.Unlock()
-	return <-w.done
+	return <-r.done
 }
 
-func (db *DB) writeLoop() {
+func (db *DB) work() {
 	defer close(db.stopped)
 	for range db.wake {
 		db.mu.Lock()
-		batch := db.waiting
-		db.waiting = nil
+		reads, writes := db.reads, db.writes
+		db.reads, db.writes = nil, nil
 		db.mu.Unlock()
-		if len(batch) > 0 {
-			db.commit(batch)
+		for _, r := range reads {
+			r.done <- db.transact("BEGIN", r.apply)
+		}
+		if len(writes) > 0 {
+			db.commit(writes)
 		}
 	}
 }
 
 // commit writes a batch at once or, if that fails, one by one, so that only
 // the writes at fault are refused.
-func (db *DB) commit(batch []*write) {
+func (db *DB) commit(batch []*request) {
 	err := db.transact("BEGIN IMMEDIATE", func(tx *Tx) error {
 		for _, w := range batch {
 			if err := w.apply(tx); err != nil {
@@ -177,16 +183,19 @@ func (db *DB) commit(batch []*write) {
 	}
 }
 
-func (db *DB) transact(begin string, body func(*Tx) error) error {
+func (db *DB) transact(begin string, body func(*Tx) error) (err error) {
 	db.connMu.Lock()
 	defer db.connMu.Unlock()
 	committed := false
 	defer func() {
-		if !committed { // which includes a panic
+		if cause := recover(); cause != nil { // one chat's fault must not end the others'
+			err = fmt.Errorf("internal error in %s: %v\n%s", db.path, cause, debug.Stack())
+		}
+		if !committed {
 			_ = db.tx.exec("ROLLBACK") // after some errors SQLite has already done it
 		}
 	}()
-	err := db.tx.exec(begin)
+	err = db.tx.exec(begin)
 	if err == nil {
 		if err = body(&db.tx); err == nil {
 			err = db.tx.exec("COMMIT")

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"database/sql"
 	"math"
 	"slices"
@@ -20,49 +19,76 @@ func (tx *Tx) History(s *Session, audience string, maxBytes int) (history []Mess
 	}
 	key := historyKey{tx, s.ID, audience}
 	known, now := recentHistories.get(key), knownHistory{}
-	var summary Message
+	var summary entry
+	var covered int64
 	var details sql.RawBytes
 	whole = true
-	newer, err := collect(tx, func(rows *sql.Rows, m *Message) error {
-		if err := cmp.Or(rows.Scan(&m.ID, (*string)(&m.Role), &m.Prompt, &details), m.scan(details)); err != nil {
+	newer, err := collect(tx, func(rows *sql.Rows, e *entry) error {
+		if err := rows.Scan(&e.id, (*string)(&e.role), &e.prompt, &details); err != nil {
 			return err
 		}
 		if now.newestID == 0 {
-			now.newestID, now.newestPrompt = m.ID, m.Prompt
+			now.newestID, now.newestPrompt = e.id, e.prompt
 		}
 		// Transcripts only grow, so from here back nothing has changed since the last turn.
-		if m.ID == known.newestID && m.Prompt == known.newestPrompt && summary.ID == 0 && now.size+known.size <= maxBytes {
-			now.messages, now.size = known.messages, now.size+known.size
+		if e.id == known.newestID && e.prompt == known.newestPrompt && summary.id == 0 && now.size+known.size <= maxBytes {
+			now.entries, now.size = known.entries, now.size+known.size
 			return errEnough
 		}
-		if m.ID <= summary.Covers {
+		if e.id <= covered {
 			return errEnough
 		}
-		if now.size += len(m.Prompt) + len(details); now.size > maxBytes && m.Role != Summary {
+		if now.size += len(e.prompt) + len(details); now.size > maxBytes && e.role != Summary {
 			whole = false
 			return errEnough
 		}
-		if m.Role == Summary && summary.ID == 0 {
-			summary = *m
+		if len(details) > len("{}") {
+			e.details = &Details{}
+			if err := e.details.scan(details); err != nil {
+				return err
+			}
+		}
+		if e.role == Summary && summary.id == 0 {
+			summary, covered = *e, e.message().Covers
 		}
 		return nil
-	}, `SELECT id, role, iif(prompt = '', text, prompt), details FROM messages WHERE session_id = ? AND audience = ? ORDER BY id DESC`, s.ID, audience)
+	}, `SELECT id, role, iif(prompt = '', text, prompt), json_remove(details, '$.speaker')
+		FROM messages WHERE session_id = ? AND audience = ? ORDER BY id DESC`, s.ID, audience)
 	if err != nil {
 		return nil, false, err
 	}
-	if summary.ID != 0 {
-		now.messages = []Message{summary}
+	if summary.id != 0 {
+		now.entries = []entry{summary}
 	}
-	for _, m := range slices.Backward(newer) {
-		if m.Role != Summary {
-			now.messages = append(now.messages, m)
+	for _, e := range slices.Backward(newer) {
+		if e.role != Summary {
+			now.entries = append(now.entries, e)
 		}
 	}
 	if whole {
 		recentHistories.put(key, now)
 	}
-	// The caller gets its own copy, with room for the turn's own messages.
-	return append(make([]Message, 0, len(now.messages)+2), now.messages...), whole, nil
+	history = make([]Message, len(now.entries), len(now.entries)+2) // with room for the turn's own
+	for i, e := range now.entries {
+		history[i] = e.message()
+	}
+	return history, whole, nil
+}
+
+// An entry is as much of a Message as a history needs, in a fifth of the space.
+type entry struct {
+	id      int64
+	role    Role
+	prompt  string
+	details *Details // nil if there are none
+}
+
+func (e entry) message() Message {
+	m := Message{ID: e.id, Role: e.role, Prompt: e.prompt}
+	if e.details != nil {
+		m.Details = *e.details
+	}
+	return m
 }
 
 // recentHistories spares a busy chat from reading its whole history at each
@@ -70,8 +96,8 @@ func (tx *Tx) History(s *Session, audience string, maxBytes int) (history []Mess
 var recentHistories historyCache
 
 const (
-	historyCacheBytes = 12 << 20
-	bytesPerMessage   = 400 // the struct, and the spare room of its slice
+	historyCacheBytes = 8 << 20
+	bytesPerMessage   = 128 // the entry, and the spare room of its slice
 )
 
 type historyKey struct {
@@ -80,14 +106,14 @@ type historyKey struct {
 }
 
 type knownHistory struct {
-	messages []Message
-	size     int
+	entries []entry
+	size    int
 	// Row ids are used again after a deletion, so the text is compared too.
 	newestID     int64
 	newestPrompt string
 }
 
-func (h knownHistory) cost() int { return h.size + bytesPerMessage*(1+len(h.messages)) }
+func (h knownHistory) cost() int { return h.size + bytesPerMessage*(1+len(h.entries)) }
 
 type historyCache struct {
 	mu    sync.Mutex
