@@ -352,6 +352,7 @@ func TestChatCompletions(t *testing.T) {
 
 	hello := list{says("user", "hello")}
 	wantContains(t, complete(400, object{"messages": hello, "tools": list{object{}}}), "its own tools")
+	wantContains(t, complete(400, object{"messages": make([]struct{}, 1<<19)}), "JSON values")
 	wantContains(t, complete(400, object{"messages": hello, "model": "gpt-4"}), "openclaw/")
 	wantContains(t, complete(400, object{"messages": list{says("user", " ")}, "stream": true}), "empty")
 	h.model.On("hello", modeltest.Reply{Status: 400, Text: "bad key " + modelKey})

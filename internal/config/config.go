@@ -93,6 +93,7 @@ type loader struct {
 	secretDefaults  *node
 	resolved        map[secretRef]resolution
 	files           fileStates
+	parsed          struct{ bytes, values int } // over all files
 	secrets         []secret.Value
 	storedKey       func(provider string) secret.Value
 	problems        []Problem

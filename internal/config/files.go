@@ -18,6 +18,7 @@ import (
 
 const (
 	maxFileSize     = 16 << 20
+	maxTotalSize    = 64 << 20
 	maxIncludeDepth = 10
 	maxFiles        = 1000 // stops includes that multiply at every level
 )
@@ -74,6 +75,7 @@ func (l *loader) parseFile(file, path string, chain []string) (*node, error) {
 	if err != nil {
 		return nil, err
 	}
+	l.parsed.bytes += len(data)
 	value, err := json5.Parse(file, data)
 	if syntax, ok := errors.AsType[*json5.SyntaxError](err); ok {
 		l.fail(&node{pos: syntax.Pos, path: path}, "%s", syntax.Msg)
@@ -86,6 +88,7 @@ func (l *loader) parseFile(file, path string, chain []string) (*node, error) {
 
 // convert builds the node for value, replacing each $include by what it names.
 func (l *loader) convert(value *json5.Node, path string, chain []string) *node {
+	l.parsed.values++
 	n := &node{kind: value.Kind, text: value.Text, pos: value.Pos, path: path}
 	for i, item := range value.Items {
 		n.items = append(n.items, l.convert(item, itemPath(path, i), chain))
@@ -126,10 +129,13 @@ func (l *loader) include(target *node, path string, chain []string) (*node, erro
 		return nil, errors.New("$include takes the path of a file, or a list of paths")
 	}
 	file, err := l.Included(chain, target.text)
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil, err
-	} else if len(l.files) >= maxFiles {
+	case len(l.files) >= maxFiles:
 		return nil, fmt.Errorf("more than %d files are included", maxFiles)
+	case l.parsed.bytes > maxTotalSize || l.parsed.values > json5.MaxValues:
+		return nil, fmt.Errorf("the files so far hold more than %d MiB or %d values; include less", maxTotalSize>>20, json5.MaxValues)
 	}
 	return l.parseFile(file, path, chain)
 }

@@ -146,6 +146,19 @@ func TestIncludesThatMultiplyAreStopped(t *testing.T) {
 	}
 }
 
+func TestIncludesThatAddUpAreStopped(t *testing.T) {
+	for name, part := range map[string]string{
+		"bytes":  `{a: "` + strings.Repeat("x", 13<<20) + `"}`,
+		"values": `{a: [` + strings.Repeat("0,", 110_000) + `]}`,
+	} {
+		site := configtest.New(t)
+		site.Write("part", part)
+		if problems := fmt.Sprint(check(site, `{$include: [`+strings.Repeat(`"part",`, 6)+`]}`)); !strings.Contains(problems, "include less") {
+			t.Error(name, problems)
+		}
+	}
+}
+
 func TestFindPaths(t *testing.T) {
 	home, old := t.TempDir(), t.TempDir()
 	must(t, os.Mkdir(filepath.Join(old, ".clawdbot"), 0o700))

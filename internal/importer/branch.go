@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
+
+	"pincer/internal/jsonsize"
 )
 
 // An event is one line of a transcript.
@@ -51,7 +53,7 @@ func (r *reference) UnmarshalJSON(data []byte) error {
 // decodeEvent returns nil for a damaged line.
 func decodeEvent(line []byte) *event {
 	e := &event{}
-	err := json.Unmarshal(line, e)
+	err := jsonsize.Unmarshal(line, e)
 	if lenient(err) != nil || e.Type == "" {
 		return nil
 	}

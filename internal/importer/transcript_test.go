@@ -24,6 +24,7 @@ func TestTheConversationIsTheBranchAtTheTip(t *testing.T) {
 		"a torn last line":  {transcript: talk("a", "b") + `{"type":"mess`, said: "a b", note: "line 4"},
 		"a torn inner line": {transcript: talk("a") + "{\"id\":\"b\n" + message("c", "b", "user", "c"), said: "a c", note: "line 3"},
 		"a line too long":   {transcript: talk("a") + strings.Repeat("x", maxEvent+1) + "\n" + message("c", "b", "user", "c"), said: "a c", note: "32 MiB"},
+		"countless values":  {transcript: talk("a") + message("b", "a", "user", make([]int, 1<<19)) + message("c", "b", "user", "c"), said: "a c", note: "line 3"},
 		"a reset":           {transcript: talk("a", "b") + `{"type":"reset","id":"r","parentId":"b"}` + "\n" + message("c", "a", "user", "c"), said: "c"},
 		"a reset that keeps": {
 			transcript: talk("a", "b", "c") + `{"type":"reset","id":"r","parentId":"c","firstKeptEntryId":"c"}` + "\n" + message("d", "r", "user", "d"), said: "c d",

@@ -58,6 +58,7 @@ func TestErrorsNamePlaceAndCause(t *testing.T) {
 		{"Latin-1", "{\na: 'caf\xe9'}", "2:8", "save the file as UTF-8"},
 		{"UTF-16", "\xff\xfe{\x00}\x00", "1:1", "UTF-16"},
 		{"UTF-16 without a mark", "{\x00}\x00", "1:1", "UTF-16"},
+		{"too many values", "[" + strings.Repeat("0,", json5.MaxValues) + "]", "1:1000000", "more than 500000 values"},
 		{"too deep", strings.Repeat("[", 1000), "1:129", "more than 128 deep"},
 	}
 	for _, tt := range tests {

@@ -1,7 +1,11 @@
 package json5
 
-// maxDepth bounds the recursion of the parser and of whatever walks its trees.
-const maxDepth = 128
+const (
+	// maxDepth bounds the recursion of the parser and of whatever walks its trees.
+	maxDepth = 128
+	// MaxValues bounds a tree's memory, which is a hundred times that of its shortest text.
+	MaxValues = 500_000
+)
 
 // Parse reads one JSON5 value from UTF-8 source. File only labels positions.
 // Any error is a *SyntaxError.
@@ -34,11 +38,15 @@ type parser struct {
 	file    string
 	src     string
 	offset  int
+	values  int
 	locator locator
 	open    []*Node // lists and objects not yet closed, outermost first
 }
 
 func (p *parser) value() (*Node, error) {
+	if p.values++; p.values > MaxValues {
+		return nil, p.errorAt(p.offset, "the file holds more than %d values; shorten its longest lists", MaxValues)
+	}
 	n := &Node{Pos: p.locator.locate(p.offset), Start: p.offset}
 	var err error
 	switch r := p.peek(); {

@@ -137,7 +137,9 @@ func (c *Call) Events(handle func(data []byte) (end bool, err error)) error {
 	for more := true; more; {
 		more = lines.Scan()
 		if value, ok := bytes.CutPrefix(lines.Bytes(), []byte("data:")); ok {
-			data = append(append(data, value...), '\n')
+			if data = append(append(data, value...), '\n'); len(data) > maxEvent {
+				return Garbled("a stream of events", fmt.Errorf("one is larger than %d MiB", maxEvent>>20))
+			}
 			continue
 		}
 		if len(lines.Bytes()) > 0 || len(bytes.TrimSpace(data)) == 0 {

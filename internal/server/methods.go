@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"pincer/internal/config"
+	"pincer/internal/jsonsize"
 	"pincer/internal/route"
 	"pincer/internal/view"
 )
@@ -60,7 +61,7 @@ func decode(raw []byte, target any) error {
 	if len(raw) == 0 {
 		return nil
 	}
-	err := json.Unmarshal(raw, target)
+	err := jsonsize.Unmarshal(raw, target)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return fmt.Errorf("invalid params: %s cannot be this %s", cmp.Or(wrong.Field, "the whole"), wrong.Value)
 	} else if err != nil {

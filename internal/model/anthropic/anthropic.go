@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"strings"
 
+	"pincer/internal/jsonsize"
 	"pincer/internal/model"
 )
 
@@ -89,7 +90,7 @@ type answer struct {
 
 func (a *answer) add(data []byte) (end bool, err error) {
 	var e event
-	if err := json.Unmarshal(data, &e); err != nil {
+	if err := jsonsize.Unmarshal(data, &e); err != nil {
 		return false, model.Garbled("a Messages event", err)
 	}
 	switch e.Type {

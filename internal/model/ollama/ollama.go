@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"pincer/internal/config"
+	"pincer/internal/jsonsize"
 	"pincer/internal/model"
 )
 
@@ -133,7 +134,7 @@ func (a *answer) add(data []byte) (end bool, err error) {
 		Output  int     `json:"eval_count"`
 		Error   any     `json:"error"`
 	}
-	if err := json.Unmarshal(data, &line); err != nil {
+	if err := jsonsize.Unmarshal(data, &line); err != nil {
 		return false, model.Garbled("an Ollama chat message", err)
 	}
 	if line.Error != nil {

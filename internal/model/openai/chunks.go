@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"strings"
 
+	"pincer/internal/jsonsize"
 	"pincer/internal/model"
 )
 
@@ -84,7 +85,7 @@ func (a *chatAnswer) add(data []byte) (end bool, err error) {
 		return true, nil
 	}
 	var c chunk
-	if err := json.Unmarshal(data, &c); err != nil {
+	if err := jsonsize.Unmarshal(data, &c); err != nil {
 		return false, model.Garbled("a chat completion", err)
 	}
 	if c.Error != nil {

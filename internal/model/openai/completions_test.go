@@ -64,6 +64,8 @@ func TestAnswersAndFailures(t *testing.T) {
 		"a stream cut inside an event": {body: hello + `data: {"choi`, err: "ended before", want: model.Error{Temporary: true}},
 		"an error inside the stream":   {body: hello + `data: {"error":{"message":"overloaded"}}` + "\n\n", err: "overloaded", want: model.Error{Temporary: true}},
 		"a malformed event":            {body: "data: <html>\n\n" + stop, err: "not a chat completion"},
+		"an event of countless values": {body: `data: {"choices":[` + strings.Repeat("{},", 1<<20) + "{}]}\n\n" + stop, err: "JSON values"},
+		"an event without end":         {body: strings.Repeat("data: "+strings.Repeat("x", 1<<20)+"\n", 17), err: "larger than 16 MiB"},
 		"a rate limit":                 {status: 429, header: "Retry-After: 7", err: "429", want: model.Error{Temporary: true, RetryAfter: 7 * time.Second}},
 		"no quota":                     {status: 429, body: `{"error":{"code":"insufficient_quota"}}`, err: "quota"},
 		"a bad key":                    {status: 401, body: "bad key", err: "401 Unauthorized: bad key"},

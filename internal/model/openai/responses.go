@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"net/http"
 
+	"pincer/internal/jsonsize"
 	"pincer/internal/model"
 )
 
@@ -149,7 +150,7 @@ type responsesAnswer struct {
 
 func (a *responsesAnswer) add(data []byte) (end bool, err error) {
 	var e responsesEvent
-	if err := json.Unmarshal(data, &e); err != nil {
+	if err := jsonsize.Unmarshal(data, &e); err != nil {
 		return false, model.Garbled("a Responses event", err)
 	}
 	if e.Type == "error" || e.Error != nil {
