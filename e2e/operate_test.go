@@ -94,7 +94,7 @@ func TestDoctorFixImportsAndRepairsOnlyWhatIsPincers(t *testing.T) {
 	wantContains(t, h.try("doctor", "--json").findings(), "warning permissions "+log, "warning openclaw agent main")
 
 	fixed := h.try("doctor", "--repair", "--yes", "--json").wantStatus(0)
-	fixed.json().want(object{"fixed": list{"made " + log + " private", "imported 1 sessions of agent main"}})
+	fixed.json().want(object{"fixed": list{"made " + log + " private", "imported 1 session of agent main"}})
 	left := h.try("doctor", "--json").findings()
 	wantContains(t, left, "chmod 600 '"+h.configPath())
 	wantLacks(t, left, log, "warning openclaw")

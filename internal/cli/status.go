@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"pincer/internal/channel"
@@ -141,7 +142,8 @@ func (a *app) printStatus(ctx context.Context, q statusQuery) (statusReport, err
 	}
 	if r.Stock != nil {
 		for _, agent := range r.Agents {
-			a.printf("agent %s: %s, %d sessions, %d messages waiting\n", agent.ID, cmp.Or(agent.Model, "no model"), agent.Sessions, agent.Waiting)
+			a.printf("agent %s: %s, %s, %s waiting\n", agent.ID, cmp.Or(agent.Model, "no model"),
+				english.Plural(agent.Sessions, "session", ""), english.Plural(agent.Waiting, "message", ""))
 		}
 		a.printf("deliveries: %d queued, %d failed\n", r.Deliveries.Queued, r.Deliveries.Failed)
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"pincer/internal/config"
@@ -53,9 +54,9 @@ func (a *app) transcriptCommands(q *sessionQuery) []*cobra.Command {
 			} else if a.asJSON {
 				return a.printJSON(deleted)
 			}
-			a.printf("Deleted %s, with %d messages.\n", printable(deleted.Key), deleted.Messages)
+			a.printf("Deleted %s, with %s.\n", printable(deleted.Key), english.Plural(deleted.Messages, "message", ""))
 			if deleted.Undelivered > 0 {
-				a.printf("%d replies to its chat are still in the outbox; see: pincer deliveries\n", deleted.Undelivered)
+				a.printf("The outbox still holds %s to its chat; see: pincer deliveries\n", english.Plural(deleted.Undelivered, "reply", ""))
 			}
 			return nil
 		},

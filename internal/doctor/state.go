@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"pincer/internal/backup"
 	"pincer/internal/config"
 	"pincer/internal/importer"
@@ -104,7 +106,7 @@ func (e *exam) checkImport() {
 		}
 		for _, agent := range report.Agents {
 			if agent.Imported > 0 {
-				e.fixed("imported %d sessions of agent %s", agent.Imported, agent.ID)
+				e.fixed("imported %s of agent %s", english.Plural(agent.Imported, "session", ""), agent.ID)
 			}
 		}
 		if report.Approvals+report.Jobs > 0 {
