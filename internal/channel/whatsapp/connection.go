@@ -48,6 +48,7 @@ type connection struct {
 	// being read strands the reader.
 	libraryCtx  context.Context
 	stopLibrary context.CancelFunc
+	dialed      chan struct{}
 	socketDone  chan struct{}
 	finish      func() // closes socketDone
 	socketFreed atomic.Bool
@@ -59,7 +60,7 @@ type connection struct {
 func (a *adapter) newConnection(ctx context.Context, device *store.Device) *connection {
 	c := &connection{
 		log: a.account.Log, handle: func(any) error { return nil },
-		loggedIn: make(chan chat.Self, 1), socketDone: make(chan struct{}),
+		loggedIn: make(chan chat.Self, 1), dialed: make(chan struct{}), socketDone: make(chan struct{}),
 	}
 	c.ctx, c.end = context.WithCancelCause(ctx)
 	c.libraryCtx, c.stopLibrary = context.WithCancel(context.WithoutCancel(ctx))
@@ -87,7 +88,7 @@ func (a *adapter) newConnection(ctx context.Context, device *store.Device) *conn
 	c.client.UseRetryMessageStore = true
 	c.client.ManualHistorySyncDownload = true
 
-	web := &http.Client{Transport: newTransport(c.ctx, a.standIn)}
+	web := &http.Client{Transport: patientTransport{newTransport(c.ctx, a.standIn), c.dialed}}
 	c.client.SetPreLoginHTTPClient(web)
 	c.client.SetWebsocketHTTPClient(web)
 	c.client.SetMediaHTTPClient(web)
@@ -96,6 +97,7 @@ func (a *adapter) newConnection(ctx context.Context, device *store.Device) *conn
 
 // dial ends the connection if it fails.
 func (c *connection) dial() {
+	defer close(c.dialed)
 	if err := c.client.ConnectContext(c.libraryCtx); err != nil {
 		c.end(fmt.Errorf("connecting to WhatsApp: %w", err))
 		c.finish()

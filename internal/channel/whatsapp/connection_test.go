@@ -33,6 +33,7 @@ func TestEachDismissalNamesItsCauseAndRemedy(t *testing.T) {
 		"banned":                {refuse(whatsapptest.Banned), channel.Unauthorized, "banned", loginRemedy},
 		"suspended":             {refuse(whatsapptest.Suspended), channel.Permanent, "banned", "ban is over"},
 		"outdated":              {refuse(whatsapptest.Outdated), channel.Permanent, "outdated", "update pincer"},
+		"hung up on":            {refuse(whatsapptest.HangUp), channel.Temporary, "was lost", ""},
 		"unavailable":           {refuse(whatsapptest.Unavailable), channel.Temporary, "503", ""},
 	} {
 		t.Run(name, func(t *testing.T) {

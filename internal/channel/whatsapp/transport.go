@@ -2,8 +2,10 @@ package whatsapp
 
 import (
 	"context"
+	"io"
 	"net"
 	"net/http"
+	"sync"
 	"time"
 )
 
@@ -55,4 +57,46 @@ func (c *boundConn) Write(data []byte) (int, error) {
 func (c *boundConn) Close() error {
 	c.release()
 	return c.Conn.Close()
+}
+
+// A patientTransport keeps the end of a WebSocket from its reader until dialed
+// is closed. whatsmeow starts to listen for the end only after its handshake,
+// and without a lock, so it would race with an early hang-up or miss it.
+type patientTransport struct {
+	http.RoundTripper
+	dialed <-chan struct{}
+}
+
+func (t patientTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := t.RoundTripper.RoundTrip(request)
+	if err != nil {
+		return nil, err
+	}
+	if socket, ok := response.Body.(io.ReadWriteCloser); ok {
+		closed := make(chan struct{})
+		response.Body = &patientSocket{socket, t.dialed, closed, sync.OnceFunc(func() { close(closed) })}
+	}
+	return response, nil
+}
+
+type patientSocket struct {
+	io.ReadWriteCloser
+	dialed, closed <-chan struct{}
+	markClosed     func()
+}
+
+func (s *patientSocket) Read(data []byte) (int, error) {
+	n, err := s.ReadWriteCloser.Read(data)
+	if err != nil {
+		select {
+		case <-s.dialed:
+		case <-s.closed: // a failed handshake closes the socket, and waits for its reader
+		}
+	}
+	return n, err
+}
+
+func (s *patientSocket) Close() error {
+	s.markClosed()
+	return s.ReadWriteCloser.Close()
 }

@@ -137,7 +137,10 @@ func (s *Server) greet(c *conn) {
 		return
 	}
 	device.logins++
-	if device.refusal != 0 {
+	if device.refusal == HangUp {
+		c.cut()
+		return
+	} else if device.refusal != 0 {
 		c.dismiss(node{Tag: "failure", Attrs: attrs{"reason": device.refusal, "code": 101, "expire": 3600}})
 		return
 	}

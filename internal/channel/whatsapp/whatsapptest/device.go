@@ -14,6 +14,7 @@ const (
 	Outdated    = 405
 	Banned      = 406
 	Unavailable = 503
+	HangUp      = -1 // no reason: the connection is cut straight after the handshake
 )
 
 // An account is one number with its devices.
