@@ -2,6 +2,7 @@ package whatsapp
 
 import (
 	"context"
+	"strings"
 	"testing"
 	"time"
 
@@ -42,6 +43,9 @@ func TestEachDismissalNamesItsCauseAndRemedy(t *testing.T) {
 			c.dismiss(f)
 			f.wantFailure(f.run.Wait(), c.kind, c.cause, c.remedy)
 			f.run.WaitNoGoroutines()
+			if strings.Contains(f.log.String(), `WARN msg="whatsmeow: Error reading`) {
+				t.Error("the hang-up was reported twice")
+			}
 			if n := f.device.Logins() - before; n != 1 {
 				t.Errorf("%d logins, want 1", n)
 			}

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net/url"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -45,7 +46,8 @@ func (l *libraryLog) write(level slog.Level, format string, args []any) {
 			return
 		}
 	}
-	if l.ended != nil && l.ended() {
+	// A hang-up is normal after linking. One that is not ends the connection, with an error of its own.
+	if strings.HasPrefix(format, "Error reading from websocket") || l.ended != nil && l.ended() {
 		level = slog.LevelDebug
 	}
 	args = slices.Clone(args)
