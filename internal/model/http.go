@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"pincer/internal/config"
+	"pincer/internal/jsonsize"
 )
 
 const (
@@ -175,6 +176,14 @@ func (c *Call) Lines(handle func(data []byte) (end bool, err error)) error {
 			return nil
 		}
 	}
+}
+
+// Decode reads one event into target. Want names what the protocol has there.
+func Decode(data []byte, target any, want string) error {
+	if err := jsonsize.Unmarshal(data, target); err != nil {
+		return Garbled(want, err)
+	}
+	return nil
 }
 
 func (c *Call) linger() {

@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"strings"
 
-	"pincer/internal/jsonsize"
 	"pincer/internal/model"
 )
 
@@ -90,8 +89,8 @@ type answer struct {
 
 func (a *answer) add(data []byte) (end bool, err error) {
 	var e event
-	if err := jsonsize.Unmarshal(data, &e); err != nil {
-		return false, model.Garbled("a Messages event", err)
+	if err := model.Decode(data, &e, "a Messages event"); err != nil {
+		return false, err
 	}
 	switch e.Type {
 	case "error":

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"pincer/internal/config"
-	"pincer/internal/jsonsize"
 	"pincer/internal/model"
 )
 
@@ -134,8 +133,8 @@ func (a *answer) add(data []byte) (end bool, err error) {
 		Output  int     `json:"eval_count"`
 		Error   any     `json:"error"`
 	}
-	if err := jsonsize.Unmarshal(data, &line); err != nil {
-		return false, model.Garbled("an Ollama chat message", err)
+	if err := model.Decode(data, &line, "an Ollama chat message"); err != nil {
+		return false, err
 	}
 	if line.Error != nil {
 		return false, model.Reported(data)

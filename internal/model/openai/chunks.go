@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"strings"
 
-	"pincer/internal/jsonsize"
 	"pincer/internal/model"
 )
 
@@ -85,8 +84,8 @@ func (a *chatAnswer) add(data []byte) (end bool, err error) {
 		return true, nil
 	}
 	var c chunk
-	if err := jsonsize.Unmarshal(data, &c); err != nil {
-		return false, model.Garbled("a chat completion", err)
+	if err := model.Decode(data, &c, "a chat completion"); err != nil {
+		return false, err
 	}
 	if c.Error != nil {
 		return false, model.Reported(data)

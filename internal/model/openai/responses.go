@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"net/http"
 
-	"pincer/internal/jsonsize"
 	"pincer/internal/model"
 )
 
@@ -150,8 +149,8 @@ type responsesAnswer struct {
 
 func (a *responsesAnswer) add(data []byte) (end bool, err error) {
 	var e responsesEvent
-	if err := jsonsize.Unmarshal(data, &e); err != nil {
-		return false, model.Garbled("a Responses event", err)
+	if err := model.Decode(data, &e, "a Responses event"); err != nil {
+		return false, err
 	}
 	if e.Type == "error" || e.Error != nil {
 		return false, model.Reported(data)
