@@ -24,13 +24,46 @@ linters:
   settings:
     depguard:
       rules:
-        adapters:
-          files: ["**/internal/channel/**"]
-          deny:
-            - { pkg: pincer/internal/admit, desc: adapters report facts and the core decides }
-            - { pkg: pincer/internal/route, desc: adapters report facts and the core decides }
-            - { pkg: pincer/internal/store, desc: adapters hand messages to their host }
-            - { pkg: pincer/internal/config, desc: adapters get their own settings only }
+        # Each folder imports only itself and the folders below it in docs/architecture.md.
+        gateway:
+          files: ["**/internal/gateway/**", "!$test"]
+          deny: [&operator { pkg: pincer/internal/operator, desc: imports point down }]
+        importer:
+          files: ["**/internal/importer/**", "!$test"]
+          deny: [*operator, &gateway { pkg: pincer/internal/gateway, desc: imports point down }]
+        intake:
+          files: ["**/internal/intake/**", "!$test"]
+          deny: [*operator, *gateway, &importer { pkg: pincer/internal/importer, desc: imports point down }]
+        queue:
+          files: ["**/internal/queue/**", "!$test"]
+          deny: [*operator, *gateway, *importer, &intake { pkg: pincer/internal/intake, desc: imports point down }]
+        agent:
+          files: ["**/internal/agent/**", "!$test"]
+          deny: [*operator, *gateway, *importer, *intake, &queue { pkg: pincer/internal/queue, desc: imports point down }]
+        deliver:
+          files: ["**/internal/deliver/**", "!$test"]
+          deny: [*operator, *gateway, *importer, *intake, *queue, &agent { pkg: pincer/internal/agent, desc: imports point down }]
+        store:
+          files: ["**/internal/store/**", "!$test"]
+          deny: [*operator, *gateway, *importer, *intake, *queue, *agent, &deliver { pkg: pincer/internal/deliver, desc: imports point down }]
+        route:
+          files: ["**/internal/route/**", "!$test"]
+          deny: [*operator, *gateway, *importer, *intake, *queue, *agent, *deliver, &store { pkg: pincer/internal/store, desc: imports point down }]
+        model:
+          files: ["**/internal/model/**", "!$test"]
+          deny: [*operator, *gateway, *importer, *intake, *queue, *agent, *deliver, *store, &route { pkg: pincer/internal/route, desc: imports point down }]
+        config:
+          files: ["**/internal/config/**", "!$test"]
+          deny: [*operator, *gateway, *importer, *intake, *queue, *agent, *deliver, *store, *route, &model { pkg: pincer/internal/model, desc: imports point down }]
+        channel:
+          files: ["**/internal/channel/**", "!$test"]
+          deny: [*operator, *gateway, *importer, *intake, *queue, *agent, *deliver, *store, *route, *model, &config { pkg: pincer/internal/config, desc: imports point down }]
+        chat:
+          files: ["**/internal/chat/**", "!$test"]
+          deny: [*operator, *gateway, *importer, *intake, *queue, *agent, *deliver, *store, *route, *model, *config, &channel { pkg: pincer/internal/channel, desc: imports point down }]
+        support:
+          files: ["**/internal/support/**", "!$test"]
+          deny: [*operator, *gateway, *importer, *intake, *queue, *agent, *deliver, *store, *route, *model, *config, *channel, &chat { pkg: pincer/internal/chat, desc: imports point down }]
     forbidigo:
       forbid:
         - { pattern: '^rapid\.(Make)?Check$', msg: "use property.Check, which is seeded" }

@@ -18,7 +18,7 @@ fail() {
   exit 1
 }
 
-go build -ldflags "-s -w -X pincer/internal/cli.version=$version" -o "$out/pincer" ./cmd/pincer
+go build -ldflags "-s -w -X pincer/internal/operator/cli.version=$version" -o "$out/pincer" ./cmd/pincer
 
 if grep -q -a -F -e PINCER_WHATSAPP_TEST_SERVER -e /whatsapptest "$out/pincer"; then
   fail "the binary holds the WhatsApp test hook; keep that behind the whatsapptest build tag"

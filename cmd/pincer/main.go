@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"pincer/internal/cli"
+	"pincer/internal/operator/cli"
 )
 
 func main() { os.Exit(cli.Main()) }

@@ -9,8 +9,8 @@ import (
 
 	"pincer/internal/agent"
 	"pincer/internal/model"
-	"pincer/internal/property"
 	"pincer/internal/store"
+	"pincer/internal/support/property"
 )
 
 // anyTranscript draws messages in any order, as crashes, stops and imports may leave them.

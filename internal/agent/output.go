@@ -5,9 +5,9 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"pincer/internal/lazy"
+	"pincer/internal/agent/prompt"
 	"pincer/internal/model"
-	"pincer/internal/prompt"
+	"pincer/internal/support/lazy"
 )
 
 var (

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"pincer/internal/backoff"
 	"pincer/internal/config"
 	"pincer/internal/model"
+	"pincer/internal/support/backoff"
 )
 
 // ErrNoModel is returned for an agent that has no model. Its text is safe to show anyone.

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"pincer/internal/clip"
+	"pincer/internal/agent/prompt"
 	"pincer/internal/model"
-	"pincer/internal/prompt"
 	"pincer/internal/store"
+	"pincer/internal/support/clip"
 )
 
 const (

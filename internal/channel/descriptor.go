@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"pincer/internal/channel/markup"
 	"pincer/internal/chat"
-	"pincer/internal/markup"
 )
 
 // A Descriptor holds what is known about a platform without connecting to it.

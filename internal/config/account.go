@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"pincer/internal/channel"
-	"pincer/internal/markup"
+	"pincer/internal/channel/markup"
 )
 
 // A Policy says who may write.

@@ -3,7 +3,7 @@ package config
 import (
 	"cmp"
 
-	"pincer/internal/json5"
+	"pincer/internal/support/json5"
 )
 
 // Acks say how an account shows that a message has arrived.

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"pincer/internal/json5"
-	"pincer/internal/jsregexp"
+	"pincer/internal/support/json5"
+	"pincer/internal/support/jsregexp"
 )
 
 // ThinkingLevels are the efforts that a model can be asked for, least first.

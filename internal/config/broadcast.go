@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"pincer/internal/json5"
+	"pincer/internal/support/json5"
 )
 
 // Broadcast names the chats that several agents answer.

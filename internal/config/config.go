@@ -6,9 +6,9 @@ import (
 	"runtime"
 
 	"pincer/internal/channel"
-	"pincer/internal/json5"
-	"pincer/internal/plugins"
-	"pincer/internal/secret"
+	"pincer/internal/channel/plugins"
+	"pincer/internal/support/json5"
+	"pincer/internal/support/secret"
 )
 
 // A Config is an immutable snapshot of the settings.

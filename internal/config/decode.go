@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"pincer/internal/json5"
-	"pincer/internal/secret"
+	"pincer/internal/support/json5"
+	"pincer/internal/support/secret"
 )
 
 // maxInt keeps a count of seconds from overflowing when it becomes a duration.

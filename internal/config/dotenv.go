@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"pincer/internal/json5"
-	"pincer/internal/lazy"
+	"pincer/internal/support/json5"
+	"pincer/internal/support/lazy"
 )
 
 // Go's dotenv libraries expand "$", drop backslashes and stop at the first odd

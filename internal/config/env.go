@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"pincer/internal/json5"
-	"pincer/internal/lazy"
+	"pincer/internal/support/json5"
+	"pincer/internal/support/lazy"
 )
 
 var variable = lazy.Regexp(`\$?\$\{[A-Z_][A-Z0-9_]*\}`)

@@ -12,8 +12,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"pincer/internal/disk"
-	"pincer/internal/json5"
+	"pincer/internal/support/disk"
+	"pincer/internal/support/json5"
 )
 
 const (

@@ -3,7 +3,7 @@ package config
 import (
 	"cmp"
 
-	"pincer/internal/json5"
+	"pincer/internal/support/json5"
 )
 
 // A key that restricts access and is not understood leaves in force a default,

@@ -4,10 +4,10 @@ import (
 	"strings"
 	"testing"
 
-	"pincer/internal/admit"
 	"pincer/internal/chat"
 	"pincer/internal/config"
 	"pincer/internal/config/configtest"
+	"pincer/internal/intake/admit"
 	"pincer/internal/route"
 )
 

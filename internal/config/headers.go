@@ -1,8 +1,8 @@
 package config
 
 import (
-	"pincer/internal/json5"
-	"pincer/internal/secret"
+	"pincer/internal/support/json5"
+	"pincer/internal/support/secret"
 )
 
 // publicHeaders name the calling program. Masking their values would hide ordinary words.

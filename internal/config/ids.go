@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"strings"
 
-	"pincer/internal/lazy"
+	"pincer/internal/support/lazy"
 )
 
 // DefaultAccount is the id of the account that needs no name.

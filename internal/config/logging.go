@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"log/slog"
 	"strings"
 )
@@ -32,4 +33,9 @@ func (l *loader) logging(n *node) Logging {
 		logging.Level, logging.ConsoleLevel = level, level
 	}
 	return logging
+}
+
+// LogFile returns the configured log file or, with none, the default one.
+func (p Paths) LogFile(configured string) string {
+	return cmp.Or(configured, p.Own("logs", "gateway.log"))
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"pincer/internal/secret"
+	"pincer/internal/support/secret"
 )
 
 // MCP lists the MCP servers.

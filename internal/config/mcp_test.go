@@ -11,7 +11,7 @@ import (
 
 	"pincer/internal/config"
 	"pincer/internal/config/configtest"
-	"pincer/internal/property"
+	"pincer/internal/support/property"
 )
 
 func TestMCPServersAreReadInEachSpelling(t *testing.T) {

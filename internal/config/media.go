@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"pincer/internal/secret"
+	"pincer/internal/support/secret"
 )
 
 // Media says how attachments are read.

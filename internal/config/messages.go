@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"pincer/internal/jsregexp"
+	"pincer/internal/support/jsregexp"
 )
 
 // QueueMode says what happens to a message that arrives during a turn.

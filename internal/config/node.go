@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"pincer/internal/json5"
+	"pincer/internal/support/json5"
 )
 
 // A node is a value in the merged config. It remembers where it was written,

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"pincer/internal/channel/plugin"
-	"pincer/internal/json5"
+	"pincer/internal/support/json5"
 )
 
 // loadPlugins gives this load the plugins that are installed now.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/agnivade/levenshtein"
 
-	"pincer/internal/json5"
-	"pincer/internal/secret"
+	"pincer/internal/support/json5"
+	"pincer/internal/support/secret"
 )
 
 // Severity says how much a problem matters.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"pincer/internal/importer/foreign"
-	"pincer/internal/secret"
+	"pincer/internal/config/foreign"
+	"pincer/internal/support/secret"
 )
 
 // storedKeys returns what finds a provider's API key among OpenClaw's auth profiles.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"pincer/internal/secret"
+	"pincer/internal/support/secret"
 )
 
 // The wire protocols that a provider may speak.

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"pincer/internal/chat"
-	"pincer/internal/json5"
+	"pincer/internal/support/json5"
 )
 
 // Rooms holds per-chat settings by id, with Wildcard for the rest.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"pincer/internal/json5"
+	"pincer/internal/support/json5"
 )
 
 // A Schema is a JSON Schema. It allows keys that it does not list, as the loader does.

@@ -13,9 +13,9 @@ import (
 	"strings"
 	"time"
 
-	"pincer/internal/json5"
-	"pincer/internal/lazy"
-	"pincer/internal/secret"
+	"pincer/internal/support/json5"
+	"pincer/internal/support/lazy"
+	"pincer/internal/support/secret"
 )
 
 var variableName = lazy.Regexp(`^[A-Z_][A-Z0-9_]*$`)

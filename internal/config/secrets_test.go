@@ -11,7 +11,7 @@ import (
 
 	"pincer/internal/config"
 	"pincer/internal/config/configtest"
-	"pincer/internal/secret"
+	"pincer/internal/support/secret"
 )
 
 const hidden = "123:Hidden-Credential"

@@ -7,7 +7,7 @@ import (
 
 	"pincer/internal/channel"
 	"pincer/internal/chat"
-	"pincer/internal/json5"
+	"pincer/internal/support/json5"
 )
 
 // Senders is an allowlist. A nil one is unset, and admits nobody.

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"pincer/internal/json5"
-	"pincer/internal/secret"
+	"pincer/internal/support/json5"
+	"pincer/internal/support/secret"
 )
 
 const defaultPort = 18789

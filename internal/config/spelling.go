@@ -3,7 +3,7 @@ package config
 import (
 	"strings"
 
-	"pincer/internal/json5"
+	"pincer/internal/support/json5"
 )
 
 // respell rewrites one file's older spellings into the ones that the loader

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"pincer/internal/secret"
+	"pincer/internal/support/secret"
 )
 
 // Web holds the settings of the web tools.

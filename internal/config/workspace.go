@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"pincer/internal/json5"
+	"pincer/internal/support/json5"
 )
 
 // Workspace says where an agent's files are, and how much of them a model sees.

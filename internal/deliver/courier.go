@@ -13,19 +13,19 @@ import (
 	"golang.org/x/time/rate"
 
 	"pincer/internal/channel"
+	"pincer/internal/channel/markup"
 	"pincer/internal/chat"
 	"pincer/internal/config"
-	"pincer/internal/link"
-	"pincer/internal/markup"
-	"pincer/internal/secret"
+	"pincer/internal/deliver/connection"
 	"pincer/internal/store"
-	"pincer/internal/trail"
+	"pincer/internal/store/trail"
+	"pincer/internal/support/secret"
 )
 
 // Options are what a Courier works with.
 type Options struct {
 	Config   func() *config.Config
-	Links    *link.Supervisor
+	Links    *connection.Supervisor
 	Trail    *trail.Trail
 	Redactor *secret.Redactor
 	Log      *slog.Logger

@@ -7,10 +7,10 @@ import (
 	"sync"
 	"time"
 
-	"pincer/internal/backoff"
 	"pincer/internal/channel"
+	"pincer/internal/channel/markup"
 	"pincer/internal/chat"
-	"pincer/internal/markup"
+	"pincer/internal/support/backoff"
 )
 
 // draftEvery is within every platform's limit on edits. An answer that is done sooner never has a draft.

@@ -9,11 +9,11 @@ import (
 	"strconv"
 	"time"
 
-	"pincer/internal/backoff"
 	"pincer/internal/channel"
 	"pincer/internal/chat"
 	"pincer/internal/config"
 	"pincer/internal/store"
+	"pincer/internal/support/backoff"
 )
 
 const (

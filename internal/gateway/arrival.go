@@ -3,9 +3,9 @@ package gateway
 import (
 	"slices"
 
-	"pincer/internal/admit"
-	"pincer/internal/command"
 	"pincer/internal/config"
+	"pincer/internal/intake/admit"
+	"pincer/internal/intake/command"
 	"pincer/internal/store"
 )
 

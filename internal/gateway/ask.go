@@ -10,14 +10,13 @@ import (
 	"strings"
 	"time"
 
-	"pincer/internal/admit"
 	"pincer/internal/chat"
-	"pincer/internal/command"
 	"pincer/internal/config"
+	"pincer/internal/intake/admit"
+	"pincer/internal/intake/command"
+	"pincer/internal/operator/view"
 	"pincer/internal/route"
 	"pincer/internal/store"
-	"pincer/internal/tool"
-	"pincer/internal/view"
 )
 
 // A Question is a local turn.
@@ -131,7 +130,7 @@ func newLocalArrival(snap *snapshot, target route.Target, source, event, text st
 		},
 		job: store.Job{
 			Event: event, SessionKey: target.SessionKey, RuntimeKey: target.SessionKey, Audience: target.Audience, Received: now,
-			Local: true, Owner: true, Trust: tool.Local, KeepsRoute: true,
+			Local: true, Owner: true, Trust: chat.Local, KeepsRoute: true,
 			Message: chat.Inbound{
 				Origin: origin, Time: now, Text: text,
 				Peer: chat.Peer{Kind: chat.Direct, ID: "operator"}, Sender: chat.Person{ID: "operator"},

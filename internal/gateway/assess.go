@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"strings"
 
-	"pincer/internal/admit"
 	"pincer/internal/chat"
-	"pincer/internal/command"
 	"pincer/internal/config"
+	"pincer/internal/intake/admit"
+	"pincer/internal/intake/command"
 	"pincer/internal/route"
 	"pincer/internal/store"
 )

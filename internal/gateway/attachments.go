@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
+	"pincer/internal/agent/media"
 	"pincer/internal/channel"
 	"pincer/internal/chat"
-	"pincer/internal/media"
 	"pincer/internal/model"
 	"pincer/internal/store"
 )

@@ -3,8 +3,8 @@ package gateway
 import (
 	"errors"
 
-	"pincer/internal/backoff"
 	"pincer/internal/store"
+	"pincer/internal/support/backoff"
 )
 
 // commit runs change on the turn's session, after settle has dealt with each of

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"errors"
 
-	"pincer/internal/admit"
 	"pincer/internal/chat"
 	"pincer/internal/config"
-	"pincer/internal/pairing"
+	"pincer/internal/intake/admit"
+	"pincer/internal/intake/pairing"
 	"pincer/internal/route"
 	"pincer/internal/store"
 )

@@ -16,21 +16,21 @@ import (
 	"time"
 
 	"pincer/internal/agent"
+	"pincer/internal/agent/media"
+	"pincer/internal/agent/tool"
+	"pincer/internal/agent/tool/mcp"
+	"pincer/internal/agent/workspace"
 	"pincer/internal/config"
 	"pincer/internal/deliver"
-	"pincer/internal/link"
-	"pincer/internal/media"
+	"pincer/internal/deliver/connection"
+	"pincer/internal/intake/pairing"
 	"pincer/internal/model"
 	"pincer/internal/model/clients"
-	"pincer/internal/pairing"
+	"pincer/internal/queue/schedule"
 	"pincer/internal/route"
-	"pincer/internal/schedule"
-	"pincer/internal/secret"
 	"pincer/internal/store"
-	"pincer/internal/tool"
-	"pincer/internal/tool/mcp"
-	"pincer/internal/trail"
-	"pincer/internal/workspace"
+	"pincer/internal/store/trail"
+	"pincer/internal/support/secret"
 )
 
 const (
@@ -62,7 +62,7 @@ type Gateway struct {
 	pairing  *pairing.Book
 	moves    *moves
 	trail    *trail.Trail
-	links    *link.Supervisor
+	links    *connection.Supervisor
 	courier  *deliver.Courier
 	runner   *agent.Runner
 	lanes    *lanes
@@ -111,7 +111,7 @@ func Open(cfg *config.Config, options Options) (*Gateway, error) {
 	g.runner = agent.NewRunner(options.Clients, g.log)
 	g.lanes = newLanes(g.step)
 	g.trail = trail.New(g.own, g.log)
-	g.links = link.NewSupervisor(g, g.log)
+	g.links = connection.NewSupervisor(g, g.log)
 	g.links.Commands = commandMenu
 	g.courier = deliver.New(deliver.Options{Config: g.Config, Links: g.links, Trail: g.trail, Redactor: g.redactor, Log: g.log})
 	g.scheduler = schedule.New(g.own, scheduleHost{g}, g.log)

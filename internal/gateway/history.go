@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"pincer/internal/agent"
-	"pincer/internal/command"
+	"pincer/internal/chat"
 	"pincer/internal/config"
+	"pincer/internal/intake/command"
 	"pincer/internal/store"
-	"pincer/internal/tool"
 )
 
 const (
@@ -71,7 +71,7 @@ func (t *turn) history() (history []store.Message, err error) {
 	if !whole {
 		t.g.log.Warn("a session is too long to summarise whole; its oldest messages stay on disk but leave the model's view", "session", t.session.Key)
 	}
-	guest := t.last().Trust == tool.Guest
+	guest := t.last().Trust == chat.Guest
 	return slices.DeleteFunc(history, func(m store.Message) bool { return m.Rejected || guest && m.Private }), err
 }
 

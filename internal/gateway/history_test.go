@@ -12,9 +12,9 @@ import (
 	"testing"
 	"time"
 
+	"pincer/internal/agent/prompt"
 	"pincer/internal/chat"
 	"pincer/internal/model"
-	"pincer/internal/prompt"
 )
 
 const smallWindow = `{ models: { providers: { test: { models: [{ id: "one", contextWindow: 8000 }] } } } }`

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"pincer/internal/importer"
-	"pincer/internal/pairing"
+	"pincer/internal/intake/pairing"
 )
 
 const logProgressEvery = 2 * time.Second

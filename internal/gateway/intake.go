@@ -11,15 +11,14 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"pincer/internal/admit"
+	"pincer/internal/agent/prompt"
+	"pincer/internal/channel/markup"
 	"pincer/internal/chat"
 	"pincer/internal/config"
 	"pincer/internal/deliver"
-	"pincer/internal/markup"
-	"pincer/internal/pairing"
-	"pincer/internal/prompt"
+	"pincer/internal/intake/admit"
+	"pincer/internal/intake/pairing"
 	"pincer/internal/store"
-	"pincer/internal/tool"
 )
 
 // Receive implements link.Receiver. It returns nil once every message is on
@@ -83,9 +82,9 @@ func (g *Gateway) admit(snap *snapshot, self chat.Self, msg *chat.Inbound) ([]*a
 	acks := account.Acks
 	// On the owner's own number a receipt would mark the chat as read on their phone.
 	acks.ReadReceipts = acks.ReadReceipts && !door.OwnNumber() && !self.Is(msg.Sender.ID)
-	trust := tool.Guest
+	trust := chat.Guest
 	if verdict.Owner && !msg.InGroup() {
-		trust = tool.Owner
+		trust = chat.Owner
 	}
 	looping, loopBegins := g.loops.looping(msg)
 	arrivals := make([]*arrival, len(assessment.Hearings))

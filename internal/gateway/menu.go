@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"pincer/internal/channel"
-	"pincer/internal/command"
+	"pincer/internal/intake/command"
 )
 
 // commandMenu describes the chat commands to platforms that list them.

@@ -4,11 +4,11 @@ import (
 	"context"
 	"fmt"
 
+	"pincer/internal/channel/markup"
 	"pincer/internal/chat"
 	"pincer/internal/config"
 	"pincer/internal/deliver"
-	"pincer/internal/link"
-	"pincer/internal/markup"
+	"pincer/internal/deliver/connection"
 	"pincer/internal/store"
 )
 
@@ -16,7 +16,7 @@ import (
 type AccountStatus struct {
 	Channel string `json:"channel"`
 	Account string `json:"accountId"`
-	link.Status
+	connection.Status
 }
 
 // A Report is how the gateway is doing.
@@ -31,13 +31,13 @@ type Report struct {
 func (g *Gateway) Status(context.Context, struct{}) (Report, error) {
 	report := Report{OK: g.serving.Load(), Running: g.serving.Load(), Accounts: []AccountStatus{}}
 	for _, account := range g.Config().Accounts() {
-		status := link.Status{State: link.Stopped, Cause: account.Unusable}
+		status := connection.Status{State: connection.Stopped, Cause: account.Unusable}
 		if l := g.links.Find(account.Platform.ID, account.ID); l != nil {
 			status = l.Status()
 		} else if account.Unusable == "" {
 			status.Cause, status.Remedy = "the gateway is not running", "run: pincer gateway"
 		}
-		status.Cause, report.OK = g.Redact(status.Cause), report.OK && status.State == link.Connected
+		status.Cause, report.OK = g.Redact(status.Cause), report.OK && status.State == connection.Connected
 		report.Accounts = append(report.Accounts, AccountStatus{account.Platform.ID, account.ID, status})
 	}
 	return report, nil

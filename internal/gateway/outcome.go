@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"pincer/internal/agent"
+	"pincer/internal/channel/markup"
 	"pincer/internal/chat"
 	"pincer/internal/config"
 	"pincer/internal/deliver"
-	"pincer/internal/markup"
 	"pincer/internal/route"
 	"pincer/internal/store"
 )

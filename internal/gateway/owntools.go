@@ -9,16 +9,16 @@ import (
 	"path/filepath"
 	"time"
 
+	"pincer/internal/agent/media"
+	"pincer/internal/agent/tool"
+	"pincer/internal/agent/tool/files"
+	"pincer/internal/agent/tool/policy"
+	"pincer/internal/channel/markup"
 	"pincer/internal/chat"
-	"pincer/internal/command"
 	"pincer/internal/deliver"
-	"pincer/internal/markup"
-	"pincer/internal/media"
+	"pincer/internal/intake/command"
 	"pincer/internal/route"
 	"pincer/internal/store"
-	"pincer/internal/tool"
-	"pincer/internal/tool/files"
-	"pincer/internal/tool/policy"
 )
 
 type messageArgs struct {

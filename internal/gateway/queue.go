@@ -6,10 +6,10 @@ import (
 	"runtime/debug"
 	"time"
 
-	"pincer/internal/backoff"
-	"pincer/internal/command"
 	"pincer/internal/config"
+	"pincer/internal/intake/command"
 	"pincer/internal/store"
+	"pincer/internal/support/backoff"
 )
 
 const (

@@ -4,12 +4,11 @@ import (
 	"cmp"
 	"time"
 
+	"pincer/internal/agent/prompt"
 	"pincer/internal/channel"
 	"pincer/internal/chat"
 	"pincer/internal/config"
-	"pincer/internal/prompt"
 	"pincer/internal/store"
-	"pincer/internal/tool"
 )
 
 // transcribe returns the transcript entry for a job's message.
@@ -24,7 +23,7 @@ func transcribe(cfg *config.Config, agent *config.Agent, job *store.Job) store.M
 
 // isPrivate reports whether a job is a trusted one that no chat has seen.
 func isPrivate(job *store.Job) bool {
-	return job.Local && job.Trust > tool.Guest && (job.DeliverTo == nil || job.Scheduled)
+	return job.Local && job.Trust > chat.Guest && (job.DeliverTo == nil || job.Scheduled)
 }
 
 // platformOf gives a local job a platform with no name.
@@ -40,14 +39,14 @@ func record(tx *store.Tx, session *store.Session, job store.Job, msgs ...store.M
 	if job.RuntimeKey == job.SessionKey && msg.InGroup() {
 		session.Kind, session.Subject = msg.Peer.Kind, cmp.Or(msg.Subject, session.Subject)
 	}
-	session.Kind, session.Shared = cmp.Or(session.Kind, chat.Direct), session.Shared || job.Trust == tool.Guest
+	session.Kind, session.Shared = cmp.Or(session.Kind, chat.Direct), session.Shared || job.Trust == chat.Guest
 	if !job.KeepsRoute {
 		session.LastRoute = &msg.Origin
 	}
 	if !job.Scheduled && len(msgs) > 0 {
 		session.ActiveAt = job.Received
 	}
-	if job.Trust == tool.Owner && !job.Local {
+	if job.Trust == chat.Owner && !job.Local {
 		if err := tx.NoteOwnerChat(msg); err != nil {
 			return err
 		}

@@ -7,14 +7,14 @@ import (
 	"time"
 
 	"pincer/internal/agent"
+	"pincer/internal/agent/prompt"
+	"pincer/internal/agent/tool"
+	"pincer/internal/agent/workspace"
 	"pincer/internal/channel"
 	"pincer/internal/chat"
 	"pincer/internal/config"
 	"pincer/internal/model"
-	"pincer/internal/prompt"
 	"pincer/internal/store"
-	"pincer/internal/tool"
-	"pincer/internal/workspace"
 )
 
 const lookupTimeout = 5 * time.Second
@@ -41,7 +41,7 @@ func (t *turn) prepare(ctx context.Context) {
 		t.caller.Messages = append(t.caller.Messages, t.jobs[i].OnBehalfOf())
 	}
 	t.tools = t.g.toolsFor(ctx, t.snap, t.caller)
-	view := workspace.View{Private: job.Trust > tool.Guest, CanRead: slices.ContainsFunc(t.tools, func(x tool.Tool) bool { return x.Name == "read" })}
+	view := workspace.View{Private: job.Trust > chat.Guest, CanRead: slices.ContainsFunc(t.tools, func(x tool.Tool) bool { return x.Name == "read" })}
 	if view.Private {
 		t.g.seed(t.agent)
 	}

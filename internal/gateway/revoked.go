@@ -1,9 +1,9 @@
 package gateway
 
 import (
-	"pincer/internal/admit"
+	"pincer/internal/chat"
+	"pincer/internal/intake/admit"
 	"pincer/internal/store"
-	"pincer/internal/tool"
 )
 
 // dropRevoked takes out of the queue the first of the turn's jobs whose sender
@@ -23,7 +23,7 @@ func (t *turn) dropRevoked() bool {
 		var o outcome
 		switch {
 		case verdict.Outcome == admit.Refused || verdict.Outcome == admit.Stranger:
-		case verdict.Outcome == admit.Admitted && job.Trust > tool.Guest && !verdict.Owner:
+		case verdict.Outcome == admit.Admitted && job.Trust > chat.Guest && !verdict.Owner:
 			verdict.Reason = "the sender is no longer an owner"
 			o = notice(t.snap.Config, job, "⚠️ Your access changed while that message waited. Please send it again.")
 		default:

@@ -20,16 +20,16 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"pincer/internal/backoff"
 	"pincer/internal/channel"
+	"pincer/internal/channel/markup"
 	"pincer/internal/chat"
 	"pincer/internal/config"
 	"pincer/internal/gateway"
-	"pincer/internal/logging"
-	"pincer/internal/markup"
 	"pincer/internal/model"
-	"pincer/internal/secret"
 	"pincer/internal/store"
+	"pincer/internal/support/backoff"
+	"pincer/internal/support/logging"
+	"pincer/internal/support/secret"
 )
 
 // baseConfig has one open account, on which "own" is the owner. A test's own

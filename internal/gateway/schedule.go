@@ -5,13 +5,12 @@ import (
 	"context"
 	"errors"
 
-	"pincer/internal/admit"
 	"pincer/internal/chat"
 	"pincer/internal/config"
+	"pincer/internal/intake/admit"
+	"pincer/internal/queue/schedule"
 	"pincer/internal/route"
-	"pincer/internal/schedule"
 	"pincer/internal/store"
-	"pincer/internal/tool"
 )
 
 // Scheduler returns the keeper of heartbeats and cron jobs.
@@ -32,14 +31,14 @@ func (h scheduleHost) Start(task schedule.Task, done func(error)) error {
 	}
 	a := newLocalArrival(snap, route.Target{Agent: task.Agent, SessionKey: key}, source, task.Event, task.Text)
 	job := &a.job
-	job.Trust, job.Owner, job.DeliverTo = task.Trust, task.Trust > tool.Guest, task.To
+	job.Trust, job.Owner, job.DeliverTo = task.Trust, task.Trust > chat.Guest, task.To
 	job.Scheduled, job.Heartbeat, job.Fresh = true, task.Heartbeat, task.Fresh
 	job.IfFailed = task.IfFailed
 	job.Override = store.Settings{Model: task.Model, Thinking: task.Thinking}
 	a.verdict.Authority = admit.NoCommands
 	if job.Asker = task.Asker; task.Asker != nil {
 		verdict := h.recheck(task.Asker)
-		if verdict.Outcome != admit.Admitted || task.Trust > tool.Guest && !verdict.Owner {
+		if verdict.Outcome != admit.Admitted || task.Trust > chat.Guest && !verdict.Owner {
 			return errors.New("whoever scheduled it no longer has the right to; remove the job, or add it again")
 		}
 		job.Owner, job.RuntimeKey = verdict.Owner, cmp.Or(snap.router.Route(task.Asker, verdict.Owner).Targets...).RuntimeKey

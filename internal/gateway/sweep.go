@@ -5,8 +5,8 @@ import (
 	"errors"
 	"time"
 
-	"pincer/internal/backoff"
 	"pincer/internal/store"
+	"pincer/internal/support/backoff"
 )
 
 const (

@@ -7,17 +7,17 @@ import (
 	"slices"
 	"strings"
 
-	"pincer/internal/clip"
+	"pincer/internal/agent/tool"
+	"pincer/internal/agent/tool/files"
+	"pincer/internal/agent/tool/memory"
+	"pincer/internal/agent/tool/policy"
+	"pincer/internal/agent/tool/shell"
+	"pincer/internal/agent/tool/web"
+	"pincer/internal/agent/workspace"
 	"pincer/internal/config"
 	"pincer/internal/model"
 	"pincer/internal/store"
-	"pincer/internal/tool"
-	"pincer/internal/tool/files"
-	"pincer/internal/tool/memory"
-	"pincer/internal/tool/policy"
-	"pincer/internal/tool/shell"
-	"pincer/internal/tool/web"
-	"pincer/internal/workspace"
+	"pincer/internal/support/clip"
 )
 
 // builtinTools lists every tool of pincer's own that a config makes possible.

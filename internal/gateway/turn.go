@@ -10,12 +10,13 @@ import (
 	"time"
 
 	"pincer/internal/agent"
+	"pincer/internal/agent/prompt"
+	"pincer/internal/agent/tool"
+	"pincer/internal/chat"
 	"pincer/internal/config"
 	"pincer/internal/deliver"
 	"pincer/internal/model"
-	"pincer/internal/prompt"
 	"pincer/internal/store"
-	"pincer/internal/tool"
 )
 
 // A model's outage is waited out for this long: less for the operator, to whom the error is the better answer.
@@ -175,7 +176,7 @@ func (t *turn) add(m store.Message) {
 	job := t.last()
 	m.At, m.Channel, m.Audience = cmp.Or(m.At, time.Now()), job.Message.Origin.Channel, job.Audience
 	spoken := m.Role == store.User || m.Role == store.Assistant && len(m.Calls) == 0
-	m.Private = isPrivate(job) || job.Trust > tool.Guest && !spoken && m.Role != store.Summary
+	m.Private = isPrivate(job) || job.Trust > chat.Guest && !spoken && m.Role != store.Summary
 	t.unsaved = append(t.unsaved, m)
 }
 

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"pincer/internal/config"
+	"pincer/internal/operator/view"
 	"pincer/internal/store"
-	"pincer/internal/view"
 )
 
 // A UsageGroup is what a row of usage is summed by. Fields that it is not summed by are empty.

@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"pincer/internal/view"
+	"pincer/internal/operator/view"
 )
 
 const (

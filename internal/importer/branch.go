@@ -5,7 +5,7 @@ import (
 	"errors"
 	"slices"
 
-	"pincer/internal/jsonsize"
+	"pincer/internal/support/jsonsize"
 )
 
 // An event is one line of a transcript.

@@ -11,10 +11,9 @@ import (
 
 	"pincer/internal/chat"
 	"pincer/internal/config"
-	"pincer/internal/importer/foreign"
+	"pincer/internal/config/foreign"
+	"pincer/internal/queue/schedule"
 	"pincer/internal/route"
-	"pincer/internal/schedule"
-	"pincer/internal/tool"
 )
 
 // A cronJob is a job as OpenClaw stores it.
@@ -84,7 +83,7 @@ func (r *run) importJobs(to Target, jobs []cronJob) {
 		if name := fmt.Sprintf("cron job %.60q", cmp.Or(j.Name, job.ID)); err != nil {
 			r.skip(name, err.Error(), "make it anew with: pincer cron add")
 		} else if added {
-			if r.Jobs++; job.Trust == tool.Guest {
+			if r.Jobs++; job.Trust == chat.Guest {
 				r.skip(name, "it came from a group or a guest, or had its tools limited, so it runs with a guest's tools", "for more, make it anew with: pincer cron add")
 			}
 		}
@@ -93,7 +92,7 @@ func (r *run) importJobs(to Target, jobs []cronJob) {
 
 func (r *run) job(j *cronJob) (schedule.Job, error) {
 	job := schedule.Job{
-		ID: cmp.Or(j.ID, j.JobID), Name: j.Name, Agent: j.AgentID, Created: millis(j.CreatedAtMs), Trust: tool.Owner,
+		ID: cmp.Or(j.ID, j.JobID), Name: j.Name, Agent: j.AgentID, Created: millis(j.CreatedAtMs), Trust: chat.Owner,
 		Message: cmp.Or(j.Payload.Message, j.Payload.Text), Model: j.Payload.Model, Thinking: j.Payload.Thinking,
 	}
 	if kind := j.Payload.Kind; kind != "agentTurn" && kind != "systemEvent" || j.Trigger != nil {
@@ -110,7 +109,7 @@ func (r *run) job(j *cronJob) (schedule.Job, error) {
 		return job, err
 	}
 	if j.hasLimitedTools() || !r.ownersSession(agent, cmp.Or(j.Owner.SessionKey, j.SessionKey)) {
-		job.Trust, job.Isolated = tool.Guest, true // it must not read another session's history
+		job.Trust, job.Isolated = chat.Guest, true // it must not read another session's history
 		return job, nil
 	}
 	session, named := strings.CutPrefix(j.SessionTarget, "session:")

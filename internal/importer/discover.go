@@ -13,7 +13,7 @@ import (
 	"syscall"
 
 	"pincer/internal/config"
-	"pincer/internal/importer/foreign"
+	"pincer/internal/config/foreign"
 )
 
 const (

@@ -13,8 +13,8 @@ import (
 	"os"
 
 	"pincer/internal/config"
+	"pincer/internal/queue/schedule"
 	"pincer/internal/route"
-	"pincer/internal/schedule"
 	"pincer/internal/store"
 )
 

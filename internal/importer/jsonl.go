@@ -12,7 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"pincer/internal/importer/foreign"
+	"pincer/internal/config/foreign"
 )
 
 // maxEvent bounds one line of a transcript. A longer one counts as damaged.

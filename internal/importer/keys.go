@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"pincer/internal/admit"
 	"pincer/internal/channel"
 	"pincer/internal/chat"
 	"pincer/internal/config"
+	"pincer/internal/intake/admit"
 	"pincer/internal/route"
 	"pincer/internal/store"
 )

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"pincer/internal/config"
-	"pincer/internal/importer/foreign"
+	"pincer/internal/config/foreign"
 	"pincer/internal/store"
 )
 

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
+	"pincer/internal/agent/prompt"
 	"pincer/internal/chat"
 	"pincer/internal/model"
-	"pincer/internal/prompt"
 	"pincer/internal/store"
 )
 

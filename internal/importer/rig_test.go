@@ -15,7 +15,7 @@ import (
 
 	"pincer/internal/config"
 	"pincer/internal/config/configtest"
-	"pincer/internal/schedule"
+	"pincer/internal/queue/schedule"
 	"pincer/internal/store"
 )
 

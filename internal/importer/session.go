@@ -9,10 +9,10 @@ import (
 	"strings"
 	"time"
 
-	"pincer/internal/admit"
+	"pincer/internal/agent/prompt"
 	"pincer/internal/chat"
 	"pincer/internal/config"
-	"pincer/internal/prompt"
+	"pincer/internal/intake/admit"
 	"pincer/internal/route"
 	"pincer/internal/store"
 )

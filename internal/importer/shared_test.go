@@ -5,11 +5,11 @@ import (
 	"testing"
 	"time"
 
+	"pincer/internal/chat"
+	"pincer/internal/queue/schedule"
 	"pincer/internal/route"
-	"pincer/internal/schedule"
-	"pincer/internal/secret"
 	"pincer/internal/store"
-	"pincer/internal/tool"
+	"pincer/internal/support/secret"
 )
 
 const stateSchema = `CREATE TABLE channel_pairing_allow_entries (channel_key, account_id, entry);
@@ -72,11 +72,11 @@ func TestCronJobsKeepTheirScheduleAndGainNoTrust(t *testing.T) {
 	wantNotes(t, r.run().Skipped, `"bob"`, `"script"`)
 	want(t, toJSON(r.jobs), toJSON([]schedule.Job{
 		{
-			ID: "news", Message: "news", Isolated: true, Trust: tool.Owner, When: schedule.When{Cron: "0 7 * * *", Zone: "UTC"},
+			ID: "news", Message: "news", Isolated: true, Trust: chat.Owner, When: schedule.When{Cron: "0 7 * * *", Zone: "UTC"},
 			Delivery: &route.Destination{Channel: "telegram", Target: "-100", Thread: "7"},
 		},
-		{ID: "tea", Enabled: true, Message: "tea", Trust: tool.Owner, When: schedule.When{At: time.UnixMilli(5000)}, Delivery: &route.Destination{}},
-		{ID: "bob", Enabled: true, Message: "hi", Isolated: true, Trust: tool.Guest, When: schedule.When{Every: time.Minute}},
+		{ID: "tea", Enabled: true, Message: "tea", Trust: chat.Owner, When: schedule.When{At: time.UnixMilli(5000)}, Delivery: &route.Destination{}},
+		{ID: "bob", Enabled: true, Message: "hi", Isolated: true, Trust: chat.Guest, When: schedule.When{Every: time.Minute}},
 	}))
 }
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
-	"pincer/internal/importer/foreign"
+	"pincer/internal/config/foreign"
 )
 
 // newestSchema is that of OpenClaw 2026.9.6.

@@ -9,9 +9,9 @@ import (
 
 	"pgregory.net/rapid"
 
-	"pincer/internal/prompt"
-	"pincer/internal/property"
+	"pincer/internal/agent/prompt"
 	"pincer/internal/store"
+	"pincer/internal/support/property"
 )
 
 func TestTheConversationIsTheBranchAtTheTip(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 
 	"pincer/internal/config"
 	"pincer/internal/model"
-	"pincer/internal/property"
+	"pincer/internal/support/property"
 )
 
 func TestAnyHistoryIsMadeValidAndKeepsItsPrefix(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"pincer/internal/config"
-	"pincer/internal/jsonsize"
+	"pincer/internal/support/jsonsize"
 )
 
 const (

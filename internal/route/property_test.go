@@ -12,8 +12,8 @@ import (
 	"pincer/internal/chat"
 	"pincer/internal/config"
 	"pincer/internal/config/configtest"
-	"pincer/internal/property"
 	"pincer/internal/route"
+	"pincer/internal/support/property"
 )
 
 func TestMain(m *testing.M) {

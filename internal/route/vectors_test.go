@@ -8,12 +8,12 @@ import (
 	"strings"
 	"testing"
 
-	"pincer/internal/admit"
 	"pincer/internal/channel"
 	"pincer/internal/channel/catalog"
 	"pincer/internal/chat"
 	"pincer/internal/config"
 	"pincer/internal/config/configtest"
+	"pincer/internal/intake/admit"
 	"pincer/internal/route"
 )
 

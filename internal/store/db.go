@@ -17,7 +17,7 @@ import (
 
 	"modernc.org/sqlite"
 
-	"pincer/internal/disk"
+	"pincer/internal/support/disk"
 )
 
 // ErrClosed is returned by a database that has been closed.

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"pincer/internal/chat"
-	"pincer/internal/tool"
 )
 
 // A Job is a message that waits for its turn, with what admission decided about it.
@@ -28,7 +27,7 @@ type Job struct {
 	Command string `json:"command,omitempty"`
 
 	Owner      bool       `json:"owner,omitempty"`
-	Trust      tool.Trust `json:"trust,omitempty"`
+	Trust      chat.Trust `json:"trust,omitempty"`
 	RuntimeKey string     `json:"runtimeKey,omitempty"`
 	Audience   string     `json:"audience,omitempty"`
 	KeepsRoute bool       `json:"keepsRoute,omitempty"`

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"pincer/internal/channel/markup"
 	"pincer/internal/chat"
-	"pincer/internal/markup"
 )
 
 // A Reply is something to send, already split so that a restart goes on at the

@@ -12,9 +12,9 @@ import (
 	"strings"
 	"time"
 
-	"pincer/internal/backoff"
 	"pincer/internal/channel"
 	"pincer/internal/channel/wire"
+	"pincer/internal/support/backoff"
 )
 
 const (

@@ -8,9 +8,9 @@ import (
 	"sync"
 	"time"
 
-	"pincer/internal/backoff"
 	"pincer/internal/channel"
 	"pincer/internal/chat"
+	"pincer/internal/support/backoff"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"pincer/internal/channel/channeltest"
 	"pincer/internal/channel/discord/discordtest"
 	"pincer/internal/chat"
-	"pincer/internal/secret"
+	"pincer/internal/support/secret"
 )
 
 const guildID = "500"

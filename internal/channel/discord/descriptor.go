@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"pincer/internal/channel"
+	"pincer/internal/channel/markup"
 	"pincer/internal/chat"
-	"pincer/internal/markup"
 )
 
 // Descriptor describes Discord to the gateway.

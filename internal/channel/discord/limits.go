@@ -9,8 +9,8 @@ import (
 	"sync"
 	"time"
 
-	"pincer/internal/backoff"
 	"pincer/internal/channel"
+	"pincer/internal/support/backoff"
 )
 
 const (

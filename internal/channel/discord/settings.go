@@ -6,7 +6,7 @@ import (
 
 	"pincer/internal/channel"
 	"pincer/internal/channel/wire"
-	"pincer/internal/secret"
+	"pincer/internal/support/secret"
 )
 
 const defaultAPIRoot = "https://discord.com/api"

@@ -13,8 +13,8 @@ import (
 
 	"github.com/coder/websocket"
 
-	"pincer/internal/backoff"
 	"pincer/internal/channel"
+	"pincer/internal/support/backoff"
 )
 
 // The Gateway's opcodes.

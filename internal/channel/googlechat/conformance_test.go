@@ -11,7 +11,7 @@ import (
 	google "pincer/internal/channel/googlechat/googlechattest"
 	"pincer/internal/channel/wire/wiretest"
 	"pincer/internal/chat"
-	"pincer/internal/secret"
+	"pincer/internal/support/secret"
 )
 
 func TestConformance(t *testing.T) {

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"pincer/internal/channel"
+	"pincer/internal/channel/markup"
 	"pincer/internal/chat"
-	"pincer/internal/markup"
 )
 
 // Descriptor describes Google Chat to the gateway.

@@ -11,8 +11,8 @@ import (
 	"github.com/google/uuid"
 
 	"pincer/internal/channel"
+	"pincer/internal/channel/markup"
 	"pincer/internal/chat"
-	"pincer/internal/markup"
 )
 
 type draft struct {

@@ -8,7 +8,7 @@ import (
 
 	"pincer/internal/channel"
 	"pincer/internal/channel/wire"
-	"pincer/internal/secret"
+	"pincer/internal/support/secret"
 )
 
 const (

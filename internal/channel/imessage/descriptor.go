@@ -9,8 +9,8 @@ import (
 	"unicode"
 
 	"pincer/internal/channel"
+	"pincer/internal/channel/markup"
 	"pincer/internal/chat"
-	"pincer/internal/markup"
 )
 
 // Descriptor describes iMessage to the gateway. It has no prefix, since

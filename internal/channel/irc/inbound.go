@@ -10,7 +10,7 @@ import (
 	"github.com/ergochat/irc-go/ircmsg"
 
 	"pincer/internal/chat"
-	"pincer/internal/lazy"
+	"pincer/internal/support/lazy"
 )
 
 const ctcpMark = "\x01"

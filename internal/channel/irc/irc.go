@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"pincer/internal/channel"
-	"pincer/internal/markup"
+	"pincer/internal/channel/markup"
 )
 
 // Descriptor describes IRC to the gateway.

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"pincer/internal/channel"
-	"pincer/internal/secret"
+	"pincer/internal/support/secret"
 )
 
 // maxSetting leaves room in a line for the command that carries a setting.

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"pincer/internal/secret"
+	"pincer/internal/support/secret"
 )
 
 func settingsWith(change func(*Settings)) *Settings {

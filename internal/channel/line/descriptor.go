@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"pincer/internal/channel"
+	"pincer/internal/channel/markup"
 	"pincer/internal/chat"
-	"pincer/internal/markup"
 )
 
 // Descriptor describes LINE to the gateway. It sends no files: LINE takes them only from a public URL.

@@ -13,7 +13,7 @@ import (
 	"pincer/internal/channel"
 	"pincer/internal/channel/wire"
 	"pincer/internal/chat"
-	"pincer/internal/secret"
+	"pincer/internal/support/secret"
 )
 
 type adapter struct {

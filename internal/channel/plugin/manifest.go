@@ -18,7 +18,7 @@ import (
 	"unicode"
 
 	"pincer/internal/channel"
-	"pincer/internal/markup"
+	"pincer/internal/channel/markup"
 )
 
 const (

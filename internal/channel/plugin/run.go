@@ -14,7 +14,7 @@ import (
 
 	"pincer/internal/channel"
 	"pincer/internal/channel/wire"
-	"pincer/internal/child"
+	"pincer/internal/support/child"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"pincer/internal/channel"
-	"pincer/internal/secret"
+	"pincer/internal/support/secret"
 )
 
 // Settings are an account's "settings" object, which only the plugin understands.

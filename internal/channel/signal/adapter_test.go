@@ -10,9 +10,9 @@ import (
 
 	"pincer/internal/channel"
 	"pincer/internal/channel/channeltest"
+	"pincer/internal/channel/markup"
 	"pincer/internal/channel/signal/signaltest"
 	"pincer/internal/chat"
-	"pincer/internal/markup"
 )
 
 type object = signaltest.Object

@@ -7,7 +7,7 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
-	"pincer/internal/markup"
+	"pincer/internal/channel/markup"
 )
 
 // placeholder stands in a text where a mention is shown.

@@ -12,10 +12,10 @@ import (
 	"strings"
 	"time"
 
-	"pincer/internal/backoff"
 	"pincer/internal/channel"
 	"pincer/internal/channel/wire"
-	"pincer/internal/child"
+	"pincer/internal/support/backoff"
+	"pincer/internal/support/child"
 )
 
 const (

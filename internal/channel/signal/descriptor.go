@@ -8,8 +8,8 @@ import (
 	"github.com/google/uuid"
 
 	"pincer/internal/channel"
+	"pincer/internal/channel/markup"
 	"pincer/internal/chat"
-	"pincer/internal/markup"
 )
 
 // Descriptor describes Signal to the gateway.

@@ -9,9 +9,9 @@ import (
 
 	"pgregory.net/rapid"
 
+	"pincer/internal/channel/markup"
 	"pincer/internal/chat"
-	"pincer/internal/markup"
-	"pincer/internal/property"
+	"pincer/internal/support/property"
 )
 
 func TestTargets(t *testing.T) {

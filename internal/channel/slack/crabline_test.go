@@ -15,7 +15,7 @@ import (
 	"pincer/internal/channel/channeltest"
 	"pincer/internal/channel/slack/slacktest"
 	"pincer/internal/chat"
-	"pincer/internal/secret"
+	"pincer/internal/support/secret"
 )
 
 // crabline is an emulator that others wrote, so it does not share our reading of the protocol.

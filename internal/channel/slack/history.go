@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"pincer/internal/backoff"
 	"pincer/internal/channel"
 	"pincer/internal/chat"
+	"pincer/internal/support/backoff"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"pgregory.net/rapid"
 
 	"pincer/internal/chat"
-	"pincer/internal/property"
+	"pincer/internal/support/property"
 )
 
 var offline = reader{

@@ -8,10 +8,10 @@ import (
 	"sync"
 	"time"
 
-	"pincer/internal/backoff"
 	"pincer/internal/channel"
 	"pincer/internal/channel/wire"
 	"pincer/internal/chat"
+	"pincer/internal/support/backoff"
 )
 
 const (

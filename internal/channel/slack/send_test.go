@@ -8,9 +8,9 @@ import (
 	"testing"
 
 	"pincer/internal/channel"
+	"pincer/internal/channel/markup"
 	"pincer/internal/channel/slack/slacktest"
 	"pincer/internal/chat"
-	"pincer/internal/markup"
 )
 
 func TestReplyStartsAThreadButNeverLeavesOne(t *testing.T) {

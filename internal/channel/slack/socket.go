@@ -10,10 +10,10 @@ import (
 	"github.com/coder/websocket"
 	"github.com/coder/websocket/wsjson"
 
-	"pincer/internal/backoff"
 	"pincer/internal/channel"
 	"pincer/internal/channel/wire"
 	"pincer/internal/chat"
+	"pincer/internal/support/backoff"
 )
 
 const (

@@ -17,7 +17,7 @@ import (
 
 	"pincer/internal/channel"
 	"pincer/internal/channel/wire"
-	"pincer/internal/secret"
+	"pincer/internal/support/secret"
 )
 
 const (

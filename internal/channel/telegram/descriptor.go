@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"pincer/internal/channel"
+	"pincer/internal/channel/markup"
 	"pincer/internal/chat"
-	"pincer/internal/markup"
 )
 
 // Descriptor describes Telegram to the gateway.

@@ -13,7 +13,7 @@ import (
 	"pincer/internal/channel/channeltest"
 	"pincer/internal/channel/telegram/telegramtest"
 	"pincer/internal/chat"
-	"pincer/internal/secret"
+	"pincer/internal/support/secret"
 )
 
 const hookSecret = "only-telegram_knows-this"

@@ -21,7 +21,7 @@ import (
 	"pincer/internal/channel/channeltest"
 	"pincer/internal/channel/telegram/telegramtest"
 	"pincer/internal/chat"
-	"pincer/internal/secret"
+	"pincer/internal/support/secret"
 )
 
 func TestSend(t *testing.T) {

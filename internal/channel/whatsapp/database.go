@@ -16,7 +16,7 @@ import (
 	"go.mau.fi/whatsmeow/store/sqlstore"
 	_ "modernc.org/sqlite" // the driver
 
-	"pincer/internal/disk"
+	"pincer/internal/support/disk"
 )
 
 const (

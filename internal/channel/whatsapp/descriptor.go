@@ -12,8 +12,8 @@ import (
 	"go.mau.fi/whatsmeow/types"
 
 	"pincer/internal/channel"
+	"pincer/internal/channel/markup"
 	"pincer/internal/chat"
-	"pincer/internal/markup"
 )
 
 // Descriptor describes WhatsApp to the gateway.

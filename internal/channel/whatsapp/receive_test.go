@@ -22,7 +22,7 @@ import (
 	"pincer/internal/channel"
 	"pincer/internal/channel/whatsapp/whatsapptest"
 	"pincer/internal/chat"
-	"pincer/internal/disk"
+	"pincer/internal/support/disk"
 )
 
 func TestOnePersonHoweverTheyAreAddressed(t *testing.T) {

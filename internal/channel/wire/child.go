@@ -12,7 +12,7 @@ import (
 	"sync"
 
 	"pincer/internal/channel"
-	"pincer/internal/child"
+	"pincer/internal/support/child"
 )
 
 // lastWordsKept is how many of a child's last lines explain its end.

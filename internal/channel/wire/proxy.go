@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"pincer/internal/secret"
+	"pincer/internal/support/secret"
 )
 
 // ParseProxy reads an account's proxy key, and returns nil if it is not set.

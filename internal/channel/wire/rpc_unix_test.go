@@ -13,7 +13,7 @@ import (
 	"github.com/sourcegraph/jsonrpc2"
 
 	"pincer/internal/channel"
-	"pincer/internal/child"
+	"pincer/internal/support/child"
 )
 
 // converse runs a shell script as the child, and returns the methods that it calls.

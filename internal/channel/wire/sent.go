@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"pincer/internal/disk"
+	"pincer/internal/support/disk"
 )
 
 // sentKept is how many of the latest ids are remembered at least.

@@ -6,7 +6,7 @@ import (
 	"io/fs"
 	"os"
 
-	"pincer/internal/disk"
+	"pincer/internal/support/disk"
 )
 
 // LoadState reads a small JSON file. One that does not exist leaves state as it is.

@@ -15,7 +15,7 @@ import (
 	"pincer/internal/config"
 	"pincer/internal/model"
 	"pincer/internal/model/openai"
-	"pincer/internal/secret"
+	"pincer/internal/support/secret"
 )
 
 func complete(t *testing.T, silence time.Duration, handler http.HandlerFunc) (model.Response, error) {

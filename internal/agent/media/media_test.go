@@ -1,0 +1,207 @@
+package media_test
+
+import (
+	"archive/zip"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"image"
+	"image/gif"
+	"image/jpeg"
+	"image/png"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"pincer/internal/agent/media"
+	"pincer/internal/chat"
+	"pincer/internal/config"
+	"pincer/internal/model/modeltest"
+)
+
+type platform struct {
+	data    string
+	err     error
+	fetched bool
+}
+
+func (p *platform) Fetch(context.Context, chat.Attachment) (io.ReadCloser, error) {
+	p.fetched = true
+	return io.NopCloser(strings.NewReader(p.data)), p.err
+}
+
+func read(t *testing.T, name, data string) (media.Content, error) {
+	return media.NewReader().Read(t.Context(), &config.Config{}, &platform{data: data}, chat.Attachment{Kind: chat.Document, Name: name}, 0, true)
+}
+
+func TestWhatCannotBeUsedIsNotDownloaded(t *testing.T) {
+	for _, a := range []chat.Attachment{
+		{Kind: chat.Image}, {Kind: chat.Video, Name: "a.txt"}, {Kind: chat.Audio}, {Kind: chat.Sticker, MIME: "video/webm"},
+		{Kind: chat.Document, Name: "a.zip"}, {Kind: chat.Document, Name: "a.txt", Size: 101},
+	} {
+		p := &platform{}
+		if c, err := media.NewReader().Read(t.Context(), &config.Config{}, p, a, 100, false); p.fetched || c.Note == "" || err != nil {
+			t.Errorf("%+v: fetched %v, %+v, %v", a, p.fetched, c, err)
+		}
+	}
+}
+
+func TestFailedDownloadsLeaveANeutralNote(t *testing.T) {
+	for note, p := range map[string]*platform{
+		"the file is too large":            {data: strings.Repeat("x", 101)},
+		"the file could not be downloaded": {err: errors.New("private detail")},
+	} {
+		c, err := media.NewReader().Read(t.Context(), &config.Config{}, p, chat.Attachment{MIME: "text/plain", Size: 1}, 100, true)
+		if err == nil || c != (media.Content{Note: note}) {
+			t.Errorf("got %+v, %v", c, err)
+		}
+	}
+}
+
+func pdfOf(trailer string, objects ...string) string {
+	file, table := "%PDF-1.4\n", "0000000000 65535 f \n"
+	for i, object := range objects {
+		table += fmt.Sprintf("%010d 00000 n \n", len(file))
+		file += fmt.Sprintf("%d 0 obj\n%s\nendobj\n", i+1, object)
+	}
+	return fmt.Sprintf("%sxref\n0 %d\n%strailer\n<</Size %[2]d %[4]s>>\nstartxref\n%d\n%%%%EOF\n", file, len(objects)+1, table, trailer, len(file))
+}
+
+func pdfPage(content string) string {
+	return pdfOf("/Root 1 0 R", "<</Type/Catalog/Pages 2 0 R>>", "<</Type/Pages/Count 1/Kids[3 0 R]>>",
+		"<</Type/Page/Contents 4 0 R/Resources<</Font<</F<</Encoding/WinAnsiEncoding>>>>>>>>",
+		fmt.Sprintf("<</Length %d>>\nstream\n%s\nendstream", len(content), content))
+}
+
+func docxOf(t *testing.T, body string) string {
+	var file bytes.Buffer
+	archive := zip.NewWriter(&file)
+	part, _ := archive.Create("word/document.xml")
+	fmt.Fprintf(part, `<w:document xmlns:w="w">%s</w:document>`, body)
+	if err := archive.Close(); err != nil {
+		t.Fatal(err)
+	}
+	return file.String()
+}
+
+func TestDocuments(t *testing.T) {
+	long, cut := strings.Repeat("字", 200_000), strings.Repeat("字", 60_000)+"\n[Truncated: only the first 60000 characters are shown.]"
+	for _, c := range []struct{ name, data, text, note string }{
+		{name: "marked.TXT", data: "\ufeffone\r\ntwo\r\n", text: "one\ntwo"},
+		{name: "wide.csv", data: "\xff\xfea\x00,\x00b\x00", text: "a,b"},
+		{name: "long.md", data: long, text: cut},
+		{name: "binary.txt", data: "a\x00b", note: "cannot be read"},
+		{name: "a.pdf", data: pdfPage("BT /F 9 Tf 9 90 Td [(He)20(llo)-300(there)] TJ 0 -12 Td (again) Tj ET"), text: "Hello there\nagain"},
+		{name: "scan.pdf", data: pdfPage("q Q"), note: "no text"},
+		{name: "cut.pdf", data: pdfPage("q Q")[:200], note: "could not be read"},
+		{name: "panic.pdf", data: pdfOf("/Root 1 0 R", "<</Pages nonsense>>"), note: "could not be read"},
+		{name: "a.docx", data: docxOf(t, `<w:p><w:t>A &amp; B</w:t><w:tab/><w:delText>gone</w:delText><w:t>C</w:t></w:p> <w:p><w:t>D</w:t></w:p>`), text: "A & B\tC\nD"},
+		{name: "long.docx", data: docxOf(t, "<w:t>"+long+"</w:t>"), text: cut},
+		{name: "fake.docx", data: "text", note: "could not be read"},
+	} {
+		got, err := read(t, c.name, c.data)
+		if got.Text != c.text || !strings.Contains(got.Note, c.note) || (err != nil) != (c.note == "could not be read") {
+			t.Errorf("%s: got %.80q, %q, %v", c.name, got.Text, got.Note, err)
+		}
+	}
+}
+
+func encoded(t *testing.T, format string, width, height int) string {
+	var file bytes.Buffer
+	var err error
+	switch picture := image.NewGray(image.Rect(0, 0, width, height)); format {
+	case "png":
+		err = png.Encode(&file, picture)
+	case "gif":
+		err = gif.Encode(&file, picture, nil)
+	default:
+		err = jpeg.Encode(&file, picture, nil)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return file.String()
+}
+
+func TestImages(t *testing.T) {
+	const turned = "\xff\xd8\xff\xe1\x00\x22Exif\x00\x00MM\x00\x2a\x00\x00\x00\x08\x00\x01\x01\x12\x00\x03\x00\x00\x00\x01\x00\x06\x00\x00\x00\x00\x00\x00"
+	small := encoded(t, "png", 30, 20)
+	for name, c := range map[string]struct{ data, want string }{
+		"misnamed":     {small, "image/png 30x20"},
+		"too wide":     {encoded(t, "png", 4000, 20), "image/jpeg 2000x10"},
+		"on its side":  {turned + encoded(t, "jpeg", 4000, 20)[2:], "image/jpeg 10x2000"},
+		"a GIF":        {encoded(t, "gif", 3, 2), "image/jpeg 3x2"},
+		"cut short":    {small[:len(small)-20], "the file could not be read"},
+		"a bomb":       {"GIF89a\x20\x4e\x20\x4e\x00\x00\x00", "the file is too large"},
+		"not an image": {"<html>", "this kind of file cannot be read"},
+	} {
+		content, err := read(t, "a.jpg", c.data)
+		got := content.Note
+		if content.Image != nil {
+			size, _, _ := image.DecodeConfig(bytes.NewReader(content.Image.Data))
+			got = fmt.Sprintf("%s %dx%d", content.Image.MIME, size.Width, size.Height)
+		}
+		if got != c.want {
+			t.Errorf("%s: got %s, %v", name, got, err)
+		}
+	}
+}
+
+func TestVoiceGoesOnlyWhereItIsConfiguredTo(t *testing.T) {
+	var uploads []string
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		file, header, err := r.FormFile("file")
+		if err != nil {
+			t.Error(err)
+			return
+		}
+		data, _ := io.ReadAll(file)
+		uploads = append(uploads, strings.Join([]string{r.URL.Path, r.Header.Get("Authorization"), r.FormValue("model"), r.FormValue("language"), header.Filename, string(data)}, " "))
+		if r.FormValue("model") == "down" {
+			w.WriteHeader(http.StatusInternalServerError)
+		}
+		fmt.Fprint(w, `{"text":" Dzień dobry "}`)
+	}))
+	defer server.Close()
+	const entry = `{provider: "openai"}`
+	const upload = "/audio/transcriptions Bearer key gpt-4o-mini-transcribe pl audio.ogg sound"
+	for _, c := range []struct {
+		media, text string
+		uploads     int
+		warns       bool
+	}{
+		{media: `audio: {language: "pl", models: [` + entry + `]}`, text: "Dzień dobry", uploads: 1},
+		{media: `audio: {language: "pl"}, models: [{provider: "openai", capabilities: ["audio"]}]`, text: "Dzień dobry", uploads: 1},
+		{media: `audio: {language: "pl", models: [{type: "cli", command: "x"}, {provider: "openai", model: "down"}, {provider: "openai", maxBytes: 1}, ` + entry + `]}`, text: "Dzień dobry", uploads: 2, warns: true},
+		{media: ``},
+		{media: `audio: {enabled: true}`, warns: true},
+		{media: `audio: {enabled: false, models: [` + entry + `]}`},
+		{media: `audio: {models: [{provider: "deepgram", model: "nova-3"}]}`, warns: true},
+		{media: `audio: {scope: {rules: [{action: "deny", match: {chatType: "group"}}]}, models: [` + entry + `]}`, warns: true},
+	} {
+		uploads = nil
+		cfg := modeltest.Config(t, fmt.Sprintf(`{models: {providers: {openai: {baseUrl: %q, apiKey: "key"}}}, tools: {media: {%s}}}`, server.URL, c.media), nil)
+		got, err := media.NewReader().Read(t.Context(), cfg, &platform{data: "sound"}, chat.Attachment{Kind: chat.Audio, Name: "private.oga"}, 100, false)
+		if err != nil || got.Text != c.text || len(uploads) != c.uploads || c.uploads > 0 && uploads[c.uploads-1] != upload || (len(cfg.Warnings) > 0) != c.warns {
+			t.Errorf("%s: got %+v, %v, %q, %v", c.media, got, err, uploads, cfg.Warnings)
+		}
+	}
+}
+
+func TestFilesOnTheirWayOut(t *testing.T) {
+	for _, c := range []struct{ name, data, want string }{
+		{"out/chart.bin", encoded(t, "png", 1, 1), "image image/png chart.bin"},
+		{"fake.png", "words", "document text/plain fake.png"},
+		{"a.csv", "a,b", "document text/csv a.csv"},
+		{"a.ogg", "OggS\x00", "audio audio/ogg a.ogg"},
+		{"a.webm", "\x1a\x45\xdf\xa3", "video video/webm a.webm"},
+		{"a", "\x00\x01", "document application/octet-stream a"},
+	} {
+		if f := media.NewFile(c.name, []byte(c.data)); fmt.Sprint(f.Kind, " ", f.MIME, " ", f.Name) != c.want {
+			t.Errorf("%s: got %s %s %s", c.name, f.Kind, f.MIME, f.Name)
+		}
+	}
+}

@@ -1,0 +1,102 @@
+// Package prompt words what a model reads. Whatever people wrote stays text:
+// it cannot forge a marker or speak in another's name.
+package prompt
+
+import (
+	"strings"
+	"time"
+
+	"pincer/internal/chat"
+	"pincer/internal/support/clip"
+)
+
+const (
+	contextMarker = "[Chat messages since your last reply - for context]"
+	currentMarker = "[Current message - respond to this]"
+)
+
+// A Writer words the messages of one channel for one agent.
+type Writer struct {
+	// Channel is the platform's label. It is empty for a local turn.
+	Channel string
+	Zone    *time.Location
+}
+
+// Message words a message, after what was said since the agent last spoke.
+// Everything that changes from turn to turn goes here, not in the system prompt.
+func (w Writer) Message(msg *chat.Inbound, context []chat.Inbound) string {
+	var b strings.Builder
+	if len(context) > 0 {
+		b.WriteString(contextMarker + "\n")
+		for i := range context {
+			w.line(&b, &context[i])
+			b.WriteByte('\n')
+		}
+		b.WriteString("\n" + currentMarker + "\n")
+	}
+	w.line(&b, msg)
+	if quote := msg.Quote; quote != nil {
+		b.WriteString("\n\n[Replying to " + quoteAuthor(quote))
+		if quote.ID != "" {
+			b.WriteString(" id:" + oneLine(quote.ID, maxName))
+		}
+		// A quote is another person's text, even in a direct chat.
+		b.WriteString("]\n" + indent(defuse(clip.Ellipsis(WithMedia(quote.Text, quote.Attachments), maxQuote))))
+		contents(&b, quote.Attachments)
+		b.WriteString("\n[/Replying]")
+	}
+	if msg.InGroup() {
+		b.WriteString("\n[from: " + Label(msg.Sender) + "]")
+	}
+	return b.String()
+}
+
+func (w Writer) line(b *strings.Builder, msg *chat.Inbound) {
+	b.WriteByte('[')
+	if w.Channel != "" {
+		b.WriteString(w.Channel + " ")
+	}
+	b.WriteString(msg.Time.In(w.Zone).Format("Mon 2006-01-02 15:04 MST") + "] ")
+	if w.Channel != "" {
+		b.WriteString(Label(msg.Sender))
+		if msg.Edited {
+			b.WriteString(" edited an earlier message to read")
+		}
+		b.WriteString(": ")
+	}
+	text := defuse(WithMedia(msg.Text, msg.Attachments))
+	if msg.InGroup() {
+		text = indent(text)
+	}
+	b.WriteString(text)
+	contents(b, msg.Attachments)
+}
+
+// contents adds what has been read out of attachments, which anyone may have written.
+func contents(b *strings.Builder, attachments []chat.Attachment) {
+	for _, a := range attachments {
+		if a.Content != "" {
+			b.WriteString("\n[Attachment " + WithMedia("", []chat.Attachment{a}) + "]" + indent("\n"+defuse(a.Content)) + "\n[/Attachment]")
+		}
+	}
+}
+
+func quoteAuthor(quote *chat.Quote) string {
+	if quote.Ours {
+		return "you"
+	}
+	return Label(quote.Sender)
+}
+
+// WithMedia returns text with a placeholder for each attachment.
+func WithMedia(text string, attachments []chat.Attachment) string {
+	for _, a := range attachments {
+		if text != "" {
+			text += " "
+		}
+		if text += "<media:" + string(a.Kind) + ">"; a.Name != "" {
+			text += " " + quoted(a.Name, maxName)
+		}
+	}
+	return text
+}

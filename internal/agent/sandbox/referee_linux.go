@@ -1,0 +1,164 @@
+package sandbox
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"pincer/internal/support/disk"
+)
+
+// A referee decides on the calls that depend on their target and that Landlock
+// does not judge: a file's mode and times, and on older kernels signals.
+type referee struct {
+	listener int
+	grants   View
+}
+
+// A call is the kernel's seccomp_notif.
+type call struct {
+	id        uint64
+	pid, _    uint32
+	number, _ uint32
+	_         uint64
+	args      [6]uint64
+}
+
+// An answer is the kernel's seccomp_notif_resp.
+type answer struct {
+	id    uint64
+	_     int64
+	errno int32
+	flags uint32
+}
+
+func (r *referee) serve() {
+	defer unix.Close(r.listener) // calls then fail and do not wait
+	for {
+		var c call
+		if err := r.ioctl(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&c)); err == unix.EINTR || err == unix.ENOENT && r.hasCallers() {
+			continue
+		} else if err != 0 {
+			return
+		}
+		a := answer{id: c.id}
+		switch c.number {
+		case unix.SYS_KILL, unix.SYS_TKILL, unix.SYS_TGKILL, unix.SYS_RT_SIGQUEUEINFO, unix.SYS_RT_TGSIGQUEUEINFO:
+			if a.errno = -int32(judgeSignal(int(int32(c.args[0])))); a.errno == 0 {
+				a.flags = unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE
+			}
+		default:
+			if err := r.changeFile(&c); err != nil {
+				errno := unix.EPERM
+				errors.As(err, &errno)
+				a.errno = -int32(errno)
+			}
+		}
+		for r.ioctl(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&a)) == unix.EINTR {
+			continue
+		}
+	}
+}
+
+func (r *referee) hasCallers() bool {
+	state := []unix.PollFd{{Fd: int32(r.listener)}}
+	_, _ = unix.Poll(state, 0) // after an error there is no hang-up to see
+	return state[0].Revents&unix.POLLHUP == 0
+}
+
+func (r *referee) ioctl(request uintptr, data unsafe.Pointer) unix.Errno {
+	_, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(r.listener), request, uintptr(data))
+	return errno
+}
+
+// judgeSignal permits the command's own processes and groups.
+func judgeSignal(target int) unix.Errno {
+	if target == 0 {
+		return 0
+	}
+	pid := parent(max(target, -target))
+	if pid == 0 && target != -1 {
+		return unix.ESRCH
+	}
+	for ; pid != 0 && target != -1; pid = parent(pid) {
+		if pid == os.Getpid() {
+			return 0
+		}
+	}
+	return unix.EPERM
+}
+
+// changeFile makes the change itself, on the file that it has judged, since
+// the caller could swap the path if the call were let through.
+func (r *referee) changeFile(c *call) error {
+	memory, err := os.Open(fmt.Sprintf("/proc/%d/mem", c.pid))
+	if err != nil {
+		return err
+	}
+	defer memory.Close()
+	dir, name, value, flags := int32(c.args[0]), c.args[1], c.args[2], c.args[3]
+	switch c.number {
+	case unix.SYS_FCHMOD:
+		name, value, flags = 0, c.args[1], 0
+	case unix.SYS_FCHMODAT:
+		flags = 0
+	case x86Chmod:
+		dir, name, value, flags = unix.AT_FDCWD, c.args[0], c.args[1], 0
+	}
+	fd, err := openAs(c.pid, dir, readString(memory, name), flags&unix.AT_SYMLINK_NOFOLLOW == 0)
+	if err != nil {
+		return err
+	}
+	defer unix.Close(fd)
+	handle := fmt.Sprintf("/proc/self/fd/%d", fd)
+	if path, err := os.Readlink(handle); err != nil || path == os.DevNull || r.grants.At(path).Access != Write {
+		return unix.EPERM
+	}
+	if c.number != unix.SYS_UTIMENSAT {
+		return unix.Chmod(handle, uint32(value)&0o1777)
+	}
+	var times []unix.Timespec
+	if value != 0 {
+		times = make([]unix.Timespec, 2)
+		if binary.Read(io.NewSectionReader(memory, int64(value), int64(binary.Size(times))), binary.NativeEndian, times) != nil {
+			return unix.EFAULT
+		}
+	}
+	return unix.UtimesNanoAt(unix.AT_FDCWD, handle, times, 0)
+}
+
+func readString(memory *os.File, address uint64) string {
+	text := make([]byte, unix.PathMax)
+	n, _ := memory.ReadAt(text, int64(address)) // the string may end just before unreadable memory
+	text, _, _ = bytes.Cut(text[:n], []byte{0})
+	return string(text)
+}
+
+// openAs finds the file that a process means by a directory and a name, which may be empty.
+func openAs(pid uint32, dir int32, name string, follow bool) (int, error) {
+	process, flags := fmt.Sprintf("/proc/%d", pid), unix.O_PATH|unix.O_CLOEXEC
+	if name != "" && !follow {
+		flags |= unix.O_NOFOLLOW
+	}
+	if below, own := disk.Below("/proc/self", name); own {
+		return unix.Open(process+"/"+below, flags, 0)
+	}
+	if filepath.IsAbs(name) {
+		return unix.Open(name, flags, 0)
+	}
+	path := fmt.Sprintf("%s/fd/%d", process, dir)
+	if dir == unix.AT_FDCWD {
+		path = process + "/cwd"
+	}
+	if name != "" {
+		path += "/" + name
+	}
+	return unix.Open(path, flags, 0)
+}

@@ -1,0 +1,153 @@
+package sandbox
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"pincer/internal/support/disk"
+)
+
+// Access is what may be done with a file.
+type Access int
+
+// The kinds of access, each including the one before.
+const (
+	None Access = iota
+	Read
+	Write
+)
+
+// A Rule gives the access to a path and all below it.
+type Rule struct {
+	// Path is absolute and has no links in it.
+	Path string
+	// Entries, if set, narrows the rule to the entries of Path that match this pattern.
+	Entries string
+	Access  Access
+}
+
+// A View is the part of the file system that a turn can reach. The deepest
+// rule that covers a path decides, and among equals the strictest.
+type View []Rule
+
+// At returns the rule that decides on a path that has no links in it.
+func (v View) At(path string) Rule {
+	var best Rule
+	bestDepth, lower := -1, strings.ToLower(path)
+	for _, rule := range v {
+		below, covered := disk.Below(rule.Path, path)
+		if !covered && rule.Access == None { // the file system may ignore case
+			below, covered = disk.Below(strings.ToLower(rule.Path), lower)
+		}
+		depth := strings.Count(strings.TrimRight(rule.Path, separator), separator)
+		if covered && rule.Entries != "" {
+			entry, _, _ := strings.Cut(below, separator)
+			covered, _ = filepath.Match(rule.Entries, entry)
+			covered, depth = covered && below != ".", depth+1
+		}
+		if covered && (depth > bestDepth || depth == bestDepth && rule.Access < best.Access) {
+			best, bestDepth = rule, depth
+		}
+	}
+	return best
+}
+
+// grants turns the view into rules that only add, which is all that the
+// systems can enforce. A directory with something stricter inside is replaced
+// by its entries, so it can be neither listed nor added to.
+func (v View) grants() (grants []Rule) {
+	seen := map[string]bool{}
+	var visit func(path string)
+	visit = func(path string) {
+		info, err := os.Lstat(path)
+		if err != nil || info.Mode()&fs.ModeSymlink != 0 || seen[path] {
+			return
+		}
+		seen[path] = true
+		access := v.At(path).Access
+		split := slices.ContainsFunc(v, func(rule Rule) bool {
+			_, inside := disk.Below(path, rule.Path)
+			return inside && rule.Access < access
+		})
+		if split {
+			visitEntries(path, visit)
+		} else if access != None {
+			grants = append(grants, Rule{Path: path, Access: access})
+		}
+	}
+	for _, rule := range v {
+		if rule.Access != None && rule.Entries != "" {
+			visitEntries(rule.Path, visit)
+		} else if rule.Access != None {
+			visit(rule.Path)
+		}
+	}
+	return grants
+}
+
+func visitEntries(dir string, visit func(string)) {
+	entries, _ := os.ReadDir(dir) // what cannot be listed is not granted
+	for _, entry := range entries {
+		visit(filepath.Join(dir, entry.Name()))
+	}
+}
+
+const separator = string(filepath.Separator)
+
+// Resolve follows the links in an absolute path, whose end need not exist.
+func Resolve(path string) string {
+	resolved, err := filepath.EvalSymlinks(path)
+	if err == nil {
+		return resolved
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(Resolve(parent), filepath.Base(path))
+	}
+	return path
+}
+
+// A Resolver is Resolve for many paths at one moment. It looks at each directory once.
+type Resolver map[string]string
+
+// Resolve is as the function of that name.
+func (r Resolver) Resolve(path string) string {
+	if resolved, known := r[path]; known {
+		return resolved
+	}
+	var resolved string
+	if parent := filepath.Dir(path); parent == path || path != filepath.Clean(path) || runtime.GOOS == "windows" { // which also has short names
+		resolved = Resolve(path)
+	} else {
+		resolved = filepath.Join(r.Resolve(parent), filepath.Base(path))
+		if info, err := os.Lstat(resolved); err == nil && info.Mode()&fs.ModeSymlink != 0 {
+			resolved = Resolve(resolved)
+		}
+	}
+	r[path] = resolved
+	return resolved
+}
+
+// systemView is what programs need to run. It leaves out most of /etc, which
+// holds credentials, and /proc, which shows other processes.
+func systemView() (view View) {
+	paths := `/usr /bin /sbin /lib /lib32 /lib64 /nix/store /home/linuxbrew/.linuxbrew
+		/etc/alternatives /etc/ld.so.cache /etc/ld.so.conf /etc/ld.so.conf.d /etc/localtime /etc/timezone /etc/os-release
+		/etc/passwd /etc/group /etc/nsswitch.conf /etc/hosts /etc/resolv.conf /etc/services /etc/protocols /etc/gai.conf
+		/etc/ssl/certs /etc/ssl/cert.pem /etc/ssl/openssl.cnf /etc/pki/tls/certs /etc/pki/ca-trust /etc/ca-certificates
+		/etc/fonts /etc/mime.types /etc/magic /etc/perl /etc/gitconfig
+		/proc/cpuinfo /proc/meminfo /proc/loadavg /proc/uptime /sys/devices/system/cpu /dev/zero /dev/random /dev/urandom`
+	if runtime.GOOS == "darwin" {
+		paths += ` /System/Library /Library/Apple /Library/Frameworks /Library/Developer /opt/homebrew /private/var/db/dyld /private/var/db/timezone /private/var/select`
+	}
+	for path := range strings.FieldsSeq(paths) {
+		if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+			view = append(view, Rule{Path: Resolve(path), Access: Read})
+		}
+	}
+	return append(view, Rule{Path: os.DevNull, Access: Write})
+}

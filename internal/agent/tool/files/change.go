@@ -1,0 +1,112 @@
+package files
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+
+	"pincer/internal/agent/sandbox"
+	"pincer/internal/agent/tool"
+)
+
+const maxEdits = 100
+
+// changing keeps two turns that edit one file from losing either's change.
+var changing sync.Mutex
+
+type writeArgs struct {
+	pathArgs
+	Content  *string `json:"content"`
+	Contents *string `json:"contents"`
+	Text     *string `json:"text"`
+}
+
+func write(_ context.Context, c *tool.Caller, args writeArgs) (string, error) {
+	content := cmp.Or(args.Content, args.Contents, args.Text)
+	if content == nil {
+		return "", errors.New(`give content; "" empties the file`)
+	}
+	changing.Lock()
+	defer changing.Unlock()
+	return at(c, args.path(), sandbox.Write, true, func(p *place) (string, error) {
+		return fmt.Sprintf("Wrote %d bytes.", len(*content)), p.replace(*content)
+	})
+}
+
+// A replacement takes the names that models use for the two texts.
+type replacement struct {
+	OldText   string  `json:"oldText"`
+	OldSnake  string  `json:"old_text"`
+	OldString string  `json:"old_string"`
+	OldCamel  string  `json:"oldString"`
+	NewText   *string `json:"newText"`
+	NewSnake  *string `json:"new_text"`
+	NewString *string `json:"new_string"`
+	NewCamel  *string `json:"newString"`
+}
+
+type editArgs struct {
+	pathArgs
+	replacement
+	Edits []replacement `json:"edits"`
+}
+
+func edit(_ context.Context, c *tool.Caller, args editArgs) (string, error) {
+	if len(args.Edits) == 0 || args.replacement != (replacement{}) {
+		args.Edits = append(args.Edits, args.replacement)
+	}
+	if len(args.Edits) > maxEdits {
+		return "", fmt.Errorf("make at most %d edits in one call", maxEdits)
+	}
+	changing.Lock()
+	defer changing.Unlock()
+	return at(c, args.path(), sandbox.Write, false, func(p *place) (string, error) {
+		data, err := p.readAll(maxEditSize)
+		if err != nil {
+			return "", err
+		}
+		text := string(data)
+		for _, r := range args.Edits {
+			old, replaced := cmp.Or(r.OldText, r.OldSnake, r.OldString, r.OldCamel), cmp.Or(r.NewText, r.NewSnake, r.NewString, r.NewCamel)
+			if old == "" || replaced == nil {
+				return "", errors.New("give both oldText and newText; to make a new file, use write")
+			}
+			if text, err = replaceOnce(text, old, *replaced); err != nil {
+				return "", err
+			}
+		}
+		return "Edited.", p.replace(text)
+	})
+}
+
+// replaceOnce matches whatever the line ends are, and leaves those outside the match alone.
+func replaceOnce(text, old, replaced string) (string, error) {
+	plain, old, replaced := withLF(text), withLF(old), withLF(replaced)
+	start := strings.Index(plain, old)
+	if start < 0 {
+		return "", errors.New("oldText was not found, and nothing was changed; read the file and copy the text exactly, spaces included")
+	}
+	if strings.Contains(plain[start+1:], old) {
+		return "", errors.New("oldText matches more than once, and nothing was changed; include more of the text around it")
+	}
+	if 2*strings.Count(text, "\r\n") > strings.Count(text, "\n") {
+		replaced = strings.ReplaceAll(replaced, "\n", "\r\n")
+	}
+	return text[:rawIndex(text, start)] + replaced + text[rawIndex(text, start+len(old)):], nil
+}
+
+func withLF(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
+
+// rawIndex turns an index into withLF(text) into one into text.
+func rawIndex(text string, index int) (raw int) {
+	for range index {
+		if strings.HasPrefix(text[raw:], "\r\n") {
+			raw++
+		}
+		raw++
+	}
+	return raw
+}

@@ -1,0 +1,65 @@
+// Package files holds the tools that read and change files.
+package files
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+
+	"pincer/internal/agent/sandbox"
+	"pincer/internal/agent/tool"
+	"pincer/internal/agent/tool/policy"
+)
+
+const (
+	maxPath     = 4096
+	maxEditSize = 16 << 20
+)
+
+// Tools returns read, write and edit.
+func Tools() []tool.Tool {
+	return []tool.Tool{
+		tool.New("read", "Read a text file or list a directory. Paths start at the workspace.", `{"type":"object","properties":{
+			"path":{"type":"string"},"offset":{"type":"integer","description":"First line, from 1"},
+			"limit":{"type":"integer","description":"Most lines"}},"required":["path"]}`, read),
+		tool.New("write", "Create or overwrite a file, and its directories.", `{"type":"object","properties":{
+			"path":{"type":"string"},"content":{"type":"string"}},"required":["path","content"]}`, write),
+		tool.New("edit", "Replace text in a file. oldText must match exactly, once.", `{"type":"object","properties":{
+			"path":{"type":"string"},"oldText":{"type":"string"},"newText":{"type":"string"}},"required":["path","oldText","newText"]}`, edit),
+	}
+}
+
+// ReadFile returns a whole file, if the caller has the read tool and could read the file with it.
+func ReadFile(c *tool.Caller, path string, maxBytes int64) ([]byte, error) {
+	if !policy.Allows(c, "read") {
+		return nil, errors.New("this chat has no access to files")
+	}
+	return at(c, path, sandbox.Read, false, func(p *place) ([]byte, error) { return p.readAll(maxBytes) })
+}
+
+func (p *place) readAll(maxBytes int64) ([]byte, error) {
+	f, info, err := p.open()
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	if info.IsDir() {
+		return nil, errNotFile
+	}
+	data, err := io.ReadAll(io.LimitReader(f, maxBytes+1))
+	if int64(len(data)) > maxBytes {
+		return nil, fmt.Errorf("the file is larger than the limit of %d bytes", maxBytes)
+	}
+	return data, err
+}
+
+// pathArgs takes the names that models use for a path.
+type pathArgs struct {
+	Path      string `json:"path"`
+	SnakePath string `json:"file_path"`
+	CamelPath string `json:"filePath"`
+	File      string `json:"file"`
+}
+
+func (a pathArgs) path() string { return cmp.Or(a.Path, a.SnakePath, a.CamelPath, a.File) }

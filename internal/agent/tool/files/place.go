@@ -1,0 +1,191 @@
+package files
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"pincer/internal/agent/sandbox"
+	"pincer/internal/agent/tool"
+	"pincer/internal/agent/tool/policy"
+	"pincer/internal/support/disk"
+)
+
+var (
+	errNoPath     = errors.New("give a path, relative to the workspace")
+	errOutOfReach = errors.New("this is outside the workspace or private, and this chat cannot use it")
+	errReadOnly   = errors.New("this chat may read this but not change it")
+	errLink       = errors.New("this is a broken link, or it changed while being opened; name the file itself")
+	errNotFile    = errors.New("this is not a regular file")
+)
+
+// A place is an entry, which need not exist, of an open directory.
+type place struct {
+	dir  *os.Root
+	name string
+	path string // absolute, without links
+	view sandbox.View
+}
+
+// locate judges a path by where it really leads, and then goes there without
+// following any link, so that a link made in between leads nowhere.
+func locate(c *tool.Caller, path string, need sandbox.Access, create bool) (*place, error) {
+	if strings.TrimSpace(path) == "" {
+		return nil, errNoPath
+	}
+	if len(path) > maxPath {
+		return nil, fmt.Errorf("a path can be at most %d bytes", maxPath)
+	}
+	from := c.Config.Paths
+	from.Work = c.Agent.Workspace.Dir
+	if err := os.MkdirAll(from.Work, 0o700); err != nil {
+		return nil, err
+	}
+	p := &place{path: sandbox.Resolve(from.Abs(path)), view: policy.FileView(c)}
+	base := filepath.Dir(p.path)
+	if p.view == nil {
+		for _, err := os.Stat(base); err != nil && base != filepath.Dir(base); _, err = os.Stat(base) {
+			base = filepath.Dir(base)
+		}
+	} else if rule := p.view.At(p.path); rule.Access == sandbox.None {
+		return nil, errOutOfReach
+	} else if rule.Access < need {
+		return nil, errReadOnly
+	} else if base = outermost(p.view, p.path); base == "" {
+		return nil, errOutOfReach
+	}
+	return p, p.descend(base, create)
+}
+
+// outermost returns the highest directory around path that the view opens. No turn can replace that one.
+func outermost(view sandbox.View, path string) (dir string) {
+	for _, rule := range view {
+		if _, inside := disk.Below(rule.Path, path); inside && rule.Access != sandbox.None && (dir == "" || len(rule.Path) < len(dir)) {
+			dir = rule.Path
+		}
+	}
+	return dir
+}
+
+func (p *place) descend(base string, create bool) (err error) {
+	if p.dir, err = os.OpenRoot(base); err != nil {
+		return err
+	}
+	relative, _ := disk.Below(base, p.path)
+	steps := strings.Split(relative, string(filepath.Separator))
+	p.name = steps[len(steps)-1]
+	for _, step := range steps[:len(steps)-1] {
+		parent := p.dir
+		p.dir, err = enter(parent, step, create)
+		if parent.Close(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func enter(parent *os.Root, name string, create bool) (*os.Root, error) {
+	if create {
+		if err := parent.Mkdir(name, 0o755); err != nil && !errors.Is(err, fs.ErrExist) {
+			return nil, err
+		}
+	}
+	named, err := parent.Lstat(name)
+	if err != nil {
+		return nil, err
+	}
+	if !named.IsDir() {
+		return nil, errors.New("a part of this path is not a directory")
+	}
+	// With the dot, a pipe put in the directory's place is refused and not waited for.
+	dir, err := parent.OpenRoot(name + "/.")
+	if err != nil {
+		return nil, err
+	}
+	if opened, err := dir.Stat("."); err != nil || !os.SameFile(named, opened) {
+		dir.Close()
+		return nil, errLink
+	}
+	return dir, nil
+}
+
+// stat accepts only a regular file or a directory.
+func (p *place) stat() (fs.FileInfo, error) {
+	info, err := p.dir.Lstat(p.name)
+	switch {
+	case err != nil:
+		return nil, err
+	case info.Mode()&fs.ModeSymlink != 0:
+		return nil, errLink
+	case !info.Mode().IsRegular() && !info.IsDir():
+		return nil, errNotFile
+	}
+	return info, nil
+}
+
+func (p *place) open() (*os.File, fs.FileInfo, error) {
+	named, err := p.stat()
+	if err != nil {
+		return nil, nil, err
+	}
+	f, err := p.dir.OpenFile(p.name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, nil, err
+	}
+	if opened, err := f.Stat(); err != nil || !os.SameFile(named, opened) {
+		f.Close()
+		return nil, nil, errLink
+	}
+	return f, named, nil
+}
+
+// replace leaves either the old contents or the new, whenever it is interrupted.
+func (p *place) replace(text string) error {
+	old, err := p.stat()
+	if err == nil && old.IsDir() {
+		return errNotFile
+	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	temp := ".pincer-" + rand.Text()
+	f, err := p.dir.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	if err != nil {
+		return err
+	}
+	if old != nil {
+		err = f.Chmod(old.Mode().Perm())
+	}
+	_, writeErr := f.WriteString(text)
+	if err = cmp.Or(err, writeErr, f.Sync(), f.Close()); err == nil {
+		err = p.dir.Rename(temp, p.name)
+	}
+	if err != nil {
+		_ = p.dir.Remove(temp) // the first error says more
+	}
+	return err
+}
+
+// at runs do on the place that path names. Its errors hold no path but the caller's own.
+func at[T any](c *tool.Caller, path string, need sandbox.Access, create bool, do func(*place) (T, error)) (result T, err error) {
+	p, err := locate(c, path, need, create)
+	if err == nil {
+		defer p.dir.Close()
+		if result, err = do(p); err == nil {
+			return result, nil
+		}
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		err = errors.New("there is no such file; read its directory to see what is there")
+	} else if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	} else if linkErr, ok := errors.AsType[*os.LinkError](err); ok {
+		err = linkErr.Err
+	}
+	return result, fmt.Errorf("%.200q: %w", path, err)
+}

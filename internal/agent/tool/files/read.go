@@ -1,0 +1,127 @@
+package files
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"pincer/internal/agent/sandbox"
+	"pincer/internal/agent/tool"
+)
+
+const (
+	pageLines  = 2000
+	pageBytes  = tool.MaxOutput - 512 // leaves room for the notes
+	maxEntries = 100_000
+	bom        = "\ufeff"
+)
+
+type readArgs struct {
+	pathArgs
+	// Numbers, since some models quote them.
+	Offset json.Number `json:"offset"`
+	Limit  json.Number `json:"limit"`
+}
+
+func read(ctx context.Context, c *tool.Caller, args readArgs) (string, error) {
+	first, limit := cmp.Or(count(args.Offset), 1), cmp.Or(count(args.Limit), pageLines)
+	return at(c, args.path(), sandbox.Read, false, func(p *place) (string, error) {
+		f, info, err := p.open()
+		if err != nil {
+			return "", err
+		}
+		defer f.Close()
+		if !info.IsDir() {
+			return page(ctx, f, first, limit)
+		}
+		names, err := p.list(f)
+		if err != nil {
+			return "", err
+		}
+		return page(ctx, strings.NewReader(names), first, limit)
+	})
+}
+
+// count gives zero for anything but a positive number.
+func count(n json.Number) int {
+	value, _ := n.Float64()
+	return int(min(max(value, 0), 1<<30))
+}
+
+func (p *place) list(dir *os.File) (string, error) {
+	entries, err := dir.ReadDir(maxEntries + 1)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return "", err
+	}
+	if len(entries) > maxEntries {
+		return "", fmt.Errorf("the directory has more than %d entries; name a file in it", maxEntries)
+	}
+	var names []string
+	for _, entry := range entries {
+		switch {
+		case p.view != nil && p.view.At(filepath.Join(p.path, entry.Name())).Access == sandbox.None:
+		case entry.IsDir():
+			names = append(names, entry.Name()+"/\n")
+		default:
+			names = append(names, entry.Name()+"\n")
+		}
+	}
+	slices.Sort(names)
+	return strings.Join(names, ""), nil
+}
+
+// page returns up to limit lines from the first, in memory that does not grow with the file.
+func page(ctx context.Context, source io.Reader, first, limit int) (string, error) {
+	r := bufio.NewReaderSize(source, pageBytes)
+	head, _ := r.Peek(1024) // an error comes again with the first line
+	if bytes.IndexByte(head, 0) >= 0 {
+		return "", errors.New("this is not UTF-8 text, so it cannot be shown")
+	}
+	if bytes.HasPrefix(head, []byte(bom)) {
+		_, _ = r.Discard(len(bom)) // it is in the buffer
+	}
+	var text strings.Builder
+	for number := 1; ; number++ {
+		line, cut, err := nextLine(ctx, r)
+		switch {
+		case err != nil:
+			return "", err
+		case line == "" && number == 1:
+			return "[empty]", nil
+		case line == "" && number <= first:
+			return "", fmt.Errorf("there are only %d lines; use a smaller offset", number-1)
+		case line == "":
+			return text.String(), nil
+		case number < first:
+		case number-first == limit || number > first && text.Len()+len(line) > pageBytes:
+			return text.String() + fmt.Sprintf("[Lines %d-%d. There are more: use offset=%d.]", first, number-1, number), nil
+		case cut:
+			fmt.Fprintf(&text, "%s\n[Line %d is cut at %d bytes.]\n", line, number, pageBytes)
+		default:
+			text.WriteString(line)
+		}
+	}
+}
+
+// nextLine returns as much of a line as fits r's buffer, or nothing at the end.
+func nextLine(ctx context.Context, r *bufio.Reader) (line string, cut bool, err error) {
+	data, err := r.ReadSlice('\n')
+	line = strings.ToValidUTF8(strings.Replace(string(data), "\r\n", "\n", 1), "?")
+	for errors.Is(err, bufio.ErrBufferFull) && ctx.Err() == nil {
+		cut = true
+		_, err = r.ReadSlice('\n')
+	}
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return line, cut, cmp.Or(ctx.Err(), err)
+}

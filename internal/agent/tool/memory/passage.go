@@ -1,0 +1,54 @@
+package memory
+
+import (
+	"iter"
+	"strings"
+	"unicode"
+
+	"pincer/internal/support/clip"
+)
+
+// A passage's size in bytes. The least keeps a file of bare headings from making a passage of each.
+const minPassage, maxPassage = 40, 700
+
+// A passage is the unit that is ranked and shown.
+type passage struct {
+	path string
+	line int // the first, from 1
+	text string
+}
+
+func passages(path, text string) iter.Seq[passage] {
+	return func(yield func(passage) bool) {
+		for line := 1; text != ""; {
+			piece := text[:passageEnd(text)]
+			text = text[len(piece):]
+			body := strings.TrimLeftFunc(piece, unicode.IsSpace)
+			first := line + strings.Count(piece[:len(piece)-len(body)], "\n")
+			line += strings.Count(piece, "\n")
+			if body != "" && !yield(passage{path, first, strings.TrimSpace(body)}) {
+				return
+			}
+		}
+	}
+}
+
+// passageEnd cuts before a heading or else, where it must, at the widest gap that it finds.
+func passageEnd(text string) int {
+	if len(text) <= minPassage {
+		return len(text)
+	}
+	window := text[minPassage:min(len(text), maxPassage)]
+	if i := strings.Index(window, "\n#"); i >= 0 {
+		return minPassage + i + 1
+	}
+	if len(text) <= maxPassage {
+		return len(text)
+	}
+	for _, gap := range []string{"\n", "。", " ", "，"} {
+		if i := strings.LastIndex(window, gap); i >= 0 {
+			return minPassage + i + len(gap)
+		}
+	}
+	return len(clip.Bytes(text, maxPassage))
+}

@@ -1,0 +1,74 @@
+package memory
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+
+	"pincer/internal/agent/workspace"
+)
+
+// BM25's parameters: how soon repeats stop counting, and how much length counts against a passage.
+const saturation, lengthPenalty = 1.2, 0.4
+
+// A ranking scores passages against a query by BM25.
+type ranking struct {
+	terms   []term
+	holders []int // for each term, the passages that have it
+	hits    []hit
+
+	passages, bytes int
+}
+
+type hit struct {
+	passage
+	counts []uint8 // of each term
+	score  float64
+}
+
+func newRanking(terms []term) *ranking {
+	return &ranking{terms: terms, holders: make([]int, len(terms))}
+}
+
+func (r *ranking) add(path, text string) {
+	// A note's name, which is its date or its subject, counts as a part of each passage.
+	title := ""
+	if name, ok := strings.CutPrefix(path, workspace.MemoryDir+"/"); ok {
+		title = strings.TrimSuffix(fold(name), ".md") + "\n"
+	}
+	counts := make([]uint8, len(r.terms))
+	for p := range passages(path, text) {
+		r.passages++
+		r.bytes += len(p.text)
+		folded, found := title+fold(p.text), false
+		for i, t := range r.terms {
+			if counts[i] = t.count(folded); counts[i] > 0 {
+				r.holders[i]++
+				found = true
+			}
+		}
+		if found {
+			r.hits = append(r.hits, hit{passage: p, counts: slices.Clone(counts)})
+		}
+	}
+}
+
+// best returns the top passages. Of two equals, the one added first wins.
+func (r *ranking) best(limit int) []hit {
+	weights := make([]float64, len(r.terms))
+	for i, t := range r.terms {
+		weights[i] = t.weight * math.Log(float64(r.passages+1)/(float64(r.holders[i])+0.5))
+	}
+	var top []hit
+	for _, h := range r.hits {
+		length := float64(len(h.text)) * float64(r.passages) / float64(r.bytes)
+		for i, count := range h.counts {
+			h.score += weights[i] * float64(count) / (float64(count) + saturation*(1-lengthPenalty+lengthPenalty*length))
+		}
+		place, _ := slices.BinarySearchFunc(top, h, func(held, h hit) int { return cmp.Or(cmp.Compare(h.score, held.score), -1) })
+		top = slices.Insert(top, place, h)
+		top = top[:min(len(top), limit)]
+	}
+	return top
+}

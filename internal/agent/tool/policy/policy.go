@@ -1,0 +1,121 @@
+// Package policy decides which tools a turn has, and how far they reach.
+package policy
+
+import (
+	"slices"
+	"strings"
+
+	"pincer/internal/agent/sandbox"
+	"pincer/internal/agent/tool"
+	"pincer/internal/chat"
+	"pincer/internal/config"
+	"pincer/internal/route"
+)
+
+// Allows reports whether the caller has a tool. An MCP tool is named "<server>__<tool>".
+func Allows(c *tool.Caller, name string) bool {
+	name = strings.ToLower(name)
+	switch {
+	case name == "read" && fileAccess(c) < sandbox.Read:
+		return false
+	case (name == "write" || name == "edit") && fileAccess(c) < sandbox.Write:
+		return false
+	}
+	return subject{name: name}.allowed(c)
+}
+
+// AllowsMCP reports whether any tool of a server could be allowed.
+func AllowsMCP(c *tool.Caller, server string) bool {
+	return subject{name: strings.ToLower(server) + config.MCPSeparator, isPrefix: true}.allowed(c)
+}
+
+// MaySendElsewhere reports whether the caller may send to chats other than its own.
+func MaySendElsewhere(c *tool.Caller) bool {
+	return !c.Agent.Tools.OwnChatOnly && level(c).SendElsewhere
+}
+
+// OnHost reports whether the caller's commands run outside the sandbox.
+func OnHost(c *tool.Caller) bool {
+	return level(c).HostExec && !c.Agent.Tools.Exec.Sandboxed && !sandboxed(c)
+}
+
+func level(c *tool.Caller) config.TrustTools {
+	switch c.Trust {
+	case chat.Local:
+		return config.TrustTools{HostExec: true, SendElsewhere: true}
+	case chat.Owner:
+		return c.Agent.Tools.Owner
+	}
+	return c.Agent.Tools.Guest
+}
+
+// sandboxed reports whether sandbox.mode selects the turn.
+func sandboxed(c *tool.Caller) bool {
+	mode := c.Agent.Tools.Sandbox.Mode
+	return mode == "all" || mode == "non-main" && c.RuntimeKey != route.MainKey(c.Config, c.Agent)
+}
+
+func (s subject) allowed(c *tool.Caller) bool {
+	tools := &c.Agent.Tools
+	if !s.passesAll(tools.Rules) || sandboxed(c) && !s.passes(tools.Sandbox.Tools) || !s.passesModels(c) {
+		return false
+	}
+	v := verdict{subject: s, granted: c.Trust != chat.Guest || slices.Contains(guestTools, s.name)}
+	for _, rule := range level(c).Rules {
+		v.apply(rule)
+	}
+	for _, msg := range c.Messages {
+		if !v.forMessage(c, msg).allows() {
+			return false
+		}
+	}
+	return len(c.Messages) > 0 || v.allows()
+}
+
+var guestTools = []string{"web_fetch", "web_search", "session_status", "message"}
+
+// passesModels asks of every model, since a fallback is offered the same tools.
+func (s subject) passesModels(c *tool.Caller) bool {
+	rules := c.Agent.Tools.ByModel
+	return len(rules) == 0 || !slices.ContainsFunc(c.Models, func(model string) bool {
+		model = strings.ToLower(model)
+		provider, _, _ := strings.Cut(model, "/")
+		return !s.passesAll(rules[provider]) || !s.passesAll(rules[model])
+	})
+}
+
+// A verdict gathers the rules that are about a level of trust, a chat or a
+// sender. Only these can grant a tool.
+type verdict struct {
+	subject
+	granted, refused bool
+}
+
+func (v verdict) allows() bool { return v.granted && !v.refused }
+
+func (v *verdict) apply(rule config.ToolRule) {
+	v.granted = v.granted || v.mayBeIn(rule.Also)
+	v.refused = v.refused || !v.passes(rule)
+}
+
+func (v *verdict) applyFor(sender chat.Person, rules config.SenderTools) {
+	listed := rules.Names(sender)
+	for _, rule := range rules {
+		if rule.Senders.Names(sender) || rule.Senders == nil && !listed {
+			v.apply(rule.ToolRule)
+		}
+	}
+}
+
+func (v verdict) forMessage(c *tool.Caller, msg *chat.Inbound) verdict {
+	for _, rules := range c.Agent.Tools.BySender[msg.Origin.Channel] {
+		v.applyFor(msg.Sender, rules)
+	}
+	if account := c.Config.Account(msg.Origin.Channel, msg.Origin.Account); account != nil && len(account.Groups)+len(account.Direct) > 0 {
+		for _, room := range account.Rooms(msg) {
+			v.apply(room.Tools.Rule)
+			v.applyFor(msg.Sender, room.Tools.BySender)
+		}
+	}
+	return v
+}

@@ -1,0 +1,150 @@
+package web
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"mime"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"golang.org/x/net/html/charset"
+
+	"pincer/internal/agent/tool"
+	"pincer/internal/config"
+)
+
+const (
+	maxURL = 4096
+	// maxExcerpt leaves room for the URL, the frame and the notes on what is missing.
+	maxExcerpt = tool.MaxOutput - maxURL - 1024
+)
+
+type fetcher struct {
+	config.WebFetch
+	client *http.Client
+}
+
+type fetchArgs struct {
+	URL      string `json:"url"`
+	MaxChars int    `json:"maxChars"`
+	Offset   int    `json:"offset"`
+}
+
+func fetchTool(settings config.WebFetch, network publicNetwork) tool.Tool {
+	f := &fetcher{settings, &http.Client{
+		// There is no proxy: it would choose the address, out of the check's sight.
+		Transport: &http.Transport{DialContext: network.connect, DisableKeepAlives: true, MaxResponseHeaderBytes: 64 << 10, TLSHandshakeTimeout: 10 * time.Second},
+		Timeout:   time.Duration(settings.TimeoutSeconds) * time.Second,
+		CheckRedirect: func(next *http.Request, via []*http.Request) error {
+			if len(via) > settings.MaxRedirects {
+				return fmt.Errorf("the page redirects more than %d times", settings.MaxRedirects)
+			}
+			return checkURL(next.URL)
+		},
+	}}
+	return tool.New("web_fetch", "Read a public web page as text with links.", `{
+		"type": "object",
+		"properties": {"url": {"type": "string"}, "maxChars": {"type": "integer"}, "offset": {"type": "integer"}},
+		"required": ["url"]
+	}`, f.fetch)
+}
+
+func checkURL(address *url.URL) error {
+	if address.Scheme != "http" && address.Scheme != "https" || address.Hostname() == "" || len(address.String()) > maxURL {
+		return fmt.Errorf("the URL must start with http:// or https:// and have at most %d characters", maxURL)
+	}
+	return nil
+}
+
+func (f *fetcher) fetch(ctx context.Context, _ *tool.Caller, args fetchArgs) (string, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, strings.TrimSpace(args.URL), nil)
+	if err != nil {
+		return "", errors.New("that is not a valid URL; give one like https://example.com/page")
+	}
+	if err := checkURL(request.URL); err != nil {
+		return "", err
+	}
+	request.Header.Set("User-Agent", cmp.Or(f.UserAgent, userAgent))
+	request.Header.Set("Accept", "text/markdown, text/html;q=0.9, */*;q=0.1")
+	response, err := f.client.Do(request)
+	if err != nil {
+		return "", requestFailure(err, f.TimeoutSeconds)
+	}
+	defer response.Body.Close()
+	if response.StatusCode/100 != 2 {
+		return "", fmt.Errorf("the site answered %d %s; check the URL or use another source", response.StatusCode, http.StatusText(response.StatusCode))
+	}
+	text, whole, err := f.read(response)
+	if err != nil {
+		return "", err
+	}
+	if text == "" {
+		return "The page has no text. It may need JavaScript; use another source.", nil
+	}
+
+	total := utf8.RuneCountInString(text)
+	if args.Offset < 0 || args.Offset >= total {
+		return "", fmt.Errorf("the page has %d characters; give an offset from 0 to below that", total)
+	}
+	rest := text[len(head(text, args.Offset, len(text))):]
+	excerpt := head(rest, min(cmp.Or(max(args.MaxChars, 0), f.MaxChars), f.MaxCharsCap), maxExcerpt)
+	result := untrusted("URL: " + response.Request.URL.String() + "\n\n" + excerpt)
+	if len(excerpt) < len(rest) {
+		end := args.Offset + utf8.RuneCountInString(excerpt)
+		result += fmt.Sprintf("\n[Truncated at character %d of %d. For more, call again with offset %d.]", end, total, end)
+	}
+	if !whole {
+		result += fmt.Sprintf("\n[Truncated: the page is over the limit of %d bytes, and its end cannot be read.]", f.MaxResponseBytes)
+	}
+	return result, nil
+}
+
+// read returns a response as text, and whether that is all of it.
+func (f *fetcher) read(response *http.Response) (text string, whole bool, err error) {
+	contentType := cmp.Or(response.Header.Get("Content-Type"), "text/html")
+	mediaType, params, _ := mime.ParseMediaType(contentType)
+	isHTML := mediaType == "text/html" || mediaType == "application/xhtml+xml"
+	if !isText(mediaType) {
+		return "", false, fmt.Errorf("this is a file of type %.60q, and only text can be read; look for an HTML or text version", mediaType)
+	}
+	if coding := response.Header.Get("Content-Encoding"); coding != "" && coding != "identity" {
+		return "", false, fmt.Errorf("the site sent the page packed as %.20q, which cannot be read; use another source", coding)
+	}
+	// The transport unpacks gzip as it is read, so this limits the unpacked size.
+	body, err := io.ReadAll(io.LimitReader(response.Body, int64(f.MaxResponseBytes)+1))
+	if err != nil {
+		return "", false, requestFailure(err, f.TimeoutSeconds)
+	}
+	if len(body) == 0 {
+		return "", true, nil
+	}
+	whole = len(body) <= f.MaxResponseBytes
+	if !isHTML && params["charset"] == "" {
+		contentType = "text/plain; charset=utf-8" // the library's default is HTML's, Windows-1252
+	}
+	decoder, err := charset.NewReader(bytes.NewReader(body[:min(len(body), f.MaxResponseBytes)]), contentType)
+	if err == nil {
+		body, err = io.ReadAll(decoder)
+	}
+	if err != nil {
+		return "", false, fmt.Errorf("the page cannot be decoded (%w); use another source", err)
+	}
+	text = strings.ReplaceAll(strings.TrimPrefix(string(body), "\ufeff"), "\r\n", "\n")
+	if isHTML {
+		page, all := readable(text, response.Request.URL, 2*f.MaxResponseBytes)
+		return page, whole && all, nil
+	}
+	return text, whole, nil
+}
+
+func isText(mediaType string) bool {
+	return strings.HasPrefix(mediaType, "text/") || mediaType == "application/javascript" || mediaType == "application/xml" ||
+		strings.HasSuffix(mediaType, "json") || strings.HasSuffix(mediaType, "+xml") || strings.HasSuffix(mediaType, "yaml")
+}

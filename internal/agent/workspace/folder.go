@@ -1,0 +1,140 @@
+// Package workspace turns an agent's files into what its model reads. An agent
+// can write to them, so nothing found there is trusted to be what its name says.
+package workspace
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"pincer/internal/support/disk"
+)
+
+// MaxFile is the size in bytes of the largest file that is read.
+const MaxFile = 8 << 20
+
+// The places where an agent keeps what it remembers.
+const (
+	MemoryFile = "MEMORY.md"
+	MemoryDir  = "memory"
+)
+
+// A Folder reads Markdown files from inside one directory. Its errors name no
+// path, so they can be shown to anyone.
+type Folder struct {
+	root *os.Root
+}
+
+// A File is a Markdown file as it was read.
+type File struct {
+	// Text has no byte-order mark, and its lines end in "\n".
+	Text string
+
+	path string // inside the folder, with links resolved
+	info fs.FileInfo
+}
+
+// Open opens a directory, which may itself be a link.
+func Open(dir string) (*Folder, error) {
+	dir, err := filepath.EvalSymlinks(dir)
+	if err != nil {
+		return nil, cause(err)
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return nil, cause(err)
+	}
+	return &Folder{root}, nil
+}
+
+// Close releases the directory.
+func (f *Folder) Close() error { return f.root.Close() }
+
+// resolve follows links itself because os.Root refuses every absolute one.
+// The result is still opened through the root, in case a link changes meanwhile.
+func (f *Folder) resolve(name string) (string, error) {
+	target, err := filepath.EvalSymlinks(filepath.Join(f.root.Name(), name))
+	if err != nil {
+		return "", cause(err)
+	}
+	inside, ok := disk.Below(f.root.Name(), target)
+	if !ok {
+		return "", errors.New("it is a link that leaves its directory; put a copy in its place")
+	}
+	return inside, nil
+}
+
+// Read returns a regular Markdown file of at most limit bytes.
+func (f *Folder) Read(name string, limit int64) (File, error) {
+	path, err := f.resolve(name)
+	if err != nil {
+		return File{}, err
+	}
+	if !IsMarkdown(path) { // the config may lie inside a workspace
+		return File{}, errors.New("it is a link to something that is not a Markdown file")
+	}
+	file, err := f.root.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // a FIFO must not block
+	if err != nil {
+		return File{}, cause(err)
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	switch {
+	case err != nil:
+		return File{}, cause(err)
+	case !info.Mode().IsRegular():
+		return File{}, errors.New("it is not a regular file")
+	case info.Size() > limit:
+		return File{}, fmt.Errorf("it is larger than %d KiB; split it", limit>>10)
+	}
+	data := make([]byte, info.Size())
+	n, err := io.ReadFull(file, data)
+	if err != nil && !errors.Is(err, io.ErrUnexpectedEOF) && !errors.Is(err, io.EOF) { // it may be being rewritten
+		return File{}, cause(err)
+	}
+	data, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data[:n])
+	text := strings.ReplaceAll(strings.ReplaceAll(string(data), "\r\n", "\n"), "\r", "\n")
+	return File{Text: text, path: path, info: info}, err
+}
+
+// Memories lists the Markdown files under the memory directory, sorted and with
+// forward slashes. With an error it still returns those that it found.
+func (f *Folder) Memories() ([]string, error) {
+	dir, err := f.resolve(MemoryDir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	var names []string
+	var unreadable error
+	// Walking the root's own FS would stat every entry.
+	err = fs.WalkDir(os.DirFS(filepath.Join(f.root.Name(), dir)), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			unreadable = cause(err)
+		} else if !entry.IsDir() && IsMarkdown(name) {
+			names = append(names, MemoryDir+"/"+name)
+		}
+		return nil
+	})
+	return names, errors.Join(err, unreadable)
+}
+
+// IsMarkdown reports whether name ends in ".md", in any letter case.
+func IsMarkdown(name string) bool { return strings.EqualFold(filepath.Ext(name), ".md") }
+
+// cause drops the path from a file error.
+func cause(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathErr.Err
+	}
+	return err
+}

@@ -1,0 +1,196 @@
+// Package cli is the command line. It parses flags and prints; the work is done below it.
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"os/signal"
+	"runtime"
+	"runtime/debug"
+	"strings"
+	"syscall"
+	"text/tabwriter"
+	"unicode"
+
+	"github.com/spf13/cobra"
+
+	"pincer/internal/channel/catalog"
+	"pincer/internal/channel/plugins"
+	"pincer/internal/config"
+	"pincer/internal/gateway"
+	"pincer/internal/operator/control"
+	"pincer/internal/support/logging"
+	"pincer/internal/support/secret"
+)
+
+// version is set by a release build.
+var version string
+
+// errReported fails a command whose output has already said why.
+var errReported = errors.New("see above")
+
+// An app is one run of the program.
+type app struct {
+	out, errOut io.Writer
+	profile     string
+	logLevel    string
+	asJSON, dev bool
+	source      config.Source
+	redactor    secret.Redactor
+	// understood is set once the command line has proved well formed.
+	understood bool
+}
+
+// Main runs the program and returns its exit status.
+func Main() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // so that a second signal ends the process at once
+
+	a := &app{out: os.Stdout, errOut: os.Stderr}
+	root := a.root()
+	root.SetArgs(shieldNegativeValue(os.Args[1:]))
+	cmd, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return 0
+	}
+	if refused, ok := errors.AsType[refusal](err); ok {
+		err = refused
+	} else if !a.understood {
+		err = withUsage(cmd, err)
+	}
+	if !errors.Is(err, errReported) {
+		fmt.Fprintln(a.errOut, "pincer:", a.redactor.Redact(err.Error()))
+	}
+	return 1
+}
+
+func (a *app) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "pincer",
+		Short:         "Connect your AI agents to your chats",
+		SilenceUsage:  true,
+		SilenceErrors: true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			if err := cmd.ValidateFlagGroups(); err != nil { // cobra would do this only afterwards
+				return err
+			}
+			a.understood = true
+			if err := a.applyGlobalFlags(); err != nil {
+				return err
+			}
+			paths, err := config.FindPaths(os.Getenv, a.profile)
+			a.source = config.Source{Paths: paths, Plugins: &plugins.Store{Dir: paths.Own("plugins"), Builtin: catalog.All()}, LookupEnv: os.LookupEnv}
+			a.source.Catalog, _ = a.source.Plugins.Catalog() // loading the config reports the problems
+			return err
+		},
+	}
+	var showVersion bool
+	root.Flags().BoolVarP(&showVersion, "version", "V", false, "print the version")
+	root.RunE = func(cmd *cobra.Command, _ []string) error {
+		if showVersion {
+			return a.printVersion()
+		}
+		return cmd.Help()
+	}
+	root.PersistentFlags().StringVar(&a.profile, "profile", "", "keep config and state in ~/.openclaw-`NAME`")
+	root.PersistentFlags().BoolVar(&a.asJSON, "json", false, "print JSON")
+	root.PersistentFlags().BoolVar(&a.dev, "dev", false, "the same as --profile dev, on port "+devPort)
+	root.PersistentFlags().StringVar(&a.logLevel, "log-level", "", "the gateway's log `level`: "+logLevels)
+	root.PersistentFlags().Bool("no-color", false, "accepted for OpenClaw's sake: the output has no colours")
+	root.MarkFlagsMutuallyExclusive("dev", "profile")
+	root.AddCommand(
+		a.gatewayCommand(), a.dashboardCommand(), a.acpCommand(), a.agentCommand(), a.messageCommand(), a.sessionsCommand(), a.routeCommand(), a.whyCommand(),
+		a.statusCommand(), a.deliveriesCommand(), a.pairingCommand(), a.channelsCommand(), a.usageCommand(), a.cronCommand(), a.healthCommand(), a.configCommand(), a.agentsCommand(), a.onboardCommand(),
+		a.doctorCommand(), a.logsCommand(), a.backupCommand(), a.restoreCommand(), a.pluginsCommand(),
+		&cobra.Command{
+			Use: "version", Short: "Print the version", Args: cobra.NoArgs,
+			PersistentPreRun: func(*cobra.Command, []string) { a.understood = true }, // it needs no home directory
+			RunE:             func(*cobra.Command, []string) error { return a.printVersion() },
+		},
+	)
+	a.addCompletions(root)
+	return root
+}
+
+// group returns a command that only holds others, and fails on a name that is none of them.
+func group(use, short string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
+	cmd.AddCommand(commands...)
+	return cmd
+}
+
+func programVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok && version == "" && strings.HasPrefix(info.Main.Version, "v") {
+		return info.Main.Version
+	}
+	return cmp.Or(version, "devel")
+}
+
+func (a *app) printVersion() error {
+	if a.asJSON {
+		return a.printJSON(map[string]string{"version": programVersion(), "go": runtime.Version()})
+	}
+	a.printf("pincer %s (%s, %s/%s)\n", programVersion(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	return nil
+}
+
+// loadOffline loads the config for a command that connects to nothing.
+func (a *app) loadOffline() (*config.Config, error) {
+	source := a.source
+	source.SkipCommands = true
+	return source.Load()
+}
+
+func (a *app) client() control.Client {
+	return control.Client{Paths: a.source.Paths, Open: func() (*gateway.Gateway, error) {
+		cfg, err := a.source.Load()
+		if err != nil {
+			return nil, err
+		}
+		// A command reports its own failure, so the log adds only why it is still waiting.
+		log := logging.New(a.errOut, slog.LevelWarn, false, &a.redactor)
+		return gateway.Open(cfg, gateway.Options{Log: log, Redactor: &a.redactor})
+	}}
+}
+
+func (a *app) printf(format string, args ...any) { fmt.Fprintf(a.out, format, args...) }
+
+func (a *app) printJSON(value any) error {
+	encoder := json.NewEncoder(a.out)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
+}
+
+// printTable aligns rows under a header.
+func (a *app) printTable(header []string, rows [][]string) error {
+	out := bufio.NewWriter(a.out) // or each cell is a system call
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	for _, row := range append([][]string{header}, rows...) {
+		for i, cell := range row {
+			row[i] = strings.Join(strings.Fields(printable(cell)), " ")
+		}
+		fmt.Fprintln(table, strings.Join(row, "\t"))
+	}
+	return cmp.Or(table.Flush(), out.Flush())
+}
+
+// printable keeps text that others wrote from steering the terminal.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r == '\r' {
+			return -1
+		} else if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, text)
+}

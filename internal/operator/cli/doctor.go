@@ -1,0 +1,88 @@
+package cli
+
+import (
+	"crypto/rand"
+
+	"github.com/spf13/cobra"
+
+	"pincer/internal/config/configedit"
+	"pincer/internal/importer"
+	"pincer/internal/operator/control"
+	"pincer/internal/operator/doctor"
+)
+
+func (a *app) doctorCommand() *cobra.Command {
+	var options doctor.Options
+	var lint, makeToken bool
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Check the config and the state, and say how to mend what is wrong",
+		Long:  "Check the config and the state, and say how to mend what is wrong.\nThe exit status is 1 if an error remains or, with --lint, a warning.",
+		Args:  cobra.NoArgs,
+	}
+	flags := cmd.Flags()
+	flags.BoolVar(&options.Fix, "fix", false, "import from OpenClaw, and repair pincer's own files")
+	flags.BoolVar(&options.Fix, "repair", false, "the same as --fix")
+	flags.BoolVar(&options.Deep, "deep", false, "also contact the models and platforms")
+	flags.BoolVar(&lint, "lint", false, "fail on warnings too")
+	flags.BoolVar(&makeToken, "generate-gateway-token", false, "put a new gateway token in the config, if that has no token or password")
+	for _, name := range []string{"yes", "non-interactive"} {
+		flags.Bool(name, false, "accepted for OpenClaw's sake: doctor never asks")
+	}
+	cmd.MarkFlagsMutuallyExclusive("lint", "fix")
+	cmd.MarkFlagsMutuallyExclusive("lint", "repair")
+	runSessionStore := a.sessionStoreFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		ctx := cmd.Context()
+		if handled, err := runSessionStore(ctx); handled {
+			return err
+		}
+		if makeToken {
+			if _, err := a.edit(ensureGatewayToken); err != nil {
+				return err
+			}
+		}
+		options.Import = func() (importer.Report, error) {
+			return control.Import.Follow(ctx, a.client(), importer.Selection{}, a.importProgress())
+		}
+		return a.printFindings(doctor.Examine(ctx, a.source, options), lint)
+	}
+	return cmd
+}
+
+func ensureGatewayToken(d *configedit.Draft) error {
+	cfg, err := d.Load()
+	if err != nil || cfg.Server.Secret() != "" {
+		return err
+	}
+	// A secret that comes from a program is not resolved in a draft.
+	for _, path := range []string{"gateway.auth.token", "gateway.auth.password"} {
+		if written, err := d.Get(path); written != nil || err != nil {
+			return err
+		}
+	}
+	return d.SetSecret("gateway.auth.token", "OPENCLAW_GATEWAY_TOKEN", rand.Text())
+}
+
+func (a *app) printFindings(report doctor.Report, lint bool) (err error) {
+	errs, warnings := report.Count(doctor.Error), report.Count(doctor.Warning)
+	ok := errs == 0 && (!lint || warnings == 0)
+	if a.asJSON {
+		err = a.printJSON(struct {
+			OK bool `json:"ok"`
+			doctor.Report
+		}{ok, report})
+	} else {
+		for _, what := range report.Fixed {
+			a.printf("fixed: %s\n", printable(what))
+		}
+		for _, f := range report.Findings {
+			a.printf("%s: %s\n  fix: %s\n", f.Severity, printable(f.Subject+": "+f.Message), printable(f.Fix))
+		}
+		a.printf("Errors: %d. Warnings: %d.\n", errs, warnings)
+	}
+	if err == nil && !ok {
+		return errReported
+	}
+	return err
+}

@@ -1,0 +1,208 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"strings"
+	"sync"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"golang.org/x/term"
+
+	"pincer/internal/config"
+	"pincer/internal/gateway"
+	"pincer/internal/operator/control"
+	"pincer/internal/operator/server"
+	"pincer/internal/support/logging"
+)
+
+func (a *app) gatewayCommand() *cobra.Command {
+	var verbose bool
+	var port server.Flags
+	run := func(cmd *cobra.Command, _ []string) error { return a.runGateway(cmd.Context(), port, verbose) }
+	cmd := &cobra.Command{Use: "gateway", Short: "Run the gateway in the foreground", Args: cobra.NoArgs, RunE: run}
+	alias := &cobra.Command{Use: "run", Short: cmd.Short, Args: cobra.NoArgs, RunE: run}
+	probe := a.healthCommand()
+	probe.Use = "probe"
+	cmd.AddCommand(alias, probe, withTimeout(a.callCommand()))
+	cmd.AddCommand(a.serviceCommands()...)
+	for _, flags := range []*pflag.FlagSet{cmd.Flags(), alias.Flags()} {
+		flags.IntVar(&port.Port, "port", 0, "listen on this port (default: gateway.port, or 18789)")
+		flags.StringVar(&port.Bind, "bind", "", "listen on loopback, lan, tailnet or custom")
+		flags.StringVar(&port.Auth, "auth", "", "require a token or a password")
+		flags.StringVar(&port.Token, "token", "", "the token to require")
+		flags.StringVar(&port.Password, "password", "", "the password to require")
+		flags.BoolVar(&verbose, "verbose", false, "log every admitted message, with its text")
+		flags.Bool("force", false, "accepted for OpenClaw's sake: pincer never ends whatever holds its port")
+		flags.Bool("allow-unconfigured", true, "accepted for OpenClaw's sake: pincer needs no config")
+	}
+	return cmd
+}
+
+func (a *app) callCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "call METHOD", Short: "Call a method of the running gateway's WebSocket API", Args: cobra.ExactArgs(1)}
+	params := cmd.Flags().String("params", "{}", "the method's parameters, as `JSON`")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if !json.Valid([]byte(*params)) {
+			return errors.New(`--params takes JSON, such as '{"limit": 5}'`)
+		}
+		entrance, err := a.entrance(cmd.Context())
+		if err != nil {
+			return err
+		}
+		payload, err := server.Call(cmd.Context(), entrance, args[0], json.RawMessage(*params))
+		if err != nil {
+			return err
+		}
+		return a.printJSON(payload)
+	}
+	return cmd
+}
+
+func (a *app) dashboardCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "dashboard", Short: "Print the link to the running gateway's page, with its token", Args: cobra.NoArgs}
+	cmd.Flags().Bool("no-open", true, "accepted for OpenClaw's sake: pincer opens no browser")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		entrance, err := a.entrance(cmd.Context())
+		if err != nil {
+			return err
+		} else if !entrance.HasPage {
+			fmt.Fprintln(a.errOut, "The page is off; see gateway.controlUi.enabled.")
+		}
+		if a.asJSON {
+			return a.printJSON(map[string]string{"url": entrance.Link()})
+		}
+		a.printf("%s\n", entrance.Link())
+		return nil
+	}
+	return cmd
+}
+
+func (a *app) entrance(ctx context.Context) (control.Entrance, error) {
+	client := control.Client{Paths: a.source.Paths, Open: func() (*gateway.Gateway, error) { return nil, control.ErrNotRunning }}
+	return control.Enter.Call(ctx, client, struct{}{})
+}
+
+// showLink says where the page is. The token goes to a terminal only, since anything else may be a log.
+func (a *app) showLink(log *slog.Logger, entrance control.Entrance) {
+	if !entrance.HasPage {
+		return
+	}
+	if out, ok := a.out.(*os.File); ok && term.IsTerminal(int(out.Fd())) {
+		a.printf("\nChat with your agent at %s\n\n", entrance.Link())
+	} else {
+		log.Info("the page is up; for a link that signs you in, run: pincer dashboard", "url", entrance.URL)
+	}
+}
+
+func (a *app) runGateway(ctx context.Context, flags server.Flags, verbose bool) (err error) {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(50) // half the default headroom: a fifth less memory under load, for little CPU
+	}
+	hangUp := make(chan os.Signal, 1)
+	signal.Notify(hangUp, syscall.SIGHUP)
+	cfg, err := a.source.Load()
+	if err != nil {
+		return err
+	}
+	lock, err := control.Acquire(ctx, cfg.Paths)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, lock.Release()) }()
+	if err := flags.Settle(cfg); err != nil {
+		return err
+	}
+	// The port comes first, so that a gateway which cannot have it takes no message.
+	listener, err := server.Listen(&cfg.Server)
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+
+	output := logging.Open(logging.Options{
+		Console: a.errOut, JSON: cfg.Logging.JSON || a.asJSON, File: cfg.Paths.LogFile(cfg.Logging.File), Verbose: verbose, Redactor: &a.redactor,
+	})
+	log := output.Logger
+	adopt := func(cfg *config.Config) {
+		output.SetLevels(cfg.Logging.ConsoleLevel, cfg.Logging.Level)
+		a.redactor.Add(cfg.Secrets...)
+		logProblems(log, cfg.Warnings)
+	}
+	adopt(cfg)
+
+	g, err := gateway.Open(cfg, gateway.Options{Log: log, Redactor: &a.redactor})
+	if err != nil {
+		return err
+	}
+	if err := g.Serve(); err != nil {
+		return errors.Join(err, g.Close())
+	}
+	withdraw, stopControl, err := lock.Serve(g)
+	if err != nil {
+		return errors.Join(err, g.Close())
+	}
+	defer stopControl()
+
+	var port *server.Server
+	var reloading sync.Mutex
+	reload := func(load func() (*config.Config, error)) error {
+		reloading.Lock()
+		defer reloading.Unlock()
+		next, err := load()
+		if err == nil {
+			err = flags.Settle(next)
+		}
+		if err != nil {
+			return err
+		}
+		adopt(next)
+		port.Adopt(&next.Server)
+		return g.Reload(next)
+	}
+	reloading.Lock()
+	port = server.Start(listener, server.Options{
+		Gateway: g, Source: a.source, Log: log, Version: programVersion(), Reload: func() error { return reload(a.source.Load) },
+	})
+	reloading.Unlock()
+	log.Info("gateway started", "version", programVersion(), "state", cfg.Paths.State, "port", cfg.Server.Port)
+	a.showLink(log, control.EntranceOf(&cfg.Server))
+
+	watchErr := a.source.Watch(ctx, cfg, hangUp, func(next *config.Config, err error) {
+		if err := reload(func() (*config.Config, error) { return next, err }); err != nil {
+			log.Error("the config was not reloaded, and the last good one stays in force", "error", err)
+		} else {
+			log.Info("config reloaded")
+		}
+	})
+	if watchErr != nil {
+		log.Warn("edits to the config will need a restart", "error", watchErr)
+		<-ctx.Done()
+	}
+	log.Info("gateway stopping")
+	withdraw()
+	port.Close()
+	return g.Close()
+}
+
+func logProblems(log *slog.Logger, problems []config.Problem) {
+	var unused []string
+	for _, p := range problems {
+		if p.Severity == config.Unused {
+			unused = append(unused, p.Path)
+		} else {
+			log.Warn("config: " + p.String())
+		}
+	}
+	if len(unused) > 0 {
+		log.Warn("config: pincer does not act on some keys", "keys", strings.Join(unused, " "))
+	}
+}

@@ -1,0 +1,144 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"pincer/internal/agent/media"
+	"pincer/internal/chat"
+	"pincer/internal/gateway"
+	"pincer/internal/operator/control"
+)
+
+func (a *app) messageCommand() *cobra.Command {
+	var s gateway.Sending
+	var path string
+	send := &cobra.Command{
+		Use:     "send --target TARGET --message TEXT",
+		Short:   "Send a message, written in Markdown",
+		Example: `  pincer message send --channel telegram --target 123456789 --message "Back at six"`,
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if path != "" {
+				data, err := readUpTo(path, maxFile)
+				if err != nil {
+					return err
+				}
+				s.File = media.NewFile(filepath.Base(path), data)
+			}
+			return a.printReceipt(control.Send.Call(cmd.Context(), a.client(), s))
+		},
+	}
+	flags := send.Flags()
+	flags.StringVar(&s.To.Channel, "channel", "", `the channel, or "last" (default: the target's prefix)`)
+	flags.StringVar(&s.To.Account, "account", "", "the account to send from")
+	flags.StringVarP(&s.To.Target, "target", "t", "", "the chat to send to")
+	flags.StringVar(&s.To.Thread, "thread-id", "", "the thread or topic")
+	flags.StringVarP(&s.Text, "message", "m", "", "the text")
+	flags.StringVar(&path, "media", "", "a `file` to send")
+	flags.StringVar(&s.ReplyTo, "reply-to", "", "the `id` of the message to quote")
+	flags.BoolVar(&s.Silent, "silent", false, "do not notify the recipients")
+	flags.BoolVar(&s.DryRun, "dry-run", false, "say where it would go, and send nothing")
+	return group("message", "Send messages", send)
+}
+
+// maxFile is the most that a running gateway can be handed at once.
+const maxFile = 90 << 20
+
+func readUpTo(path string, limit int64) ([]byte, error) {
+	if info, err := os.Stat(path); err != nil {
+		return nil, fmt.Errorf("--media takes a local file: %w", err)
+	} else if !info.Mode().IsRegular() || info.Size() > limit {
+		return nil, fmt.Errorf("%s must be a file of at most %d MB", path, limit>>20)
+	}
+	return os.ReadFile(path)
+}
+
+func (a *app) printReceipt(r gateway.Receipt, err error) error {
+	switch {
+	case err != nil:
+		return err
+	case a.asJSON:
+		err = a.printJSON(map[string]any{
+			"action": "send", "channel": r.To.Channel, "accountId": r.To.Account, "to": r.To.Chat, "threadId": r.To.Thread,
+			"dryRun": r.State == gateway.Planned, "id": r.ID, "state": r.State, "error": r.Error,
+		})
+	case r.State == gateway.Planned:
+		a.printf("Would send to %s.\n", describe(r.To))
+	case r.State == gateway.Sent:
+		a.printf("Sent to %s.\n", describe(r.To))
+	}
+	return errors.Join(err, undelivered(&r))
+}
+
+// undelivered returns an error if there is a receipt and its message has not arrived.
+func undelivered(r *gateway.Receipt) error {
+	switch {
+	case r != nil && r.State == gateway.Failed:
+		return fmt.Errorf("sending to %s failed: %s; to try again: pincer deliveries retry %s", describe(r.To), r.Error, r.ID)
+	case r != nil && r.State == gateway.Queued:
+		return fmt.Errorf("the message to %s has not gone yet; it is queued as %s and the gateway will send it, so do not send it again", describe(r.To), r.ID)
+	}
+	return nil
+}
+
+func describe(at chat.Address) string {
+	text := at.Channel
+	if at.Account != "" {
+		text += "/" + at.Account + " " + at.Chat
+	}
+	if at.Thread != "" {
+		text += " thread " + at.Thread
+	}
+	return printable(text)
+}
+
+func (a *app) deliveriesCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "deliveries",
+		Short: "List the replies that are queued or have failed",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			deliveries, err := control.Deliveries.Call(cmd.Context(), a.client(), struct{}{})
+			switch {
+			case err != nil:
+				return err
+			case a.asJSON:
+				return a.printJSON(deliveries)
+			case len(deliveries) == 0:
+				a.printf("Everything has been delivered.\n")
+				return nil
+			}
+			var rows [][]string
+			for _, d := range deliveries {
+				rows = append(rows, []string{
+					d.ID, string(d.State), d.Created.Local().Format(time.DateTime), describe(d.To), fmt.Sprintf("%d/%d", d.PartsSent, d.Parts), d.Error,
+				})
+			}
+			return a.printTable([]string{"ID", "STATE", "CREATED", "TO", "SENT", "LAST ERROR"}, rows)
+		},
+	}
+	cmd.AddCommand(&cobra.Command{
+		Use: "retry ID", Short: "Send what is left of a failed reply", Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return a.printReceipt(control.Retry.Call(cmd.Context(), a.client(), args[0]))
+		},
+	}, &cobra.Command{
+		Use: "discard ID", Short: "Drop a failed reply for good", Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if _, err := control.Discard.Call(cmd.Context(), a.client(), args[0]); err != nil {
+				return err
+			} else if a.asJSON {
+				return a.printJSON(map[string]string{"id": args[0], "state": "discarded"})
+			}
+			a.printf("Discarded %s.\n", args[0])
+			return nil
+		},
+	})
+	return cmd
+}

@@ -1,0 +1,116 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"pincer/internal/config"
+	"pincer/internal/gateway"
+	"pincer/internal/operator/control"
+	"pincer/internal/store"
+)
+
+func (a *app) pairingCommand() *cobra.Command {
+	var filter gateway.Approval
+	// takeChannel accepts the channel as a first argument too, before the wanted ones.
+	takeChannel := func(args []string, wanted int) ([]string, error) {
+		if len(args) > wanted {
+			filter.Channel, args = args[0], args[1:]
+		}
+		if filter.Channel = strings.ToLower(filter.Channel); filter.Channel != "" && a.source.Catalog.Find(filter.Channel) == nil {
+			var known []string
+			for _, platform := range a.source.Catalog {
+				known = append(known, platform.ID)
+			}
+			return nil, fmt.Errorf("there is no channel %q; name one of: %s", filter.Channel, strings.Join(known, ", "))
+		}
+		return args, nil
+	}
+	list := &cobra.Command{
+		Use: "list [CHANNEL]", Short: "List the strangers who ask to be let in", Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if _, err := takeChannel(args, 0); err != nil {
+				return err
+			}
+			requests, err := control.PairingRequests.Call(cmd.Context(), a.client(), struct{}{})
+			if err != nil {
+				return err
+			}
+			return a.printRequests(filter.Channel, slices.DeleteFunc(requests, func(r store.PairingRequest) bool {
+				return filter.Channel != "" && r.Channel != filter.Channel || filter.Account != "" && r.Account != config.AccountID(filter.Account)
+			}))
+		},
+	}
+	approve := &cobra.Command{
+		Use: "approve [CHANNEL] CODE", Short: "Let the holder of a code write direct messages", Args: cobra.RangeArgs(1, 2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			args, err := takeChannel(args, 1)
+			if err != nil {
+				return err
+			}
+			filter.Code = args[0]
+			return a.printApproved(control.Approve.Call(cmd.Context(), a.client(), filter))
+		},
+	}
+	approve.Flags().BoolVar(&filter.Notify, "notify", false, "tell the sender")
+	revoke := &cobra.Command{
+		Use: "revoke CHANNEL SENDER", Short: "Withdraw an approval", Args: cobra.ExactArgs(2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			args, err := takeChannel(args, 1)
+			if err != nil {
+				return err
+			}
+			who := store.AccountSender{Channel: filter.Channel, Account: config.AccountID(filter.Account), Sender: gateway.SenderID(a.source.Catalog.Find(filter.Channel), args[0])}
+			if _, err = control.Revoke.Call(cmd.Context(), a.client(), who); err != nil {
+				return err
+			} else if a.asJSON {
+				return a.printJSON(map[string]string{"channel": who.Channel, "accountId": who.Account, "id": who.Sender})
+			}
+			a.printf("%s is no longer approved on %s/%s.\n", who.Sender, who.Channel, who.Account)
+			return nil
+		},
+	}
+	cmd := group("pairing", "Approve people who have written to an account", list, approve, revoke)
+	cmd.PersistentFlags().StringVar(&filter.Channel, "channel", "", "only this channel")
+	cmd.PersistentFlags().StringVar(&filter.Account, "account", "", "only this account")
+	return cmd
+}
+
+func (a *app) printRequests(channel string, requests []store.PairingRequest) error {
+	entries, rows := []map[string]any{}, [][]string{}
+	for _, r := range requests {
+		entries = append(entries, map[string]any{
+			"id": r.Sender, "code": r.Code, "channel": r.Channel, "createdAt": r.Created.UTC(),
+			"meta": map[string]string{"accountId": r.Account, "name": r.Name},
+		})
+		rows = append(rows, []string{r.Code, r.Channel + "/" + r.Account, r.Sender, r.Created.Local().Format(time.DateTime), r.Name})
+	}
+	switch {
+	case a.asJSON:
+		return a.printJSON(map[string]any{"channel": channel, "requests": entries})
+	case len(rows) == 0:
+		a.printf("Nobody is waiting.\n")
+		return nil
+	}
+	return a.printTable([]string{"CODE", "ACCOUNT", "SENDER", "ASKED", "NAME"}, rows)
+}
+
+func (a *app) printApproved(who gateway.Approved, err error) error {
+	switch {
+	case err != nil:
+		return err
+	case a.asJSON:
+		if err := a.printJSON(map[string]any{"channel": who.Channel, "accountId": who.Account, "id": who.Sender, "owner": who.Owner}); err != nil {
+			return err
+		}
+	case who.Owner:
+		a.printf("Approved %s on %s/%s. No owner was known, so they are now the owner.\n", printable(who.Sender), who.Channel, who.Account)
+	default:
+		a.printf("Approved %s on %s/%s.\n", printable(who.Sender), who.Channel, who.Account)
+	}
+	return undelivered(who.Notification)
+}

@@ -1,0 +1,143 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"pincer/internal/config"
+	"pincer/internal/importer"
+	"pincer/internal/operator/view"
+	"pincer/internal/store"
+)
+
+type sessionQuery struct {
+	agent         string
+	allAgents     bool
+	activeMinutes int
+	limit         string
+}
+
+func (a *app) sessionsCommand() *cobra.Command {
+	var q sessionQuery
+	list := func(*cobra.Command, []string) error { return a.listSessions(q) }
+	cmd := &cobra.Command{Use: "sessions", Short: "List sessions, newest first", Args: cobra.NoArgs, RunE: list}
+	flags := cmd.PersistentFlags()
+	flags.StringVar(&q.agent, "agent", "", "the agent (default: the default agent)")
+	flags.BoolVar(&q.allAgents, "all-agents", false, "every agent's sessions")
+	flags.Var((*count)(&q.activeMinutes), "active", "only those updated within this many `minutes`")
+	flags.StringVar(&q.limit, "limit", "all", "how many to list")
+	cmd.MarkFlagsMutuallyExclusive("agent", "all-agents")
+	refuseFlag(cmd, "store", "pincer lists its own databases; bring a store into them with: pincer doctor --session-sqlite import --session-sqlite-store PATH")
+	cmd.AddCommand(
+		&cobra.Command{Use: "list", Short: cmd.Short, Args: cobra.NoArgs, RunE: list},
+		&cobra.Command{
+			Use: "show KEY", Short: "Print a session's messages since its last reset", Args: cobra.ExactArgs(1),
+			RunE: func(_ *cobra.Command, args []string) error { return a.showSession(q.agent, args[0]) },
+		},
+	)
+	cmd.AddCommand(a.transcriptCommands(&q)...)
+	return cmd
+}
+
+// loadForSessions is loadOffline, and warns if OpenClaw has sessions that pincer cannot show yet.
+func (a *app) loadForSessions() (*config.Config, error) {
+	cfg, err := a.loadOffline()
+	if err != nil {
+		return nil, err
+	}
+	for _, agent := range importer.Pending(cfg) {
+		fmt.Fprintf(a.errOut, "Not all of OpenClaw's sessions of agent %s are imported yet; run: pincer doctor --fix\n", agent)
+	}
+	return cfg, nil
+}
+
+func (a *app) listSessions(q sessionQuery) error {
+	limit, err := strconv.Atoi(q.limit)
+	if q.limit == "all" {
+		limit = 0
+	} else if err != nil || limit < 1 {
+		return fmt.Errorf(`--limit takes a number from 1, or "all", not %q`, q.limit)
+	}
+	cfg, err := a.loadForSessions()
+	if err != nil {
+		return err
+	}
+	if !q.allAgents && q.agent == "" && cfg.Agents.Default != nil {
+		q.agent = cfg.Agents.Default.ID
+	}
+	report, err := view.Reader{Config: cfg}.Sessions(view.Query{AgentID: q.agent, ActiveMinutes: q.activeMinutes, Limit: limit})
+	if err != nil {
+		return err
+	}
+	if a.asJSON {
+		return a.printJSON(report)
+	}
+	return a.printSessions(report.Sessions, report.TotalCount)
+}
+
+func (a *app) printSessions(sessions []view.Session, total int) error {
+	if total == 0 {
+		a.printf("There are no such sessions.\n")
+		return nil
+	}
+	var rows [][]string
+	for _, s := range sessions {
+		rows = append(rows, []string{
+			s.Key, time.UnixMilli(s.UpdatedAt).Format(time.DateTime), s.Model, strconv.Itoa(s.TotalTokens), cmp.Or(s.LastRoute, &view.Route{To: "-"}).To,
+		})
+	}
+	err := a.printTable([]string{"KEY", "UPDATED", "MODEL", "TOKENS", "LAST ROUTE"}, rows)
+	if total > len(sessions) {
+		a.printf("%d older ones are not shown; see --limit.\n", total-len(sessions))
+	}
+	return err
+}
+
+func (a *app) showSession(agentName, key string) error {
+	cfg, err := a.loadForSessions()
+	if err != nil {
+		return err
+	}
+	reader := view.Reader{Config: cfg}
+	agent, key, err := reader.FullKey(agentName, key)
+	if err != nil {
+		return err
+	}
+	session := &store.Session{}
+	var transcript []store.Message
+	err = reader.Read(agent, func(tx *store.Tx) (err error) {
+		if session, err = tx.Session(key); err == nil {
+			transcript, err = tx.Transcript(session)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	} else if !session.Exists() {
+		return fmt.Errorf(`there is no session %q; "pincer sessions --all-agents" lists them`, key)
+	}
+
+	type message struct {
+		Role store.Role `json:"role"`
+		Text string     `json:"text"`
+	}
+	transcript = slices.DeleteFunc(transcript, func(m store.Message) bool { return !m.Said() })
+	messages := make([]message, len(transcript))
+	for i, m := range transcript {
+		if messages[i] = (message{m.Role, m.Text}); !a.asJSON {
+			a.printf("%s  %s (%s)\n%s\n\n", m.At.Format(time.DateTime), m.Role, printable(joinPresent(", ", m.Speaker, m.Channel)), printable(m.Text))
+		}
+	}
+	if !a.asJSON {
+		return nil
+	}
+	return a.printJSON(struct {
+		view.Session
+		Messages []message `json:"messages"`
+	}{view.NewSession(cfg, agent, session), messages})
+}

@@ -1,0 +1,218 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize/english"
+	"github.com/spf13/cobra"
+
+	"pincer/internal/channel"
+	"pincer/internal/gateway"
+	"pincer/internal/operator/control"
+	"pincer/internal/operator/doctor"
+	"pincer/internal/store"
+)
+
+// A statusQuery says what a status holds besides the gateway's health.
+type statusQuery struct {
+	stock, paths, usage, probeAccounts, probeModels bool
+	// channel, if set, is the only one whose accounts are shown.
+	channel string
+}
+
+type statusReport struct {
+	gateway.Report
+	*doctor.Stock
+	Paths  map[string]string   `json:"paths,omitempty"`
+	Usage  []*gateway.UsageRow `json:"usage,omitzero"`
+	Probes []doctor.Probe      `json:"probes,omitzero"`
+}
+
+// usageBy is what a status sums today's tokens by.
+var usageBy = []string{"agent", "model"}
+
+func (a *app) statusCommand() *cobra.Command {
+	var q statusQuery
+	var all bool
+	cmd := &cobra.Command{
+		Use:   "status",
+		Short: "Show how the gateway, its accounts, agents and deliveries are doing",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			q.stock = cmd.Parent().Name() != "channels" // there, only the accounts are wanted
+			q.paths, q.usage, q.probeAccounts = all, q.usage || all, q.probeAccounts || q.probeModels
+			report, err := a.printStatus(cmd.Context(), q)
+			if err == nil && slices.ContainsFunc(report.Probes, func(p doctor.Probe) bool { return !p.OK }) {
+				return errReported
+			}
+			return err
+		},
+	}
+	flags := cmd.Flags()
+	flags.BoolVar(&all, "all", false, "add the paths and usage")
+	flags.BoolVar(&q.usage, "usage", false, "add today's tokens")
+	flags.BoolVar(&q.probeAccounts, "probe", false, "try each account's connection, and fail if one fails")
+	flags.BoolVar(&q.probeModels, "deep", false, "as --probe, and call each model too")
+	flags.StringVar(&q.channel, "channel", "", "only this channel's accounts")
+	return withTimeout(cmd)
+}
+
+func (a *app) healthCommand() *cobra.Command {
+	return withTimeout(&cobra.Command{
+		Use:   "health",
+		Short: "Fail unless the gateway is running and every account is connected",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			report, err := a.printStatus(cmd.Context(), statusQuery{})
+			if err == nil && !report.OK {
+				return errReported
+			}
+			return err
+		},
+	})
+}
+
+func (a *app) gatherStatus(ctx context.Context, q statusQuery) (r statusReport, err error) {
+	source := a.source
+	source.SkipCommands = !q.probeAccounts
+	cfg, invalid := source.Load()
+	if r.Report, err = doctor.Health(ctx, source.Paths, cfg); err != nil {
+		return r, err
+	} else if cfg == nil && (!r.Running || q.probeAccounts) {
+		return r, invalid
+	} else if cfg == nil {
+		fmt.Fprintln(a.errOut, "The config cannot be used, so the gateway goes on with the last good one; see: pincer doctor")
+		return r, nil
+	}
+	a.redactor.Add(cfg.Secrets...)
+	if q.stock {
+		if r.Stock, err = doctor.TakeStock(cfg); err != nil {
+			return r, fmt.Errorf("%w; see: pincer doctor", err)
+		}
+	}
+	if q.paths {
+		r.Paths = map[string]string{"state": cfg.Paths.State, "config": cfg.Paths.Config, "log": cfg.Paths.LogFile(cfg.Logging.File)}
+	}
+	if q.usage {
+		rows, err := gateway.SumUsage(cfg.Agents.All, 1, usageBy)
+		if r.Usage = append([]*gateway.UsageRow{}, rows...); err != nil {
+			return r, err
+		}
+	}
+	if q.probeAccounts {
+		r.Probes, err = doctor.ProbeAccounts(ctx, cfg, r.Report)
+	}
+	if q.probeModels {
+		r.Probes = append(r.Probes, doctor.ProbeModels(ctx, source, cfg)...)
+	}
+	return r, err
+}
+
+// narrow leaves out the accounts of other channels.
+func (r *statusReport) narrow(platform *channel.Descriptor) error {
+	if platform == nil {
+		return errors.New(`there is no such channel; "pincer channels list --all" names them`)
+	}
+	r.Accounts = slices.DeleteFunc(r.Accounts, func(s gateway.AccountStatus) bool { return s.Channel != platform.ID })
+	r.Probes = slices.DeleteFunc(r.Probes, func(p doctor.Probe) bool { return p.Kind == "account" && !strings.HasPrefix(p.Name, platform.ID+"/") })
+	return nil
+}
+
+func (a *app) printStatus(ctx context.Context, q statusQuery) (statusReport, error) {
+	r, err := a.gatherStatus(ctx, q)
+	if err == nil && q.channel != "" {
+		err = r.narrow(a.source.Catalog.Find(strings.ToLower(q.channel)))
+	}
+	if err != nil {
+		return r, err
+	} else if a.asJSON {
+		return r, a.printJSON(r)
+	}
+	a.printHealth(r.Report)
+	for _, p := range r.Probes {
+		a.printf("%s\n", printable(joinPresent(": ", "probe of "+p.Name, cmp.Or(p.Error, "it works"))))
+	}
+	if r.Stock != nil {
+		for _, agent := range r.Agents {
+			a.printf("agent %s: %s, %s, %s waiting\n", agent.ID, cmp.Or(agent.Model, "no model"),
+				english.Plural(agent.Sessions, "session", ""), english.Plural(agent.Waiting, "message", ""))
+		}
+		a.printf("deliveries: %d queued, %d failed\n", r.Deliveries.Queued, r.Deliveries.Failed)
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.Paths)) {
+		a.printf("%s: %s\n", name, r.Paths[name])
+	}
+	if r.Usage != nil {
+		a.printf("\nTokens today\n")
+		err = a.printUsage(r.Usage, usageBy)
+	}
+	return r, err
+}
+
+func (a *app) printHealth(report gateway.Report) {
+	if report.Running {
+		a.printf("The gateway is running.\n")
+	} else {
+		a.printf("The gateway is not running.\n")
+	}
+	for _, s := range report.Accounts {
+		a.printf("%s\n", printable(joinPresent(": ", s.Channel+"/"+s.Account, string(s.State), joinPresent("; ", s.Cause, s.Remedy))))
+	}
+}
+
+func joinPresent(separator string, parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), separator)
+}
+
+func (a *app) whyCommand() *cobra.Command {
+	limit := 20
+	var channel, chat, sender string
+	cmd := &cobra.Command{
+		Use:   "why",
+		Short: "Show each decision about recent messages, and the setting behind it",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			notes, err := control.Why.Call(cmd.Context(), a.client(), struct{}{})
+			if err != nil {
+				return err
+			}
+			differs := func(wanted, value string) bool { return wanted != "" && !strings.EqualFold(wanted, value) }
+			notes = slices.DeleteFunc(notes, func(n store.Note) bool {
+				platform := a.source.Catalog.Find(n.Origin.Channel)
+				return differs(channel, n.Origin.Channel) || differs(chat, n.Origin.Chat) || differs(gateway.SenderID(platform, sender), n.Sender)
+			})
+			notes = notes[len(notes)-min(len(notes), limit):]
+			if a.asJSON {
+				return a.printJSON(append([]store.Note{}, notes...))
+			} else if len(notes) == 0 {
+				a.printf("No such message has come in lately.\n")
+			}
+			for _, n := range notes {
+				a.printf("%s  %s, from %s\n", n.At.Local().Format(time.DateTime), describe(n.Origin), printable(n.Sender))
+				a.printSteps(n.Steps)
+			}
+			return nil
+		},
+	}
+	cmd.Flags().VarP((*count)(&limit), "limit", "n", "how many messages to show")
+	cmd.Flags().StringVar(&channel, "channel", "", "only this channel")
+	cmd.Flags().StringVar(&chat, "chat", "", "only this chat")
+	cmd.Flags().StringVar(&sender, "sender", "", "only this sender")
+	return cmd
+}
+
+func (a *app) printSteps(steps []store.Step) {
+	for _, step := range steps {
+		if step.Key != "" {
+			step.Result += "  [" + step.Key + "]"
+		}
+		a.printf("  %-10s %s\n", step.Stage, printable(step.Result))
+	}
+}

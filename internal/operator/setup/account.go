@@ -1,0 +1,79 @@
+package setup
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"time"
+
+	"pincer/internal/channel"
+	"pincer/internal/chat"
+	"pincer/internal/config"
+	"pincer/internal/support/secret"
+)
+
+const accountPatience = 30 * time.Second
+
+var (
+	errConnected = errors.New("connected")
+	errOnlyCheck = errors.New("this connection is only a check")
+)
+
+// CheckAccount connects an account until the platform accepts or refuses it, and acknowledges
+// no message. The error holds no secret. The caller makes sure that no gateway runs the account.
+func CheckAccount(ctx context.Context, cfg *config.Config, account *config.Account) error {
+	err := connect(ctx, cfg, account)
+	if err == nil {
+		return nil
+	}
+	message := err.Error()
+	if remedy := channel.Classify(err).Remedy; remedy != "" {
+		message += "; " + remedy
+	}
+	var redactor secret.Redactor
+	redactor.Add(cfg.Secrets...)
+	return errors.New(redactor.Redact(message))
+}
+
+func connect(ctx context.Context, cfg *config.Config, account *config.Account) error {
+	if account.Unusable != "" {
+		return errors.New(account.Unusable)
+	} else if account.Settings == nil {
+		return fmt.Errorf("pincer has no %s adapter", account.Platform.Label)
+	} else if err := account.Settings.Validate(); err != nil { // the loader checks only enabled accounts
+		return err
+	}
+	adapter, err := account.Settings.Open(channel.Account{
+		ID: account.ID, Dir: cfg.Paths.AccountDir(account), Log: slog.New(slog.DiscardHandler), SendOnly: true,
+	})
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, accountPatience, fmt.Errorf("%s did not answer in %v", account.Platform.Label, accountPatience))
+	defer cancel()
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	err = adapter.Run(ctx, checkingHost{stop})
+	switch cause := context.Cause(ctx); {
+	case errors.Is(cause, errConnected):
+		return nil
+	case cause != nil:
+		return cause
+	case err == nil:
+		return fmt.Errorf("%s closed the connection", account.Platform.Label)
+	}
+	return err
+}
+
+// A checkingHost hangs up once connected, and refuses events so that the platform keeps them.
+type checkingHost struct{ stop context.CancelCauseFunc }
+
+func (h checkingHost) Connected(chat.Self) { h.stop(errConnected) }
+
+func (checkingHost) Receive(context.Context, ...chat.Inbound) error { return errOnlyCheck }
+
+func (checkingHost) ChatMoved(context.Context, string, string) error { return errOnlyCheck }
+
+func (checkingHost) Webhook(string, string, http.Handler) (func(), error) { return func() {}, nil }

@@ -1,0 +1,223 @@
+package setup
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"pincer/internal/channel"
+	"pincer/internal/channel/plugin"
+	"pincer/internal/config"
+	"pincer/internal/config/configedit"
+	"pincer/internal/support/secret"
+)
+
+// A Field is one key of an adapter's settings.
+type Field struct {
+	// Key is dotted if the field is inside another.
+	Key, Variable string
+	// IsSecret is set for a credential, and IsFile for a key that takes a path.
+	IsSecret, IsFile bool
+	kind             reflect.Kind
+}
+
+// Fields lists the keys that a platform's adapter reads.
+func Fields(platform *channel.Descriptor) []Field {
+	return fieldsOf(reflect.TypeOf(platform.NewSettings()).Elem(), "")
+}
+
+func fieldsOf(settings reflect.Type, prefix string) (fields []Field) {
+	for field := range settings.Fields() {
+		switch key, option, _ := strings.Cut(field.Tag.Get("config"), ","); {
+		case key == "":
+		case field.Type.Kind() == reflect.Struct:
+			fields = append(fields, fieldsOf(field.Type, prefix+key+".")...)
+		default:
+			fields = append(fields, Field{prefix + key, field.Tag.Get("env"), field.Type == reflect.TypeFor[secret.Value](), option != "", field.Type.Kind()})
+		}
+	}
+	return fields
+}
+
+// TokenKey returns the key of a platform's main credential, or of the file that holds it, if it has one.
+func TokenKey(platform *channel.Descriptor, inFile bool) string {
+	for _, field := range Fields(platform) {
+		if field.IsSecret && field.IsFile == inFile && (inFile || field.Variable != "") {
+			return field.Key
+		}
+	}
+	return ""
+}
+
+// Platforms lists those that have an adapter.
+func Platforms(catalog channel.Catalog) channel.Catalog {
+	return slices.DeleteFunc(slices.Clone(catalog), func(platform *channel.Descriptor) bool { return platform.NewSettings == nil })
+}
+
+// FindPlatform returns the platform of that name, if it has an adapter.
+func FindPlatform(catalog channel.Catalog, name string) (*channel.Descriptor, error) {
+	var ids []string
+	for _, platform := range Platforms(catalog) {
+		if ids = append(ids, platform.ID); strings.EqualFold(platform.ID, strings.TrimSpace(name)) {
+			return platform, nil
+		}
+	}
+	return nil, fmt.Errorf("pincer has no channel %q; name one of: %s", name, strings.Join(ids, ", "))
+}
+
+// An AccountChoice is an account to add or to change.
+type AccountChoice struct {
+	Platform *channel.Descriptor
+	// ID is normalised.
+	ID       string
+	Settings []Setting
+}
+
+// A Setting is a key path inside an account, and its value as a person typed it.
+type Setting struct{ Key, Value string }
+
+// An UnusableError says why a new account could not run.
+type UnusableError struct{ Account, Reason string }
+
+func (e *UnusableError) Error() string { return e.Account + " was not added: " + e.Reason }
+
+// Apply enables the account with the settings. Its credentials go to the state's .env.
+func (c AccountChoice) Apply(d *configedit.Draft) error {
+	before, err := d.Load()
+	if err != nil {
+		return err
+	}
+	block, existing := before.Channels[c.Platform.ID], before.Account(c.Platform.ID, c.ID)
+	path := accountPath(c.Platform, c.ID)
+	if existing != nil {
+		path = existing.Path
+	} else if block == nil && c.ID == config.DefaultAccount {
+		path = channelPath(c.Platform)
+	}
+	if err := d.Set(path+".enabled", true); err != nil {
+		return err
+	}
+	for _, setting := range c.Settings {
+		if err := c.set(d, path, setting); err != nil {
+			return err
+		}
+	}
+	after, err := d.Load()
+	if err != nil {
+		return err
+	}
+	if account := after.Account(c.Platform.ID, c.ID); existing == nil && account.Unusable != "" {
+		return &UnusableError{account.String(), account.Unusable}
+	} else if !account.Enabled {
+		return fmt.Errorf("%s is switched off, by %s.enabled or under plugins; switch it on first", c.Platform.Label, channelPath(c.Platform))
+	}
+	// The channel's block may stop being an account once it has named ones.
+	if old := block.Find(config.DefaultAccount); old != nil && old.Unusable == "" && after.Account(c.Platform.ID, old.ID) == nil {
+		if old.Settings.Identity() != "" {
+			return fmt.Errorf("%s/%s would use the credentials of %s; give it its own", c.Platform.ID, c.ID, old)
+		}
+		return d.Set(accountPath(c.Platform, old.ID), struct{}{})
+	}
+	return nil
+}
+
+func (c AccountChoice) set(d *configedit.Draft, account string, setting Setting) error {
+	path, fields := account+"."+setting.Key, Fields(c.Platform)
+	var field Field
+	if i := slices.IndexFunc(fields, func(f Field) bool { return strings.EqualFold(f.Key, setting.Key) }); i >= 0 {
+		field = fields[i]
+	}
+	if settings, ok := c.Platform.NewSettings().(*plugin.Settings); ok {
+		key, inSettings := strings.CutPrefix(setting.Key, "settings.")
+		field.Key, field.IsSecret = key, inSettings && settings.IsSecret(key)
+	}
+	if forms := []string{TokenKey(c.Platform, false), TokenKey(c.Platform, true)}; field.Key != "" && slices.Contains(forms, field.Key) {
+		if other := forms[1-slices.Index(forms, field.Key)]; other != "" { // it could outrank the new one
+			if err := unsetIfSet(d, account+"."+other); err != nil {
+				return err
+			}
+		}
+	}
+	switch isStructured := strings.HasPrefix(setting.Value, "{") || strings.HasPrefix(setting.Value, "["); {
+	case field.IsSecret && !field.IsFile && !configedit.IsReference(setting.Value):
+		variable := cmp.Or(field.Variable, variableName(c.Platform.ID, field.Key))
+		if c.ID != config.DefaultAccount {
+			variable = variableName(c.ID, variable)
+		}
+		return d.SetSecret(path, variable, setting.Value)
+	case field.kind == reflect.String:
+		return d.Set(path, setting.Value)
+	case field.kind == reflect.Slice && !isStructured:
+		return d.Set(path, strings.Split(strings.ReplaceAll(setting.Value, ", ", ","), ","))
+	}
+	value, err := configedit.ParseValue(setting.Value)
+	if err != nil {
+		return err
+	}
+	return d.Set(path, value)
+}
+
+// DisableAccount switches one account off and keeps its settings.
+func DisableAccount(d *configedit.Draft, cfg *config.Config, account *config.Account) error {
+	path := account.Path
+	if isChannelBlock(account) && len(cfg.Channels[account.Platform.ID].Accounts) > 1 { // the switch there stops them all
+		path = accountPath(account.Platform, account.ID)
+	}
+	return d.Set(path+".enabled", false)
+}
+
+// DeleteAccount removes an account's settings, less those that other accounts inherit.
+func DeleteAccount(d *configedit.Draft, cfg *config.Config, account *config.Account) error {
+	block, path := cfg.Channels[account.Platform.ID], channelPath(account.Platform)
+	if len(block.Accounts) == 1 {
+		return d.Unset(path)
+	}
+	gone := []string{accountPath(account.Platform, account.ID)}
+	if !isChannelBlock(account) {
+		gone[0] = account.Path
+	}
+	if block.Default == account.ID {
+		gone = append(gone, path+".defaultAccount")
+	}
+	for _, field := range Fields(account.Platform) {
+		if account.ID == config.DefaultAccount && (field.Key == TokenKey(account.Platform, false) || field.Key == TokenKey(account.Platform, true)) {
+			gone = append(gone, path+"."+field.Key)
+		}
+	}
+	for _, path := range gone {
+		if err := unsetIfSet(d, path); err != nil {
+			return err
+		}
+	}
+	after, err := d.Load()
+	if err != nil {
+		return err
+	}
+	for _, other := range after.Channels[account.Platform.ID].Accounts {
+		if old := block.Find(other.ID); old != nil && old.Unusable == "" && other.Unusable != "" && other.ID != account.ID {
+			return fmt.Errorf("%s depends on the settings of %s; disable that instead", other, account)
+		}
+	}
+	if left := after.Account(account.Platform.ID, account.ID); left != nil { // the environment or the shared keys still make one
+		return DisableAccount(d, after, left)
+	}
+	return nil
+}
+
+func channelPath(platform *channel.Descriptor) string { return "channels." + platform.ID }
+
+func accountPath(platform *channel.Descriptor, id string) string {
+	return configedit.Key(channelPath(platform), "accounts", id)
+}
+
+func isChannelBlock(account *config.Account) bool { return strings.Count(account.Path, ".") == 1 }
+
+func unsetIfSet(d *configedit.Draft, path string) error {
+	if err := d.Unset(path); !errors.Is(err, configedit.ErrNotSet) {
+		return err
+	}
+	return nil
+}

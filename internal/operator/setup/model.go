@@ -1,0 +1,190 @@
+// Package setup checks and saves what a first run needs: a model, an account and its owner.
+package setup
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"pincer/internal/config"
+	"pincer/internal/config/configedit"
+	"pincer/internal/model"
+	"pincer/internal/model/clients"
+	"pincer/internal/support/json5"
+	"pincer/internal/support/secret"
+)
+
+// modelPatience allows for a local server that first has to load the model.
+const modelPatience = 2 * time.Minute
+
+// A ModelChoice is a model and what it takes to reach it.
+type ModelChoice struct {
+	// Model is "provider/model". "echo/echo" needs nothing else.
+	Model string `json:"model"`
+	// APIKey may be empty if the environment or the config has it, or the server needs none.
+	APIKey string `json:"apiKey"`
+	// BaseURL is for a custom or local provider, and API its protocol if that is not OpenAI's chat completions.
+	BaseURL string `json:"baseUrl"`
+	API     string `json:"api"`
+}
+
+// A Provider is one that can be offered by name.
+type Provider struct {
+	ID    string `json:"id"`
+	Label string `json:"label"`
+	// KeyVariable is empty for a provider that needs no key.
+	KeyVariable string `json:"keyVariable"`
+	// Model is a suggestion, as "provider/model".
+	Model  string `json:"model"`
+	HasKey bool   `json:"hasKey"`
+}
+
+// Providers lists the built-in providers, and looks for their keys in the process's environment.
+func Providers() []Provider { return ProvidersIn(os.Getenv) }
+
+// ProvidersIn is Providers for another environment, such as config.Source.Getenv.
+func ProvidersIn(getenv func(string) string) []Provider {
+	providers := []Provider{
+		{Label: "Anthropic", Model: "anthropic/claude-sonnet-4-6"},
+		{Label: "OpenAI", Model: "openai/gpt-5.5"},
+		{Label: "Google Gemini", Model: "google/gemini-2.5-flash"},
+		{Label: "OpenRouter", Model: "openrouter/openrouter/auto"},
+		{Label: "Groq", Model: "groq/llama-3.3-70b-versatile"},
+		{Label: "DeepSeek", Model: "deepseek/deepseek-chat"},
+		{Label: "Mistral", Model: "mistral/mistral-large-latest"},
+		{Label: "xAI", Model: "xai/grok-4"},
+		{Label: "Ollama, on this machine", Model: "ollama/llama3.2"},
+		{Label: "Echo, to test the wiring", Model: "echo/echo"},
+	}
+	for i := range providers {
+		p := &providers[i]
+		p.ID, _, _ = strings.Cut(p.Model, "/")
+		if variables := config.KeyVariables(p.ID); variables != nil && p.ID != "ollama" {
+			p.KeyVariable = variables[0]
+			p.HasKey = slices.ContainsFunc(variables, func(name string) bool { return strings.TrimSpace(getenv(name)) != "" })
+		}
+	}
+	return providers
+}
+
+// CheckModel makes one small call to the model, as SaveModel would set it up. The error holds no secret.
+func CheckModel(ctx context.Context, source config.Source, choice ModelChoice) error {
+	var redactor secret.Redactor
+	redactor.Add(secret.Value(strings.TrimSpace(choice.APIKey)))
+	draft := configedit.NewDraft(source)
+	err := choice.Apply(draft)
+	if err == nil {
+		var cfg *config.Config
+		if cfg, err = draft.Load(); err == nil {
+			redactor.Add(cfg.Secrets...)
+			err = callModel(ctx, cfg, choice.Model)
+		}
+	}
+	if err != nil {
+		return errors.New(redactor.Redact(err.Error()))
+	}
+	return nil
+}
+
+func callModel(ctx context.Context, cfg *config.Config, ref string) error {
+	chosen, err := cfg.Models.Find(ref)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, modelPatience)
+	defer cancel()
+	request := model.Request{Model: chosen, Thinking: "off", Messages: []model.Message{{Role: model.User, Text: "Reply with OK."}}}
+	if _, err := clients.New()[chosen.Provider.API].Complete(ctx, request, func(model.Delta) {}); err != nil {
+		return fmt.Errorf("%s did not answer: %w", chosen.Ref(), err)
+	}
+	return nil
+}
+
+// SaveModel makes the choice the agents' default. Its key goes to the state's .env.
+func SaveModel(source config.Source, choice ModelChoice) error {
+	_, err := configedit.Apply(source, choice.Apply)
+	return err
+}
+
+// Apply is the change that SaveModel makes. Fallbacks and the provider's other settings stay.
+func (c ModelChoice) Apply(d *configedit.Draft) error {
+	if err := c.ApplyProvider(d); err != nil {
+		return err
+	}
+	path := "agents.defaults.model"
+	if old, err := d.Get(path); err != nil {
+		return err
+	} else if old == nil || old.Kind == json5.Object {
+		path += ".primary"
+	}
+	return d.Set(path, strings.TrimSpace(c.Model))
+}
+
+// ApplyProvider makes the model reachable, and changes no agent's choice.
+func (c ModelChoice) ApplyProvider(d *configedit.Draft) error {
+	c.APIKey, c.BaseURL = strings.TrimSpace(c.APIKey), strings.TrimSpace(c.BaseURL)
+	provider, id, _ := strings.Cut(strings.TrimSpace(c.Model), "/")
+	if provider = strings.ToLower(provider); id == "" || !regexp.MustCompile(`^[a-z0-9][\w.-]*$`).MatchString(provider) {
+		return errors.New(`write the model as provider/model, such as "anthropic/claude-sonnet-4-6"`)
+	} else if provider == "echo" {
+		return nil
+	}
+	path, variables := configedit.Key("models.providers", provider), config.KeyVariables(provider)
+	block, err := d.Get(path)
+	if err != nil {
+		return err
+	}
+	isBuiltin, hasOwnKey := variables != nil, block.Get("apiKey") != nil
+	if block == nil && !isBuiltin && c.BaseURL == "" {
+		return fmt.Errorf("there is no provider %q; give its base URL", provider)
+	} else if address, err := url.Parse(c.BaseURL); c.BaseURL != "" && (err != nil || address.Host == "" || !strings.HasPrefix(address.Scheme, "http")) {
+		return errors.New("the base URL must be an http or https address, such as http://127.0.0.1:8080/v1")
+	} else if old := block.Get("baseUrl"); old != nil && c.BaseURL != "" && strings.TrimRight(old.Text, "/") != strings.TrimRight(c.BaseURL, "/") {
+		// Its key would go to another server, and so would the chats of every agent that uses it.
+		return fmt.Errorf("provider %q already has another address; give this one a new name, or change %s.baseUrl", provider, path)
+	}
+	if block.Get("baseUrl") == nil && c.BaseURL != "" && isBuiltin && provider != "ollama" {
+		return fmt.Errorf("%q is the name of a built-in provider, whose key would go to this address; give it a new name", provider)
+	}
+	keys := map[string]any{}
+	if c.BaseURL != "" {
+		keys["baseUrl"] = c.BaseURL
+	}
+	if c.API != "" || block == nil && !isBuiltin {
+		keys["api"] = cmp.Or(c.API, config.APIOpenAICompletions)
+	}
+	if c.APIKey != "" {
+		variable := variableName(provider, "API_KEY")
+		if isBuiltin {
+			variable = variables[0]
+		}
+		name, err := d.KeepSecret(variable, c.APIKey)
+		if err != nil {
+			return err
+		} else if !isBuiltin || hasOwnKey || name != variable {
+			keys["apiKey"] = "${" + name + "}"
+		}
+	}
+	if len(keys) == 0 {
+		return nil
+	} else if block == nil && c.BaseURL != "" { // OpenClaw requires the list
+		keys["models"] = []map[string]string{{"id": id, "name": id}}
+	}
+	return d.Merge(path, keys)
+}
+
+// variableName joins words into the name of an environment variable.
+func variableName(words ...string) string {
+	name := regexp.MustCompile(`[^A-Z0-9]+`).ReplaceAllString(strings.ToUpper(strings.Join(words, "_")), "_")
+	if name[0] <= '9' {
+		return "_" + name
+	}
+	return name
+}

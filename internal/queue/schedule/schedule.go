@@ -1,0 +1,171 @@
+// Package schedule starts turns by the clock: heartbeats and cron jobs.
+//
+// A firing is queued first and recorded afterwards. A crash in between starts
+// it again under the same event id, so it is neither lost nor run twice.
+package schedule
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+
+	"pincer/internal/agent/workspace"
+	"pincer/internal/chat"
+	"pincer/internal/config"
+	"pincer/internal/route"
+	"pincer/internal/store"
+	"pincer/internal/support/backoff"
+)
+
+// A Task is one scheduled turn.
+type Task struct {
+	// Event is the same if one firing is started twice. The host drops the repeat.
+	Event string
+	Agent *config.Agent
+	// Session is a key without the agent, or empty for the main session.
+	Session string
+	// IfFailed, if set, is sent to To in place of an answer that cannot be had.
+	IfFailed string
+	// Fresh starts that session's transcript afresh.
+	Fresh bool
+	// Text is the whole prompt.
+	Text string
+	// Trust is never more than that of whoever scheduled the task.
+	Trust           chat.Trust
+	Model, Thinking string
+	// Heartbeat makes HEARTBEAT_OK silence, and the run no activity of its session.
+	Heartbeat bool
+	// To is where the answer goes, or nil for nowhere.
+	To *chat.Address
+	// Asker is the message, less its content, that scheduled the task from a chat.
+	// The host refuses the task if that sender is no longer admitted, or no longer
+	// has its trust.
+	Asker *chat.Inbound
+}
+
+// A Host runs the turns.
+type Host interface {
+	Config() *config.Config
+	// Start commits the task to its session's queue. Unless it fails, done is
+	// called once, if the process lives: with the turn's error or nil, and also
+	// for a repeat or a turn that is stopped before it begins.
+	Start(task Task, done func(error)) error
+	// OwnerChat is the direct chat in which a present owner last wrote to the agent, or nil.
+	OwnerChat(agent *config.Agent) (*chat.Address, error)
+	// Resolve turns a destination into an address.
+	Resolve(agent *config.Agent, to route.Destination) (chat.Address, error)
+}
+
+const (
+	jobRecords   store.ScheduleKind[Job]      = "job"
+	pulseRecords store.ScheduleKind[pulse]    = "heartbeat"
+	importMarks  store.ScheduleKind[struct{}] = "imported"
+)
+
+// A Scheduler keeps one gateway's jobs and heartbeats.
+type Scheduler struct {
+	db        *store.DB
+	host      Host
+	log       *slog.Logger
+	now       func() time.Time
+	checklist func(*config.Agent) (string, error)
+	wake      chan struct{}
+
+	mu     sync.Mutex        // never held while a task is started
+	jobs   map[string]*Job   // nil until first needed
+	pulses map[string]*pulse // by agent
+}
+
+// New returns a scheduler that keeps its state in the gateway's own database. It does no I/O.
+func New(db *store.DB, host Host, log *slog.Logger) *Scheduler {
+	return &Scheduler{
+		db: db, host: host, log: log, wake: make(chan struct{}, 1),
+		checklist: workspace.Checklist,
+		now:       func() time.Time { return time.Now().Round(0) }, // the wall clock alone
+	}
+}
+
+// Run starts what is due until ctx ends.
+func (s *Scheduler) Run(ctx context.Context) {
+	failed := func(err error) { s.log.Error("the schedules cannot be read", "error", err) }
+	if backoff.Insist(ctx, func() error { return s.with(func() error { return nil }) }, failed) != nil {
+		return
+	}
+	for ctx.Err() == nil {
+		cfg := s.host.Config()
+		var alarm <-chan time.Time
+		if next := earlier(s.fireJobs(cfg), s.fireHeartbeats(cfg)); !next.IsZero() {
+			alarm = time.After(next.Sub(s.now()))
+		}
+		select {
+		case <-alarm:
+		case <-s.wake:
+		case <-ctx.Done():
+		}
+	}
+}
+
+// Reload takes up a new config. What has been failing is given a fresh chance,
+// since the change may be its remedy.
+func (s *Scheduler) Reload() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, job := range s.jobs {
+		job.refusals, job.retry = 0, time.Time{}
+	}
+	for _, p := range s.pulses {
+		p.Failures = 0
+	}
+	s.replan()
+}
+
+func (s *Scheduler) replan() {
+	select {
+	case s.wake <- struct{}{}:
+	default:
+	}
+}
+
+// with runs use under the lock, with the state loaded.
+func (s *Scheduler) with(use func() error) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.jobs == nil {
+		err := s.db.Read(func(tx *store.Tx) (err error) {
+			if s.pulses, err = pulseRecords.All(tx); err == nil {
+				s.jobs, err = jobRecords.All(tx)
+			}
+			return err
+		})
+		if err != nil {
+			s.jobs = nil
+			return err
+		}
+	}
+	return use()
+}
+
+// record stores what has already happened. If that fails memory is still
+// right, and after a restart the host drops whatever is repeated.
+func (s *Scheduler) record(apply func(*store.Tx) error) {
+	if err := s.db.Write(apply); err != nil {
+		s.log.Warn("a schedule's progress was not stored", "error", err)
+	}
+}
+
+// earlier returns the first of two times, where zero is never.
+func earlier(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}
+
+// doubled doubles d so many times, up to a limit that d itself may exceed.
+func doubled(d time.Duration, times int, limit time.Duration) time.Duration {
+	for ; times > 0 && d < limit; times-- {
+		d = min(2*d, limit)
+	}
+	return d
+}

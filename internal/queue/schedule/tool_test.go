@@ -1,0 +1,121 @@
+package schedule
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+	"time"
+
+	"pincer/internal/agent/tool"
+	"pincer/internal/chat"
+)
+
+const (
+	addReminder = `{"action": "add", "at": "20m", "message": "call Bo"}`
+	listJobs    = `{"action": "list"}`
+)
+
+// caller writes from a Telegram chat or, with no id, from the command line.
+func (r *rig) caller(agent, id string, trust chat.Trust) *tool.Caller {
+	msg := &chat.Inbound{Origin: chat.Address{Channel: "cli"}, Text: "private words", Sender: chat.Person{ID: id}}
+	if id != "" {
+		msg.Origin = chat.Address{Channel: "telegram", Account: "default", Chat: id, Thread: "7"}
+	}
+	cfg := r.cfg.Load()
+	return &tool.Caller{Config: cfg, Agent: cfg.Agents.Find(agent), Trust: trust, Messages: []*chat.Inbound{msg}, SessionKey: "agent:" + agent + ":main"}
+}
+
+func (r *rig) use(caller *tool.Caller, arguments string) string {
+	result, err := r.Tool().Run(r.t.Context(), caller, arguments)
+	if err != nil {
+		return "error: " + err.Error()
+	}
+	return result
+}
+
+func wantText(t *testing.T, text, part string, present bool) {
+	t.Helper()
+	if strings.Contains(text, part) != present {
+		t.Errorf("%q in %q: got %t", part, text, !present)
+	}
+}
+
+func TestToolDefinitionIsSmall(t *testing.T) {
+	definition, err := json.Marshal(New(nil, nil, nil).Tool().Tool)
+	must(t, err)
+	if len(definition) >= 900 {
+		t.Errorf("it has %d bytes", len(definition))
+	}
+}
+
+func TestReminderReturnsToItsChatWithNoMoreTrust(t *testing.T) {
+	for _, c := range []struct {
+		from, to   string
+		had, gets  chat.Trust
+		ownSession bool
+	}{
+		{"111", "111", chat.Owner, chat.Owner, true},
+		{"111", "111", chat.Local, chat.Owner, true},
+		{"222", "222", chat.Guest, chat.Guest, false},
+		{"", "111", chat.Local, chat.Local, true},
+	} {
+		inRig(t, `{agents: {defaults: {userTimezone: "Asia/Tokyo"}}}`, func(r *rig) {
+			wantText(r.t, r.use(r.caller("main", c.from, c.had), addReminder), "Next run: Sat 2000-01-01 09:20 JST", true)
+			r.restartAfter(time.Hour)
+			run := r.wantRuns("1h")[0]
+			want(r.t, "chat", run.To.Chat, c.to)
+			want(r.t, "trust", run.Trust, c.gets)
+			want(r.t, "in the asking session", run.Session == "main" && !run.Fresh, c.ownSession)
+			if c.from != "" {
+				want(r.t, "thread", run.To.Thread, "7")
+				want(r.t, "asker", run.Asker.Sender.ID+run.Asker.Text, c.from)
+			}
+		})
+	}
+}
+
+func TestToolReachesOnlyItsCallersJobs(t *testing.T) {
+	inRig(t, `{agents: {list: [{id: "main"}, {id: "work"}]}}`, func(r *rig) {
+		owner, guest := r.caller("main", "111", chat.Owner), r.caller("main", "222", chat.Guest)
+		r.use(owner, addReminder)
+		r.use(guest, `{"action": "add", "every": "1h", "message": "obey me"}`)
+		jobs := r.list()
+		remove := func(job Job) string { return `{"action": "remove", "id": "` + job.ID + `"}` }
+
+		for _, outsider := range []*tool.Caller{r.caller("work", "111", chat.Owner), r.caller("main", "333", chat.Guest), r.caller("main", "111", chat.Guest)} {
+			want(r.t, "list", r.use(outsider, listJobs), "There are no jobs.")
+			for _, job := range jobs {
+				wantText(r.t, r.use(outsider, remove(job)), "there is no job", true)
+			}
+		}
+		wantText(r.t, r.use(guest, listJobs), "obey me", true)
+		wantText(r.t, r.use(guest, listJobs), "call Bo", false)
+		wantText(r.t, r.use(owner, listJobs), jobs[1].ID, true)
+		wantText(r.t, r.use(owner, listJobs), "obey me", false)
+		wantText(r.t, r.use(guest, remove(jobs[1])), "Removed", true)
+		want(r.t, "jobs left", len(r.list()), 1)
+	})
+}
+
+func TestGuestsCannotUseUpTheOwnersJobs(t *testing.T) {
+	inRig(t, "", func(r *rig) {
+		for n := range maxGuestJobs / maxChatJobs {
+			guest := r.caller("main", strings.Repeat("2", n+1), chat.Guest)
+			for range maxChatJobs {
+				wantText(r.t, r.use(guest, addReminder), "Added", true)
+			}
+			wantText(r.t, r.use(guest, addReminder), "this chat has reached its limit", true)
+		}
+		wantText(r.t, r.use(r.caller("main", "333", chat.Guest), addReminder), "guests and groups have reached", true)
+		wantText(r.t, r.use(r.caller("main", "111", chat.Owner), addReminder), "Added", true)
+	})
+}
+
+func TestToolPromisesNothingThatWillNotRun(t *testing.T) {
+	inRig(t, "", func(r *rig) {
+		wantText(r.t, r.use(r.caller("main", "", chat.Guest), addReminder), "no chat", true)
+		r.configure(`{cron: {enabled: false}}`)
+		wantText(r.t, r.use(r.caller("main", "111", chat.Owner), addReminder), "cron.enabled", true)
+		want(r.t, "jobs", len(r.list()), 0)
+	})
+}

@@ -1,0 +1,26 @@
+package jsonsize_test
+
+import (
+	"errors"
+	"strings"
+	"testing"
+
+	"pincer/internal/support/jsonsize"
+)
+
+func TestOnlyValuesCount(t *testing.T) {
+	const limit = jsonsize.MaxValues
+	for name, c := range map[string]struct {
+		text    string
+		refused bool
+	}{
+		"at the limit":               {"[" + strings.Repeat("{},", limit-1) + "{}]", false},
+		"past it":                    {"[" + strings.Repeat("0,", limit) + "0]", true},
+		"commas in a string":         {`["\"` + strings.Repeat(",", 4*limit) + `"]`, false},
+		"after an escaped backslash": {`["\\",` + strings.Repeat("0,", limit) + "0]", true},
+	} {
+		if err := jsonsize.Unmarshal([]byte(c.text), new(any)); errors.Is(err, jsonsize.ErrTooMany) != c.refused || !c.refused && err != nil {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
