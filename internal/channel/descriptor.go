@@ -84,8 +84,10 @@ type Pace struct {
 // secret.Value, slice, map or struct, or a pointer to one where unset differs
 // from zero. `env:"NAME"` is a fallback for the default account (a slice is
 // split at commas). `config:"key,file"` takes a path and gives the trimmed text
-// of that file; `config:"key,path"` makes a path absolute. An account keeps its
-// connection across a reload if its settings are deeply equal.
+// of that file; `config:"key,path"` makes a path absolute. `config:"key,own"`
+// marks a key that OpenClaw rejects, which edits therefore write to pincer.json.
+// Options combine, as in "key,file,own". An account keeps its connection across
+// a reload if its settings are deeply equal.
 type Settings interface {
 	// Validate says which key is missing or wrong, and what it should hold.
 	Validate() error

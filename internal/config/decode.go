@@ -36,7 +36,7 @@ func (l *loader) decodeValue(n *node, v reflect.Value, tag reflect.StructTag) {
 	if n == nil {
 		return
 	}
-	switch _, option, _ := strings.Cut(tag.Get("config"), ","); {
+	switch {
 	case v.Type() == reflect.TypeFor[*node]():
 		v.Set(reflect.ValueOf(n))
 	case v.Kind() == reflect.Pointer:
@@ -46,8 +46,8 @@ func (l *loader) decodeValue(n *node, v reflect.Value, tag reflect.StructTag) {
 		}
 		l.decodeValue(n, fresh.Elem(), tag)
 		v.Set(fresh)
-	case option != "" && v.Kind() == reflect.String:
-		v.SetString(l.fromPath(n, option == "file"))
+	case (hasOption(tag, "file") || hasOption(tag, "path")) && v.Kind() == reflect.String:
+		v.SetString(l.fromPath(n, hasOption(tag, "file")))
 	case v.Type() == secretType:
 		v.SetString(string(l.secret(n)))
 	case v.Kind() == reflect.Struct:
@@ -82,6 +82,11 @@ func (l *loader) decodeValue(n *node, v reflect.Value, tag reflect.StructTag) {
 func keyOf(field reflect.StructField) string {
 	key, _, _ := strings.Cut(field.Tag.Get("config"), ",")
 	return key
+}
+
+func hasOption(tag reflect.StructTag, option string) bool {
+	_, options, _ := strings.Cut(tag.Get("config"), ",")
+	return strings.Contains(options, option)
 }
 
 // setScalar parses text, so that "${PORT}" can stand for a number or a switch.

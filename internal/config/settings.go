@@ -6,6 +6,7 @@ import (
 
 	"pincer/internal/channel"
 	"pincer/internal/channel/plugin"
+	"pincer/internal/support/json5"
 )
 
 // settings reads the adapter's own keys from the channel's block and then the account's.
@@ -47,11 +48,29 @@ func (l *loader) decodeInherited(v reflect.Value, block, own *node) {
 	}
 }
 
+// IsOwnSetting reports whether a path inside an account leads through a field
+// of the adapter's settings that is tagged as pincer's own.
+func IsOwnSetting(platform *channel.Descriptor, path json5.Path) bool {
+	return platform != nil && platform.NewSettings != nil && isOwn(reflect.TypeOf(platform.NewSettings()).Elem(), path)
+}
+
+func isOwn(t reflect.Type, path json5.Path) bool {
+	if len(path) == 0 || t.Kind() != reflect.Struct {
+		return false
+	}
+	for field := range t.Fields() {
+		if strings.EqualFold(keyOf(field), path[0].Key) {
+			return hasOption(field.Tag, "own") || isOwn(field.Type, path[1:])
+		}
+	}
+	return false
+}
+
 // isCredential reports whether a field is one of the forms of its struct's
 // main secret: the one that the environment can stand in for, or its file.
 // They are inherited together, or the channel's could outrank the account's.
 func isCredential(field reflect.StructField) bool {
-	return field.Type == secretType && (field.Tag.Get("env") != "" || strings.HasSuffix(field.Tag.Get("config"), ",file"))
+	return field.Type == secretType && (field.Tag.Get("env") != "" || hasOption(field.Tag, "file"))
 }
 
 func hasCredential(settings reflect.Value, block *node) bool {

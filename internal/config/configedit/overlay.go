@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"pincer/internal/channel"
+	"pincer/internal/config"
 	"pincer/internal/support/json5"
 )
 
@@ -49,14 +50,18 @@ func ownAccountKeys(channel string) string {
 	}[strings.ToLower(channel)]
 }
 
-func onlyPincerHas(path json5.Path) bool {
-	switch {
-	case underAny(path, ownKeys):
+func (d *Draft) onlyPincerHas(path json5.Path) bool {
+	if underAny(path, ownKeys) {
 		return true
-	case under(path, "channels.*.accounts.*"):
-		return underAny(path[4:], ownAccountKeys(path[1].Key))
 	}
-	return under(path, "channels.*") && underAny(path[2:], ownAccountKeys(path[1].Key))
+	if !under(path, "channels.*") {
+		return false
+	}
+	id, inAccount := strings.ToLower(path[1].Key), path[2:]
+	if under(inAccount, "accounts.*") {
+		inAccount = inAccount[2:]
+	}
+	return underAny(inAccount, ownAccountKeys(id)) || config.IsOwnSetting(d.source.Catalog.Find(id), inAccount)
 }
 
 func underAny(path json5.Path, patterns string) bool {
@@ -69,7 +74,7 @@ func (d *Draft) isNewToOpenClaw(path json5.Path) (bool, error) {
 	inPlugin := under(path, "channels.*") && slices.ContainsFunc(d.source.Catalog, func(c *channel.Descriptor) bool { return c.Plugin && strings.EqualFold(c.ID, path[1].Key) })
 	if len(path) > 0 && !underAny(path, rootKeys) {
 		path = path[:1]
-	} else if !inPlugin && !onlyPincerHas(path) {
+	} else if !inPlugin && !d.onlyPincerHas(path) {
 		return false, nil
 	}
 	t, err := d.locate(d.source.Paths.Config, path)
