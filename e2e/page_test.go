@@ -94,6 +94,8 @@ func (b browser) routingForm(t *testing.T) {
 	p.choose("[name=kind]", "group")
 	p.write("[name=chat]", "-100500\r")
 	p.see(".verdict", "Goes to books", "agent:books:telegram:group:-100500")
+	wantEqual(t, "a channel's name", p.eval(`document.querySelector("option[value=googlechat]").text`), "Google Chat")
+	wantEqual(t, "a badge's colour", p.eval(`getComputedStyle(document.querySelector(".flow .badge"), "::before").backgroundColor`), "rgb(42, 161, 218)")
 	p.see(".rule.chosen", "bindings[499]")
 
 	p.choose("[name=kind]", "direct")

@@ -13,6 +13,7 @@ import (
 type Descriptor struct {
 	ID    string // the key under "channels"
 	Label string // the name that people use
+	Color string // the CSS colour of its badge on the page, if it has one
 	// LogName, if set, replaces ID in the verbose log, as OpenClaw's users expect.
 	LogName string
 	// Prefixes pick this channel in an outbound target, as "tg" does in "tg:123".

@@ -17,6 +17,7 @@ import (
 var Descriptor = &channel.Descriptor{
 	ID:              "discord",
 	Label:           "Discord",
+	Color:           "#6f79f2",
 	Prefixes:        []string{"discord"},
 	SenderID:        userID,
 	GroupID:         channelID,

@@ -14,6 +14,7 @@ import (
 var Descriptor = &channel.Descriptor{
 	ID:              "googlechat",
 	Label:           "Google Chat",
+	Color:           "#1a9a7c",
 	Prefixes:        []string{"googlechat", "google-chat", "gchat"},
 	SenderID:        userName,
 	GroupID:         func(entry string) (string, bool) { return entry, isName(entry, "spaces") },

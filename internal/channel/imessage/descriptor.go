@@ -18,6 +18,7 @@ import (
 var Descriptor = &channel.Descriptor{
 	ID:              "imessage",
 	Label:           "iMessage",
+	Color:           "#30bcb0",
 	SenderID:        senderID,
 	GroupID:         groupID,
 	ParseTarget:     parseTarget,

@@ -19,6 +19,7 @@ import (
 var Descriptor = &channel.Descriptor{
 	ID:          "irc",
 	Label:       "IRC",
+	Color:       "#c99a2e",
 	Prefixes:    []string{"irc"},
 	SenderID:    senderID,
 	GroupID:     groupID,

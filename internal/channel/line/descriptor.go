@@ -14,6 +14,7 @@ import (
 var Descriptor = &channel.Descriptor{
 	ID:       "line",
 	Label:    "LINE",
+	Color:    "#79b82a",
 	Prefixes: []string{"line"},
 	SenderID: func(entry string) (string, bool) {
 		id, ok := parseID(entry)

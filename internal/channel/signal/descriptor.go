@@ -16,6 +16,7 @@ import (
 var Descriptor = &channel.Descriptor{
 	ID:              "signal",
 	Label:           "Signal",
+	Color:           "#3a76f0",
 	Prefixes:        []string{"signal"},
 	SenderID:        senderID,
 	GroupID:         groupID,

@@ -14,6 +14,7 @@ import (
 var Descriptor = &channel.Descriptor{
 	ID:                 "slack",
 	Label:              "Slack",
+	Color:              "#c4479b",
 	Prefixes:           []string{"slack"},
 	SenderID:           senderID,
 	GroupID:            func(entry string) (string, bool) { return entry, isID(entry, roomKinds) },

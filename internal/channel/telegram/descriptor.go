@@ -16,6 +16,7 @@ import (
 var Descriptor = &channel.Descriptor{
 	ID:          "telegram",
 	Label:       "Telegram",
+	Color:       "#2aa1da",
 	Prefixes:    []string{"telegram", "tg"},
 	SenderID:    userID,
 	GroupID:     groupID,

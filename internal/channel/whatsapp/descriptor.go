@@ -20,6 +20,7 @@ import (
 var Descriptor = &channel.Descriptor{
 	ID:              "whatsapp",
 	Label:           "WhatsApp",
+	Color:           "#25b35f",
 	LogName:         "web",
 	Prefixes:        []string{"whatsapp"},
 	SenderID:        senderID,

@@ -26,6 +26,7 @@ func (s *Server) page() http.Handler { return web.Handler() }
 // dashboardMethods are what the page needs beyond OpenClaw's protocol.
 func (s *Server) dashboardMethods() map[string]method {
 	return map[string]method{
+		"pincer.channels":  handle(scopeRead, s.listChannels),
 		"pincer.commands":  handle(scopeRead, listCommands),
 		"pincer.markdown":  handle(scopeRead, readMarkdown),
 		"pincer.search":    handle(scopeRead, s.search),
@@ -42,6 +43,13 @@ func (s *Server) dashboardMethods() map[string]method {
 		"pincer.providers": handle(scopeAdmin, s.providers),
 		"pincer.setModel":  handle(scopeAdmin, s.setModel),
 	}
+}
+
+func (s *Server) listChannels(context.Context, *conn, struct{}) (channels []object, _ error) {
+	for _, d := range s.Gateway.Config().Catalog {
+		channels = append(channels, object{"id": d.ID, "label": d.Label, "color": d.Color})
+	}
+	return channels, nil
 }
 
 func listCommands(context.Context, *conn, struct{}) (commands []object, _ error) {

@@ -1,5 +1,5 @@
 import { el, fill } from "./dom.js";
-import { explain, logo } from "./parts.js";
+import { explain, logo, setChannels } from "./parts.js";
 import { openShell } from "./shell.js";
 import { signInForm } from "./signin.js";
 import { Socket } from "./socket.js";
@@ -17,8 +17,12 @@ function signOut() {
 const accepted = (socket) => Promise.race([socket.ready(), new Promise((_, reject) => socket.on("refused", reject))]);
 
 /** @param {Socket} socket */
-function enter(socket) {
+async function enter(socket) {
   socket.on("refused", signOut);
+  // Until this succeeds, a badge shows the channel's id and no colour.
+  const loadChannels = () => socket.request("pincer.channels").then(setChannels, () => {});
+  socket.on("online", loadChannels);
+  await loadChannels();
   openShell(root, socket, signOut);
 }
 
@@ -33,7 +37,7 @@ function askForToken(reason) {
       throw error;
     });
     keepToken(token);
-    enter(socket);
+    await enter(socket);
   }));
   root.querySelector("input")?.focus();
 }

@@ -3,17 +3,29 @@ import { el } from "./dom.js";
 import { icon } from "./icons.js";
 /** @import { Attributes, Child } from "./dom.js" */
 /** @import { IconName } from "./icons.js" */
+/** @import { Channel } from "./protocol.js" */
 
-const channelNames = new Map(Object.entries({
-  webchat: "WebChat", whatsapp: "WhatsApp", imessage: "iMessage", googlechat: "Google Chat",
-  irc: "IRC", line: "LINE", cli: "CLI", api: "API", acp: "ACP",
-}));
+/** The gateway's own ways in, which are not platforms. */
+const ownNames = new Map(Object.entries({ webchat: "WebChat", cli: "CLI", api: "API", acp: "ACP" }));
+
+/** @type {Map<string, Channel>} */
+const channels = new Map();
+
+/** Takes the platforms' names and colours from the gateway. @param {Channel[]} list */
+export const setChannels = (list) => list.forEach((channel) => channels.set(channel.id, channel));
 
 /** @param {string} id */
-export const channelName = (id) => channelNames.get(id) ?? id.charAt(0).toUpperCase() + id.slice(1);
+export const channelName = (id) => channels.get(id)?.label ?? ownNames.get(id) ?? id.charAt(0).toUpperCase() + id.slice(1);
+
+/** Gives an element its channel's colour. @param {string} id @param {HTMLElement} element */
+export function tinted(id, element) {
+  element.dataset.channel = id;
+  element.style.setProperty("--hue", channels.get(id)?.color ?? "");
+  return element;
+}
 
 /** @param {string} channel */
-export const badge = (channel) => el("span", { class: "badge", "data-channel": channel }, channelName(channel));
+export const badge = (channel) => tinted(channel, el("span", { class: "badge" }, channelName(channel)));
 
 /** @param {string} tone "good", "warn", "bad" or "" @param {string} text */
 export const pill = (tone, text) => el("span", { class: `pill ${tone}` }, text);

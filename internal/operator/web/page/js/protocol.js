@@ -12,6 +12,7 @@
  * @typedef {{tag?: string, text?: string, href?: string, detail?: string, children?: MarkdownNode[]}} MarkdownNode
  * @typedef {{sessionKey: string, messageId: number, at: string, past?: boolean, snippet: {before: string, match: string, after: string}}} Hit
  * @typedef {{name: string, usage: string}} Command
+ * @typedef {{id: string, label: string, color: string}} Channel
  *
  * @typedef {{channel: string, accountId: string}} Account
  * @typedef {Account & {path: string, agentId?: string, peer?: {kind: string, id: string}, guild?: string, team?: string, roles?: string[], closed?: string, dead?: string}} Binding
@@ -39,6 +40,7 @@
  *   "chat.history": Page,
  *   "chat.send": unknown,
  *   "chat.abort": unknown,
+ *   "pincer.channels": Channel[],
  *   "pincer.commands": Command[],
  *   "pincer.markdown": MarkdownNode[][],
  *   "pincer.search": Hit[],

@@ -1,7 +1,7 @@
 // The picture: each account fans out to the bindings that can claim its
 // messages. No line crosses another, so it reads the same with 3 or 3,000.
 import { el, fill, whenChanged } from "../dom.js";
-import { badge, card, empty } from "../parts.js";
+import { badge, card, empty, tinted } from "../parts.js";
 /** @import { Account, Binding, Explanation, Routing } from "../protocol.js" */
 
 const rulesAtFirst = 8;
@@ -82,10 +82,10 @@ export function routeMap() {
   }
 
   /** @param {(typeof all)[number]} flow */
-  const flowRow = (flow) => el("li", { class: "flow", "data-channel": flow.channel },
+  const flowRow = (flow) => tinted(flow.channel, el("li", { class: "flow" },
     el("div", { class: "node", title: flow.accountId }, badge(flow.channel), el("small", { class: "clip" }, flow.exists ? flow.accountId : `${flow.accountId} (absent)`)),
     el("ol", { class: "plain" }, ...some(`${flow.channel}/${flow.accountId}`, flow.rules, rulesAtFirst,
-      (rule) => !rule.path || isChosen(flow, rule), (rule) => ruleRow(rule, isChosen(flow, rule)))));
+      (rule) => !rule.path || isChosen(flow, rule), (rule) => ruleRow(rule, isChosen(flow, rule))))));
 
   function draw() {
     const phrase = filter.value.trim().toLowerCase();
