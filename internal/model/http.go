@@ -15,6 +15,7 @@ import (
 
 	"pincer/internal/config"
 	"pincer/internal/support/jsonsize"
+	"pincer/internal/support/sse"
 )
 
 const (
@@ -132,30 +133,29 @@ func (c *Call) Streamed() bool {
 // Events passes the data of each server-sent event to handle, until that
 // reports the end of the answer or the stream runs out.
 func (c *Call) Events(handle func(data []byte) (end bool, err error)) error {
-	lines := bufio.NewScanner(c)
-	lines.Buffer(nil, maxEvent)
-	var data []byte
-	for more := true; more; {
-		more = lines.Scan()
-		if value, ok := bytes.CutPrefix(lines.Bytes(), []byte("data:")); ok {
-			if data = append(append(data, value...), '\n'); len(data) > maxEvent {
-				return Garbled("a stream of events", fmt.Errorf("one is larger than %d MiB", maxEvent>>20))
+	events := sse.NewReader(c, maxEvent)
+	for {
+		data, readErr := events.Advance()
+		if len(data) > 0 {
+			end, err := handle(data)
+			if err != nil && readErr == nil { // otherwise the last event was only cut short
+				return err
 			}
-			continue
+			if end {
+				c.linger()
+				return nil
+			}
 		}
-		if len(lines.Bytes()) > 0 || len(bytes.TrimSpace(data)) == 0 {
-			continue
-		}
-		switch end, err := handle(bytes.TrimSpace(data)); {
-		case err != nil && more: // otherwise the last event was merely cut short
-			return err
-		case end:
-			c.linger()
+		switch {
+		case readErr == nil:
+		case errors.Is(readErr, io.EOF):
 			return nil
+		case errors.Is(readErr, sse.ErrTooLarge):
+			return Garbled("a stream of events", fmt.Errorf("one is larger than %d MiB", maxEvent>>20))
+		default:
+			return readErr
 		}
-		data = data[:0]
 	}
-	return lines.Err()
 }
 
 // Lines is Events for a stream that has one JSON value on each line.

@@ -14,6 +14,7 @@ import (
 
 	"pincer/internal/channel"
 	"pincer/internal/chat"
+	"pincer/internal/support/sse"
 )
 
 const (
@@ -42,7 +43,7 @@ func (a *adapter) listen(ctx, line context.Context, host channel.Host) error {
 	}
 	a.announce(host)
 
-	stream := bufio.NewReaderSize(resp.Body, maxEvent)
+	stream := sse.NewReader(bufio.NewReaderSize(resp.Body, maxEvent), maxEvent)
 	for {
 		silence.Reset(maxSilence)
 		events, readErr := readEvents(stream)
@@ -51,7 +52,7 @@ func (a *adapter) listen(ctx, line context.Context, host channel.Host) error {
 			return err
 		}
 		switch {
-		case errors.Is(readErr, bufio.ErrBufferFull):
+		case errors.Is(readErr, sse.ErrTooLarge):
 			a.log.Warn("message skipped", "reason", "its event is larger than 1 MiB")
 		case readErr != nil:
 			return fmt.Errorf("signal-cli stopped sending events: %w", readErr)
@@ -59,19 +60,15 @@ func (a *adapter) listen(ctx, line context.Context, host channel.Host) error {
 	}
 }
 
-// readEvents waits for one line, and takes with it those that have already
-// arrived. signal-cli writes each event's data on one line.
-func readEvents(stream *bufio.Reader) (events [][]byte, err error) {
+// readEvents waits for one line, and returns the events that have arrived by then.
+func readEvents(stream *sse.Reader) (events [][]byte, err error) {
 	for {
-		line, err := stream.ReadSlice('\n')
-		if err != nil {
-			return events, err
-		}
-		if data, ok := bytes.CutPrefix(line, []byte("data:")); ok {
+		data, err := stream.Advance()
+		if len(data) > 0 {
 			events = append(events, bytes.Clone(data))
 		}
-		if rest, _ := stream.Peek(stream.Buffered()); len(events) == maxBatch || bytes.IndexByte(rest, '\n') < 0 {
-			return events, nil
+		if err != nil || len(events) == maxBatch || !stream.Buffered() {
+			return events, err
 		}
 	}
 }

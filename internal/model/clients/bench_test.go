@@ -51,3 +51,22 @@ func BenchmarkRequest(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkEvents measures the framing of a streamed answer of 1,000 events, without their JSON.
+func BenchmarkEvents(b *testing.B) {
+	client := &http.Client{Transport: canned(strings.Repeat("event: delta\ndata: "+strings.Repeat("x", 200)+"\n\n", 1000))}
+	provider := offlineRequest().Model.Provider
+	b.ReportAllocs()
+	for b.Loop() {
+		call, err := model.Post(b.Context(), client, provider, provider.BaseURL, http.Header{}, nil)
+		if err != nil {
+			b.Fatal(err)
+		}
+		events := 0
+		err = call.Events(func([]byte) (bool, error) { events++; return false, nil })
+		call.Close()
+		if err != nil || events != 1000 {
+			b.Fatal(events, err)
+		}
+	}
+}
