@@ -39,6 +39,15 @@ func TestAgentWorksOnAFreshMachineWithEcho(t *testing.T) {
 	wantContains(t, h.run("agent", "--model", "echo/echo", "-m", "Is this wired up?"), "wiring check", "Is this wired up?")
 }
 
+func TestAMessageFileIsDecodedOrRefused(t *testing.T) {
+	h := newEmptyHome(t)
+	file := filepath.Join(h.dir, "question.txt")
+	h.write(file, "\xff\xfec\x00a\x00f\x00\xe9\x00")
+	wantContains(t, h.run("agent", "--model", "echo/echo", "--message-file", file), "café")
+	h.write(file, "caf\xe9")
+	h.try("agent", "--model", "echo/echo", "--message-file", file).wantError("question.txt", "save it as UTF-8")
+}
+
 func TestAgentAnswersAndKeepsItsSessions(t *testing.T) {
 	withAndWithoutGateway(t, func(t *testing.T, h *home, bot telegramBot) {
 		wantEqual(t, "output", h.run("agent", "-m", "apples?"), "about apples\n")

@@ -9,11 +9,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"pincer/internal/support/disk"
 	"pincer/internal/support/json5"
+	"pincer/internal/support/textenc"
 )
 
 const (
@@ -58,12 +56,9 @@ func (l *loader) readFile(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, maxFileSize+1))
+	data, err := io.ReadAll(io.LimitReader(textenc.NewReader(f), maxFileSize+1))
 	if len(data) > maxFileSize {
 		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", path, maxFileSize>>20)
-	}
-	if err == nil {
-		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	}
 	return data, err
 }

@@ -12,7 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"pincer/internal/config/foreign"
+	"pincer/internal/support/textenc"
 )
 
 // maxEvent bounds one line of a transcript. A longer one counts as damaged.
@@ -45,7 +45,7 @@ func readIndex(s source) (sessions []*candidate, err error) {
 }
 
 func decodeIndex(r io.Reader) (sessions []*candidate, err error) {
-	decoder := json.NewDecoder(foreign.WithoutBOM(r))
+	decoder := json.NewDecoder(textenc.NewReader(r))
 	if open, err := decoder.Token(); errors.Is(err, io.EOF) {
 		return nil, errors.New("it is empty")
 	} else if open != json.Delim('{') {
@@ -102,7 +102,7 @@ func openRegular(path string) (*os.File, error) {
 
 // scanLines passes on each line that is not blank. One that is too long is passed empty.
 func scanLines(r io.Reader, visit func([]byte) error) error {
-	lines := foreign.WithoutBOM(r)
+	lines := bufio.NewReader(textenc.NewReader(r))
 	var line []byte
 	for size := 0; ; {
 		piece, err := lines.ReadSlice('\n')

@@ -9,8 +9,7 @@ import (
 	"io"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"pincer/internal/support/textenc"
 )
 
 const (
@@ -20,14 +19,15 @@ const (
 )
 
 func plainText(data []byte) (Content, error) {
-	decoded, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
-	if err != nil {
-		return failed(noteUnreadable, err)
-	}
-	if bytes.IndexByte(decoded, 0) >= 0 {
+	text, valid := textenc.Decode(data)
+	if strings.Contains(text, "\x00") {
 		return Content{Note: noteUnsupported}, nil
 	}
-	return capped(strings.ReplaceAll(string(decoded), "\r\n", "\n"), maxChars), nil
+	content := capped(text, maxChars)
+	if !valid {
+		content.Text += "\n[The file is not UTF-8, so some characters are shown as \ufffd.]"
+	}
+	return content, nil
 }
 
 // capped says in the text itself if some was left out, so that the two cannot be parted.

@@ -92,6 +92,7 @@ func TestDocuments(t *testing.T) {
 	for _, c := range []struct{ name, data, text, note string }{
 		{name: "marked.TXT", data: "\ufeffone\r\ntwo\r\n", text: "one\ntwo"},
 		{name: "wide.csv", data: "\xff\xfea\x00,\x00b\x00", text: "a,b"},
+		{name: "latin.txt", data: "caf\xe9", text: "caf\ufffd\n[The file is not UTF-8, so some characters are shown as \ufffd.]"},
 		{name: "long.md", data: long, text: cut},
 		{name: "binary.txt", data: "a\x00b", note: "cannot be read"},
 		{name: "a.pdf", data: pdfPage("BT /F 9 Tf 9 90 Td [(He)20(llo)-300(there)] TJ 0 -12 Td (again) Tj ET"), text: "Hello there\nagain"},

@@ -12,10 +12,8 @@ import (
 	"strings"
 	"syscall"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"pincer/internal/support/disk"
+	"pincer/internal/support/textenc"
 )
 
 // MaxFile is the size in bytes of the largest file that is read.
@@ -100,9 +98,8 @@ func (f *Folder) Read(name string, limit int64) (File, error) {
 	if err != nil && !errors.Is(err, io.ErrUnexpectedEOF) && !errors.Is(err, io.EOF) { // it may be being rewritten
 		return File{}, cause(err)
 	}
-	data, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data[:n])
-	text := strings.ReplaceAll(strings.ReplaceAll(string(data), "\r\n", "\n"), "\r", "\n")
-	return File{Text: text, path: path, info: info}, err
+	text, _ := textenc.Decode(data[:n]) // one stray byte must not cost an agent its instructions
+	return File{Text: text, path: path, info: info}, nil
 }
 
 // Memories lists the Markdown files under the memory directory, sorted and with

@@ -19,6 +19,7 @@ import (
 
 	"pincer/internal/channel"
 	"pincer/internal/channel/markup"
+	"pincer/internal/support/textenc"
 )
 
 const (
@@ -113,15 +114,18 @@ func whyNoManifest(dir string) error {
 }
 
 func (p *Plugin) parse(data []byte) (err error) {
-	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	text, valid := textenc.Decode(data)
+	if !valid {
+		return errors.New("this is not UTF-8 text; save it as UTF-8")
+	}
 	// The version comes first, since a newer manifest has keys that this one lacks.
-	if err := json.Unmarshal(data, &struct{ Protocol *int }{&p.Protocol}); err != nil {
+	if err := json.Unmarshal([]byte(text), &struct{ Protocol *int }{&p.Protocol}); err != nil {
 		return fmt.Errorf("this is not a JSON object with a number under protocol: %w", err)
 	}
 	if p.Protocol != Protocol {
 		return wrongProtocol(p.Protocol)
 	}
-	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder := json.NewDecoder(strings.NewReader(text))
 	decoder.DisallowUnknownFields() // a mistyped "secret" would leave a credential unmasked
 	if err := decoder.Decode(&p.Manifest); err != nil {
 		return err

@@ -2,8 +2,6 @@
 package foreign
 
 import (
-	"bufio"
-	"bytes"
 	"context"
 	"database/sql"
 	"errors"
@@ -126,14 +124,4 @@ func (db *DB) EachIn(table string, names []string, rest string, columns []any, v
 		return err
 	}
 	return db.Each("SELECT "+strings.Join(names, ", ")+" FROM "+table+" "+rest, nil, columns, visit)
-}
-
-// WithoutBOM skips the mark that some editors put at the start of a file.
-func WithoutBOM(r io.Reader) *bufio.Reader {
-	const bom = "\uFEFF"
-	buffered := bufio.NewReaderSize(r, 32<<10)
-	if start, _ := buffered.Peek(len(bom)); bytes.Equal(start, []byte(bom)) {
-		_, _ = buffered.Discard(len(bom))
-	}
-	return buffered
 }

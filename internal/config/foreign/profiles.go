@@ -10,6 +10,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"pincer/internal/support/textenc"
 )
 
 const maxFile = 64 << 20
@@ -90,5 +92,5 @@ func ReadJSON(path string, target any) error {
 		return err
 	}
 	defer file.Close()
-	return json.NewDecoder(WithoutBOM(io.LimitReader(file, maxFile))).Decode(target)
+	return json.NewDecoder(textenc.NewReader(io.LimitReader(file, maxFile))).Decode(target)
 }

@@ -4,18 +4,18 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"pincer/internal/gateway"
 	"pincer/internal/operator/control"
 	"pincer/internal/route"
+	"pincer/internal/support/textenc"
 )
 
 func (a *app) agentCommand() *cobra.Command {
@@ -83,7 +83,10 @@ func readText(path string) (string, error) {
 		}
 		defer file.Close()
 	}
-	data, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder())), gateway.MaxText+1))
+	data, err := io.ReadAll(io.LimitReader(textenc.NewReader(file), gateway.MaxText+1))
+	if err == nil && len(data) <= gateway.MaxText && !textenc.Valid(data) {
+		return "", fmt.Errorf("%s is not UTF-8 text; save it as UTF-8", file.Name())
+	}
 	return string(data), err
 }
 

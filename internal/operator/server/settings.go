@@ -15,6 +15,7 @@ import (
 
 	"pincer/internal/config"
 	"pincer/internal/support/secret"
+	"pincer/internal/support/textenc"
 )
 
 // Flags are the settings given on the command line, which outrank the config. Any may be empty.
@@ -58,7 +59,8 @@ func (f Flags) Settle(cfg *config.Config) (err error) {
 // ownToken returns the token in a file, making one if there is none.
 func ownToken(path string) (secret.Value, error) {
 	data, err := os.ReadFile(path)
-	if token := strings.Trim(string(data), "\ufeff \t\r\n"); token != "" {
+	text, _ := textenc.Decode(data)
+	if token := strings.TrimSpace(text); token != "" {
 		return secret.Value(token), nil
 	} else if err == nil {
 		err = os.Remove(path) // so that the new token does not inherit its mode

@@ -69,6 +69,9 @@ func edit(_ context.Context, c *tool.Caller, args editArgs) (string, error) {
 			return "", err
 		}
 		text := string(data)
+		if strings.Contains(text, "\x00") { // such as UTF-16, which read shows but an edit would corrupt
+			return "", errors.New("this is not UTF-8 text, so it cannot be edited; use write to replace it")
+		}
 		for _, r := range args.Edits {
 			old, replaced := cmp.Or(r.OldText, r.OldSnake, r.OldString, r.OldCamel), cmp.Or(r.NewText, r.NewSnake, r.NewString, r.NewCamel)
 			if old == "" || replaced == nil {

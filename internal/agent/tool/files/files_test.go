@@ -90,6 +90,9 @@ func TestLongAndOddFiles(t *testing.T) {
 	expect(t, c, "read", path("wide"), "Line 1 is cut")
 	expect(t, c, "read", `{"path": "wide", "offset": 2}`, "next")
 	expect(t, c, "read", path("binary"), "!not UTF-8")
+	policytest.Write(t, inWorkspace(c, "utf16"), "\xff\xfeh\x00i\x00")
+	expect(t, c, "read", path("utf16"), "hi")
+	expect(t, c, "edit", `{"path": "utf16", "oldText": "i", "newText": "ello"}`, "!not UTF-8")
 	for _, name := range []string{"read", "write", "edit"} {
 		expect(t, c, name, path("pipe"), "!not a regular file")
 		expect(t, c, name, path("pipe/x"), "!not a directory")

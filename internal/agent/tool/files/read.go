@@ -16,13 +16,13 @@ import (
 
 	"pincer/internal/agent/sandbox"
 	"pincer/internal/agent/tool"
+	"pincer/internal/support/textenc"
 )
 
 const (
 	pageLines  = 2000
 	pageBytes  = tool.MaxOutput - 512 // leaves room for the notes
 	maxEntries = 100_000
-	bom        = "\ufeff"
 )
 
 type readArgs struct {
@@ -81,13 +81,10 @@ func (p *place) list(dir *os.File) (string, error) {
 
 // page returns up to limit lines from the first, in memory that does not grow with the file.
 func page(ctx context.Context, source io.Reader, first, limit int) (string, error) {
-	r := bufio.NewReaderSize(source, pageBytes)
+	r := bufio.NewReaderSize(textenc.NewReader(source), pageBytes)
 	head, _ := r.Peek(1024) // an error comes again with the first line
 	if bytes.IndexByte(head, 0) >= 0 {
 		return "", errors.New("this is not UTF-8 text, so it cannot be shown")
-	}
-	if bytes.HasPrefix(head, []byte(bom)) {
-		_, _ = r.Discard(len(bom)) // it is in the buffer
 	}
 	var text strings.Builder
 	for number := 1; ; number++ {

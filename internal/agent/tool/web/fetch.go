@@ -1,7 +1,6 @@
 package web
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -14,10 +13,9 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"golang.org/x/net/html/charset"
-
 	"pincer/internal/agent/tool"
 	"pincer/internal/config"
+	"pincer/internal/support/textenc"
 )
 
 const (
@@ -122,21 +120,11 @@ func (f *fetcher) read(response *http.Response) (text string, whole bool, err er
 	if err != nil {
 		return "", false, requestFailure(err, f.TimeoutSeconds)
 	}
-	if len(body) == 0 {
-		return "", true, nil
-	}
 	whole = len(body) <= f.MaxResponseBytes
 	if !isHTML && params["charset"] == "" {
 		contentType = "text/plain; charset=utf-8" // the library's default is HTML's, Windows-1252
 	}
-	decoder, err := charset.NewReader(bytes.NewReader(body[:min(len(body), f.MaxResponseBytes)]), contentType)
-	if err == nil {
-		body, err = io.ReadAll(decoder)
-	}
-	if err != nil {
-		return "", false, fmt.Errorf("the page cannot be decoded (%w); use another source", err)
-	}
-	text = strings.ReplaceAll(strings.TrimPrefix(string(body), "\ufeff"), "\r\n", "\n")
+	text = textenc.DecodeCharset(body[:min(len(body), f.MaxResponseBytes)], contentType)
 	if isHTML {
 		page, all := readable(text, response.Request.URL, 2*f.MaxResponseBytes)
 		return page, whole && all, nil
