@@ -115,11 +115,14 @@ func (r *run) commit(db *store.DB, report *AgentReport, batch []*conversion) err
 		}
 		return err
 	})
-	for i := 0; err == nil && i < len(batch); i++ {
-		r.count(report, batch[i], outcomes[i])
+	if err != nil {
+		return err
+	}
+	for i, v := range batch {
+		r.count(report, v, outcomes[i])
 		report.Messages += counts[i]
 	}
-	return err
+	return nil
 }
 
 func (r *run) count(report *AgentReport, v *conversion, o outcome) {

@@ -77,10 +77,12 @@ func (r *run) importJobs(to Target, jobs []cronJob) {
 		}
 		job, err := r.job(j)
 		added := false
-		if job.Enabled = enabled; err == nil {
+		job.Enabled = enabled
+		if err == nil {
 			added, err = to.AddJob(job)
 		}
-		if name := fmt.Sprintf("cron job %.60q", cmp.Or(j.Name, job.ID)); err != nil {
+		name := fmt.Sprintf("cron job %.60q", cmp.Or(j.Name, job.ID))
+		if err != nil {
 			r.skip(name, err.Error(), "make it anew with: pincer cron add")
 		} else if added {
 			if r.Jobs++; job.Trust == chat.Guest {

@@ -7,16 +7,15 @@ import (
 	"strings"
 )
 
-// ErrContent marks a refusal that blames what the conversation holds.
-var ErrContent = errors.New("the content was refused")
+// The parts of a request that a provider may refuse.
+var (
+	ErrContent       = errors.New("the content was refused")
+	ErrTools         = errors.New("the model takes no tools")
+	ErrStreamOptions = errors.New("the stream options were refused")     // the server cannot be asked to report usage
+	ErrReasoning     = errors.New("the reasoning settings were refused") // the thinking level, or a Thought in the history
+)
 
-// ErrTools marks the refusal of a model that takes no tools.
-var ErrTools = errors.New("the model takes no tools")
-
-// ErrStreamOptions marks the refusal of a server that cannot be asked to report usage.
-var ErrStreamOptions = errors.New("the stream options were refused")
-
-// blame returns what the text of a refusal finds fault with, or nil.
+// blame returns the part of the request that a provider's message objects to, or nil.
 func blame(message string) error {
 	switch {
 	case mentions(message, "content_filter", "content_policy", "content policy", "content management", "moderation", "flagged", "safety", "invalid_image", "invalid image", "process image"):
@@ -30,9 +29,6 @@ func blame(message string) error {
 	}
 	return nil
 }
-
-// ErrReasoning marks a refusal that blames the thinking level, or a Thought in the history.
-var ErrReasoning = errors.New("the reasoning settings were refused")
 
 // Refused classifies an error message from a provider. They share no code for
 // an overlong request, so its usual wordings are looked for.

@@ -56,22 +56,21 @@ func Bearer(provider *config.Provider) http.Header {
 	return http.Header{"Authorization": {"Bearer " + string(provider.Key)}}
 }
 
-// encode returns payload as JSON.
-func encode(payload any) (*bytes.Buffer, error) {
+// Post sends payload as JSON, and has read consume the answer.
+func Post(ctx context.Context, client *http.Client, provider *config.Provider, url string, header http.Header, payload any, read func(*Call) error) error {
 	var body bytes.Buffer
 	encoder := json.NewEncoder(&body)
 	encoder.SetEscapeHTML(false)
-	return &body, encoder.Encode(payload)
-}
-
-// Post is Send for a payload in JSON.
-func Post(ctx context.Context, client *http.Client, provider *config.Provider, url string, header http.Header, payload any) (*Call, error) {
-	body, err := encode(payload)
-	if err != nil {
-		return nil, err
+	if err := encoder.Encode(payload); err != nil {
+		return err
 	}
 	header.Set("Content-Type", "application/json")
-	return Send(ctx, client, provider, url, header, body)
+	call, err := Send(ctx, client, provider, url, header, &body)
+	if err != nil {
+		return err
+	}
+	defer call.Close()
+	return read(call)
 }
 
 // Send posts body to one of a provider's addresses. The provider's own headers are added to header, and win.
@@ -162,7 +161,8 @@ func (c *Call) Events(handle func(data []byte) (end bool, err error)) error {
 func (c *Call) Lines(handle func(data []byte) (end bool, err error)) error {
 	for lines := json.NewDecoder(c); ; {
 		var line json.RawMessage
-		if err := lines.Decode(&line); errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		err := lines.Decode(&line)
+		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 			return nil
 		} else if _, garbled := errors.AsType[*json.SyntaxError](err); garbled {
 			return Garbled("JSON", err)
@@ -203,12 +203,13 @@ func (c *Call) broken(err error) error {
 func (c *Call) refusal() error {
 	body, _ := io.ReadAll(io.LimitReader(c.body, 4<<10)) // the status alone will do
 	status := c.response.StatusCode
-	failure := Refused(c.response.Status + ": " + strings.Join(strings.Fields(string(body)), " "))
+	message := c.response.Status + ": " + strings.Join(strings.Fields(string(body)), " ")
+	failure := Refused(message)
 	failure.Temporary = status == http.StatusRequestTimeout || status == http.StatusTooManyRequests || status >= 500
 	failure.Overflow = failure.Overflow && status != http.StatusTooManyRequests || status == http.StatusRequestEntityTooLarge
-	if failure.Overflow || outOfQuota(failure.Error()) {
+	if failure.Overflow || outOfQuota(message) {
 		failure.Temporary = false
-	} else if cause := blame(failure.Error()); cause != nil && !failure.Temporary && status != http.StatusUnauthorized {
+	} else if cause := blame(message); cause != nil && !failure.Temporary && status != http.StatusUnauthorized {
 		failure.Err = fmt.Errorf("%w: %w", cause, failure.Err)
 	}
 	after := c.response.Header.Get("Retry-After")

@@ -46,16 +46,12 @@ func (r *Reader) audio(ctx context.Context, transcribers []config.Transcriber, a
 }
 
 func (r *Reader) transcribe(ctx context.Context, t config.Transcriber, kind fileType, data []byte) (string, error) {
-	var body bytes.Buffer
-	form := multipart.NewWriter(&body)
-	if err := writeAudioForm(form, t, kind, data); err != nil {
-		return "", err
-	}
+	body, contentType := audioForm(t, kind, data)
 	header := model.Bearer(t.Provider)
-	header.Set("Content-Type", form.FormDataContentType())
+	header.Set("Content-Type", contentType)
 	ctx, cancel := context.WithTimeoutCause(ctx, t.Provider.Silence, errors.New("it took too long; raise tools.media.audio.timeoutSeconds"))
 	defer cancel()
-	call, err := model.Send(ctx, r.http, t.Provider, t.Provider.BaseURL+"/audio/transcriptions", header, &body)
+	call, err := model.Send(ctx, r.http, t.Provider, t.Provider.BaseURL+"/audio/transcriptions", header, body)
 	if err != nil {
 		return "", err
 	}
@@ -70,23 +66,21 @@ func (r *Reader) transcribe(ctx context.Context, t config.Transcriber, kind file
 	return *answer.Text, nil
 }
 
-func writeAudioForm(form *multipart.Writer, t config.Transcriber, kind fileType, data []byte) error {
+// audioForm returns a transcription request. It writes to memory, which cannot fail.
+func audioForm(t config.Transcriber, kind fileType, data []byte) (body *bytes.Buffer, contentType string) {
+	body = new(bytes.Buffer)
+	form := multipart.NewWriter(body)
 	for _, field := range [][2]string{{"model", t.Model}, {"language", t.Language}, {"prompt", t.Prompt}} {
-		if field[1] == "" {
-			continue
-		}
-		if err := form.WriteField(field[0], field[1]); err != nil {
-			return err
+		if field[1] != "" {
+			_ = form.WriteField(field[0], field[1])
 		}
 	}
-	// Providers go by the extension, and have no need of the sender's name for the file.
+	// Providers go by the extension, and do not need the sender's name for the file.
 	name := "audio." + strings.Fields(kind.extensions)[0]
-	file, err := form.CreatePart(textproto.MIMEHeader{
+	file, _ := form.CreatePart(textproto.MIMEHeader{
 		"Content-Disposition": {multipart.FileContentDisposition("file", name)}, "Content-Type": {kind.mime},
 	})
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(data)
-	return errors.Join(err, form.Close())
+	_, _ = file.Write(data)
+	_ = form.Close()
+	return body, form.FormDataContentType()
 }

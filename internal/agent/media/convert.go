@@ -39,10 +39,10 @@ func (r *Reader) convert(ctx context.Context, kind format, data []byte) ([]byte,
 	if err != nil {
 		return nil, err
 	}
-	if err := r.converting.take(ctx); err != nil {
+	if err := r.converting.Acquire(ctx, 1); err != nil {
 		return nil, err
 	}
-	defer r.converting.release()
+	defer r.converting.Release(1)
 
 	cmd := exec.CommandContext(ctx, self)
 	cmd.Args, cmd.Env, cmd.Stdin = []string{converterName, string(kind)}, []string{"GOTRACEBACK=none"}, bytes.NewReader(data)

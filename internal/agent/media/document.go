@@ -9,6 +9,7 @@ import (
 	"io"
 	"strings"
 
+	"pincer/internal/support/clip"
 	"pincer/internal/support/textenc"
 )
 
@@ -18,16 +19,16 @@ const (
 	enoughText = 5 * maxChars
 )
 
-func plainText(data []byte) (Content, error) {
+func plainText(data []byte) Content {
 	text, valid := textenc.Decode(data)
 	if strings.Contains(text, "\x00") {
-		return Content{Note: noteUnsupported}, nil
+		return Content{Note: noteUnsupported}
 	}
 	content := capped(text, maxChars)
 	if !valid {
 		content.Text += "\n[The file is not UTF-8, so some characters are shown as \ufffd.]"
 	}
-	return content, nil
+	return content
 }
 
 // capped says in the text itself if some was left out, so that the two cannot be parted.
@@ -36,11 +37,8 @@ func capped(text string, limit int) Content {
 		return Content{Note: noteNoText}
 	}
 	text = strings.Trim(text, "\n")
-	count := 0
-	for end := range text {
-		if count++; count > limit {
-			return Content{Text: fmt.Sprintf("%s\n[Truncated: only the first %d characters are shown.]", text[:end], limit)}
-		}
+	if start := clip.Chars(text, limit); len(start) < len(text) {
+		text = fmt.Sprintf("%s\n[Truncated: only the first %d characters are shown.]", start, limit)
 	}
 	return Content{Text: text}
 }

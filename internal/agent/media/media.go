@@ -10,6 +10,8 @@ import (
 	"net/http"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"pincer/internal/channel"
 	"pincer/internal/chat"
 	"pincer/internal/config"
@@ -49,12 +51,12 @@ type Content struct {
 // A Reader reads attachments. It is safe for concurrent use.
 type Reader struct {
 	http             *http.Client
-	held, converting slots
+	held, converting *semaphore.Weighted
 }
 
 // NewReader returns a Reader.
 func NewReader() *Reader {
-	return &Reader{http: model.NewHTTPClient(), held: make(slots, maxHeld), converting: make(slots, maxConversions)}
+	return &Reader{http: model.NewHTTPClient(), held: semaphore.NewWeighted(maxHeld), converting: semaphore.NewWeighted(maxConversions)}
 }
 
 // Read downloads a, if it can be used and is within maxBytes, and converts it.
@@ -80,10 +82,10 @@ func (r *Reader) Read(ctx context.Context, cfg *config.Config, fetcher channel.F
 	case fetcher == nil:
 		return Content{Note: noteNoDownload}, nil
 	}
-	if err := r.held.take(ctx); err != nil {
+	if err := r.held.Acquire(ctx, 1); err != nil {
 		return Content{Note: noteNoDownload}, err
 	}
-	defer r.held.release()
+	defer r.held.Release(1)
 
 	data, err := download(ctx, fetcher, a, maxBytes)
 	if err != nil {
@@ -95,12 +97,12 @@ func (r *Reader) Read(ctx context.Context, cfg *config.Config, fetcher channel.F
 	case audioFormat:
 		return r.audio(ctx, transcribers, a, data)
 	case textFormat:
-		return plainText(data)
+		return plainText(data), nil
 	}
 	if data, err = r.convert(ctx, kind, data); err != nil {
 		return failed(noteUnreadable, err)
 	}
-	return plainText(data)
+	return plainText(data), nil
 }
 
 func failed(note string, err error) (Content, error) {
@@ -124,16 +126,3 @@ func download(ctx context.Context, fetcher channel.Fetcher, a chat.Attachment, m
 	}
 	return data, err
 }
-
-type slots chan struct{}
-
-func (s slots) take(ctx context.Context) error {
-	select {
-	case s <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-}
-
-func (s slots) release() { <-s }

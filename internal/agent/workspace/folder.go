@@ -44,11 +44,11 @@ type File struct {
 func Open(dir string) (*Folder, error) {
 	dir, err := filepath.EvalSymlinks(dir)
 	if err != nil {
-		return nil, cause(err)
+		return nil, disk.Cause(err)
 	}
 	root, err := os.OpenRoot(dir)
 	if err != nil {
-		return nil, cause(err)
+		return nil, disk.Cause(err)
 	}
 	return &Folder{root}, nil
 }
@@ -61,7 +61,7 @@ func (f *Folder) Close() error { return f.root.Close() }
 func (f *Folder) resolve(name string) (string, error) {
 	target, err := filepath.EvalSymlinks(filepath.Join(f.root.Name(), name))
 	if err != nil {
-		return "", cause(err)
+		return "", disk.Cause(err)
 	}
 	inside, ok := disk.Below(f.root.Name(), target)
 	if !ok {
@@ -81,13 +81,13 @@ func (f *Folder) Read(name string, limit int64) (File, error) {
 	}
 	file, err := f.root.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // a FIFO must not block
 	if err != nil {
-		return File{}, cause(err)
+		return File{}, disk.Cause(err)
 	}
 	defer file.Close()
 	info, err := file.Stat()
 	switch {
 	case err != nil:
-		return File{}, cause(err)
+		return File{}, disk.Cause(err)
 	case !info.Mode().IsRegular():
 		return File{}, errors.New("it is not a regular file")
 	case info.Size() > limit:
@@ -96,7 +96,7 @@ func (f *Folder) Read(name string, limit int64) (File, error) {
 	data := make([]byte, info.Size())
 	n, err := io.ReadFull(file, data)
 	if err != nil && !errors.Is(err, io.ErrUnexpectedEOF) && !errors.Is(err, io.EOF) { // it may be being rewritten
-		return File{}, cause(err)
+		return File{}, disk.Cause(err)
 	}
 	text, _ := textenc.Decode(data[:n]) // one stray byte must not cost an agent its instructions
 	return File{Text: text, path: path, info: info}, nil
@@ -116,7 +116,7 @@ func (f *Folder) Memories() ([]string, error) {
 	// Walking the root's own FS would stat every entry.
 	err = fs.WalkDir(os.DirFS(filepath.Join(f.root.Name(), dir)), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil {
-			unreadable = cause(err)
+			unreadable = disk.Cause(err)
 		} else if !entry.IsDir() && IsMarkdown(name) {
 			names = append(names, MemoryDir+"/"+name)
 		}
@@ -127,11 +127,3 @@ func (f *Folder) Memories() ([]string, error) {
 
 // IsMarkdown reports whether name ends in ".md", in any letter case.
 func IsMarkdown(name string) bool { return strings.EqualFold(filepath.Ext(name), ".md") }
-
-// cause drops the path from a file error.
-func cause(err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return pathErr.Err
-	}
-	return err
-}

@@ -92,7 +92,7 @@ func (s *skillSearch) walk(dir string, depth int) {
 	}
 	entries, err := os.ReadDir(dir)
 	if err != nil {
-		s.report(dir, cause(err).Error())
+		s.report(dir, disk.Cause(err).Error())
 	}
 	for _, entry := range entries {
 		name := entry.Name()

@@ -21,14 +21,9 @@ func (c Client) Complete(ctx context.Context, req model.Request, stream func(mod
 		header = model.Bearer(provider)
 	}
 	header.Set("Anthropic-Version", "2023-06-01")
-	call, err := model.Post(ctx, c.HTTP, provider, strings.TrimSuffix(provider.BaseURL, "/v1")+"/v1/messages", header, newRequest(req))
-	if err != nil {
-		return model.Response{}, err
-	}
-	defer call.Close()
-
 	a := answer{Draft: model.Draft{Stream: stream}, open: map[int]*openBlock{}}
-	if err := call.Events(a.add); err != nil {
+	read := func(call *model.Call) error { return call.Events(a.add) }
+	if err := model.Post(ctx, c.HTTP, provider, strings.TrimSuffix(provider.BaseURL, "/v1")+"/v1/messages", header, newRequest(req), read); err != nil {
 		return model.Response{}, err
 	}
 	return a.Finish(req, a.thoughts)

@@ -58,13 +58,10 @@ func BenchmarkEvents(b *testing.B) {
 	provider := offlineRequest().Model.Provider
 	b.ReportAllocs()
 	for b.Loop() {
-		call, err := model.Post(b.Context(), client, provider, provider.BaseURL, http.Header{}, nil)
-		if err != nil {
-			b.Fatal(err)
-		}
 		events := 0
-		err = call.Events(func([]byte) (bool, error) { events++; return false, nil })
-		call.Close()
+		err := model.Post(b.Context(), client, provider, provider.BaseURL, http.Header{}, nil, func(call *model.Call) error {
+			return call.Events(func([]byte) (bool, error) { events++; return false, nil })
+		})
 		if err != nil || events != 1000 {
 			b.Fatal(events, err)
 		}

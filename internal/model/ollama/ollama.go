@@ -18,14 +18,9 @@ type Client struct{ HTTP *http.Client }
 // Complete implements model.Client.
 func (c Client) Complete(ctx context.Context, req model.Request, stream func(model.Delta)) (model.Response, error) {
 	provider := req.Model.Provider
-	call, err := model.Post(ctx, c.HTTP, provider, strings.TrimSuffix(provider.BaseURL, "/v1")+"/api/chat", model.Bearer(provider), newRequest(req))
-	if err != nil {
-		return model.Response{}, err
-	}
-	defer call.Close()
-
 	a := answer{Draft: model.Draft{Stream: stream}}
-	if err := call.Lines(a.add); err != nil {
+	read := func(call *model.Call) error { return call.Lines(a.add) }
+	if err := model.Post(ctx, c.HTTP, provider, strings.TrimSuffix(provider.BaseURL, "/v1")+"/api/chat", model.Bearer(provider), newRequest(req), read); err != nil {
 		return model.Response{}, err
 	}
 	if a.thinking.Len() == 0 {

@@ -17,26 +17,25 @@ type Completions struct{ HTTP *http.Client }
 // Complete implements model.Client.
 func (c Completions) Complete(ctx context.Context, req model.Request, stream func(model.Delta)) (model.Response, error) {
 	provider := req.Model.Provider
-	call, err := model.Post(ctx, c.HTTP, provider, provider.BaseURL+"/chat/completions", model.Bearer(provider), newChatRequest(req))
-	if err != nil {
-		return model.Response{}, err
-	}
-	defer call.Close()
-
 	a := chatAnswer{Draft: model.Draft{Stream: stream}}
-	if call.Streamed() {
-		err = call.Events(a.add)
-	} else {
-		var whole []byte
-		if whole, err = io.ReadAll(call); err == nil {
-			_, err = a.add(whole)
-			a.Ended = true
-		}
-	}
-	if err != nil {
+	if err := model.Post(ctx, c.HTTP, provider, provider.BaseURL+"/chat/completions", model.Bearer(provider), newChatRequest(req), a.read); err != nil {
 		return model.Response{}, err
 	}
 	return a.Finish(req, a.thought())
+}
+
+// read takes a stream of events or, from a server that cannot stream, the whole answer.
+func (a *chatAnswer) read(call *model.Call) error {
+	if call.Streamed() {
+		return call.Events(a.add)
+	}
+	whole, err := io.ReadAll(call)
+	if err != nil {
+		return err
+	}
+	_, err = a.add(whole)
+	a.Ended = true
+	return err
 }
 
 type chatRequest struct {

@@ -15,14 +15,9 @@ type Responses struct{ HTTP *http.Client }
 // Complete implements model.Client.
 func (c Responses) Complete(ctx context.Context, req model.Request, stream func(model.Delta)) (model.Response, error) {
 	provider := req.Model.Provider
-	call, err := model.Post(ctx, c.HTTP, provider, provider.BaseURL+"/responses", model.Bearer(provider), newResponsesRequest(req))
-	if err != nil {
-		return model.Response{}, err
-	}
-	defer call.Close()
-
 	a := responsesAnswer{Draft: model.Draft{Stream: stream}, open: map[int]*model.DraftCall{}}
-	if err := call.Events(a.add); err != nil {
+	read := func(call *model.Call) error { return call.Events(a.add) }
+	if err := model.Post(ctx, c.HTTP, provider, provider.BaseURL+"/responses", model.Bearer(provider), newResponsesRequest(req), read); err != nil {
 		return model.Response{}, err
 	}
 	return a.Finish(req, a.reasoning)

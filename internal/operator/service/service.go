@@ -181,10 +181,9 @@ func (s *Service) order(ctx context.Context, do func(context.Context) error) err
 
 func run(ctx context.Context, program string, args ...string) (string, error) {
 	output, err := exec.CommandContext(ctx, program, args...).CombinedOutput()
-	if output = bytes.TrimSpace(output); err != nil && len(output) > 0 {
-		err = fmt.Errorf("%s %s: %s", program, strings.Join(args, " "), output)
-	} else if err != nil {
-		err = fmt.Errorf("%s %s: %w", program, strings.Join(args, " "), err)
+	output = bytes.TrimSpace(output)
+	if err != nil {
+		err = fmt.Errorf("%s %s: %s", program, strings.Join(args, " "), cmp.Or(string(output), err.Error()))
 	}
 	return string(output), err
 }

@@ -22,10 +22,8 @@ func Delay(failures int) time.Duration {
 // Sleep waits for d and reports whether ctx is still live.
 func Sleep(ctx context.Context, d time.Duration) bool {
 	if d > 0 {
-		timer := time.NewTimer(d)
-		defer timer.Stop()
 		select {
-		case <-timer.C:
+		case <-time.After(d):
 		case <-ctx.Done():
 		}
 	}

@@ -28,13 +28,21 @@ func Lines(text string, limit int) string {
 	return Bytes(text, limit)
 }
 
-// Ellipsis returns the first limit characters of text, and "…" for any more.
-func Ellipsis(text string, limit int) string {
-	count := 0
+// Chars returns the first limit characters of text.
+func Chars(text string, limit int) string {
 	for i := range text {
-		if count++; count > limit {
-			return text[:i] + "…"
+		if limit <= 0 {
+			return text[:i]
 		}
+		limit--
+	}
+	return text
+}
+
+// Ellipsis is Chars, but adds "…" if it left something out.
+func Ellipsis(text string, limit int) string {
+	if start := Chars(text, limit); len(start) < len(text) {
+		return start + "…"
 	}
 	return text
 }

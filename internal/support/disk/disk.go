@@ -43,6 +43,17 @@ func OpenPrivate(path string, flags int) (*os.File, error) {
 	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|flags, 0o600)
 }
 
+// Cause returns the reason for a file error, without the paths in it.
+func Cause(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathErr.Err
+	}
+	if linkErr, ok := errors.AsType[*os.LinkError](err); ok {
+		return linkErr.Err
+	}
+	return err
+}
+
 // Below returns path relative to dir, and whether it is dir or inside it. Links are not followed.
 func Below(dir, path string) (string, bool) {
 	// A sandbox asks this of thousands of pairs that have nothing in common.

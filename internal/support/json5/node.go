@@ -3,10 +3,7 @@
 // replaced without disturbing the comments around it.
 package json5
 
-import (
-	"encoding/json"
-	"fmt"
-)
+import "encoding/json"
 
 // Kind is the type of a value.
 type Kind int
@@ -23,21 +20,7 @@ const (
 
 // String names the kind as it would read in a sentence, such as "a list".
 func (k Kind) String() string {
-	switch k {
-	case Null:
-		return "null"
-	case Bool:
-		return "a boolean"
-	case Number:
-		return "a number"
-	case String:
-		return "a string"
-	case Array:
-		return "a list"
-	case Object:
-		return "an object"
-	}
-	return fmt.Sprintf("Kind(%d)", int(k))
+	return [...]string{Null: "null", Bool: "a boolean", Number: "a number", String: "a string", Array: "a list", Object: "an object"}[k]
 }
 
 // A Node is one value.

@@ -53,12 +53,14 @@ func locate(c *tool.Caller, path string, need sandbox.Access, create bool) (*pla
 		for _, err := os.Stat(base); err != nil && base != filepath.Dir(base); _, err = os.Stat(base) {
 			base = filepath.Dir(base)
 		}
-	} else if rule := p.view.At(p.path); rule.Access == sandbox.None {
+		return p, p.descend(base, create)
+	}
+	base = outermost(p.view, p.path)
+	switch access := p.view.At(p.path).Access; {
+	case access == sandbox.None || base == "":
 		return nil, errOutOfReach
-	} else if rule.Access < need {
+	case access < need:
 		return nil, errReadOnly
-	} else if base = outermost(p.view, p.path); base == "" {
-		return nil, errOutOfReach
 	}
 	return p, p.descend(base, create)
 }
@@ -83,7 +85,8 @@ func (p *place) descend(base string, create bool) (err error) {
 	for _, step := range steps[:len(steps)-1] {
 		parent := p.dir
 		p.dir, err = enter(parent, step, create)
-		if parent.Close(); err != nil {
+		parent.Close()
+		if err != nil {
 			return err
 		}
 	}
@@ -182,10 +185,6 @@ func at[T any](c *tool.Caller, path string, need sandbox.Access, create bool, do
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		err = errors.New("there is no such file; read its directory to see what is there")
-	} else if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
-	} else if linkErr, ok := errors.AsType[*os.LinkError](err); ok {
-		err = linkErr.Err
 	}
-	return result, fmt.Errorf("%.200q: %w", path, err)
+	return result, fmt.Errorf("%.200q: %w", path, disk.Cause(err))
 }

@@ -62,8 +62,8 @@ func (s *server) define(listed []*sdk.Tool) []tool.Tool {
 	names := config.ToolNames{}
 	for _, t := range listed {
 		definition := model.Tool{Name: names.Claim(s.Name+"__"+t.Name, maxName), Description: s.redactor.Redact(cmp.Or(t.Description, t.Title))}
-		var err error
-		if definition.Schema, err = objectSchema(t.InputSchema); err != nil || len(definition.Schema)+len(definition.Description) > maxDefinition {
+		definition.Schema = objectSchema(t.InputSchema)
+		if len(definition.Schema)+len(definition.Description) > maxDefinition {
 			s.log.Warn("left out an MCP tool whose definition is too large", "tool", definition.Name, "limit", maxDefinition)
 			continue
 		}
@@ -76,7 +76,7 @@ func (s *server) define(listed []*sdk.Tool) []tool.Tool {
 
 // objectSchema adds what providers insist on, since one bad schema fails a
 // whole request. Keys come out sorted.
-func objectSchema(given any) (json.RawMessage, error) {
+func objectSchema(given any) json.RawMessage {
 	schema := map[string]any{"properties": map[string]any{}}
 	fields, _ := given.(map[string]any)
 	for key, value := range fields {
@@ -85,7 +85,8 @@ func objectSchema(given any) (json.RawMessage, error) {
 		}
 	}
 	schema["type"] = "object"
-	return json.Marshal(schema)
+	encoded, _ := json.Marshal(schema) // it was decoded from JSON
+	return encoded
 }
 
 // globs matches any of patterns, in which only * is special. It is nil for none.

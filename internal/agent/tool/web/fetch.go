@@ -15,6 +15,7 @@ import (
 
 	"pincer/internal/agent/tool"
 	"pincer/internal/config"
+	"pincer/internal/support/clip"
 	"pincer/internal/support/textenc"
 )
 
@@ -91,8 +92,9 @@ func (f *fetcher) fetch(ctx context.Context, _ *tool.Caller, args fetchArgs) (st
 	if args.Offset < 0 || args.Offset >= total {
 		return "", fmt.Errorf("the page has %d characters; give an offset from 0 to below that", total)
 	}
-	rest := text[len(head(text, args.Offset, len(text))):]
-	excerpt := head(rest, min(cmp.Or(max(args.MaxChars, 0), f.MaxChars), f.MaxCharsCap), maxExcerpt)
+	rest := text[len(clip.Chars(text, args.Offset)):]
+	maxChars := min(cmp.Or(max(args.MaxChars, 0), f.MaxChars), f.MaxCharsCap)
+	excerpt := clip.Bytes(clip.Chars(rest, maxChars), maxExcerpt)
 	result := untrusted("URL: " + response.Request.URL.String() + "\n\n" + excerpt)
 	if len(excerpt) < len(rest) {
 		end := args.Offset + utf8.RuneCountInString(excerpt)

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"html"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -17,6 +18,7 @@ import (
 
 	"pincer/internal/agent/tool"
 	"pincer/internal/config"
+	"pincer/internal/support/clip"
 )
 
 const (
@@ -78,12 +80,7 @@ func (s *searcher) search(ctx context.Context, _ *tool.Caller, args searchArgs) 
 }
 
 func (s *searcher) ask(ctx context.Context, query string, count int) ([]hit, error) {
-	request, err := s.request(ctx, query, count)
-	if err != nil {
-		return nil, requestFailure(err, s.TimeoutSeconds)
-	}
-	request.Header.Set("User-Agent", userAgent)
-	response, err := s.client.Do(request)
+	response, err := s.send(ctx, query, count)
 	if err != nil {
 		return nil, requestFailure(err, s.TimeoutSeconds)
 	}
@@ -111,45 +108,40 @@ func (s *searcher) ask(ctx context.Context, query string, count int) ([]hit, err
 	return answer.Results, nil
 }
 
-func (s *searcher) request(ctx context.Context, query string, count int) (*http.Request, error) {
-	get := func(path string, params url.Values, accept string) (*http.Request, error) {
-		params.Set("q", query)
-		for key := range params {
-			if params.Get(key) == "" {
-				params.Del(key)
-			}
-		}
-		request, err := http.NewRequestWithContext(ctx, http.MethodGet, s.BaseURL+path+"?"+params.Encode(), nil)
-		if err != nil {
-			return nil, err
-		}
-		request.Header.Set("Accept", accept)
-		if s.Provider == config.SearchBrave {
-			request.Header.Set("X-Subscription-Token", string(s.Key))
-		}
-		return request, nil
-	}
+// send makes the request in the form that the provider takes.
+func (s *searcher) send(ctx context.Context, query string, count int) (*http.Response, error) {
+	method, path, params := http.MethodGet, "/search", url.Values{"q": {query}}
+	header := http.Header{"User-Agent": {userAgent}, "Accept": {"application/json"}}
+	var body []byte
 	switch s.Provider {
 	case config.SearchBrave:
-		return get("/res/v1/web/search", url.Values{"count": {strconv.Itoa(count)}, "text_decorations": {"false"}}, "application/json")
+		path = "/res/v1/web/search"
+		params.Set("count", strconv.Itoa(count))
+		params.Set("text_decorations", "false")
+		header.Set("X-Subscription-Token", string(s.Key))
 	case config.SearchSearXNG:
-		return get("/search", url.Values{"format": {"json"}, "categories": {s.Categories}, "language": {s.Language}}, "application/json")
+		params.Set("format", "json")
+		params.Set("categories", s.Categories)
+		params.Set("language", s.Language)
 	case config.SearchDuckDuckGo:
-		safety := map[string]string{"strict": "1", "off": "-2"}[s.SafeSearch]
-		return get("/html/", url.Values{"kl": {s.Region}, "kp": {cmp.Or(safety, "-1")}}, "text/html")
+		path = "/html/"
+		params.Set("kl", s.Region)
+		params.Set("kp", cmp.Or(map[string]string{"strict": "1", "off": "-2"}[s.SafeSearch], "-1"))
+		header.Set("Accept", "text/html")
+	default: // Tavily and Perplexity take the same request
+		method, params = http.MethodPost, nil
+		body, _ = json.Marshal(map[string]any{"query": query, "max_results": count}) // a string and a number always encode
+		header.Set("Content-Type", "application/json")
+		header.Set("Authorization", "Bearer "+string(s.Key))
 	}
-	// Tavily and Perplexity take the same request.
-	body, err := json.Marshal(map[string]any{"query": query, "max_results": count})
+	maps.DeleteFunc(params, func(_ string, values []string) bool { return values[0] == "" })
+	address := strings.TrimSuffix(s.BaseURL+path+"?"+params.Encode(), "?")
+	request, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.BaseURL+"/search", bytes.NewReader(body))
-	if err != nil {
-		return nil, err
-	}
-	request.Header.Set("Content-Type", "application/json")
-	request.Header.Set("Authorization", "Bearer "+string(s.Key))
-	return request, nil
+	request.Header = header
+	return s.client.Do(request)
 }
 
 func (s *searcher) remedy(status int) string {
@@ -165,7 +157,7 @@ func (s *searcher) remedy(status int) string {
 func oneLine(text string, maxBytes int) string {
 	text = strings.Join(strings.Fields(text), " ")
 	if len(text) > maxBytes {
-		return head(text, maxBytes, maxBytes) + "…"
+		return clip.Bytes(text, maxBytes) + "…"
 	}
 	return text
 }

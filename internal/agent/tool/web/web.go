@@ -45,15 +45,3 @@ func requestFailure(err error, timeoutSeconds int) error {
 	}
 	return fmt.Errorf("the request failed: %.300s", err.Error())
 }
-
-// head returns the start of text, within both limits.
-func head(text string, maxChars, maxBytes int) string {
-	end, chars := 0, 0
-	for i := range text + " " {
-		if chars > maxChars || i > maxBytes {
-			break
-		}
-		end, chars = i, chars+1
-	}
-	return text[:end]
-}
