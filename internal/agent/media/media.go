@@ -16,6 +16,7 @@ import (
 	"pincer/internal/chat"
 	"pincer/internal/config"
 	"pincer/internal/model"
+	"pincer/internal/support/textenc"
 )
 
 const (
@@ -102,7 +103,8 @@ func (r *Reader) Read(ctx context.Context, cfg *config.Config, fetcher channel.F
 	if data, err = r.convert(ctx, kind, data); err != nil {
 		return failed(noteUnreadable, err)
 	}
-	return plainText(data), nil
+	text, _ := textenc.Decode(data) // the converter may have cut a character in two at its limit
+	return capped(text, maxChars), nil
 }
 
 func failed(note string, err error) (Content, error) {

@@ -101,6 +101,7 @@ func TestDocuments(t *testing.T) {
 		{name: "panic.pdf", data: pdfOf("/Root 1 0 R", "<</Pages nonsense>>"), note: "could not be read"},
 		{name: "a.docx", data: docxOf(t, `<w:p><w:t>A &amp; B</w:t><w:tab/><w:delText>gone</w:delText><w:t>C</w:t></w:p> <w:p><w:t>D</w:t></w:p>`), text: "A & B\tC\nD"},
 		{name: "long.docx", data: docxOf(t, "<w:t>"+long+"</w:t>"), text: cut},
+		{name: "split.docx", data: docxOf(t, "<w:t>a"+long+"</w:t>"), text: "a" + strings.TrimPrefix(cut, "字")},
 		{name: "fake.docx", data: "text", note: "could not be read"},
 	} {
 		got, err := read(t, c.name, c.data)

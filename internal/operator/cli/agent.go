@@ -84,10 +84,14 @@ func readText(path string) (string, error) {
 		defer file.Close()
 	}
 	data, err := io.ReadAll(io.LimitReader(textenc.NewReader(file), gateway.MaxText+1))
-	if err == nil && len(data) <= gateway.MaxText && !textenc.Valid(data) {
+	if err != nil || len(data) > gateway.MaxText {
+		return string(data), err
+	}
+	text, valid := textenc.Decode(data)
+	if !valid {
 		return "", fmt.Errorf("%s is not UTF-8 text; save it as UTF-8", file.Name())
 	}
-	return string(data), err
+	return text, nil
 }
 
 func (a *app) ask(ctx context.Context, q gateway.Question) error {

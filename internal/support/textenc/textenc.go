@@ -3,7 +3,6 @@
 package textenc
 
 import (
-	"bytes"
 	"io"
 	"strings"
 	"unicode/utf8"
@@ -19,14 +18,9 @@ func NewReader(r io.Reader) io.Reader {
 	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
 }
 
-// Valid reports whether what NewReader returned is text. A NUL byte is the
-// sign of a binary file, or of UTF-16 without a byte-order mark.
-func Valid(decoded []byte) bool {
-	return utf8.Valid(decoded) && bytes.IndexByte(decoded, 0) < 0
-}
-
-// Decode returns data as text whose lines end in "\n", and whether it was
-// Valid. Invalid bytes become U+FFFD.
+// Decode returns data as text whose lines end in "\n". It is not valid if it
+// has invalid UTF-8, which becomes U+FFFD, or a NUL byte, which is the sign of
+// a binary file or of UTF-16 without a byte-order mark.
 func Decode(data []byte) (text string, valid bool) { return decode(data, transform.Nop) }
 
 // DecodeCharset is Decode for a web page, by the rules of HTML: the charset is
@@ -39,7 +33,8 @@ func DecodeCharset(data []byte, contentType string) string {
 
 func decode(data []byte, unmarked transform.Transformer) (text string, valid bool) {
 	decoded, _, err := transform.Bytes(unicode.BOMOverride(unmarked), data)
-	text, valid = string(decoded), err == nil && Valid(decoded)
+	text = string(decoded)
+	valid = err == nil && utf8.ValidString(text) && !strings.Contains(text, "\x00")
 	if !valid {
 		text = strings.ToValidUTF8(text, "\ufffd")
 	}

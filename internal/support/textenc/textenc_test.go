@@ -24,7 +24,7 @@ func TestReadingAndDecoding(t *testing.T) {
 		"Latin-1 after a mark":  {"\ufeffcaf\xe9", "caf\xe9", "caf\ufffd", false},
 	} {
 		read, err := io.ReadAll(textenc.NewReader(iotest.OneByteReader(strings.NewReader(c.data))))
-		if err != nil || string(read) != c.read || textenc.Valid(read) != c.valid {
+		if err != nil || string(read) != c.read {
 			t.Errorf("%s: read %q, %v", name, read, err)
 		}
 		if text, valid := textenc.Decode([]byte(c.data)); text != c.decoded || valid != c.valid {
