@@ -15,8 +15,8 @@ const (
 	storesMark = "stores"
 )
 
-// survey reads which sessions an agent has. Their transcripts can be read until release is called.
-func (r *run) survey(h holding) (report *AgentReport, sessions []*candidate, release func()) {
+// listSessions lists the sessions in an agent's stores. Their transcripts can be read until release is called.
+func (r *run) listSessions(h agentStores) (report *AgentReport, sessions []*candidate, release func()) {
 	report = &AgentReport{ID: h.agent.ID, Database: store.AgentDB.In(h.agent.Dir)}
 	r.Agents = append(r.Agents, report)
 	var open []*database
@@ -45,7 +45,8 @@ func (r *run) survey(h holding) (report *AgentReport, sessions []*candidate, rel
 		report.Stores, sessions = append(report.Stores, s.path), append(sessions, found...)
 	}
 	sessions = r.assignKeys(h.agent, sessions)
-	if report.Found = len(sessions); report.Found > 0 && r.cfg.Agents.Find(h.agent.ID) == nil {
+	report.Found = len(sessions)
+	if report.Found > 0 && r.cfg.Agents.Find(h.agent.ID) == nil {
 		r.skip("agent "+h.agent.ID, "it has sessions on disk but is not in the config, so no chat reaches them", "list it under agents to go on with them")
 	}
 	return report, sessions, func() {
@@ -56,7 +57,7 @@ func (r *run) survey(h holding) (report *AgentReport, sessions []*candidate, rel
 	}
 }
 
-func (r *run) importAgent(ctx context.Context, to Target, h holding, trustStamps bool) error {
+func (r *run) importAgent(ctx context.Context, to Target, h agentStores, trustStamps bool) error {
 	db, err := to.Open(h.agent.Dir)
 	if err != nil {
 		return err
@@ -68,13 +69,13 @@ func (r *run) importAgent(ctx context.Context, to Target, h holding, trustStamps
 	if r.approved, err = store.Get(to.Own, (*store.Tx).Approvals); err != nil {
 		return err
 	}
-	report, sessions, release := r.survey(h)
+	report, sessions, release := r.listSessions(h)
 	defer release()
 
 	var batch []*conversion
 	size := 0
 	for i, c := range sessions {
-		before, err := store.Get(db, func(tx *store.Tx) (standing, error) { return standingOf(tx, c.key) })
+		before, err := store.Get(db, func(tx *store.Tx) (importState, error) { return importStateOf(tx, c.key) })
 		if err = errors.Join(err, context.Cause(ctx)); err != nil {
 			return err
 		}
@@ -82,7 +83,8 @@ func (r *run) importAgent(ctx context.Context, to Target, h holding, trustStamps
 			report.Current++
 		} else {
 			v := r.convert(h.agent, c)
-			if batch = append(batch, v); v.stamp == "" {
+			batch = append(batch, v)
+			if v.stamp == "" {
 				report.Mismatches++
 			}
 			for _, b := range v.branches {
@@ -140,7 +142,8 @@ func (r *run) count(report *AgentReport, v *conversion, o outcome) {
 		report.Kept++
 		r.skip(key, "it was deleted in pincer, so it is not imported again", "nothing; OpenClaw's part stays in its own files")
 	case shortened:
-		if report.Kept++; v.current().size > 0 || v.current().stamp != "" { // a missing one has been named
+		report.Kept++
+		if v.current().size > 0 || v.current().stamp != "" { // a missing transcript has already been reported
 			r.skip(key, v.current().name+" has lost messages since it was imported, so pincer's copy is kept",
 				"nothing, or restore the file; what OpenClaw adds to it is stored as an earlier transcript")
 		}

@@ -12,7 +12,7 @@ import (
 type event struct {
 	Type, ID   string
 	ParentID   reference
-	TargetID   reference // of a leaf, which moves the tip
+	TargetID   reference // set on a leaf event, which moves the tip to it
 	AppendMode string
 	Timestamp  string
 
@@ -57,7 +57,7 @@ func decodeEvent(line []byte) *event {
 	if lenient(err) != nil || e.Type == "" {
 		return nil
 	}
-	// Content may be a plain string. Trying that second spares the bulk of a transcript two more passes.
+	// Content may be a plain string. That is tried second, so that most lines are decoded only once.
 	if err != nil {
 		var plain struct {
 			Content string
@@ -79,10 +79,10 @@ const none = -1
 // A step is an event's place in the tree. Events are known by their number in the transcript, from 0.
 type step struct {
 	parent int
-	// kept is the first event that a compaction or a reset leaves in view.
+	// kept is the first event that the model still sees after a compaction or a reset.
 	kept  int
 	reset bool
-	event *event // nil beyond holdSize
+	event *event // nil beyond maxCached
 }
 
 // A branch is the path from a transcript's root to its tip: the conversation as it stands.
@@ -92,14 +92,14 @@ type branch struct {
 	path  []int
 	// tip is the id of the last event that the conversation consists of.
 	tip string
-	// said holds the id of each event that is part of a conversation, on this branch or another.
-	said    []string
-	size    int
-	damaged []int // counted from 1
+	// eventIDs holds the id of each event that is part of a conversation, on this branch or another.
+	eventIDs []string
+	size     int
+	damaged  []int // counted from 1
 }
 
-// holdSize is how much of a transcript is held in memory. The rest is read twice.
-const holdSize = 4 << 20
+// maxCached is how much of a transcript is held in memory. The rest is read twice.
+const maxCached = 4 << 20
 
 // readBranch follows a transcript's tree. If reading fails, the branch is what came before.
 func readBranch(t transcript) (*branch, error) {
@@ -120,23 +120,25 @@ func readBranch(t transcript) (*branch, error) {
 		if e == nil {
 			b.damaged, e = append(b.damaged, n+1), &event{Type: "session"}
 		}
-		// An event whose parent is lost follows the tip, so that a torn line costs only itself.
+		// An event whose parent is lost follows the tip, so that a damaged line loses no other event.
 		s := step{parent: find(e.ParentID, tip), kept: find(reference{id: e.FirstKeptEntryID}, n), reset: e.Type == "reset"}
 		if e.Type == "leaf" {
 			s.parent = find(e.TargetID, tip)
 		}
-		if s.parent < lastReset { // nothing brings back what a reset has closed
+		if s.parent < lastReset { // an event cannot continue from before a reset
 			s.parent = tip
 		}
 		if e.Type != "session" && (e.AppendMode != "side" || e.Type == "leaf") {
-			if tip = n; s.reset {
+			tip = n
+			if s.reset {
 				lastReset = n
 			}
 		}
 		if e.ID != "" && e.Type != "session" {
 			numbers[e.ID] = n
 		}
-		if b.size += len(line); b.size <= holdSize {
+		b.size += len(line)
+		if b.size <= maxCached {
 			s.event = e
 		}
 		b.steps, ids = append(b.steps, s), append(ids, "")
@@ -146,12 +148,13 @@ func readBranch(t transcript) (*branch, error) {
 		return nil
 	})
 	for n := tip; n != none; n = b.steps[n].parent {
-		if b.path = append(b.path, n); b.tip == "" {
+		b.path = append(b.path, n)
+		if b.tip == "" {
 			b.tip = ids[n]
 		}
 	}
 	slices.Reverse(b.path)
-	b.said = slices.DeleteFunc(ids, func(id string) bool { return id == "" })
+	b.eventIDs = slices.DeleteFunc(ids, func(id string) bool { return id == "" })
 	return b, err
 }
 
@@ -161,11 +164,11 @@ type extent struct {
 	Events int    `json:"events"`
 }
 
-func (b *branch) extent() extent { return extent{b.tip, len(b.said)} }
+func (b *branch) extent() extent { return extent{b.tip, len(b.eventIDs)} }
 
-// lacks reports whether the transcript has lost some of what it once had.
+// lacks reports whether the transcript has lost events since it had the given extent.
 func (b *branch) lacks(once extent) bool {
-	return len(b.said) < once.Events || once.Tip != "" && !slices.Contains(b.said, once.Tip)
+	return len(b.eventIDs) < once.Events || once.Tip != "" && !slices.Contains(b.eventIDs, once.Tip)
 }
 
 var (
@@ -186,7 +189,8 @@ func (b *branch) walk(visit func(n int, e *event) error) error {
 	}
 	n := none
 	err := b.scan(func(line []byte) error {
-		if n++; n != rest[0] {
+		n++
+		if n != rest[0] {
 			return nil
 		}
 		e := decodeEvent(line)
@@ -195,7 +199,8 @@ func (b *branch) walk(visit func(n int, e *event) error) error {
 		} else if err := visit(n, e); err != nil {
 			return err
 		}
-		if rest = rest[1:]; len(rest) == 0 {
+		rest = rest[1:]
+		if len(rest) == 0 {
 			return errDone
 		}
 		return nil

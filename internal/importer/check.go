@@ -21,24 +21,24 @@ const (
 	Validate              // compare every current transcript with pincer's copy
 )
 
-// Check reports how OpenClaw's sessions stand to pincer's. It writes nothing, and is safe beside a running gateway.
+// Check reports how OpenClaw's sessions compare with pincer's. It writes nothing, and is safe beside a running gateway.
 func Check(ctx context.Context, cfg *config.Config, only Selection, depth Depth) (Report, error) {
 	r := newRun(cfg)
-	holdings, err := r.discover(only)
+	stores, err := r.discover(only)
 	if err == nil {
 		err = store.Peek(store.GatewayDB.In(cfg.Paths.Own()), store.GatewayDB, func(db *store.DB) (err error) {
 			r.approved, err = store.Get(db, (*store.Tx).Approvals)
 			return err
 		})
 	}
-	for i := 0; err == nil && i < len(holdings); i++ {
-		err = r.checkAgent(ctx, holdings[i], depth)
+	for i := 0; err == nil && i < len(stores); i++ {
+		err = r.checkAgent(ctx, stores[i], depth)
 	}
 	return r.Report, err
 }
 
-func (r *run) checkAgent(ctx context.Context, h holding, depth Depth) error {
-	report, sessions, release := r.survey(h)
+func (r *run) checkAgent(ctx context.Context, h agentStores, depth Depth) error {
+	report, sessions, release := r.listSessions(h)
 	defer release()
 	checked := false
 	checkAll := func(tx *store.Tx) (err error) {
@@ -58,9 +58,9 @@ func (r *run) checkAgent(ctx context.Context, h holding, depth Depth) error {
 
 // checkSession takes a nil tx where pincer has no database yet.
 func (r *run) checkSession(tx *store.Tx, agent *config.Agent, report *AgentReport, c *candidate, depth Depth) (err error) {
-	var before standing
+	var before importState
 	if tx != nil {
-		if before, err = standingOf(tx, c.key); err != nil {
+		if before, err = importStateOf(tx, c.key); err != nil {
 			return err
 		}
 	}
@@ -80,7 +80,7 @@ func (r *run) checkSession(tx *store.Tx, agent *config.Agent, report *AgentRepor
 	if v.stamp == "" {
 		report.Mismatches++
 	}
-	switch result := v.judge(before); {
+	switch result := v.decide(before); {
 	case result >= kept && !unchanged:
 		r.count(report, v, result)
 	case depth == DryRun && result == current:
@@ -131,12 +131,12 @@ func (c *conversion) matches(tx *store.Tx, id string) (bool, error) {
 // Compact shrinks the databases of the selected agents. OpenClaw's are left alone.
 func Compact(cfg *config.Config, to Target, only Selection) (Report, error) {
 	r := newRun(cfg)
-	holdings, err := r.discover(only)
+	stores, err := r.discover(only)
 	if err != nil {
 		return r.Report, err
 	}
 	var agents []*config.Agent
-	for _, h := range holdings {
+	for _, h := range stores {
 		if only.Store != "" || cfg.Agents.Find(h.agent.ID) == nil {
 			agents = append(agents, h.agent)
 		}

@@ -60,7 +60,7 @@ func (s *sharedState) readJobRows(db *foreign.DB) error {
 	return db.EachIn("cron_jobs", []string{"job_json", "job_id", "enabled"}, "", []any{&text, &id, &enabled}, func() error {
 		var job cronJob
 		if json.Unmarshal(text, &job) != nil {
-			job = cronJob{} // it is then named as one that cannot run
+			job = cronJob{} // it is then reported as one that cannot run
 		}
 		job.ID, job.Enabled = id, new(enabled)
 		s.jobs = append(s.jobs, job)
@@ -85,7 +85,8 @@ func (r *run) importJobs(to Target, jobs []cronJob) {
 		if err != nil {
 			r.skip(name, err.Error(), "make it anew with: pincer cron add")
 		} else if added {
-			if r.Jobs++; job.Trust == chat.Guest {
+			r.Jobs++
+			if job.Trust == chat.Guest {
 				r.skip(name, "it came from a group or a guest, or had its tools limited, so it runs with a guest's tools", "for more, make it anew with: pincer cron add")
 			}
 		}
@@ -115,7 +116,8 @@ func (r *run) job(j *cronJob) (schedule.Job, error) {
 		return job, nil
 	}
 	session, named := strings.CutPrefix(j.SessionTarget, "session:")
-	if job.Isolated = !named && j.SessionTarget != "main"; named {
+	job.Isolated = !named && j.SessionTarget != "main"
+	if named {
 		_, key, err := route.FullKey(r.cfg, agent.ID, session)
 		job.Session = strings.TrimPrefix(key, "agent:"+agent.ID+":")
 		return job, err

@@ -32,13 +32,13 @@ type source struct {
 
 func (s source) isDatabase() bool { return filepath.Ext(s.path) == ".sqlite" }
 
-// A holding is the stores in which one agent has sessions.
-type holding struct {
+// An agentStores lists the stores in which one agent has sessions.
+type agentStores struct {
 	agent   *config.Agent
 	sources []source
 }
 
-func (h holding) stamp() (sum string) {
+func (h agentStores) stamp() (sum string) {
 	for _, s := range h.sources {
 		sum += stamp(s.path, s.path+"-wal", s.dir)
 	}
@@ -46,7 +46,7 @@ func (h holding) stamp() (sum string) {
 }
 
 // discover finds the stores under the state directory and under session.store.
-func (r *run) discover(only Selection) ([]holding, error) {
+func (r *run) discover(only Selection) ([]agentStores, error) {
 	templates := []string{filepath.Join(r.cfg.Paths.State, "agents", placeholder, "sessions", indexName)}
 	if only.Store != "" {
 		templates = []string{only.Store}
@@ -67,11 +67,11 @@ func (r *run) discover(only Selection) ([]holding, error) {
 		_, err := r.cfg.Agents.Choose(only.Agent)
 		return nil, err
 	}
-	var holdings []holding
+	var stores []agentStores
 	for _, id := range slices.Sorted(maps.Keys(found)) {
-		holdings = append(holdings, holding{r.cfg.Agents.OnDisk(id), found[id]})
+		stores = append(stores, agentStores{r.cfg.Agents.OnDisk(id), found[id]})
 	}
-	return holdings, nil
+	return stores, nil
 }
 
 // expand returns the path that a template gives to each agent, configured or only on disk.
@@ -136,7 +136,7 @@ func (r *run) addSources(found map[string][]source, id, template, index string) 
 }
 
 // regular reports whether path is a regular file that is reached from root by no link.
-// Whatever else stands there is named.
+// Anything else at that path is reported.
 func (r *run) regular(root, path string) bool {
 	info, err := os.Lstat(path)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {

@@ -30,7 +30,7 @@ type entry struct {
 	LastThreadID                       looseID
 }
 
-// A delivery is a place as OpenClaw writes it.
+// A delivery is a chat address as OpenClaw writes it.
 type delivery struct {
 	Channel, To, AccountID string
 	ThreadID               looseID
@@ -57,7 +57,7 @@ func (id *looseID) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// lenient forgives a field of an unexpected type, which leaves the other fields decoded.
+// lenient ignores the error for a field of an unexpected type. The other fields are still decoded.
 func lenient(err error) error {
 	if _, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return nil
@@ -81,11 +81,11 @@ type transcript struct {
 	// name says where it is, for a person.
 	name  string
 	stamp string
-	// scan passes each event to visit, which must not keep it. One that cannot be had is passed empty.
+	// scan passes each event to visit, which must not keep it. An unreadable event is passed empty.
 	scan func(visit func(event []byte) error) error
 }
 
-// stamp changes whenever OpenClaw goes on with the session.
+// stamp changes whenever OpenClaw writes to the session.
 func (c *candidate) stamp() string {
 	sum, _ := json.Marshal(c.entry) // it came from JSON
 	for _, t := range c.transcripts {

@@ -87,7 +87,7 @@ type run struct {
 	router *route.Router
 	// approved maps each sender approved by pairing to whether they are the owner.
 	approved map[store.AccountSender]bool
-	// failed are those of the notes that name a store which cannot be read.
+	// failed holds the notes about stores that cannot be read.
 	failed []Note
 }
 
@@ -120,12 +120,12 @@ func CatchUp(ctx context.Context, cfg *config.Config, to Target) (Report, error)
 }
 
 func (r *run) importAll(ctx context.Context, to Target, only Selection, trustStamps bool) (Report, error) {
-	holdings, err := r.discover(only)
+	stores, err := r.discover(only)
 	if err == nil && only == (Selection{}) {
 		err = r.importShared(to, trustStamps)
 	}
-	for i := 0; err == nil && i < len(holdings); i++ {
-		err = r.importAgent(ctx, to, holdings[i], trustStamps)
+	for i := 0; err == nil && i < len(stores); i++ {
+		err = r.importAgent(ctx, to, stores[i], trustStamps)
 	}
 	if err != nil {
 		return r.Report, fmt.Errorf("importing OpenClaw's state: %w", err)
@@ -136,7 +136,7 @@ func (r *run) importAll(ctx context.Context, to Target, only Selection, trustSta
 	return r.Report, nil
 }
 
-// stamp sums up files, so that a change to any of them shows.
+// stamp returns a fingerprint that changes when any of the files does.
 func stamp(paths ...string) (sum string) {
 	for _, path := range paths {
 		if info, err := os.Lstat(path); err == nil {

@@ -106,7 +106,8 @@ func scanLines(r io.Reader, visit func([]byte) error) error {
 	var line []byte
 	for size := 0; ; {
 		piece, err := lines.ReadSlice('\n')
-		if size += len(piece); size <= maxEvent {
+		size += len(piece)
+		if size <= maxEvent {
 			line = append(line, piece...)
 		} else {
 			line = line[:0]

@@ -33,15 +33,15 @@ func Pending(cfg *config.Config) (agents []string) {
 func Unreadable(cfg *config.Config) []Note {
 	r := newRun(cfg)
 	for _, h := range r.pending() {
-		_, _, release := r.survey(h)
+		_, _, release := r.listSessions(h)
 		release()
 	}
 	return r.failed
 }
 
-func (r *run) pending() []holding {
-	holdings, _ := r.discover(Selection{}) // only a selection can fail
-	return slices.DeleteFunc(holdings, func(h holding) bool {
+func (r *run) pending() []agentStores {
+	stores, _ := r.discover(Selection{}) // only a selection can fail
+	return slices.DeleteFunc(stores, func(h agentStores) bool {
 		var last string
 		// A database that cannot be read has imported nothing.
 		_ = store.Peek(store.AgentDB.In(h.agent.Dir), store.AgentDB, func(db *store.DB) (err error) {

@@ -13,8 +13,8 @@ import (
 	"pincer/internal/store"
 )
 
-// A setting is what the wording of a session's messages depends on.
-type setting struct {
+// A messageFormat holds what is needed to convert a session's messages.
+type messageFormat struct {
 	writer            prompt.Writer
 	channel, audience string
 	group, main       bool
@@ -31,14 +31,15 @@ type sink struct {
 }
 
 // replay turns a branch into pincer's messages.
-func (s *setting) replay(b *branch, to sink) error {
+func (s *messageFormat) replay(b *branch, to sink) error {
 	starts, part := b.restarts(), 0
-	var added []int // the events behind the part's messages
+	var added []int // the event number of each message in the part
 	var lastText string
 	var hasPrivate bool
 	begin := func() error {
 		added, lastText, hasPrivate = added[:0], "", false
-		if part++; part <= len(starts) {
+		part++
+		if part <= len(starts) {
 			return to.begin(b.id + "-" + strconv.Itoa(part))
 		}
 		return to.begin(b.id)
@@ -70,7 +71,7 @@ func (s *setting) replay(b *branch, to sink) error {
 }
 
 // message returns an empty message for an event that is no part of the conversation.
-func (s *setting) message(e *event) store.Message {
+func (s *messageFormat) message(e *event) store.Message {
 	m := store.Message{At: s.updated, Channel: s.channel, Audience: s.audience}
 	if at, err := time.Parse(time.RFC3339, e.Timestamp); err == nil {
 		m.At = at
@@ -86,7 +87,7 @@ func (s *setting) message(e *event) store.Message {
 	case e.Type != "message" || e.Message.Excluded:
 	case role == "user":
 		m.Role, m.Text = store.User, textOf(e.Message.Content)
-		m.Prompt = s.word(&m, chat.Person{ID: string(e.Message.Sender.ID), Name: e.Message.Sender.Name})
+		m.Prompt = s.userPrompt(&m, chat.Person{ID: string(e.Message.Sender.ID), Name: e.Message.Sender.Name})
 		if s.group {
 			m.Speaker = cmp.Or(e.Message.Sender.Name, string(e.Message.Sender.ID))
 		}
@@ -100,8 +101,8 @@ func (s *setting) message(e *event) store.Message {
 	return m
 }
 
-// word puts a user's message as the model reads a new one.
-func (s *setting) word(m *store.Message, sender chat.Person) string {
+// userPrompt formats a user's message for the model, as a new message would be.
+func (s *messageFormat) userPrompt(m *store.Message, sender chat.Person) string {
 	writer, msg := s.writer, chat.Inbound{Time: m.At, Sender: sender, Text: m.Text}
 	if s.group {
 		msg.Peer.Kind, msg.Sender.ID = chat.Group, cmp.Or(sender.ID, "unknown")

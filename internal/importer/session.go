@@ -22,7 +22,7 @@ type mark struct {
 	// Stamp and Tip are OpenClaw's side: its files, and the end of its conversation.
 	Stamp string `json:"stamp"`
 	Tip   string `json:"tip"`
-	// ID and Updated are the session as it was written. While they hold, pincer has not gone on with it.
+	// ID and Updated are the session as it was written. If they still match, pincer has not changed it since.
 	ID      string `json:"id"`
 	Updated int64  `json:"updated"`
 	// Taken is how much pincer holds of each of OpenClaw's transcripts.
@@ -31,13 +31,13 @@ type mark struct {
 
 func markName(key string) string { return "session " + key }
 
-// A standing is what pincer has of a session.
-type standing struct {
+// An importState is a session's import mark, and pincer's copy of the session.
+type importState struct {
 	mark
 	session *store.Session
 }
 
-func standingOf(tx *store.Tx, key string) (s standing, err error) {
+func importStateOf(tx *store.Tx, key string) (s importState, err error) {
 	if s.mark, err = store.ImportMark[mark](tx, markName(key)); err == nil {
 		s.session, err = tx.Session(key)
 	}
@@ -48,13 +48,13 @@ func standingOf(tx *store.Tx, key string) (s standing, err error) {
 }
 
 // diverged reports whether pincer has written to the session, or deleted it, since its import.
-func (s standing) diverged() bool {
+func (s importState) diverged() bool {
 	return s.session != nil && (s.session.ID != s.ID || s.session.Exists() && s.session.UpdatedAt.UnixMilli() != s.Updated)
 }
 
 // A conversion is a session that has been read and is ready to be written.
 type conversion struct {
-	setting
+	messageFormat
 	session store.Session
 	// stamp is empty if a transcript could not be read, so that it is tried again.
 	stamp string
@@ -75,7 +75,7 @@ func (r *run) convert(agent *config.Agent, c *candidate) *conversion {
 	} else if main || kind == "" {
 		kind = chat.Direct
 	}
-	v := &conversion{stamp: c.stamp(), setting: setting{group: kind != chat.Direct, main: main, updated: updated}}
+	v := &conversion{stamp: c.stamp(), messageFormat: messageFormat{group: kind != chat.Direct, main: main, updated: updated}}
 	v.session = store.Session{
 		Key: c.key, ID: c.SessionID, Kind: kind, Shared: v.group, LastRoute: r.address(c.lastDelivery()), Settings: r.settings(c),
 		ActiveAt: time.UnixMilli(int64(cmp.Or(c.LastInteractionAt, c.UpdatedAt))), InputTokens: max(c.TotalTokens, 0),
@@ -87,7 +87,7 @@ func (r *run) convert(agent *config.Agent, c *candidate) *conversion {
 		if v.group {
 			v.audience = r.target(agent, &chat.Inbound{Origin: *at, Peer: chat.Peer{Kind: kind, ID: at.Chat}}, false).Audience
 		} else if c.ChatType != string(chat.Group) && c.ChatType != string(chat.Channel) {
-			r.placeDirect(agent, v, directChat(*at))
+			r.checkLastSender(agent, v, directChat(*at))
 		}
 	}
 	if v.group {
@@ -99,15 +99,16 @@ func (r *run) convert(agent *config.Agent, c *candidate) *conversion {
 	}
 	for _, t := range c.transcripts {
 		b, whole := r.read(c, t)
-		if v.branches = append(v.branches, b); !whole {
+		v.branches = append(v.branches, b)
+		if !whole {
 			v.stamp = ""
 		}
 	}
 	return v
 }
 
-// placeDirect looks at whom a direct session last heard from.
-func (r *run) placeDirect(agent *config.Agent, v *conversion, last *chat.Inbound) {
+// checkLastSender notes an owner's chat, and warns if a guest last wrote in the main session.
+func (r *run) checkLastSender(agent *config.Agent, v *conversion, last *chat.Inbound) {
 	account := r.cfg.Account(last.Origin.Channel, last.Origin.Account)
 	switch {
 	case r.isOwner(last):
@@ -146,7 +147,8 @@ func modelRef(provider, model string) string {
 
 func (r *run) settings(c *candidate) store.Settings {
 	oneOf := func(value string, choices ...string) string {
-		if value = strings.ToLower(value); slices.Contains(choices, value) {
+		value = strings.ToLower(value)
+		if slices.Contains(choices, value) {
 			return value
 		}
 		return ""
@@ -179,13 +181,13 @@ type outcome int
 const (
 	imported outcome = iota
 	current
-	kept      // because pincer has gone on with it
+	kept      // because pincer has continued it
 	deleted   // in pincer
 	shortened // in OpenClaw
 )
 
-// judge says what writing the conversion would come to.
-func (c *conversion) judge(s standing) outcome {
+// decide returns the outcome that writing the conversion would have.
+func (c *conversion) decide(s importState) outcome {
 	switch b := c.current(); {
 	case b.lacks(s.Taken[b.id]) && s.session.Exists():
 		return shortened
@@ -201,23 +203,24 @@ func (c *conversion) judge(s standing) outcome {
 
 // write stores the session unless pincer has more of it, and counts its messages.
 func (c *conversion) write(tx *store.Tx) (result outcome, messages int, err error) {
-	before, err := standingOf(tx, c.session.Key)
+	before, err := importStateOf(tx, c.session.Key)
 	if err != nil {
 		return result, 0, err
 	}
-	switch result = c.judge(before); {
+	result = c.decide(before)
+	switch {
 	case result == current:
 		before.Stamp = c.stamp
 		return result, 0, tx.SetImportMark(markName(c.session.Key), before.mark)
 	case result == kept || result == shortened && c.updated.UnixMilli() > before.Updated:
-		return c.fileAside(tx, before, result)
+		return c.writeAsPast(tx, before, result)
 	case result != imported:
 		return result, 0, nil
 	}
 	w := transcriptWriter{tx: tx, session: c.session, ended: c.updated}
 	w.session.ID = before.ID
 	for _, b := range c.branches {
-		// What an earlier import took outlives damage to its file.
+		// A transcript that has lost events must not replace the copy from an earlier import.
 		if !b.lacks(before.Taken[b.id]) && (len(b.path) > 0 || b == c.current()) {
 			if err := c.replay(b, sink{w.begin, w.add}); err != nil {
 				return result, 0, err
@@ -232,8 +235,8 @@ func (c *conversion) write(tx *store.Tx) (result outcome, messages int, err erro
 		tx.SetImportMark(markName(c.session.Key), mark{c.stamp, c.current().tip, w.session.ID, c.updated.UnixMilli(), before.Taken}))
 }
 
-// fileAside stores what is new on OpenClaw's side among the session's ended transcripts, which overwrites nothing of pincer's.
-func (c *conversion) fileAside(tx *store.Tx, before standing, result outcome) (outcome, int, error) {
+// writeAsPast stores OpenClaw's new messages as past transcripts, so that pincer's history is not overwritten.
+func (c *conversion) writeAsPast(tx *store.Tx, before importState, result outcome) (outcome, int, error) {
 	past, err := tx.PastTranscripts(c.session.Key)
 	switch {
 	case err != nil:
@@ -241,19 +244,19 @@ func (c *conversion) fileAside(tx *store.Tx, before standing, result outcome) (o
 	case before.ID == "": // so that a later deletion shows
 		before.ID, before.Updated = before.session.ID, -1
 	case before.ID != before.session.ID && !slices.Contains(past, before.ID):
-		return deleted, 0, nil // and begun anew; the old words must not come back
+		return deleted, 0, nil // it was deleted and started again, so the old messages must not return
 	}
 	w := transcriptWriter{tx: tx, session: store.Session{Key: c.session.Key}, ended: c.updated}
 	for _, b := range c.branches {
-		aside := *b
-		aside.id += "-openclaw"
-		if b.tip == "" || b.extent() == before.Taken[b.id] || b.extent() == before.Taken[aside.id] || b.lacks(before.Taken[aside.id]) {
+		archived := *b
+		archived.id += "-openclaw"
+		if b.tip == "" || b.extent() == before.Taken[b.id] || b.extent() == before.Taken[archived.id] || b.lacks(before.Taken[archived.id]) {
 			continue
 		}
-		if err := c.replay(&aside, sink{w.begin, w.add}); err != nil {
+		if err := c.replay(&archived, sink{w.begin, w.add}); err != nil {
 			return result, 0, err
 		}
-		before.Taken[aside.id] = b.extent()
+		before.Taken[archived.id] = b.extent()
 	}
 	return result, w.messages, cmp.Or(w.end(), tx.SetImportMark(markName(c.session.Key), before.mark))
 }
@@ -278,7 +281,8 @@ func (w *transcriptWriter) begin(id string) (err error) {
 }
 
 func (w *transcriptWriter) add(m store.Message) error {
-	if w.messages, w.ended = w.messages+1, m.At; m.Role == store.Summary {
+	w.messages, w.ended = w.messages+1, m.At
+	if m.Role == store.Summary {
 		m.Covers += w.base
 	}
 	return w.tx.Append(&w.session, m)

@@ -48,7 +48,8 @@ func (r *run) importShared(to Target, trustStamps bool) error {
 		read(path, found.readAllowFile)
 	}
 	complete := len(r.Skipped) == noted
-	if read(jobFile, found.readJobFile); len(r.Skipped) > noted {
+	read(jobFile, found.readJobFile)
+	if len(r.Skipped) > noted {
 		stamp = "" // the next start tries again
 	}
 	if err := r.importApprovals(to.Own, r.normalize(found.approvals), complete); err != nil {
@@ -125,7 +126,8 @@ func (r *run) importApprovals(own *store.DB, senders map[store.AccountSender]boo
 		var taken []store.AccountSender
 		known := map[store.AccountSender]bool{}
 		for _, who := range before {
-			if known[who] = true; senders[who] || !complete {
+			known[who] = true
+			if senders[who] || !complete {
 				taken = append(taken, who)
 			} else if err := tx.Revoke(who); err != nil {
 				return err
@@ -141,7 +143,8 @@ func (r *run) importApprovals(own *store.DB, senders map[store.AccountSender]boo
 			if err := tx.Approve(who, sole); err != nil {
 				return err
 			}
-			if taken, r.Approvals = append(taken, who), r.Approvals+1; sole {
+			taken, r.Approvals = append(taken, who), r.Approvals+1
+			if sole {
 				owner = &who
 			}
 		}

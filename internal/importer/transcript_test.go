@@ -50,7 +50,7 @@ func TestTheConversationIsTheBranchAtTheTip(t *testing.T) {
 
 func TestATranscriptTooLargeToHoldIsReadTwice(t *testing.T) {
 	r := newRig(t, "{}")
-	padding := toJSON(object{"type": "custom", "id": "p", "parentId": "b", "data": strings.Repeat("x", holdSize)}) + "\n"
+	padding := toJSON(object{"type": "custom", "id": "p", "parentId": "b", "data": strings.Repeat("x", maxCached)}) + "\n"
 	r.mainSession(talk("a", "b") + padding + message("dead", "p", "user", "dead") + message("c", "p", "user", "c"))
 	r.run()
 	want(t, r.said(mainKey), "a b c")
@@ -95,7 +95,7 @@ func replayAll(t interface{ Fatal(...any) }, data []byte, hold bool) (texts []st
 	for i := 0; !hold && i < len(b.steps); i++ {
 		b.steps[i].event = nil
 	}
-	s := setting{writer: prompt.Writer{Zone: time.UTC}}
+	s := messageFormat{writer: prompt.Writer{Zone: time.UTC}}
 	if err == nil {
 		err = s.replay(b, sink{
 			begin: func(string) error { texts = nil; return nil },

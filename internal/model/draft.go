@@ -18,7 +18,7 @@ type Draft struct {
 	Calls  []*DraftCall
 	Usage  Usage
 	// Ended is set once the provider has said that no more is coming, and
-	// CutOff if that was not the model's choice.
+	// CutOff if a limit or a filter stopped the model.
 	Ended, CutOff bool
 
 	text strings.Builder

@@ -15,8 +15,8 @@ var (
 	ErrReasoning     = errors.New("the reasoning settings were refused") // the thinking level, or a Thought in the history
 )
 
-// blame returns the part of the request that a provider's message objects to, or nil.
-func blame(message string) error {
+// refusedPart returns the part of the request that a provider's message objects to, or nil.
+func refusedPart(message string) error {
 	switch {
 	case mentions(message, "content_filter", "content_policy", "content policy", "content management", "moderation", "flagged", "safety", "invalid_image", "invalid image", "process image"):
 		return ErrContent
@@ -30,8 +30,8 @@ func blame(message string) error {
 	return nil
 }
 
-// Refused classifies an error message from a provider. They share no code for
-// an overlong request, so its usual wordings are looked for.
+// Refused classifies an error message from a provider. Providers share no error code
+// for an overlong request, so this looks for the usual wordings.
 func Refused(message string) *Error {
 	overflow := mentions(message, "context_length", "context length", "context window", "context size", "context limit",
 		"prompt is too long", "maximum prompt length", "input token count", "reduce the length of the messages")
@@ -43,7 +43,7 @@ func Reported(event []byte) *Error {
 	return Refused(fmt.Sprintf("the provider reported: %.1000s", event))
 }
 
-// Garbled is the error for an event that is not what the protocol has.
+// Garbled is the error for an event that does not follow the protocol.
 func Garbled(want string, err error) error {
 	return fmt.Errorf("the provider's answer is not %s (%w); check its baseUrl and api", want, err)
 }

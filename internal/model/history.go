@@ -16,10 +16,10 @@ const (
 	Blank = "(empty)"
 )
 
-// History returns the messages as any provider takes them, whoever wrote them.
+// History returns the messages in a form that any provider accepts, whichever model wrote them.
 // No message is blank and every Thought is the model's own. Each call has an
-// object for arguments, a valid name, and an id that is unique and fits. The
-// request is left alone, and a longer history starts with the same messages.
+// object for arguments, a valid name, and a unique id that fits accepts. The
+// request is not changed. Adding messages never alters earlier ones, so caches stay valid.
 func (r Request) History(fits func(id string) bool) []Message {
 	messages, shared := r.Messages, true
 	if r.Model.NoTools {
@@ -46,7 +46,7 @@ func (r Request) History(fits func(id string) bool) []Message {
 		if len(m.Calls) > 0 {
 			unanswered = make([]ToolCall, len(m.Calls))
 			for j, call := range m.Calls {
-				unanswered[j] = call.mended(fits, seen)
+				unanswered[j] = call.repaired(fits, seen)
 			}
 			edit(i).Calls = unanswered
 		} else if m.Role == ToolResult && len(unanswered) > 0 {
@@ -91,7 +91,7 @@ func PlainName(s string) bool {
 	})
 }
 
-func (c ToolCall) mended(fits func(id string) bool, seen map[string]bool) ToolCall {
+func (c ToolCall) repaired(fits func(id string) bool, seen map[string]bool) ToolCall {
 	for !fits(c.ID) || seen[c.ID] {
 		sum := sha256.Sum256([]byte(c.ID + strconv.Itoa(len(seen))))
 		c.ID = hex.EncodeToString(sum[:])[:shortID]
@@ -106,19 +106,19 @@ func (c ToolCall) mended(fits func(id string) bool, seen map[string]bool) ToolCa
 	return c
 }
 
-// callsAsText retells calls and results in the assistant's and the user's messages.
+// callsAsText rewrites calls and results as text in the assistant's and the user's messages.
 func callsAsText(messages []Message) []Message {
-	var told []Message
+	var rewritten []Message
 	var texts [][]string
 	for _, m := range messages {
 		if m.Role == ToolResult {
 			m.Role, m.Text = User, "[Result of the tool "+m.Answers.Name+"]\n"+m.Text
 		}
-		if len(told) == 0 || told[len(told)-1].Role != m.Role {
-			told, texts = append(told, Message{Role: m.Role}), append(texts, nil)
+		if len(rewritten) == 0 || rewritten[len(rewritten)-1].Role != m.Role {
+			rewritten, texts = append(rewritten, Message{Role: m.Role}), append(texts, nil)
 		}
-		last := len(told) - 1
-		told[last].Images = append(told[last].Images, m.Images...)
+		last := len(rewritten) - 1
+		rewritten[last].Images = append(rewritten[last].Images, m.Images...)
 		if m.Text != "" {
 			texts[last] = append(texts[last], m.Text)
 		}
@@ -126,8 +126,8 @@ func callsAsText(messages []Message) []Message {
 			texts[last] = append(texts[last], "[Called the tool "+call.Name+" with "+call.Arguments+"]")
 		}
 	}
-	for i := range told {
-		told[i].Text = strings.Join(texts[i], "\n\n")
+	for i := range rewritten {
+		rewritten[i].Text = strings.Join(texts[i], "\n\n")
 	}
-	return told
+	return rewritten
 }

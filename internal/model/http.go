@@ -22,8 +22,8 @@ const (
 	// maxResponse bounds a stream, whose framing is many times the size of its text.
 	maxResponse = 256 << 20
 	maxEvent    = 16 << 20
-	// lingerAfterEnd is how long a finished stream gets to close, so that its connection can be reused.
-	lingerAfterEnd = 100 * time.Millisecond
+	// drainTimeout is how long a finished stream gets to close, so that its connection can be reused.
+	drainTimeout = 100 * time.Millisecond
 )
 
 // NewHTTPClient returns a client suited to hundreds of calls at once.
@@ -73,7 +73,7 @@ func Post(ctx context.Context, client *http.Client, provider *config.Provider, u
 	return read(call)
 }
 
-// Send posts body to one of a provider's addresses. The provider's own headers are added to header, and win.
+// Send posts body to one of a provider's addresses. The provider's own headers are added to header, and override it.
 func Send(ctx context.Context, client *http.Client, provider *config.Provider, url string, header http.Header, body *bytes.Buffer) (*Call, error) {
 	c := &Call{silence: provider.Silence}
 	c.ctx, c.cancel = context.WithCancelCause(ctx)
@@ -90,14 +90,14 @@ func Send(ctx context.Context, client *http.Client, provider *config.Provider, u
 		header.Set(name, string(value))
 	}
 	if c.response, err = client.Do(req); err != nil { //nolint:bodyclose // Close does
-		err = c.broken(err)
+		err = c.connectionError(err)
 		c.Close()
 		return nil, err
 	}
 	c.body = io.LimitReader(c.response.Body, maxResponse)
 	if c.response.StatusCode != http.StatusOK {
 		defer c.Close()
-		return nil, c.refusal()
+		return nil, c.statusError()
 	}
 	return c, nil
 }
@@ -106,7 +106,7 @@ func (c *Call) Read(p []byte) (int, error) {
 	n, err := c.body.Read(p)
 	c.watchdog.Reset(c.silence)
 	if err != nil && !errors.Is(err, io.EOF) {
-		err = c.broken(err)
+		err = c.connectionError(err)
 	}
 	return n, err
 }
@@ -121,11 +121,11 @@ func (c *Call) Close() {
 }
 
 // Streamed reports whether the provider answered with events. Some ignore
-// the wish for them, and their Content-Type is no guide.
+// the request to stream, and their Content-Type is unreliable.
 func (c *Call) Streamed() bool {
 	buffered := bufio.NewReaderSize(c.body, 16)
 	c.body = buffered
-	start, _ := buffered.Peek(4) // an error comes again at the next read
+	start, _ := buffered.Peek(4) // the next read returns any error again
 	return !bytes.HasPrefix(bytes.TrimSpace(start), []byte("{"))
 }
 
@@ -141,7 +141,7 @@ func (c *Call) Events(handle func(data []byte) (end bool, err error)) error {
 				return err
 			}
 			if end {
-				c.linger()
+				c.drain()
 				return nil
 			}
 		}
@@ -172,13 +172,13 @@ func (c *Call) Lines(handle func(data []byte) (end bool, err error)) error {
 		if end, err := handle(line); err != nil {
 			return err
 		} else if end {
-			c.linger()
+			c.drain()
 			return nil
 		}
 	}
 }
 
-// Decode reads one event into target. Want names what the protocol has there.
+// Decode reads one event into target. Want describes the expected event, for the error.
 func Decode(data []byte, target any, want string) error {
 	if err := jsonsize.Unmarshal(data, target); err != nil {
 		return Garbled(want, err)
@@ -186,22 +186,22 @@ func Decode(data []byte, target any, want string) error {
 	return nil
 }
 
-func (c *Call) linger() {
-	c.watchdog.Reset(lingerAfterEnd)
-	_, _ = io.Copy(io.Discard, c.body) // the answer is whole either way
+func (c *Call) drain() {
+	c.watchdog.Reset(drainTimeout)
+	_, _ = io.Copy(io.Discard, c.body) // the answer is complete even if this fails
 }
 
-// broken classifies a failure of the connection. A timeout is not retried: the
+// connectionError classifies a failure of the connection. A timeout is not retried: the
 // next try would keep the chat waiting as long again.
-func (c *Call) broken(err error) error {
+func (c *Call) connectionError(err error) error {
 	if cause := context.Cause(c.ctx); cause != nil {
 		return cause
 	}
 	return &Error{Err: err, Temporary: true}
 }
 
-func (c *Call) refusal() error {
-	body, _ := io.ReadAll(io.LimitReader(c.body, 4<<10)) // the status alone will do
+func (c *Call) statusError() error {
+	body, _ := io.ReadAll(io.LimitReader(c.body, 4<<10)) // without a body, the status is still reported
 	status := c.response.StatusCode
 	message := c.response.Status + ": " + strings.Join(strings.Fields(string(body)), " ")
 	failure := Refused(message)
@@ -209,7 +209,7 @@ func (c *Call) refusal() error {
 	failure.Overflow = failure.Overflow && status != http.StatusTooManyRequests || status == http.StatusRequestEntityTooLarge
 	if failure.Overflow || outOfQuota(message) {
 		failure.Temporary = false
-	} else if cause := blame(message); cause != nil && !failure.Temporary && status != http.StatusUnauthorized {
+	} else if cause := refusedPart(message); cause != nil && !failure.Temporary && status != http.StatusUnauthorized {
 		failure.Err = fmt.Errorf("%w: %w", cause, failure.Err)
 	}
 	after := c.response.Header.Get("Retry-After")

@@ -69,7 +69,7 @@ type Tool struct {
 	Schema json.RawMessage
 }
 
-// A ToolCall is a model's wish to use a tool. Its JSON names are part of the stored format.
+// A ToolCall is a model's request to use a tool. Its JSON names are part of the stored format.
 type ToolCall struct {
 	// ID is never empty: a client makes one up if the provider gives none.
 	ID   string `json:"id"`
@@ -81,7 +81,7 @@ type ToolCall struct {
 // A Thought is the reasoning behind tool calls, which some providers need back
 // with the results. It is never shown. Its JSON names are part of the stored format.
 type Thought struct {
-	// Model is the full name of the model that thought it. No other can use it.
+	// Model is the full name of the model that produced it. No other can use it.
 	Model string          `json:"model"`
 	Data  json.RawMessage `json:"data"`
 }

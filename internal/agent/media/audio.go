@@ -38,11 +38,11 @@ func (r *Reader) audio(ctx context.Context, transcribers []config.Transcriber, a
 		}
 		text, err := r.transcribe(ctx, t, kind, data)
 		if err == nil {
-			return capped(strings.TrimSpace(text), min(cmp.Or(t.MaxChars, maxChars), maxChars)), nil
+			return truncated(strings.TrimSpace(text), min(cmp.Or(t.MaxChars, maxChars), maxChars)), nil
 		}
 		errs = append(errs, fmt.Errorf("transcribing with %s/%s (tools.media.audio): %w", t.Provider.ID, t.Model, err))
 	}
-	return failed(noteNoWords, errors.Join(errs...))
+	return failed(noteNoTranscript, errors.Join(errs...))
 }
 
 func (r *Reader) transcribe(ctx context.Context, t config.Transcriber, kind fileType, data []byte) (string, error) {

@@ -16,14 +16,14 @@ import (
 
 // Images and documents are parsed by a second copy of this program. A damaged
 // file can make a parser loop, overflow its stack or exhaust memory, and a Go
-// process cannot survive those. The message would be waiting again after the restart.
+// process cannot survive those. After a restart, the same message would crash it again.
 const (
 	converterName = "pincer-convert"
 	convertTime   = 30 * time.Second
 	convertMemory = 768 << 20
 )
 
-// This is not left to main, so that every program that has a Reader can be its converter.
+// This runs in init, so that any program that links this package, including a test, can act as the converter.
 func init() {
 	if len(os.Args) == 2 && os.Args[0] == converterName {
 		if err := serveConversion(format(os.Args[1])); err != nil {
@@ -55,7 +55,7 @@ func (r *Reader) convert(ctx context.Context, kind format, data []byte) ([]byte,
 
 func serveConversion(kind format) error {
 	out := os.Stdout
-	os.Stdout = os.Stderr // the PDF library prints remarks
+	os.Stdout = os.Stderr // the PDF library prints warnings
 	debug.SetMaxStack(32 << 20)
 	debug.SetMemoryLimit(convertMemory / 2)
 
@@ -69,7 +69,8 @@ func serveConversion(kind format) error {
 		case <-timeout:
 			return fmt.Errorf("it takes more than %v", convertTime)
 		case <-tick:
-			if metrics.Read(memory); memory[0].Value.Uint64() > convertMemory {
+			metrics.Read(memory)
+			if memory[0].Value.Uint64() > convertMemory {
 				return fmt.Errorf("it needs more than %d MB", convertMemory>>20)
 			}
 		}

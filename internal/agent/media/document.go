@@ -24,15 +24,15 @@ func plainText(data []byte) Content {
 	if strings.Contains(text, "\x00") {
 		return Content{Note: noteUnsupported}
 	}
-	content := capped(text, maxChars)
+	content := truncated(text, maxChars)
 	if !valid {
 		content.Text += "\n[The file is not UTF-8, so some characters are shown as \ufffd.]"
 	}
 	return content
 }
 
-// capped says in the text itself if some was left out, so that the two cannot be parted.
-func capped(text string, limit int) Content {
+// truncated cuts text to limit characters. The notice is part of the text, so it is stored with it.
+func truncated(text string, limit int) Content {
 	if strings.TrimSpace(text) == "" {
 		return Content{Note: noteNoText}
 	}
@@ -65,7 +65,8 @@ func docxText(data []byte) ([]byte, error) {
 		}
 		switch token := token.(type) {
 		case xml.StartElement:
-			if parent = token.Name.Local; parent == "tab" && len(token.Attr) == 0 { // with attributes it defines a tab stop
+			parent = token.Name.Local
+			if parent == "tab" && len(token.Attr) == 0 { // with attributes it defines a tab stop
 				text = append(text, '\t')
 			}
 		case xml.CharData:
@@ -73,7 +74,8 @@ func docxText(data []byte) ([]byte, error) {
 				text = append(text, token[:min(len(token), enoughText)]...)
 			}
 		case xml.EndElement:
-			if parent = ""; token.Name.Local == "p" || token.Name.Local == "br" {
+			parent = ""
+			if token.Name.Local == "p" || token.Name.Local == "br" {
 				text = append(text, '\n')
 			}
 		}

@@ -30,14 +30,14 @@ const (
 
 // The reasons for which a model gets nothing. They are safe to show anyone.
 const (
-	noteUnsupported = "this kind of file cannot be read"
-	noteNoVision    = "this model cannot see images"
-	noteNoAudio     = "audio transcription is not set up"
-	noteNoDownload  = "the file could not be downloaded"
-	noteTooLarge    = "the file is too large"
-	noteUnreadable  = "the file could not be read"
-	noteNoText      = "no text was found in it"
-	noteNoWords     = "the audio could not be transcribed"
+	noteUnsupported  = "this kind of file cannot be read"
+	noteNoVision     = "this model cannot see images"
+	noteNoAudio      = "audio transcription is not set up"
+	noteNoDownload   = "the file could not be downloaded"
+	noteTooLarge     = "the file is too large"
+	noteUnreadable   = "the file could not be read"
+	noteNoText       = "no text was found in it"
+	noteNoTranscript = "the audio could not be transcribed"
 )
 
 var errTooLarge = errors.New("over the limit")
@@ -104,7 +104,7 @@ func (r *Reader) Read(ctx context.Context, cfg *config.Config, fetcher channel.F
 		return failed(noteUnreadable, err)
 	}
 	text, _ := textenc.Decode(data) // the converter may have cut a character in two at its limit
-	return capped(text, maxChars), nil
+	return truncated(text, maxChars), nil
 }
 
 func failed(note string, err error) (Content, error) {

@@ -19,7 +19,7 @@ func pdfText(data []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	var t typesetter
+	var t textExtractor
 	pages := document.NumPage()
 	for number := 1; number <= min(pages, maxPages) && len(t.text) < enoughText; number++ {
 		t.page, t.fonts = document.Page(number), map[string]pdf.TextEncoding{}
@@ -34,19 +34,19 @@ func pdfText(data []byte) ([]byte, error) {
 	return t.text, nil
 }
 
-// A typesetter follows a page's text operators. The library's own plain text
-// runs words and lines together wherever a gap stands in for a space.
-type typesetter struct {
+// A textExtractor interprets a page's text operators. The library's own extraction
+// joins words and lines that are separated only by their position.
+type textExtractor struct {
 	page   pdf.Page
 	fonts  map[string]pdf.TextEncoding
 	font   pdf.TextEncoding
 	text   []byte
-	y      float64 // of the line being set
+	y      float64 // of the current line
 	shownY float64
-	kerned bool // the last text came as a list, as from programs that set no spaces
+	kerned bool // the last text came as a list, which may hold gaps in place of spaces
 }
 
-func (t *typesetter) apply(stack *pdf.Stack, operator string) {
+func (t *textExtractor) apply(stack *pdf.Stack, operator string) {
 	// Operands come off the stack last first, and as null once it is empty.
 	switch last := stack.Pop(); operator {
 	case "Tf":
@@ -61,7 +61,8 @@ func (t *typesetter) apply(stack *pdf.Stack, operator string) {
 	case "Tm":
 		t.y = last.Float64()
 	case "Td", "TD":
-		if t.y += last.Float64(); t.kerned {
+		t.y += last.Float64()
+		if t.kerned {
 			t.separate(' ')
 		}
 	case "T*":
@@ -87,7 +88,7 @@ func (t *typesetter) apply(stack *pdf.Stack, operator string) {
 	}
 }
 
-func (t *typesetter) show(glyphs pdf.Value) {
+func (t *textExtractor) show(glyphs pdf.Value) {
 	if t.font == nil || len(t.text) >= enoughText {
 		return
 	}
@@ -99,8 +100,9 @@ func (t *typesetter) show(glyphs pdf.Value) {
 	t.text = append(t.text, text[:min(len(text), enoughText)]...)
 }
 
-func (t *typesetter) separate(by byte) {
-	if t.text = bytes.TrimRight(t.text, " "); len(t.text) > 0 && t.text[len(t.text)-1] != '\n' {
+func (t *textExtractor) separate(by byte) {
+	t.text = bytes.TrimRight(t.text, " ")
+	if len(t.text) > 0 && t.text[len(t.text)-1] != '\n' {
 		t.text = append(t.text, by)
 	}
 }

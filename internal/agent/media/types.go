@@ -114,7 +114,7 @@ func formatOf(a chat.Attachment) format {
 	return noFormat
 }
 
-// NewFile describes a file on its way out. Only what really is an image is sent
+// NewFile describes a file to be sent. Only what really is an image is sent
 // as one, since platforms refuse anything else.
 func NewFile(name string, data []byte) *chat.File {
 	name = path.Base(strings.ReplaceAll(name, `\`, "/"))
@@ -123,7 +123,7 @@ func NewFile(name string, data []byte) *chat.File {
 		file.Kind = chat.Image
 		return file
 	}
-	// Content does not tell a container's uses apart, and a name does.
+	// Sniffing finds only the container, such as zip or mp4. The name says what is in it.
 	if named, ok := typeByName(name); ok && named.format != imageFormat && file.MIME != "video/webm" {
 		file.MIME = named.mime
 	}

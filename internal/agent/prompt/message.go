@@ -1,5 +1,5 @@
-// Package prompt words what a model reads. Whatever people wrote stays text:
-// it cannot forge a marker or speak in another's name.
+// Package prompt formats what a model reads. What people wrote is escaped, so
+// that it cannot forge a marker or pass for another sender's message.
 package prompt
 
 import (
@@ -15,14 +15,14 @@ const (
 	currentMarker = "[Current message - respond to this]"
 )
 
-// A Writer words the messages of one channel for one agent.
+// A Writer formats the messages of one channel for one agent.
 type Writer struct {
 	// Channel is the platform's label. It is empty for a local turn.
 	Channel string
 	Zone    *time.Location
 }
 
-// Message words a message, after what was said since the agent last spoke.
+// Message formats a message, after what was said since the agent last spoke.
 // Everything that changes from turn to turn goes here, not in the system prompt.
 func (w Writer) Message(msg *chat.Inbound, context []chat.Inbound) string {
 	var b strings.Builder
@@ -41,8 +41,8 @@ func (w Writer) Message(msg *chat.Inbound, context []chat.Inbound) string {
 			b.WriteString(" id:" + oneLine(quote.ID, maxName))
 		}
 		// A quote is another person's text, even in a direct chat.
-		b.WriteString("]\n" + indent(defuse(clip.Ellipsis(WithMedia(quote.Text, quote.Attachments), maxQuote))))
-		contents(&b, quote.Attachments)
+		b.WriteString("]\n" + indent(escapeMarkers(clip.Ellipsis(WithMedia(quote.Text, quote.Attachments), maxQuote))))
+		writeAttachments(&b, quote.Attachments)
 		b.WriteString("\n[/Replying]")
 	}
 	if msg.InGroup() {
@@ -64,19 +64,19 @@ func (w Writer) line(b *strings.Builder, msg *chat.Inbound) {
 		}
 		b.WriteString(": ")
 	}
-	text := defuse(WithMedia(msg.Text, msg.Attachments))
+	text := escapeMarkers(WithMedia(msg.Text, msg.Attachments))
 	if msg.InGroup() {
 		text = indent(text)
 	}
 	b.WriteString(text)
-	contents(b, msg.Attachments)
+	writeAttachments(b, msg.Attachments)
 }
 
-// contents adds what has been read out of attachments, which anyone may have written.
-func contents(b *strings.Builder, attachments []chat.Attachment) {
+// writeAttachments adds what has been read out of attachments, which anyone may have written.
+func writeAttachments(b *strings.Builder, attachments []chat.Attachment) {
 	for _, a := range attachments {
 		if a.Content != "" {
-			b.WriteString("\n[Attachment " + WithMedia("", []chat.Attachment{a}) + "]" + indent("\n"+defuse(a.Content)) + "\n[/Attachment]")
+			b.WriteString("\n[Attachment " + WithMedia("", []chat.Attachment{a}) + "]" + indent("\n"+escapeMarkers(a.Content)) + "\n[/Attachment]")
 		}
 	}
 }
@@ -94,7 +94,8 @@ func WithMedia(text string, attachments []chat.Attachment) string {
 		if text != "" {
 			text += " "
 		}
-		if text += "<media:" + string(a.Kind) + ">"; a.Name != "" {
+		text += "<media:" + string(a.Kind) + ">"
+		if a.Name != "" {
 			text += " " + quoted(a.Name, maxName)
 		}
 	}

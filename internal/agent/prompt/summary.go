@@ -17,5 +17,5 @@ func SummaryRequest(soFar, conversation, focus string) string {
 	return request
 }
 
-// Summary words a summary that stands in for earlier messages.
-func Summary(text string) string { return "[Summary of earlier conversation]\n" + defuse(text) }
+// Summary formats a summary that stands in for earlier messages.
+func Summary(text string) string { return "[Summary of earlier conversation]\n" + escapeMarkers(text) }

@@ -27,8 +27,8 @@ var forgedMarker = sync.OnceValue(func() *regexp.Regexp {
 var lineBreaks = strings.NewReplacer(
 	"\r\n", "\n  ", "\n", "\n  ", "\r", "\n  ", "\v", "\n  ", "\f", "\n  ", "\u0085", "\n  ", "\u2028", "\n  ", "\u2029", "\n  ")
 
-// defuse keeps text from passing for one of our markers.
-func defuse(text string) string {
+// escapeMarkers keeps text from passing for one of our markers.
+func escapeMarkers(text string) string {
 	if !strings.ContainsAny(text, "[［") {
 		return text
 	}
@@ -38,7 +38,7 @@ func defuse(text string) string {
 // indent keeps every line after the first from passing for another speaker's.
 func indent(text string) string { return lineBreaks.Replace(text) }
 
-// oneLine makes a name or subject short and flat, without the characters that frame it.
+// oneLine shortens a name or subject to one line, and replaces the brackets and quotes that delimit it.
 func oneLine(text string, limit int) string {
 	text = strings.Map(func(r rune) rune {
 		switch {
@@ -58,7 +58,7 @@ func oneLine(text string, limit int) string {
 	return clip.Ellipsis(strings.Join(strings.Fields(text), " "), limit)
 }
 
-// quoted frames text that somebody else chose.
+// quoted returns untrusted text as one line in quotes.
 func quoted(text string, limit int) string { return `"` + oneLine(text, limit) + `"` }
 
 // Label names a person as "Name (id)". A name that is more than a few plain

@@ -45,7 +45,7 @@ func restrictFiles(grants []Rule) error {
 }
 
 func addGrant(ruleset uintptr, grant Rule) error {
-	// Another command may have put a link here since the path was judged.
+	// Another command may have put a link here since the path was checked.
 	fd, err := unix.Openat2(unix.AT_FDCWD, grant.Path, &unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
 	if err != nil {
 		return nil // what cannot be opened is not granted

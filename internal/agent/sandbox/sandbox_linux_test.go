@@ -100,7 +100,7 @@ func TestOtherProcessesAreOutOfReach(t *testing.T) {
 		expect(t, confined(Resolve(t.TempDir()), fmt.Sprintf("P=%d; %s", other.Process.Pid, script)), false)
 	}
 	// This is all that guards signals on older kernels.
-	if judgeSignal(other.Process.Pid) != 0 || judgeSignal(os.Getpid()) != syscall.EPERM || judgeSignal(-1) != syscall.EPERM {
+	if checkSignal(other.Process.Pid) != 0 || checkSignal(os.Getpid()) != syscall.EPERM || checkSignal(-1) != syscall.EPERM {
 		t.Error("signals are not limited to descendants")
 	}
 }

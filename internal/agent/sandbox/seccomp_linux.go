@@ -11,9 +11,9 @@ import (
 
 const (
 	allow  = unix.SECCOMP_RET_ALLOW
-	refer  = unix.SECCOMP_RET_USER_NOTIF
+	notify = unix.SECCOMP_RET_USER_NOTIF
 	refuse = unix.SECCOMP_RET_ERRNO | uint32(unix.EPERM)
-	// absent and unsupported make programs try an older way, or do without.
+	// absent and unsupported make a program fall back to an older call, or do without.
 	absent      = unix.SECCOMP_RET_ERRNO | uint32(unix.ENOSYS)
 	unsupported = unix.SECCOMP_RET_ERRNO | uint32(unix.EOPNOTSUPP)
 
@@ -30,7 +30,7 @@ const (
 	x86Utime, x86Utimes, x86Futimesat = 132, 235, 261
 )
 
-// A filter is a seccomp program. It closes what Landlock leaves open.
+// A filter is a seccomp program. It blocks what Landlock does not cover.
 type filter []unix.SockFilter
 
 func (f *filter) add(code uint16, k uint32, ifTrue, ifFalse uint8) {
@@ -61,10 +61,10 @@ func newFilter(arch uint32, network bool) (f filter) {
 	f.add(unix.BPF_JMP|unix.BPF_JEQ, arch, 1, 0)
 	f.end(absent)
 	f.load(numberOffset)
-	f.add(unix.BPF_JMP|unix.BPF_JGT, unix.SYS_FCHMODAT2, 0, 1) // newer calls have not been thought through
+	f.add(unix.BPF_JMP|unix.BPF_JGT, unix.SYS_FCHMODAT2, 0, 1) // newer calls have not been reviewed
 	f.end(absent)
 
-	f.on(refer, unix.SYS_KILL, unix.SYS_TKILL, unix.SYS_TGKILL, unix.SYS_RT_SIGQUEUEINFO, unix.SYS_RT_TGSIGQUEUEINFO,
+	f.on(notify, unix.SYS_KILL, unix.SYS_TKILL, unix.SYS_TGKILL, unix.SYS_RT_SIGQUEUEINFO, unix.SYS_RT_TGSIGQUEUEINFO,
 		unix.SYS_FCHMOD, unix.SYS_FCHMODAT, unix.SYS_FCHMODAT2, unix.SYS_UTIMENSAT)
 	f.on(absent, unix.SYS_IO_URING_SETUP, unix.SYS_PIDFD_OPEN, unix.SYS_PIDFD_SEND_SIGNAL, unix.SYS_CLONE3)
 	f.on(unsupported, unix.SYS_SETXATTR, unix.SYS_LSETXATTR, unix.SYS_FSETXATTR, unix.SYS_GETXATTR, unix.SYS_LGETXATTR,
@@ -76,7 +76,7 @@ func newFilter(arch uint32, network bool) (f filter) {
 		unix.SYS_SHMGET, unix.SYS_SHMAT, unix.SYS_SHMCTL, unix.SYS_SEMGET, unix.SYS_SEMOP, unix.SYS_SEMTIMEDOP, unix.SYS_SEMCTL,
 		unix.SYS_MSGGET, unix.SYS_MSGSND, unix.SYS_MSGRCV, unix.SYS_MSGCTL, unix.SYS_SETPRIORITY)
 	if arch == unix.AUDIT_ARCH_X86_64 {
-		f.on(refer, x86Chmod)
+		f.on(notify, x86Chmod)
 		f.on(refuse, x86Chown, x86Lchown, x86Utime, x86Utimes, x86Futimesat)
 	}
 
@@ -107,7 +107,7 @@ func newFilter(arch uint32, network bool) (f filter) {
 	return f
 }
 
-// restrictCalls confines the calling thread, and returns where its referred calls arrive.
+// restrictCalls confines the calling thread, and returns the descriptor that receives its notifications.
 func restrictCalls(network bool) (listener int, err error) {
 	arch, known := map[string]uint32{"amd64": unix.AUDIT_ARCH_X86_64, "arm64": unix.AUDIT_ARCH_AARCH64}[runtime.GOARCH]
 	if !known {

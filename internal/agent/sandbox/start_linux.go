@@ -23,16 +23,16 @@ func (c *Command) start() (int, error) {
 	if c.View == nil {
 		return c.spawn()
 	}
-	// A collection would make the confined thread send signals, which nothing answers yet.
+	// Garbage collection would make the confined thread send signals, which nothing answers yet.
 	defer debug.SetGCPercent(debug.SetGCPercent(-1))
-	referee := referee{grants: c.View.grants()}
+	handler := notifyHandler{grants: c.View.grants()}
 	var pid int
 	done := make(chan error)
 	// Confinement belongs to a thread and its children. This thread is never
 	// unlocked, so it ends with the goroutine and the others stay free.
 	go func() {
 		runtime.LockOSThread()
-		err := referee.confineThread(c.Network)
+		err := handler.confineThread(c.Network)
 		if err != nil {
 			err = fmt.Errorf("there is no sandbox on this system, so the command was not run: %w", err)
 		} else {
@@ -43,11 +43,11 @@ func (c *Command) start() (int, error) {
 	if err := <-done; err != nil {
 		return 0, err
 	}
-	go referee.serve()
+	go handler.serve()
 	return pid, nil
 }
 
-func (r *referee) confineThread(network bool) (err error) {
+func (r *notifyHandler) confineThread(network bool) (err error) {
 	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
 		return fmt.Errorf("giving up privileges: %w", err)
 	}

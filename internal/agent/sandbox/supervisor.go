@@ -20,15 +20,14 @@ import (
 )
 
 // A supervisor is this program run again, to stand between the gateway and one
-// command. It reads the command from its standard input and takes the end of
-// that input, which also comes when the gateway is killed, as the order to stop.
+// command. It reads the command from its standard input and stops the command
+// when that input closes, which also happens if the gateway is killed.
 const supervisorName = "pincer-exec"
 
 // grace is how long a supervisor may take to clean up.
 const grace = 5 * time.Second
 
-// Here and not in main, so that it holds in every program that links this
-// package, test programs included.
+// This runs in init, so that any program that links this package, including a test, can act as the supervisor.
 func init() {
 	if len(os.Args) == 1 && os.Args[0] == supervisorName {
 		status, err := supervise()
@@ -49,15 +48,15 @@ func (c Command) run(ctx context.Context, output io.Writer) (int, error) {
 	cmd.Args, cmd.Env = []string{supervisorName}, []string{"TMPDIR=" + os.TempDir()}
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = output, &failure, grace
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // so that it survives what kills the gateway's group
-	orders, err := cmd.StdinPipe()
+	stdin, err := cmd.StdinPipe()
 	if err != nil {
 		return 0, err
 	}
-	cmd.Cancel = orders.Close
+	cmd.Cancel = stdin.Close
 	if err := cmd.Start(); err != nil {
 		return 0, err
 	}
-	sendErr := json.NewEncoder(orders).Encode(c)
+	sendErr := json.NewEncoder(stdin).Encode(c)
 	err = cmd.Wait()
 	switch {
 	case ctx.Err() != nil:
@@ -78,7 +77,7 @@ func supervise() (int, error) {
 		return 1, err
 	}
 	go func() {
-		_, _ = io.Copy(io.Discard, os.Stdin) // an error is an end too
+		_, _ = io.Copy(io.Discard, os.Stdin) // a read error also means stop
 		stop <- syscall.SIGHUP
 	}()
 	if c.View != nil || c.Dir == "" {
@@ -102,7 +101,7 @@ func supervise() (int, error) {
 	case <-stop:
 	}
 	_ = syscall.Kill(-pid, syscall.SIGKILL) // the group may be empty
-	// Each round orphans the next generation, which then becomes ours.
+	// Killing a child makes its children ours, so repeat until none is left.
 	for {
 		select {
 		case <-allEnded:
@@ -161,7 +160,7 @@ func (c *Command) spawn(wrapper ...string) (int, error) {
 	return pid, nil
 }
 
-// remove also takes the directories that a command has made read-only.
+// remove deletes dir, including the directories that a command has made read-only.
 func remove(dir string) {
 	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, _ error) error {
 		if entry != nil && entry.IsDir() {
@@ -169,5 +168,5 @@ func remove(dir string) {
 		}
 		return nil
 	})
-	_ = os.RemoveAll(dir) // nobody is left to tell
+	_ = os.RemoveAll(dir) // the result has already been reported
 }

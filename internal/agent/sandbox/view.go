@@ -57,8 +57,8 @@ func (v View) At(path string) Rule {
 	return best
 }
 
-// grants turns the view into rules that only add, which is all that the
-// systems can enforce. A directory with something stricter inside is replaced
+// grants turns the view into rules that only allow, since Landlock and the macOS
+// profile take no others. A directory with something stricter inside is replaced
 // by its entries, so it can be neither listed nor added to.
 func (v View) grants() (grants []Rule) {
 	seen := map[string]bool{}
@@ -114,7 +114,7 @@ func Resolve(path string) string {
 // A Resolver is Resolve for many paths at one moment. It looks at each directory once.
 type Resolver map[string]string
 
-// Resolve is as the function of that name.
+// Resolve is the Resolve function, with a cache.
 func (r Resolver) Resolve(path string) string {
 	if resolved, known := r[path]; known {
 		return resolved

@@ -33,7 +33,7 @@ func Checklist(agent *config.Agent) (string, error) {
 		return "", fmt.Errorf("read %s: %w", filepath.Join(agent.Workspace.Dir, checklistFile), err)
 	}
 	rest := file.Text
-	// OpenClaw's template may still have its front matter. Tasks between two rules are no such thing.
+	// OpenClaw's template may still have its front matter. Tasks between two "---" lines must not be taken for it.
 	if head, body, ok := cutFrontMatter(rest); ok && topLevelFields(head)["read_when"] != "" {
 		rest = body
 	}

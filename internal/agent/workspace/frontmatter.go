@@ -26,7 +26,7 @@ func cutFrontMatter(text string) (head, body string, ok bool) {
 }
 
 // topLevelFields returns the source of each key's value. Values are parsed one
-// by one because many a description is not valid YAML, and must not spoil the rest.
+// by one because descriptions are often invalid YAML, and the other fields must still be read.
 func topLevelFields(head string) map[string]string {
 	fields := map[string]string{}
 	key, start, end := "", 0, 0

@@ -14,10 +14,10 @@ var (
 	privateFiles = []string{"USER.md", "TOOLS.md", "BOOTSTRAP.md", MemoryFile}
 )
 
-// isPrivate reports whether file is a private one under another name. Its path
-// gives away a link to one in any letter case, or in a nested agent's
-// workspace; its identity gives away a hard link, or a link the other way.
-func (d *draft) isPrivate(file File) bool {
+// isPrivate reports whether file is a private one under another name. The path
+// check finds a link to one, in any letter case or in a nested agent's workspace.
+// The identity check finds a hard link, or a private name that links to file.
+func (d *promptBuilder) isPrivate(file File) bool {
 	dir, name := filepath.Split(strings.ToLower(filepath.ToSlash(file.path)))
 	if slices.ContainsFunc(privateFiles, func(private string) bool { return strings.EqualFold(private, name) }) ||
 		name != "skill.md" && strings.Contains("/"+dir, "/"+MemoryDir+"/") { // a skill may be called "memory"
@@ -32,7 +32,7 @@ func (d *draft) isPrivate(file File) bool {
 func statPrivateFiles(dir string) []fs.FileInfo {
 	var notes []string
 	if folder, err := Open(dir); err == nil {
-		notes, _ = folder.Memories() // what cannot be listed is judged by its path alone
+		notes, _ = folder.Memories() // what cannot be listed is checked by its path alone
 		folder.Close()
 	}
 	infos := []fs.FileInfo{}

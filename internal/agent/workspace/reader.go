@@ -64,7 +64,7 @@ func (r *Reader) Prompt(agent *config.Agent, view View) string {
 		return cached.text
 	}
 
-	d := &draft{settings: &agent.Workspace, view: view}
+	d := &promptBuilder{settings: &agent.Workspace, view: view}
 	if view.Private {
 		d.addMemoryGuide()
 	}
@@ -86,7 +86,7 @@ func (r *Reader) Notes(agent *config.Agent, now time.Time) string {
 	if agent.Workspace.SkipInjection {
 		return ""
 	}
-	d := &draft{settings: &agent.Workspace, view: View{Private: true}}
+	d := &promptBuilder{settings: &agent.Workspace, view: View{Private: true}}
 	year, month, today := now.In(agent.Zone).Date()
 	for _, day := range []int{today - 1, today} {
 		date := time.Date(year, month, day, 0, 0, 0, 0, time.UTC).Format(time.DateOnly)
@@ -98,8 +98,8 @@ func (r *Reader) Notes(agent *config.Agent, now time.Time) string {
 	return ""
 }
 
-// finish logs a draft's new problems and returns its text.
-func (r *Reader) finish(d *draft) string {
+// finish logs a builder's new problems and returns its text.
+func (r *Reader) finish(d *promptBuilder) string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if len(r.logged) > maxLogged {

@@ -48,7 +48,7 @@ func seed(settings *config.Workspace) error {
 	return err
 }
 
-// showsUse is false for what a new directory may hold, which includes another agent's workspace.
+// showsUse reports whether an entry means that the workspace has been used. Another agent's workspace inside it does not.
 func showsUse(dir, name string) bool {
 	if name == ".git" || name == ".DS_Store" || name == "lost+found" {
 		return false

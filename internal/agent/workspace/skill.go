@@ -70,8 +70,8 @@ func (s skill) allowed(settings *config.Workspace) bool {
 		!slices.Contains(settings.DisabledSkills, s.name) && !slices.Contains(settings.DisabledSkills, s.Key)
 }
 
-// open reports whether this host has what the skill needs.
-func (g gate) open(host config.SkillHost) bool {
+// metBy reports whether this host has what the skill needs.
+func (g gate) metBy(host config.SkillHost) bool {
 	if len(g.OS) > 0 && !slices.ContainsFunc(g.OS, isThisOS) {
 		return false
 	}

@@ -21,18 +21,19 @@ const (
 	maxSkillList  = 24 << 10
 )
 
-func (d *draft) addSkills() {
+func (d *promptBuilder) addSkills() {
 	found := map[string]skill{}
 	for _, dir := range d.settings.SkillDirs {
 		if d.watch.add(dir) == nil {
 			continue
 		}
-		search := skillSearch{draft: d, base: dir, found: found}
-		// The agent could make a link of the directory itself.
+		search := skillSearch{promptBuilder: d, base: dir, found: found}
+		// The agent could replace the directory with a link, so reading starts at the workspace.
 		if _, inside := disk.Below(d.settings.Dir, dir); inside {
 			search.base = d.settings.Dir
 		}
-		if search.walk(dir, 0); search.visited > maxSkillDirs {
+		search.walk(dir, 0)
+		if search.visited > maxSkillDirs {
 			d.report(dir, fmt.Sprintf("only its first %d directories were searched for skills; remove some", maxSkillDirs))
 		}
 	}
@@ -50,7 +51,7 @@ func (d *draft) addSkills() {
 				d.watch.add(dir)
 			}
 		}
-		if !s.open(d.settings.Host) {
+		if !s.metBy(d.settings.Host) {
 			continue
 		}
 		if line := fmt.Sprintf("\n- %s: %s (%s)", s.name, s.description, s.path); list.Len()+len(line) <= maxSkillList {
@@ -71,14 +72,15 @@ func (d *draft) addSkills() {
 
 // A skillSearch looks through one source of skills.
 type skillSearch struct {
-	*draft
+	*promptBuilder
 	base    string // no file is read from outside it
 	found   map[string]skill
 	visited int
 }
 
 func (s *skillSearch) walk(dir string, depth int) {
-	if s.visited++; s.visited > maxSkillDirs {
+	s.visited++
+	if s.visited > maxSkillDirs {
 		return
 	}
 	if path := filepath.Join(dir, skillFile); s.watch.add(path) != nil {

@@ -9,8 +9,8 @@ import (
 // A watch holds the state of each path that a prompt was made from.
 type watch struct {
 	paths []watched
-	// unsettled means that a file was so new that another edit could have the same timestamp.
-	unsettled bool
+	// tooRecent means that a file was so new that another edit could have the same timestamp.
+	tooRecent bool
 }
 
 type watched struct {
@@ -23,12 +23,12 @@ func (w *watch) add(path string) fs.FileInfo {
 	info, err := os.Stat(path)
 	w.paths = append(w.paths, watched{path, info})
 	if err == nil && time.Since(info.ModTime()).Abs() < clockTick(info.ModTime()) {
-		w.unsettled = true
+		w.tooRecent = true
 	}
 	return info
 }
 
-// clockTick is how coarse the file system that gave a timestamp may be.
+// clockTick estimates the timestamp resolution of the file system that gave stamp.
 func clockTick(stamp time.Time) time.Duration {
 	if stamp.Nanosecond() == 0 {
 		return 2 * time.Second
@@ -37,7 +37,7 @@ func clockTick(stamp time.Time) time.Duration {
 }
 
 func (w *watch) changed() bool {
-	if w.unsettled {
+	if w.tooRecent {
 		return true
 	}
 	for _, was := range w.paths {

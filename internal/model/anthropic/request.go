@@ -12,7 +12,7 @@ import (
 
 const (
 	defaultMaxTokens = 8192
-	leastBudget      = 1024
+	minBudget        = 1024
 )
 
 type request struct {
@@ -82,15 +82,15 @@ func newRequest(req model.Request) *request {
 		r.System = []block{{Type: "text", Text: req.System, Cache: breakpoint}}
 	}
 
-	// Claude needs only this turn's thoughts, and refuses one whose earlier
-	// conversation has changed since, as compaction does. Imitators want them all.
+	// Claude needs only this turn's thoughts, and refuses an older one if compaction
+	// has changed the messages before it. Other models on this protocol want them all.
 	thoughtsFrom := 0
 	r.think(m, req.Thinking)
 	if strings.Contains(m.ID, "claude") {
 		thoughtsFrom = turnStart(history)
 		firstCall := slices.IndexFunc(history[thoughtsFrom:], func(m model.Message) bool { return len(m.Calls) > 0 })
 		if r.Thinking.Budget > 0 && firstCall >= 0 && history[thoughtsFrom+firstCall].Thought == nil {
-			r.Thinking = thinking{} // it cannot start in the middle of a turn
+			r.Thinking = thinking{} // thinking cannot start in the middle of a turn
 		}
 	}
 	if r.Thinking.Type == "disabled" {
@@ -98,8 +98,10 @@ func newRequest(req model.Request) *request {
 	}
 	r.Messages = messages(history, thoughtsFrom)
 
-	if !m.Adaptive && r.Thinking.Budget == 0 { // otherwise they are refused, and so are both at once
-		if r.Temperature = m.Params.Temperature; r.Temperature == nil {
+	// Temperature and top_p are refused while thinking is on, and when both are set.
+	if !m.Adaptive && r.Thinking.Budget == 0 {
+		r.Temperature = m.Params.Temperature
+		if r.Temperature == nil {
 			r.TopP = m.Params.TopP
 		}
 	}
@@ -118,8 +120,8 @@ func (r *request) think(m config.Model, level string) {
 	case effort == config.NoEffort:
 		r.Thinking.Type = "disabled"
 	case effort != "":
-		budgets := map[string]int{"minimal": leastBudget, "low": 2048, "medium": 8192, "high": 16384, "xhigh": 24576, "max": 32768}
-		if budget := min(budgets[effort], r.MaxTokens/4*3); budget >= leastBudget { // the answer needs room too
+		budgets := map[string]int{"minimal": minBudget, "low": 2048, "medium": 8192, "high": 16384, "xhigh": 24576, "max": 32768}
+		if budget := min(budgets[effort], r.MaxTokens/4*3); budget >= minBudget { // the answer needs room too
 			r.Thinking = thinking{"enabled", budget}
 		}
 	}
@@ -135,8 +137,8 @@ func turnStart(history []model.Message) int {
 	return 0
 }
 
-// breakpoints chooses the three messages at which to cache, the system prompt being
-// the fourth: the newest, and the user's last two, where earlier requests ended.
+// breakpoints chooses the messages at which to cache: the newest, and the user's last two,
+// where earlier requests ended. The fourth allowed breakpoint is the system prompt.
 func breakpoints(history []model.Message) []int {
 	chosen := []int{len(history) - 1}
 	for i := len(history) - 2; i >= 0 && len(chosen) < 3; i-- {

@@ -19,22 +19,22 @@ func New() map[string]model.Client {
 	http := model.NewHTTPClient()
 	return map[string]model.Client{
 		config.APIEcho:              echo.Client{},
-		config.APIOpenAICompletions: yielding{openai.Completions{HTTP: http}},
-		config.APIOpenAIResponses:   yielding{openai.Responses{HTTP: http}},
-		config.APIAnthropic:         yielding{anthropic.Client{HTTP: http}},
-		config.APIOllama:            yielding{ollama.Client{HTTP: http}},
+		config.APIOpenAICompletions: degrading{openai.Completions{HTTP: http}},
+		config.APIOpenAIResponses:   degrading{openai.Responses{HTTP: http}},
+		config.APIAnthropic:         degrading{anthropic.Client{HTTP: http}},
+		config.APIOllama:            degrading{ollama.Client{HTTP: http}},
 	}
 }
 
-// A yielding client asks again without whichever extra a provider refuses:
-// reasoning, tools or a count of tokens. No table knows every model.
-type yielding struct{ model.Client }
+// A degrading client retries without the optional feature that a provider refused:
+// reasoning, tools or usage reports. No table can say which ones every model supports.
+type degrading struct{ model.Client }
 
-func (c yielding) Complete(ctx context.Context, req model.Request, stream func(model.Delta)) (model.Response, error) {
-	for reasons := true; ; {
+func (c degrading) Complete(ctx context.Context, req model.Request, stream func(model.Delta)) (model.Response, error) {
+	for withReasoning := true; ; {
 		switch response, err := c.Client.Complete(ctx, req, stream); {
-		case errors.Is(err, model.ErrReasoning) && reasons:
-			reasons, req.Model.Efforts, req.Messages = false, nil, slices.Clone(req.Messages)
+		case errors.Is(err, model.ErrReasoning) && withReasoning:
+			withReasoning, req.Model.Efforts, req.Messages = false, nil, slices.Clone(req.Messages)
 			for i := range req.Messages {
 				req.Messages[i].Thought = nil
 			}

@@ -46,7 +46,8 @@ func (m *Message) UnmarshalJSON(data []byte) error {
 	}
 	err := json.Unmarshal(wire.Content, &parts)
 	for _, part := range parts {
-		if m.Content += part.Text; part.Image.URL != "" {
+		m.Content += part.Text
+		if part.Image.URL != "" {
 			m.Images = append(m.Images, part.Image.URL)
 		}
 	}

@@ -1,5 +1,5 @@
-// Package ollama speaks Ollama's own chat protocol. Unlike its OpenAI-compatible
-// one, that can set the context window, beyond which Ollama drops messages unannounced.
+// Package ollama speaks Ollama's own chat protocol. Its OpenAI-compatible one cannot
+// set the context window, and Ollama silently drops messages that do not fit the window.
 package ollama
 
 import (
@@ -34,7 +34,7 @@ type request struct {
 	Messages []message `json:"messages"`
 	Tools    []tool    `json:"tools,omitempty"`
 	Stream   bool      `json:"stream"`
-	// Think is a switch or an effort.
+	// Think is a bool, or the name of an effort.
 	Think   any     `json:"think,omitempty"`
 	Options options `json:"options"`
 }
@@ -102,7 +102,7 @@ func newRequest(req model.Request) *request {
 	return r
 }
 
-// think gives a switch for a model that can be switched off, and an effort for one that cannot.
+// think returns a bool for a model whose thinking can be turned off, and an effort for any other.
 func think(req model.Request) any {
 	switch effort := req.Model.Effort(req.Thinking); {
 	case effort == "":

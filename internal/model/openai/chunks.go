@@ -8,7 +8,7 @@ import (
 	"pincer/internal/model"
 )
 
-// A chunk is one event of a stream or, with Message for Delta, a whole answer.
+// A chunk is one event of a stream, or a whole answer, which has Message in place of Delta.
 type chunk struct {
 	Choices []struct {
 		Delta        delta  `json:"delta"`

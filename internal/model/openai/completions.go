@@ -150,7 +150,7 @@ func chatMessages(req model.Request) any {
 	for i := range history {
 		m := &history[i]
 		if vendor == "mistral" && m.Role == model.User && i > 0 && history[i-1].Role == model.ToolResult {
-			say(model.Assistant, model.Blank) // it lets only the assistant follow a result
+			say(model.Assistant, model.Blank) // Mistral allows only an assistant message after a tool result
 		}
 		switch {
 		case m.Role == model.ToolResult:
@@ -185,7 +185,7 @@ func assistantMessage(m *model.Message, vendor string) *richMessage {
 	if m.Text != "" {
 		message.Content = m.Text
 	}
-	if thought.Content != "" || vendor == "deepseek" { // with tools, it wants the field on every answer
+	if thought.Content != "" || vendor == "deepseek" { // with tools, DeepSeek wants the field on every answer
 		message.ReasoningContent = &thought.Content
 	}
 	for i, call := range m.Calls {

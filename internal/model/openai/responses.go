@@ -39,7 +39,7 @@ type responsesRequest struct {
 type responsesTool struct {
 	Type string `json:"type"`
 	function
-	// Strict is on unless denied, and would make every optional argument required.
+	// Strict defaults to true, which would make every optional argument required.
 	Strict bool `json:"strict"`
 }
 

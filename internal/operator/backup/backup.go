@@ -47,7 +47,7 @@ type Summary struct {
 	Lacks []string `json:"lacks,omitempty"`
 }
 
-// Databases lists those on disk: the gateway's, the adapters', and those of
+// Databases lists the databases on disk: the gateway's, the adapters', and those of
 // agents, whether or not they are still in the config.
 func Databases(paths config.Paths, agents []*config.Agent) []string {
 	found := []string{store.GatewayDB.In(paths.Own())}
@@ -76,7 +76,8 @@ func transient(name string) bool {
 
 // nameOf returns the name of a path in the archive, and whether the path is in the state directory.
 func nameOf(state, path string) (name string, inside bool) {
-	if name, inside = disk.Below(state, path); !inside {
+	name, inside = disk.Below(state, path)
+	if !inside {
 		volume := filepath.VolumeName(path)
 		name = filepath.Join(OutsideDir, strings.TrimSuffix(volume, ":"), path[len(volume):])
 	}

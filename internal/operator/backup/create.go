@@ -170,7 +170,8 @@ func (w *writer) addTree(ctx context.Context, root string) error {
 			}
 			return nil
 		}
-		switch w.done[path] = true; {
+		w.done[path] = true
+		switch {
 		case name == "." || name == manifestName:
 		case entry.IsDir():
 			return w.archive.WriteHeader(&tar.Header{Typeflag: tar.TypeDir, Name: name + "/", Mode: 0o700, ModTime: w.Created})
@@ -195,15 +196,16 @@ func (w *writer) addFile(name, path string) error {
 	if err != nil {
 		return err
 	}
-	if err := w.archive.WriteHeader(&tar.Header{Name: name, Mode: int64(private(info.Mode())), Size: info.Size(), ModTime: info.ModTime()}); err != nil {
+	if err := w.archive.WriteHeader(&tar.Header{Name: name, Mode: int64(privateMode(info.Mode())), Size: info.Size(), ModTime: info.ModTime()}); err != nil {
 		return err
 	}
 	w.Files++
-	if _, err = io.CopyN(w.archive, file, info.Size()); errors.Is(err, io.EOF) {
+	_, err = io.CopyN(w.archive, file, info.Size())
+	if errors.Is(err, io.EOF) {
 		return fmt.Errorf("%s shrank while it was being read; try again", path)
 	}
 	return err
 }
 
-// private keeps only whether a file is a program.
-func private(mode fs.FileMode) fs.FileMode { return 0o600 | mode&0o100 }
+// privateMode gives access to the owner alone, and keeps the executable bit.
+func privateMode(mode fs.FileMode) fs.FileMode { return 0o600 | mode&0o100 }

@@ -29,8 +29,8 @@ func Verify(ctx context.Context, archive string) (Summary, error) {
 }
 
 // Restore puts an archive's files into a state directory whose lock the caller
-// holds. Nothing there changes until the whole archive has proved sound and
-// every file has a place, and nothing is written anywhere else.
+// holds. Nothing there changes until the whole archive has been verified and
+// nothing is in the way, and nothing is written anywhere else.
 func Restore(ctx context.Context, archive, state string, overwrite bool) (Summary, error) {
 	u, err := unpack(ctx, archive, state)
 	defer u.discard()
@@ -42,18 +42,18 @@ func Restore(ctx context.Context, archive, state string, overwrite bool) (Summar
 		return u.Summary, err
 	}
 	defer root.Close()
-	if err := u.checkPlaces(root, overwrite); err != nil {
+	if err := u.checkConflicts(root, overwrite); err != nil {
 		return u.Summary, fmt.Errorf("nothing was restored: %w", err)
 	}
 	for _, e := range u.entries {
-		if err := u.place(root, e); err != nil {
+		if err := u.install(root, e); err != nil {
 			return u.Summary, fmt.Errorf("the restore is incomplete: %w; mend that and repeat it with --force", err)
 		}
 	}
 	return u.Summary, nil
 }
 
-// unpacked is an archive whose files wait in a directory of their own.
+// unpacked is an archive that has been extracted into a temporary directory.
 type unpacked struct {
 	Summary
 	dir     string
@@ -134,7 +134,7 @@ func (u *unpacked) extract(header *tar.Header, content io.Reader) error {
 	if err := os.MkdirAll(filepath.Dir(to), 0o700); err != nil {
 		return err
 	}
-	file, err := os.OpenFile(to, os.O_CREATE|os.O_EXCL|os.O_WRONLY, private(header.FileInfo().Mode()))
+	file, err := os.OpenFile(to, os.O_CREATE|os.O_EXCL|os.O_WRONLY, privateMode(header.FileInfo().Mode()))
 	if err != nil {
 		return err
 	}
@@ -143,7 +143,7 @@ func (u *unpacked) extract(header *tar.Header, content io.Reader) error {
 	return cmp.Or(err, file.Sync(), file.Close(), os.Chtimes(to, header.ModTime, header.ModTime))
 }
 
-func (u *unpacked) checkPlaces(root *os.Root, overwrite bool) error {
+func (u *unpacked) checkConflicts(root *os.Root, overwrite bool) error {
 	var taken []string
 	for _, e := range u.entries {
 		switch info, err := root.Stat(e.name); {
@@ -162,7 +162,7 @@ func (u *unpacked) checkPlaces(root *os.Root, overwrite bool) error {
 	return nil
 }
 
-func (u *unpacked) place(root *os.Root, e entry) error {
+func (u *unpacked) install(root *os.Root, e entry) error {
 	if e.isDir {
 		return root.MkdirAll(e.name, 0o700)
 	} else if err := root.MkdirAll(path.Dir(e.name), 0o700); err != nil {

@@ -77,7 +77,7 @@ func (l launchd) start(ctx context.Context) error {
 	return launchctl(ctx, "bootstrap", l.domain(), l.file())
 }
 
-// stop unloads the service, since KeepAlive would undo a signal. That goes on after launchctl returns.
+// stop unloads the service, since KeepAlive would undo a signal. Unloading continues after launchctl returns.
 func (l launchd) stop(ctx context.Context) error {
 	if !l.loaded(ctx) {
 		return nil

@@ -56,10 +56,10 @@ func (s Spec) environment() []variable {
 type manager interface {
 	// file is where the service's definition goes.
 	file() string
-	// packaged is where a system package puts the definition that holds while file is absent, or "".
+	// packaged is where a system package puts the definition that applies while file is absent, or "".
 	packaged() string
 	definition() (string, error)
-	// reachable fails if the manager is not there to take orders.
+	// reachable fails if the manager cannot be contacted.
 	reachable(context.Context) error
 	// enable starts the service anew from its file, now and at every login.
 	enable(context.Context) error
@@ -105,7 +105,7 @@ func (s *Service) Inherits(name string) bool {
 	return name == "HOME" || name == "USER" || slices.ContainsFunc(s.spec.environment(), func(v variable) bool { return v.name == name })
 }
 
-// A State is how a service stands.
+// A State says whether a service is installed and running.
 type State struct {
 	Manager   string `json:"manager"`
 	File      string `json:"file"`
@@ -115,12 +115,12 @@ type State struct {
 
 // State asks the manager.
 func (s *Service) State(ctx context.Context) State {
-	return State{s.Manager, cmp.Or(s.fileInForce(), s.manager.file()), s.installed(), s.manager.running(ctx)}
+	return State{s.Manager, cmp.Or(s.activeFile(), s.manager.file()), s.installed(), s.manager.running(ctx)}
 }
 
-func (s *Service) installed() bool { return s.fileInForce() != "" }
+func (s *Service) installed() bool { return s.activeFile() != "" }
 
-func (s *Service) fileInForce() string {
+func (s *Service) activeFile() string {
 	for _, file := range []string{s.manager.file(), s.manager.packaged()} {
 		if _, err := os.Stat(file); err == nil {
 			return file
@@ -164,15 +164,15 @@ func (s *Service) Uninstall(ctx context.Context) error {
 }
 
 // Start starts the service, unless it is running.
-func (s *Service) Start(ctx context.Context) error { return s.order(ctx, s.manager.start) }
+func (s *Service) Start(ctx context.Context) error { return s.ifInstalled(ctx, s.manager.start) }
 
 // Stop stops the service until it is started or the user next logs in.
-func (s *Service) Stop(ctx context.Context) error { return s.order(ctx, s.manager.stop) }
+func (s *Service) Stop(ctx context.Context) error { return s.ifInstalled(ctx, s.manager.stop) }
 
 // Restart starts the service anew.
-func (s *Service) Restart(ctx context.Context) error { return s.order(ctx, s.manager.restart) }
+func (s *Service) Restart(ctx context.Context) error { return s.ifInstalled(ctx, s.manager.restart) }
 
-func (s *Service) order(ctx context.Context, do func(context.Context) error) error {
+func (s *Service) ifInstalled(ctx context.Context, do func(context.Context) error) error {
 	if !s.installed() {
 		return fmt.Errorf("the service is not installed (there is no %s); run: pincer gateway install", s.manager.file())
 	}

@@ -15,7 +15,7 @@ import (
 	"time"
 )
 
-// inherited names all that every child gets of the gateway's environment.
+// inherited lists the gateway's variables that every child gets.
 const inherited = "PATH HOME USER LOGNAME SHELL LANG LC_ALL TZ TMPDIR " +
 	"APPDATA LOCALAPPDATA USERPROFILE USERNAME HOMEDRIVE HOMEPATH SYSTEMROOT SYSTEMDRIVE PROGRAMFILES COMSPEC PATHEXT TEMP"
 
@@ -40,8 +40,8 @@ type Process struct {
 	Stdout io.ReadCloser
 	// Exited is closed when the program has ended. Stop must still be called.
 	Exited <-chan struct{}
-	// Stop closes the input, then asks the family to end, then kills it. It
-	// returns once they are gone and their last words are logged, and may be
+	// Stop closes the input, then asks the processes to end, then kills them. It
+	// returns once they are gone and their last output is logged, and may be
 	// called more than once.
 	Stop func()
 
@@ -65,9 +65,9 @@ func Start(c Command, logLine func(string)) (*Process, error) {
 	defer childErr.Close()
 	cmd.Stdout, cmd.Stderr = childOut, childErr
 	stdin, err := cmd.StdinPipe()
-	var family *family
+	var tree *processTree
 	if err == nil {
-		family, err = startFamily(cmd)
+		tree, err = startTree(cmd)
 	}
 	if err != nil {
 		return nil, errors.Join(err, stdout.Close(), stderr.Close())
@@ -80,18 +80,18 @@ func Start(c Command, logLine func(string)) (*Process, error) {
 	}()
 	go func() {
 		defer close(exited)
-		_ = cmd.Wait() // the state says more
+		_ = cmd.Wait() // Wait reports the exit state instead
 	}()
 	grace := cmp.Or(c.Grace, time.Second)
 	stop := func() {
 		stdin.Close()
 		if c.Daemon || !closesWithin(exited, grace) {
-			family.terminate()
+			tree.terminate()
 			closesWithin(exited, grace)
 		}
-		family.kill()
+		tree.kill()
 		<-exited
-		// The pipes end by themselves unless a descendant has left the family.
+		// The pipes end by themselves unless a descendant has left the process group.
 		closesWithin(logged, grace)
 		stderr.Close()
 		time.AfterFunc(grace, func() { stdout.Close() })
@@ -133,7 +133,8 @@ func readLines(stderr io.Reader, logLine func(string)) {
 			line = []byte("(a line that is too long to log)")
 			_, err = lines.ReadSlice('\n')
 		}
-		if line = bytes.TrimSpace(line); len(line) > 0 {
+		line = bytes.TrimSpace(line)
+		if len(line) > 0 {
 			logLine(string(line))
 		}
 		if err != nil {

@@ -10,8 +10,8 @@ import (
 	"strings"
 )
 
-// Create makes an empty private file, unless path exists. It comes before SQLite,
-// which would let anyone read a new database and gives its side files the same mode.
+// Create makes an empty private file, unless path exists. Call it before SQLite opens a new
+// database, or the database and its journal would be readable by everyone.
 func Create(path string) error {
 	file, err := OpenPrivate(path, os.O_EXCL)
 	if errors.Is(err, fs.ErrExist) {
@@ -22,7 +22,7 @@ func Create(path string) error {
 	return file.Close()
 }
 
-// Replace writes a private file so that a crash leaves the old or the new. One path takes one call at a time.
+// Replace writes a private file so that a crash leaves the old or the new contents. Calls for one path must not overlap.
 func Replace(path string, data []byte) error {
 	draft, err := OpenPrivate(path+".new", os.O_TRUNC)
 	if err != nil {
@@ -56,7 +56,7 @@ func Cause(err error) error {
 
 // Below returns path relative to dir, and whether it is dir or inside it. Links are not followed.
 func Below(dir, path string) (string, bool) {
-	// A sandbox asks this of thousands of pairs that have nothing in common.
+	// This is a fast path: the sandbox compares thousands of unrelated paths.
 	if runtime.GOOS != "windows" && !strings.HasPrefix(path, dir) && isPlain(dir) && isPlain(path) {
 		return "", false
 	}

@@ -51,7 +51,8 @@ func Unset(src []byte, path Path) ([]byte, error) {
 			break
 		}
 		// In an object, an earlier entry with the same key would now take effect, so look again.
-		if src = []byte(editor{src: string(src)}.remove(parent, n)); parent.Kind == Array {
+		src = []byte(editor{src: string(src)}.remove(parent, n))
+		if parent.Kind == Array {
 			break
 		}
 	}
@@ -178,7 +179,7 @@ func (e editor) remove(container, n *Node) string {
 	return e.removeEntry(entries, slices.IndexFunc(entries, func(found entry) bool { return found.end == n.End }))
 }
 
-// removeEntry leaves the entries before i true of its result.
+// removeEntry returns the text without entry i. The offsets of earlier entries stay valid in it.
 func (e editor) removeEntry(entries []entry, i int) string {
 	gone := entries[i]
 	before, after := e.src[:gone.start], e.src[gone.end:]

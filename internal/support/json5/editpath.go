@@ -38,7 +38,8 @@ func ParsePath(text string) (Path, error) {
 			if !ok {
 				break
 			}
-			if path = append(path, step); p.peek() == endOfFile {
+			path = append(path, step)
+			if p.peek() == endOfFile {
 				return path, nil
 			} else if !p.accept(".") && p.peek() != '[' {
 				break

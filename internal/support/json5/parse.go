@@ -44,7 +44,8 @@ type parser struct {
 }
 
 func (p *parser) value() (*Node, error) {
-	if p.values++; p.values > MaxValues {
+	p.values++
+	if p.values > MaxValues {
 		return nil, p.errorAt(p.offset, "the file holds more than %d values; shorten its longest lists", MaxValues)
 	}
 	n := &Node{Pos: p.locator.locate(p.offset), Start: p.offset}

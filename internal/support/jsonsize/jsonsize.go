@@ -33,7 +33,8 @@ func tooMany(data []byte) bool {
 		case inString && c == '\\':
 			i++
 		case !inString && c == ',':
-			if values++; values >= MaxValues {
+			values++
+			if values >= MaxValues {
 				return true
 			}
 		}

@@ -82,7 +82,8 @@ func (f *rotatingFile) open() (err error) {
 	_ = f.file.Chmod(0o600) // not every file system has modes
 	f.size = info.Size()
 	last := []byte{'\n'}
-	if _, _ = f.file.ReadAt(last, max(f.size-1, 0)); last[0] != '\n' { // a full disk tore the last line
+	_, _ = f.file.ReadAt(last, max(f.size-1, 0)) // an empty file leaves last as it is
+	if last[0] != '\n' {                         // a full disk cut the last line short
 		_, err = f.file.WriteString("\n")
 		f.size++
 	}

@@ -26,7 +26,8 @@ const followEvery = 200 * time.Millisecond
 func Tail(ctx context.Context, path string, limit int, follow bool, show func(line string)) error {
 	var last []string
 	keep := func(line string) {
-		if last = append(last, line); len(last) > limit {
+		last = append(last, line)
+		if len(last) > limit {
 			last = last[1:]
 		}
 	}
@@ -52,7 +53,7 @@ type reader struct {
 }
 
 func (r *reader) poll(show func(string)) error {
-	// Looking before reading means that a replaced file is read to its true end.
+	// Stat comes before the read, so that no line written before a rotation is missed.
 	now, err := os.Stat(r.path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -71,7 +72,8 @@ func (r *reader) poll(show func(string)) error {
 		}
 		r.close()
 	}
-	if r.file, err = os.Open(r.path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	r.file, err = os.Open(r.path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return r.drain(show)

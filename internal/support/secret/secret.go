@@ -14,7 +14,7 @@ import (
 
 const mask = "[redacted]"
 
-// minLength spares words such as "none", which local model servers take as a
+// minLength keeps words such as "none", which local model servers take as a
 // key, from being masked wherever they appear.
 const minLength = 6
 

@@ -14,8 +14,8 @@ import (
 
 const maxEdits = 100
 
-// changing keeps two turns that edit one file from losing either's change.
-var changing sync.Mutex
+// writeMu keeps two turns that edit one file from losing either's change.
+var writeMu sync.Mutex
 
 type writeArgs struct {
 	pathArgs
@@ -29,9 +29,9 @@ func write(_ context.Context, c *tool.Caller, args writeArgs) (string, error) {
 	if content == nil {
 		return "", errors.New(`give content; "" empties the file`)
 	}
-	changing.Lock()
-	defer changing.Unlock()
-	return at(c, args.path(), sandbox.Write, true, func(p *place) (string, error) {
+	writeMu.Lock()
+	defer writeMu.Unlock()
+	return withLocation(c, args.path(), sandbox.Write, true, func(p *location) (string, error) {
 		return fmt.Sprintf("Wrote %d bytes.", len(*content)), p.replace(*content)
 	})
 }
@@ -61,9 +61,9 @@ func edit(_ context.Context, c *tool.Caller, args editArgs) (string, error) {
 	if len(args.Edits) > maxEdits {
 		return "", fmt.Errorf("make at most %d edits in one call", maxEdits)
 	}
-	changing.Lock()
-	defer changing.Unlock()
-	return at(c, args.path(), sandbox.Write, false, func(p *place) (string, error) {
+	writeMu.Lock()
+	defer writeMu.Unlock()
+	return withLocation(c, args.path(), sandbox.Write, false, func(p *location) (string, error) {
 		data, err := p.readAll(maxEditSize)
 		if err != nil {
 			return "", err

@@ -35,10 +35,10 @@ func ReadFile(c *tool.Caller, path string, maxBytes int64) ([]byte, error) {
 	if !policy.Allows(c, "read") {
 		return nil, errors.New("this chat has no access to files")
 	}
-	return at(c, path, sandbox.Read, false, func(p *place) ([]byte, error) { return p.readAll(maxBytes) })
+	return withLocation(c, path, sandbox.Read, false, func(p *location) ([]byte, error) { return p.readAll(maxBytes) })
 }
 
-func (p *place) readAll(maxBytes int64) ([]byte, error) {
+func (p *location) readAll(maxBytes int64) ([]byte, error) {
 	f, info, err := p.open()
 	if err != nil {
 		return nil, err

@@ -34,7 +34,7 @@ type readArgs struct {
 
 func read(ctx context.Context, c *tool.Caller, args readArgs) (string, error) {
 	first, limit := cmp.Or(count(args.Offset), 1), cmp.Or(count(args.Limit), pageLines)
-	return at(c, args.path(), sandbox.Read, false, func(p *place) (string, error) {
+	return withLocation(c, args.path(), sandbox.Read, false, func(p *location) (string, error) {
 		f, info, err := p.open()
 		if err != nil {
 			return "", err
@@ -57,7 +57,7 @@ func count(n json.Number) int {
 	return int(min(max(value, 0), 1<<30))
 }
 
-func (p *place) list(dir *os.File) (string, error) {
+func (p *location) list(dir *os.File) (string, error) {
 	entries, err := dir.ReadDir(maxEntries + 1)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return "", err
@@ -82,7 +82,7 @@ func (p *place) list(dir *os.File) (string, error) {
 // page returns up to limit lines from the first, in memory that does not grow with the file.
 func page(ctx context.Context, source io.Reader, first, limit int) (string, error) {
 	r := bufio.NewReaderSize(textenc.NewReader(source), pageBytes)
-	head, _ := r.Peek(1024) // an error comes again with the first line
+	head, _ := r.Peek(1024) // reading the first line returns any error again
 	if bytes.IndexByte(head, 0) >= 0 {
 		return "", errors.New("this is not UTF-8 text, so it cannot be shown")
 	}

@@ -13,8 +13,8 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// lastWords is how long an answer may take to arrive after its connection has ended.
-const lastWords = 100 * time.Millisecond
+// lateAnswerWait is how long an answer may take to arrive after its connection has ended.
+const lateAnswerWait = 100 * time.Millisecond
 
 // call sends a call at most once.
 func (s *server) call(ctx context.Context, name, arguments string) (string, error) {
@@ -22,9 +22,9 @@ func (s *server) call(ctx context.Context, name, arguments string) (string, erro
 	if arguments[0] != '{' || !json.Valid([]byte(arguments)) {
 		return "", errors.New("the arguments are not a JSON object; call the tool again with one that fits its schema")
 	}
-	c, err := s.wake(), errStopped
+	c, err := s.connect(), errStopped
 	if c != nil {
-		err = c.await(ctx, patience)
+		err = c.await(ctx, startWait)
 	}
 	if err != nil {
 		return "", fmt.Errorf("the MCP server %s is unavailable (%s), so the call did not run; try again later or go on without it", s.Name, s.explain(err))
@@ -75,12 +75,12 @@ func (s *server) send(ctx context.Context, c *connection, params *sdk.CallToolPa
 	select {
 	case o := <-done: // a server may answer and then exit
 		return o.result, o.err
-	case <-time.After(lastWords):
+	case <-time.After(lateAnswerWait):
 		return nil, context.Cause(c.ctx)
 	}
 }
 
-// resultText describes what is not text.
+// resultText returns a result as text, with a placeholder for each image or other binary part.
 func resultText(result *sdk.CallToolResult) string {
 	var parts []string
 	hasText := false

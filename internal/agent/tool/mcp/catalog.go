@@ -30,7 +30,8 @@ func (s *server) list(c *connection) error {
 			if err != nil {
 				return err
 			}
-			if listed = append(listed, t); len(listed) > maxTools {
+			listed = append(listed, t)
+			if len(listed) > maxTools {
 				return fmt.Errorf("it lists more than %d tools", maxTools)
 			}
 		}
@@ -48,7 +49,7 @@ func (s *server) define(listed []*sdk.Tool) []tool.Tool {
 	listed = slices.DeleteFunc(listed, func(t *sdk.Tool) bool {
 		return t == nil || t.Name == "" || include != nil && !include.MatchString(t.Name) || exclude != nil && exclude.MatchString(t.Name)
 	})
-	// A name that is valid as it stands is served first, so that a policy which names it means that tool.
+	// A name that is valid as it stands gets the first claim, so that a policy which names it means that tool.
 	altered := func(t *sdk.Tool) int {
 		if (config.ToolNames{}).Claim(t.Name, maxName) == t.Name {
 			return 0

@@ -38,7 +38,7 @@ func (p *Pool) Tools(ctx context.Context, cfg *config.Config, wanted func(server
 			continue
 		}
 		if s := p.server(cfg, settings.Name); s != nil {
-			s.wake()
+			s.connect()
 			servers = append(servers, s)
 		}
 	}
@@ -53,7 +53,7 @@ func (p *Pool) server(cfg *config.Config, name string) *server {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.servers == nil {
-		p.adopt(cfg.MCP.Servers)
+		p.setServers(cfg.MCP.Servers)
 	}
 	return p.servers[name]
 }
@@ -64,7 +64,7 @@ func (p *Pool) Retain(cfg *config.Config) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if !p.closed {
-		p.adopt(cfg.MCP.Servers)
+		p.setServers(cfg.MCP.Servers)
 	}
 }
 
@@ -72,12 +72,12 @@ func (p *Pool) Retain(cfg *config.Config) {
 func (p *Pool) Close() {
 	p.mu.Lock()
 	p.closed = true
-	p.adopt(nil)
+	p.setServers(nil)
 	p.mu.Unlock()
 	p.running.Wait()
 }
 
-func (p *Pool) adopt(list []*config.MCPServer) {
+func (p *Pool) setServers(list []*config.MCPServer) {
 	old := p.servers
 	p.servers = make(map[string]*server, len(list))
 	for _, settings := range list {

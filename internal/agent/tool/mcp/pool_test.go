@@ -180,7 +180,7 @@ func TestDeafServerDelaysOneTurnBriefly(t *testing.T) {
 		start := time.Now()
 		wantNames(t, r.tools(t), "")
 		wantNames(t, r.tools(t), "")
-		if waited := time.Since(start); waited != patience {
+		if waited := time.Since(start); waited != startWait {
 			t.Errorf("waited %v", waited)
 		}
 		r.deaf.Store(false)

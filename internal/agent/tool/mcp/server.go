@@ -20,10 +20,10 @@ import (
 )
 
 const (
-	// patience is how long a turn waits for a server to start.
-	patience = 5 * time.Second
-	// steadyAfter is how long a connection must last for earlier failures to be forgotten.
-	steadyAfter = time.Minute
+	// startWait is how long a turn waits for a server to start.
+	startWait = 5 * time.Second
+	// stableAfter is how long a connection must last for earlier failures to be forgotten.
+	stableAfter = time.Minute
 	// listPause is the least time between two refreshes of a tool list.
 	listPause = time.Second
 )
@@ -72,9 +72,9 @@ func newServer(pool *Pool, settings *config.MCPServer) *server {
 	return s
 }
 
-// wake returns the latest connection. If that has ended and the back-off is
+// connect returns the latest connection. If that has ended and the back-off is
 // nearly over, it starts another. It returns nil once the server is stopped.
-func (s *server) wake() *connection {
+func (s *server) connect() *connection {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.stopped {
@@ -104,7 +104,7 @@ func (s *server) wake() *connection {
 }
 
 func (s *server) noteFailure(c *connection, cause error) {
-	if c.isReady() && time.Since(c.began) > steadyAfter {
+	if c.isReady() && time.Since(c.began) > stableAfter {
 		s.failures = 0
 	}
 	s.failures++
@@ -122,20 +122,20 @@ func (s *server) stop() {
 	}
 }
 
-// knownTools must follow wake.
+// knownTools waits briefly for the first connection. Call connect before it.
 func (s *server) knownTools(ctx context.Context) []tool.Tool {
 	s.mu.Lock()
 	first := s.first
 	s.mu.Unlock()
 	if first != nil {
-		_ = first.await(ctx, time.Until(first.began.Add(patience))) // a failure is logged where it happens
+		_ = first.await(ctx, time.Until(first.began.Add(startWait))) // a failure is logged where it happens
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.tools
 }
 
-// run lasts as long as c, and leaves nothing behind.
+// run serves c until it ends, and then releases its transport.
 func (s *server) run(c *connection) {
 	transport, release, err := s.pool.open(c, s)
 	if err != nil {
@@ -173,7 +173,7 @@ func (s *server) run(c *connection) {
 	}
 }
 
-// step ends the connection if do fails or takes too long, and reports whether it lives.
+// step ends the connection if do fails or takes too long, and reports whether it is still open.
 func (c *connection) step(limit time.Duration, do func() error) bool {
 	timer := time.AfterFunc(limit, func() { c.end(fmt.Errorf("it did not answer within %v", limit)) })
 	defer timer.Stop()
@@ -215,7 +215,7 @@ func (c *connection) await(ctx context.Context, limit time.Duration) error {
 	return context.Cause(c.ctx)
 }
 
-// explain words an error for the model or the log.
+// explain returns an error's text, with credentials masked, for the model or the log.
 func (s *server) explain(err error) string {
 	if failed, ok := errors.AsType[*url.Error](err); ok {
 		err = failed.Err

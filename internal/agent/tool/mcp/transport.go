@@ -20,8 +20,8 @@ const (
 	grace = time.Second
 )
 
-// An opener prepares a transport on which nothing blocks for long once c has
-// ended. release waits until what it started is gone.
+// An opener prepares a transport whose reads and writes stop soon after c ends.
+// release waits until any process that it started has exited.
 type opener func(c *connection, s *server) (transport sdk.Transport, release func(), err error)
 
 func openTransport(c *connection, s *server) (sdk.Transport, func(), error) {
@@ -33,29 +33,29 @@ func openTransport(c *connection, s *server) (sdk.Transport, func(), error) {
 		return nil, nil, err
 	}
 	base := &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, IdleConnTimeout: time.Minute}
-	client := &http.Client{Transport: &httpCarrier{base, c, s, origin}}
+	client := &http.Client{Transport: &roundTripper{base, c, s, origin}}
 	if s.Transport == config.MCPSSE {
 		return &sdk.SSEClientTransport{Endpoint: string(s.URL), HTTPClient: client, MaxEventSize: maxMessage}, base.CloseIdleConnections, nil
 	}
 	return &sdk.StreamableClientTransport{Endpoint: string(s.URL), HTTPClient: client, MaxEventSize: maxMessage}, base.CloseIdleConnections, nil
 }
 
-// An httpCarrier adds a server's headers, keeps requests to its origin, and
+// A roundTripper adds a server's headers, keeps requests to its origin, and
 // ends them with the connection.
-type httpCarrier struct {
+type roundTripper struct {
 	base   http.RoundTripper
 	conn   *connection
 	server *server
 	origin *url.URL
 }
 
-func (h *httpCarrier) RoundTrip(request *http.Request) (*http.Response, error) {
+func (h *roundTripper) RoundTrip(request *http.Request) (*http.Response, error) {
 	if request.URL.Scheme != h.origin.Scheme || !strings.EqualFold(request.URL.Host, h.origin.Host) {
 		return nil, errors.New("it points to another host, which gets neither headers nor calls; set url to the final address")
 	}
 	ctx, cancel := context.WithCancel(request.Context())
 	var detach func() bool
-	if request.Method == http.MethodDelete { // the goodbye comes after the end
+	if request.Method == http.MethodDelete { // this closes the session, so it is sent after the connection has ended
 		detach = time.AfterFunc(grace, cancel).Stop
 	} else {
 		detach = context.AfterFunc(h.conn.ctx, cancel)
@@ -74,16 +74,16 @@ func (h *httpCarrier) RoundTrip(request *http.Request) (*http.Response, error) {
 	if response.StatusCode != http.StatusOK || !strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream") {
 		response.Body = http.MaxBytesReader(nil, response.Body, maxMessage)
 	}
-	response.Body = finishingBody{response.Body, finish}
+	response.Body = cancelingBody{response.Body, finish}
 	return response, nil
 }
 
-type finishingBody struct {
+type cancelingBody struct {
 	io.ReadCloser
 	finish func()
 }
 
-func (b finishingBody) Close() error {
+func (b cancelingBody) Close() error {
 	defer b.finish()
 	return b.ReadCloser.Close()
 }

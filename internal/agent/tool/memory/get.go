@@ -52,7 +52,8 @@ func excerpt(text string, from, count int) (string, error) {
 	var out strings.Builder
 	number := 0
 	for line := range strings.Lines(text) {
-		switch number++; {
+		number++
+		switch {
 		case number < from:
 		case number == from && len(line) > maxText:
 			return fmt.Sprintf("%s\n[Line %d is truncated. Go on with from=%d]", clip.Bytes(line, maxText), number, number+1), nil

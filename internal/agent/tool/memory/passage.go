@@ -8,7 +8,7 @@ import (
 	"pincer/internal/support/clip"
 )
 
-// A passage's size in bytes. The least keeps a file of bare headings from making a passage of each.
+// A passage's size in bytes. The minimum keeps each bare heading from becoming a passage.
 const minPassage, maxPassage = 40, 700
 
 // A passage is the unit that is ranked and shown.
@@ -33,7 +33,7 @@ func passages(path, text string) iter.Seq[passage] {
 	}
 }
 
-// passageEnd cuts before a heading or else, where it must, at the widest gap that it finds.
+// passageEnd cuts before a heading. A longer passage is cut at a line end or, failing that, between sentences or words.
 func passageEnd(text string) int {
 	if len(text) <= minPassage {
 		return len(text)

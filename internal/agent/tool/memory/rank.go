@@ -14,9 +14,9 @@ const saturation, lengthPenalty = 1.2, 0.4
 
 // A ranking scores passages against a query by BM25.
 type ranking struct {
-	terms   []term
-	holders []int // for each term, the passages that have it
-	hits    []hit
+	terms         []term
+	passageCounts []int // for each term, the passages that have it
+	hits          []hit
 
 	passages, bytes int
 }
@@ -28,7 +28,7 @@ type hit struct {
 }
 
 func newRanking(terms []term) *ranking {
-	return &ranking{terms: terms, holders: make([]int, len(terms))}
+	return &ranking{terms: terms, passageCounts: make([]int, len(terms))}
 }
 
 func (r *ranking) add(path, text string) {
@@ -43,8 +43,9 @@ func (r *ranking) add(path, text string) {
 		r.bytes += len(p.text)
 		folded, found := title+fold(p.text), false
 		for i, t := range r.terms {
-			if counts[i] = t.count(folded); counts[i] > 0 {
-				r.holders[i]++
+			counts[i] = t.count(folded)
+			if counts[i] > 0 {
+				r.passageCounts[i]++
 				found = true
 			}
 		}
@@ -58,7 +59,7 @@ func (r *ranking) add(path, text string) {
 func (r *ranking) best(limit int) []hit {
 	weights := make([]float64, len(r.terms))
 	for i, t := range r.terms {
-		weights[i] = t.weight * math.Log(float64(r.passages+1)/(float64(r.holders[i])+0.5))
+		weights[i] = t.weight * math.Log(float64(r.passages+1)/(float64(r.passageCounts[i])+0.5))
 	}
 	var top []hit
 	for _, h := range r.hits {

@@ -18,7 +18,7 @@ const (
 	maxResults     = 30
 	maxQuery       = 500      // bytes
 	maxSearched    = 64 << 20 // bytes in all files
-	maxGaps        = 5        // that a result names
+	maxSkipped     = 5        // unsearched files that a result names
 )
 
 type searchArgs struct {
@@ -39,7 +39,7 @@ func search(ctx context.Context, caller *tool.Caller, args searchArgs) (string, 
 		return "", err
 	}
 	defer folder.Close()
-	gaps, err := scan(ctx, folder, ranking)
+	skipped, err := scan(ctx, folder, ranking)
 	if err != nil {
 		return "", err
 	}
@@ -51,20 +51,20 @@ func search(ctx context.Context, caller *tool.Caller, args searchArgs) (string, 
 	if len(parts) == 0 {
 		parts = append(parts, "No note matches. Try other words, or another language.")
 	}
-	if len(gaps) > maxGaps {
-		gaps = append(gaps[:maxGaps], fmt.Sprintf("%d more", len(gaps)-maxGaps))
+	if len(skipped) > maxSkipped {
+		skipped = append(skipped[:maxSkipped], fmt.Sprintf("%d more", len(skipped)-maxSkipped))
 	}
-	for _, gap := range gaps {
-		parts = append(parts, "[Not searched: "+gap+"]")
+	for _, what := range skipped {
+		parts = append(parts, "[Not searched: "+what+"]")
 	}
 	return strings.Join(parts, "\n\n"), nil
 }
 
 // scan ranks MEMORY.md and then the notes, newest first. It returns what it could not search.
-func scan(ctx context.Context, folder *workspace.Folder, ranking *ranking) (gaps []string, err error) {
+func scan(ctx context.Context, folder *workspace.Folder, ranking *ranking) (skipped []string, err error) {
 	names, err := folder.Memories()
 	if err != nil {
-		gaps = append(gaps, fmt.Sprintf("some or all of %s/: %v", workspace.MemoryDir, err))
+		skipped = append(skipped, fmt.Sprintf("some or all of %s/: %v", workspace.MemoryDir, err))
 	}
 	names = append(names, workspace.MemoryFile)
 	size := 0
@@ -73,14 +73,14 @@ func scan(ctx context.Context, folder *workspace.Folder, ranking *ranking) (gaps
 			return nil, err
 		}
 		if size > maxSearched {
-			return slices.Insert(gaps, 0, fmt.Sprintf("the %d files up to %s, as the notes exceed %d MiB", i+1, name, maxSearched>>20)), nil
+			return slices.Insert(skipped, 0, fmt.Sprintf("the %d files up to %s, as the notes exceed %d MiB", i+1, name, maxSearched>>20)), nil
 		}
 		file, err := folder.Read(name, workspace.MaxFile)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			gaps = append(gaps, fmt.Sprintf("%s: %v", name, err))
+			skipped = append(skipped, fmt.Sprintf("%s: %v", name, err))
 		}
 		size += len(file.Text)
 		ranking.add(name, file.Text)
 	}
-	return gaps, nil
+	return skipped, nil
 }

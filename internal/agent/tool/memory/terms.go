@@ -10,8 +10,8 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// fillers would outweigh the words that matter while there are few notes to show how common they are.
-const fillers = " a about an and are at did do does for from has have how i in is it me my of on or s that the to was we were what when where which who why with you your " +
+// stopWords are left out of a query. With only a few notes, BM25 cannot tell that they are common.
+const stopWords = " a about an and are at did do does for from has have how i in is it me my of on or s that the to was we were what when where which who why with you your " +
 	"的 了 是 我 你 在 吗 呢 什 么 什么 "
 
 // A term is one thing to look for in folded text.
@@ -26,11 +26,12 @@ func fold(text string) string {
 	if !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf }) {
 		return strings.ToLower(text)
 	}
-	return strings.ReplaceAll(norm.NFC.String(strings.Map(plain, norm.NFKD.String(text))), "ß", "ss")
+	return strings.ReplaceAll(norm.NFC.String(strings.Map(foldRune, norm.NFKD.String(text))), "ß", "ss")
 }
 
-func plain(r rune) rune {
-	switch r = unicode.ToLower(r); {
+func foldRune(r rune) rune {
+	r = unicode.ToLower(r)
+	switch {
 	case 0x300 <= r && r <= 0x36f, r == 0xfe0f: // accents, and the emoji selector; other marks are part of the spelling
 		return -1
 	case r == 'ł':
@@ -64,11 +65,11 @@ func runsOf(text string, in func(rune) bool) []string {
 // finds its inflections; unspaced text matches by pairs of characters and, weakly, by single ones.
 func queryTerms(query string) []term {
 	query = fold(query)
-	var terms, fillerTerms []term
+	var terms, stopTerms []term
 	add := func(source string, t term) {
 		list := &terms
-		if strings.Contains(fillers, " "+source+" ") {
-			list = &fillerTerms
+		if strings.Contains(stopWords, " "+source+" ") {
+			list = &stopTerms
 		}
 		if !slices.Contains(*list, t) {
 			*list = append(*list, t)
@@ -82,7 +83,8 @@ func queryTerms(query string) []term {
 	}
 	// Dates, addresses and numbers with separators count for more when whole.
 	for _, compound := range runsOf(query, func(r rune) bool { return isInWord(r) || strings.ContainsRune("-._@/:", r) }) {
-		if compound = strings.TrimFunc(compound, unicode.IsPunct); strings.ContainsFunc(compound, unicode.IsPunct) {
+		compound = strings.TrimFunc(compound, unicode.IsPunct)
+		if strings.ContainsFunc(compound, unicode.IsPunct) {
 			add(compound, term{text: compound, weight: 1, startsWord: true})
 		}
 	}
@@ -97,7 +99,7 @@ func queryTerms(query string) []term {
 		}
 	}
 	if len(terms) == 0 {
-		return fillerTerms
+		return stopTerms
 	}
 	return terms
 }

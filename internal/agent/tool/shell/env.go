@@ -14,7 +14,7 @@ import (
 // credentialWords mark the name of a variable that may hold a credential.
 var credentialWords = []string{"KEY", "TOKEN", "SECRET", "PASSW", "PASSPHRASE", "CREDENTIAL", "COOKIE"}
 
-// hostVariables returns the gateway's own, less its credentials.
+// hostVariables returns the gateway's environment without its credentials.
 func hostVariables(cfg *config.Config) map[string]string {
 	var secrets secret.Redactor
 	secrets.Add(cfg.Secrets...)

@@ -15,7 +15,7 @@ const (
 	maxPrinted = 64 << 20
 )
 
-var errFlood = errors.New("too much output")
+var errTooMuchOutput = errors.New("too much output")
 
 // An output keeps the start and the end of what a command prints.
 type output struct {
@@ -25,8 +25,9 @@ type output struct {
 }
 
 func (o *output) Write(p []byte) (int, error) {
-	if o.total += len(p); o.total > maxPrinted {
-		o.stop(errFlood)
+	o.total += len(p)
+	if o.total > maxPrinted {
+		o.stop(errTooMuchOutput)
 	}
 	n := min(len(p), headBytes-len(o.head))
 	o.head, o.tail = append(o.head, p[:n]...), append(o.tail, p[n:]...)

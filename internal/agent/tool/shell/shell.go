@@ -58,7 +58,7 @@ func run(ctx context.Context, c *tool.Caller, args arguments) (string, error) {
 	switch {
 	case errors.Is(err, errTimeout):
 		note = fmt.Sprintf("[Stopped at the time limit of %v.]", limit)
-	case errors.Is(err, errFlood):
+	case errors.Is(err, errTooMuchOutput):
 		note = fmt.Sprintf("[Stopped after %d MiB of output. Send it to a file instead.]", maxPrinted>>20)
 	case err != nil:
 		return "", err

@@ -38,7 +38,7 @@ type fetchArgs struct {
 
 func fetchTool(settings config.WebFetch, network publicNetwork) tool.Tool {
 	f := &fetcher{settings, &http.Client{
-		// There is no proxy: it would choose the address, out of the check's sight.
+		// No proxy is used: it would resolve the name itself and bypass the address check.
 		Transport: &http.Transport{DialContext: network.connect, DisableKeepAlives: true, MaxResponseHeaderBytes: 64 << 10, TLSHandshakeTimeout: 10 * time.Second},
 		Timeout:   time.Duration(settings.TimeoutSeconds) * time.Second,
 		CheckRedirect: func(next *http.Request, via []*http.Request) error {

@@ -30,8 +30,8 @@ type pageWriter struct {
 	out  strings.Builder
 	base *url.URL
 
-	newlines int    // owed before the next text
-	gap      string // owed instead, within a line
+	newlines int    // to write before the next text
+	gap      string // to write before the next text, if it is on the same line
 	marker   string // of the heading or list item that the next text starts
 
 	href     string
@@ -52,15 +52,15 @@ func (w *pageWriter) take(token html.Token) {
 		}
 	case token.Type == html.TextToken:
 		w.text(token.Data)
-	case token.Type == html.StartTagToken && isUnread(token):
+	case token.Type == html.StartTagToken && isSkipped(token):
 		w.skipped, w.skipDepth = token.Data, 1
 	case token.Type == html.StartTagToken, token.Type == html.SelfClosingTagToken, token.Type == html.EndTagToken:
 		w.tag(token, token.Type != html.EndTagToken)
 	}
 }
 
-// isUnread names only elements whose end tag is required, so that skipping one ends.
-func isUnread(token html.Token) bool {
+// isSkipped lists only elements whose end tag is required, since skipping stops at that tag.
+func isSkipped(token html.Token) bool {
 	switch token.Data {
 	case "script", "style", "noscript", "template", "svg", "iframe", "select", "nav":
 		return true

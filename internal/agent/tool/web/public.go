@@ -37,7 +37,7 @@ func isPublic(ip netip.Addr) bool {
 }
 
 // A publicNetwork connects to public addresses only. It resolves a name once
-// and dials the address that it checked, so a changed answer gains nothing.
+// and dials the address that it checked, which defeats DNS rebinding.
 type publicNetwork struct {
 	lookup func(ctx context.Context, network, host string) ([]netip.Addr, error)
 	dial   func(ctx context.Context, network, address string) (net.Conn, error)

@@ -8,11 +8,11 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// A family is a child and its descendants, as a job that Windows ends when the
+// A processTree is a child and its descendants, as a job that Windows ends when the
 // gateway's handle to it closes.
-type family struct{ job windows.Handle }
+type processTree struct{ job windows.Handle }
 
-func startFamily(cmd *exec.Cmd) (*family, error) {
+func startTree(cmd *exec.Cmd) (*processTree, error) {
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
 		return nil, err
@@ -31,9 +31,9 @@ func startFamily(cmd *exec.Cmd) (*family, error) {
 	if err = errors.Join(err, assignErr); err != nil {
 		return nil, errors.Join(err, cmd.Process.Kill(), cmd.Wait(), windows.CloseHandle(job))
 	}
-	return &family{job}, nil
+	return &processTree{job}, nil
 }
 
-func (f *family) terminate() { _ = windows.TerminateJobObject(f.job, 1) }
+func (t *processTree) terminate() { _ = windows.TerminateJobObject(t.job, 1) }
 
-func (f *family) kill() { _ = windows.CloseHandle(f.job) }
+func (t *processTree) kill() { _ = windows.CloseHandle(t.job) }

@@ -25,17 +25,17 @@ var (
 	errNotFile    = errors.New("this is not a regular file")
 )
 
-// A place is an entry, which need not exist, of an open directory.
-type place struct {
+// A location is a name in an open directory. The file need not exist.
+type location struct {
 	dir  *os.Root
 	name string
 	path string // absolute, without links
 	view sandbox.View
 }
 
-// locate judges a path by where it really leads, and then goes there without
-// following any link, so that a link made in between leads nowhere.
-func locate(c *tool.Caller, path string, need sandbox.Access, create bool) (*place, error) {
+// locate checks access to a path with its links resolved. It then opens that path
+// without following links, so that a link made after the check is refused.
+func locate(c *tool.Caller, path string, need sandbox.Access, create bool) (*location, error) {
 	if strings.TrimSpace(path) == "" {
 		return nil, errNoPath
 	}
@@ -47,7 +47,7 @@ func locate(c *tool.Caller, path string, need sandbox.Access, create bool) (*pla
 	if err := os.MkdirAll(from.Work, 0o700); err != nil {
 		return nil, err
 	}
-	p := &place{path: sandbox.Resolve(from.Abs(path)), view: policy.FileView(c)}
+	p := &location{path: sandbox.Resolve(from.Abs(path)), view: policy.FileView(c)}
 	base := filepath.Dir(p.path)
 	if p.view == nil {
 		for _, err := os.Stat(base); err != nil && base != filepath.Dir(base); _, err = os.Stat(base) {
@@ -65,7 +65,7 @@ func locate(c *tool.Caller, path string, need sandbox.Access, create bool) (*pla
 	return p, p.descend(base, create)
 }
 
-// outermost returns the highest directory around path that the view opens. No turn can replace that one.
+// outermost returns the highest directory around path that the view allows. A turn cannot replace it with a link.
 func outermost(view sandbox.View, path string) (dir string) {
 	for _, rule := range view {
 		if _, inside := disk.Below(rule.Path, path); inside && rule.Access != sandbox.None && (dir == "" || len(rule.Path) < len(dir)) {
@@ -75,7 +75,7 @@ func outermost(view sandbox.View, path string) (dir string) {
 	return dir
 }
 
-func (p *place) descend(base string, create bool) (err error) {
+func (p *location) descend(base string, create bool) (err error) {
 	if p.dir, err = os.OpenRoot(base); err != nil {
 		return err
 	}
@@ -119,7 +119,7 @@ func enter(parent *os.Root, name string, create bool) (*os.Root, error) {
 }
 
 // stat accepts only a regular file or a directory.
-func (p *place) stat() (fs.FileInfo, error) {
+func (p *location) stat() (fs.FileInfo, error) {
 	info, err := p.dir.Lstat(p.name)
 	switch {
 	case err != nil:
@@ -132,7 +132,7 @@ func (p *place) stat() (fs.FileInfo, error) {
 	return info, nil
 }
 
-func (p *place) open() (*os.File, fs.FileInfo, error) {
+func (p *location) open() (*os.File, fs.FileInfo, error) {
 	named, err := p.stat()
 	if err != nil {
 		return nil, nil, err
@@ -148,8 +148,8 @@ func (p *place) open() (*os.File, fs.FileInfo, error) {
 	return f, named, nil
 }
 
-// replace leaves either the old contents or the new, whenever it is interrupted.
-func (p *place) replace(text string) error {
+// replace writes atomically: an interruption leaves either the old contents or the new.
+func (p *location) replace(text string) error {
 	old, err := p.stat()
 	if err == nil && old.IsDir() {
 		return errNotFile
@@ -174,8 +174,8 @@ func (p *place) replace(text string) error {
 	return err
 }
 
-// at runs do on the place that path names. Its errors hold no path but the caller's own.
-func at[T any](c *tool.Caller, path string, need sandbox.Access, create bool, do func(*place) (T, error)) (result T, err error) {
+// withLocation runs do on the location of path. Its errors name only the path as the caller gave it.
+func withLocation[T any](c *tool.Caller, path string, need sandbox.Access, create bool, do func(*location) (T, error)) (result T, err error) {
 	p, err := locate(c, path, need, create)
 	if err == nil {
 		defer p.dir.Close()

@@ -15,15 +15,15 @@ import (
 	"pincer/internal/support/disk"
 )
 
-// A referee decides on the calls that depend on their target and that Landlock
-// does not judge: a file's mode and times, and on older kernels signals.
-type referee struct {
+// A notifyHandler answers seccomp notifications for the system calls that Landlock does
+// not cover: changes to a file's mode and times and, on older kernels, signals.
+type notifyHandler struct {
 	listener int
 	grants   View
 }
 
-// A call is the kernel's seccomp_notif.
-type call struct {
+// A notification is the kernel's seccomp_notif.
+type notification struct {
 	id        uint64
 	pid, _    uint32
 	number, _ uint32
@@ -31,27 +31,28 @@ type call struct {
 	args      [6]uint64
 }
 
-// An answer is the kernel's seccomp_notif_resp.
-type answer struct {
+// A response is the kernel's seccomp_notif_resp.
+type response struct {
 	id    uint64
 	_     int64
 	errno int32
 	flags uint32
 }
 
-func (r *referee) serve() {
-	defer unix.Close(r.listener) // calls then fail and do not wait
+func (r *notifyHandler) serve() {
+	defer unix.Close(r.listener) // later system calls then fail instead of blocking
 	for {
-		var c call
+		var c notification
 		if err := r.ioctl(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&c)); err == unix.EINTR || err == unix.ENOENT && r.hasCallers() {
 			continue
 		} else if err != 0 {
 			return
 		}
-		a := answer{id: c.id}
+		a := response{id: c.id}
 		switch c.number {
 		case unix.SYS_KILL, unix.SYS_TKILL, unix.SYS_TGKILL, unix.SYS_RT_SIGQUEUEINFO, unix.SYS_RT_TGSIGQUEUEINFO:
-			if a.errno = -int32(judgeSignal(int(int32(c.args[0])))); a.errno == 0 {
+			a.errno = -int32(checkSignal(int(int32(c.args[0]))))
+			if a.errno == 0 {
 				a.flags = unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE
 			}
 		default:
@@ -67,19 +68,19 @@ func (r *referee) serve() {
 	}
 }
 
-func (r *referee) hasCallers() bool {
+func (r *notifyHandler) hasCallers() bool {
 	state := []unix.PollFd{{Fd: int32(r.listener)}}
 	_, _ = unix.Poll(state, 0) // after an error there is no hang-up to see
 	return state[0].Revents&unix.POLLHUP == 0
 }
 
-func (r *referee) ioctl(request uintptr, data unsafe.Pointer) unix.Errno {
+func (r *notifyHandler) ioctl(request uintptr, data unsafe.Pointer) unix.Errno {
 	_, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(r.listener), request, uintptr(data))
 	return errno
 }
 
-// judgeSignal permits the command's own processes and groups.
-func judgeSignal(target int) unix.Errno {
+// checkSignal allows signals only to the command's own processes and groups.
+func checkSignal(target int) unix.Errno {
 	if target == 0 {
 		return 0
 	}
@@ -95,9 +96,9 @@ func judgeSignal(target int) unix.Errno {
 	return unix.EPERM
 }
 
-// changeFile makes the change itself, on the file that it has judged, since
+// changeFile makes the change itself, on the file that it has checked, since
 // the caller could swap the path if the call were let through.
-func (r *referee) changeFile(c *call) error {
+func (r *notifyHandler) changeFile(c *notification) error {
 	memory, err := os.Open(fmt.Sprintf("/proc/%d/mem", c.pid))
 	if err != nil {
 		return err

@@ -11,8 +11,8 @@ import (
 	"pincer/internal/config"
 )
 
-// A draft is a prompt in the making.
-type draft struct {
+// A promptBuilder collects the sections of a prompt.
+type promptBuilder struct {
 	settings *config.Workspace
 	view     View
 
@@ -22,16 +22,18 @@ type draft struct {
 	private  []fs.FileInfo // nil until a shared view needs it
 }
 
-func (d *draft) add(section string) {
+func (d *promptBuilder) add(section string) {
 	if d.text.Len() > 0 {
 		d.text.WriteString("\n\n")
 	}
 	d.text.WriteString(section)
 }
 
-func (d *draft) report(path, reason string) { d.problems = append(d.problems, problem{path, reason}) }
+func (d *promptBuilder) report(path, reason string) {
+	d.problems = append(d.problems, problem{path, reason})
+}
 
-func (d *draft) addMemoryGuide() {
+func (d *promptBuilder) addMemoryGuide() {
 	guide := "# Workspace\nYour files are in " + d.settings.Dir + ". Between sessions you remember only what is written there: " +
 		"keep lasting facts and decisions in MEMORY.md, briefly, and add the day's events to memory/YYYY-MM-DD.md. " +
 		"Guests and groups see AGENTS.md, SOUL.md and IDENTITY.md, so put nothing private in those."
@@ -41,7 +43,7 @@ func (d *draft) addMemoryGuide() {
 	d.add(guide)
 }
 
-func (d *draft) addBootstrapFiles() {
+func (d *promptBuilder) addBootstrapFiles() {
 	names := sharedFiles
 	if d.view.Private {
 		names = slices.Concat(names, privateFiles)
@@ -57,7 +59,7 @@ func (d *draft) addBootstrapFiles() {
 }
 
 // addFile adds at most limit characters of a workspace file, and returns how many.
-func (d *draft) addFile(name string, limit int, remedy string) int {
+func (d *promptBuilder) addFile(name string, limit int, remedy string) int {
 	path := filepath.Join(d.settings.Dir, name)
 	d.watch.add(path)
 	file, err := d.read(d.settings.Dir, name, MaxFile)
@@ -84,7 +86,7 @@ func (d *draft) addFile(name string, limit int, remedy string) int {
 }
 
 // read returns a file from inside dir, if the view may see it.
-func (d *draft) read(dir, name string, limit int64) (File, error) {
+func (d *promptBuilder) read(dir, name string, limit int64) (File, error) {
 	file, err := readFile(dir, name, limit)
 	if err == nil && !d.view.Private && d.isPrivate(file) {
 		return File{}, errors.New("it is a link to a private file")
