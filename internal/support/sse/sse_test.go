@@ -59,15 +59,15 @@ func TestEvents(t *testing.T) {
 func TestBufferedLinesAreReadWithoutWaiting(t *testing.T) {
 	arrived := strings.NewReader("data:one\n\n:\n\ndata:two\n\ndata:thr")
 	r := sse.NewReader(io.MultiReader(arrived, iotest.ErrReader(errors.New("waited for more"))), 100)
-	var events string
+	var events []byte
 	for more := true; more; more = r.Buffered() {
 		data, err := r.Advance()
 		if err != nil {
 			t.Fatal(err)
 		}
-		events += string(data)
+		events = append(events, data...)
 	}
-	if events != "onetwo" {
+	if string(events) != "onetwo" {
 		t.Errorf("got %q", events)
 	}
 }
