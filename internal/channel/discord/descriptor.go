@@ -28,7 +28,7 @@ var Descriptor = &channel.Descriptor{
 	IdempotentSends: true, // for the few minutes that Discord remembers a nonce
 	SendsFiles:      true,
 	CommandMenu:     true,
-	Format:          markup.Format{Dialect: markup.Discord, Limit: 2000},
+	Format:          markup.Format{Dialect: dialect, Limit: 2000},
 	NewSettings:     func() channel.Settings { return defaultSettings() },
 }
 

@@ -23,7 +23,7 @@ var Descriptor = &channel.Descriptor{
 	Redelivers:      true,
 	IdempotentSends: true,
 	// Chat takes 32,000 bytes, which this many characters cannot reach.
-	Format:      markup.Format{Dialect: markup.GoogleChat, Limit: 4000},
+	Format:      markup.Format{Dialect: dialect, Limit: 4000},
 	NewSettings: func() channel.Settings { return defaultSettings() },
 }
 

@@ -11,7 +11,6 @@ import (
 	"github.com/google/uuid"
 
 	"pincer/internal/channel"
-	"pincer/internal/channel/markup"
 	"pincer/internal/chat"
 )
 
@@ -23,7 +22,7 @@ type draft struct {
 
 // newDraft names the syntax, since an app's default may be Markdown.
 func newDraft(text string, in thread) draft {
-	return draft{markup.MuteGoogleChat(text), in, "MARKUP_SYNTAX_CHAT"}
+	return draft{muteMentions(text), in, "MARKUP_SYNTAX_CHAT"}
 }
 
 func (a *adapter) Send(ctx context.Context, msg chat.Outbound) error {

@@ -25,7 +25,7 @@ var Descriptor = &channel.Descriptor{
 	GroupID:     groupID,
 	ParseTarget: parseTarget,
 	LocalIDs:    true,
-	Format:      markup.Format{Dialect: markup.IRC, Limit: textLimit},
+	Format:      markup.Format{Dialect: dialect, Limit: textLimit},
 	// A stricter server only slows us down: with one request in flight at a
 	// time, its queue cannot overflow.
 	Pace: channel.Pace{Burst: 5, Interval: time.Second},

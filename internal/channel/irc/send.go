@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/ergochat/irc-go/ircmsg"
 
 	"pincer/internal/channel"
+	"pincer/internal/channel/markup"
 	"pincer/internal/chat"
 )
 
@@ -21,6 +23,17 @@ const (
 	framing     = len(": PRIVMSG  :\r\n")
 	textLimit   = maxLine - framing - maxNick - maxUserHost - maxTarget
 )
+
+// IRC needs no escapes, because package markup removes every control code from a text.
+var dialect = &markup.Dialect{
+	Name:  "irc",
+	Width: utf8.RuneLen,
+	Styles: markup.Styles{
+		Bold: markup.Around("\x02"), Italic: markup.Around("\x1d"), Strike: markup.Around("\x1e"), Code: markup.Around("\x11"),
+		Quote: markup.QuotedLines, CodeBlock: markup.Around("\x11"),
+	},
+	MaxLines: 1,
+}
 
 // Send implements channel.Adapter.
 func (a *adapter) Send(ctx context.Context, msg chat.Outbound) error {

@@ -4,6 +4,7 @@ package line
 import (
 	"fmt"
 	"strings"
+	"unicode/utf16"
 
 	"pincer/internal/channel"
 	"pincer/internal/channel/markup"
@@ -27,7 +28,7 @@ var Descriptor = &channel.Descriptor{
 	ParseTarget:     parseTarget,
 	Redelivers:      true,
 	IdempotentSends: true,
-	Format:          markup.Format{Dialect: markup.PlainUTF16, Limit: 5000},
+	Format:          markup.Format{Dialect: &markup.Dialect{Width: utf16.RuneLen, Styles: markup.PlainStyles}, Limit: 5000},
 	NewSettings:     func() channel.Settings { return defaultSettings() },
 }
 

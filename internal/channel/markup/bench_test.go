@@ -1,8 +1,10 @@
-package markup
+package markup_test
 
 import (
 	"strings"
 	"testing"
+
+	. "pincer/internal/channel/markup"
 )
 
 const sampleReply = "## Next steps\n\nThe **build** fails when `a < b && c`, as [the guide](https://example.com/a_b) explains. " +

@@ -1,4 +1,4 @@
-package markup
+package markup_test
 
 import (
 	"html"
@@ -8,9 +8,25 @@ import (
 	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"pincer/internal/channel/catalog"
+	. "pincer/internal/channel/markup"
 )
 
-var dialects = []Dialect{PlainText, PlainUTF16, TelegramHTML, IRC, WhatsApp}
+func dialectOf(id string) *Dialect { return catalog.All().Find(id).Format.Dialect }
+
+// The renderer is tested with the dialects that the channels really use.
+var (
+	PlainUTF16   = dialectOf("line")
+	TelegramHTML = dialectOf("telegram")
+	IRC          = dialectOf("irc")
+	WhatsApp     = dialectOf("whatsapp")
+	Discord      = dialectOf("discord")
+	Slack        = dialectOf("slack")
+	GoogleChat   = dialectOf("googlechat")
+)
+
+var dialects = []*Dialect{PlainText, PlainUTF16, TelegramHTML, IRC, WhatsApp}
 
 // A failer is a test or a property run.
 type failer interface {
@@ -20,7 +36,7 @@ type failer interface {
 
 func squeeze(text string) string { return strings.Join(strings.Fields(text), "") }
 
-func lengthIn(dialect Dialect, text string) int {
+func lengthIn(dialect *Dialect, text string) int {
 	switch dialect {
 	case PlainText:
 		return utf8.RuneCountInString(text)

@@ -1,49 +1,64 @@
 package markup
 
-import "math"
+import (
+	"cmp"
+	"math"
+)
 
-// A syntax describes a dialect. Only width and tags are required.
-type syntax struct {
-	// width is the length of a character in the unit that limits count.
-	width func(rune) int
-	// tags says how a mark is written.
-	tags func(mark) tags
-	// escape returns what to write in place of a character, or "" to keep it.
-	escape func(rune) string
-	// needsBackslash says whether the first character of rest needs one, outside code.
-	needsBackslash func(before, rest string) bool
-	// canLink says whether a URL may hide behind its label. Other links are
-	// written as "label (URL)".
-	canLink func(url string) bool
-	// nest reduces a style to marks that the platform lets nest.
-	nest func(style) style
-	// maxLines and maxMarks limit one message, unless they are zero.
-	maxLines, maxMarks int
-	// tallCode is set if the lines within a code block do not count towards maxLines.
-	tallCode bool
+// A Dialect is a platform's way of marking up text. Only Width is required.
+type Dialect struct {
+	// Name, if set, lets a plugin's manifest choose the dialect as its format.
+	Name string
+	// Width is the length of a character in the unit that limits count.
+	Width func(rune) int
+
+	Styles
+	// CodeIn, if set, replaces Styles.CodeBlock for a block that names its language.
+	CodeIn func(language string) Tags
+	// CanLink says whether a URL may hide behind its label, between the tags that
+	// Link gives. Other links are written as "label (URL)".
+	CanLink func(url string) bool
+	Link    func(url string) Tags
+	// BareCode is set if inline code can be inside nothing but a quote.
+	BareCode bool
+
+	// Escape returns what to write in place of a character, or "" to keep it.
+	Escape func(rune) string
+	// NeedsBackslash says whether the first character of rest needs one, outside code.
+	NeedsBackslash func(before, rest string) bool
+
+	// MaxLines and MaxMarks limit one message, unless they are zero.
+	MaxLines, MaxMarks int
+	// TallCode is set if the lines within a code block do not count towards MaxLines.
+	TallCode bool
 }
 
-type tags struct {
-	open, close string
-	// multiline marks stay open across a line break; others are reopened.
-	multiline bool
+// Styles says how each style is written.
+type Styles struct{ Bold, Italic, Strike, Code, Quote, CodeBlock Tags }
+
+// Tags stand before and after styled text.
+type Tags struct {
+	Open, Close string
+	// Multiline tags stay open across a line break; others are reopened.
+	Multiline bool
 }
 
-var syntaxes = [...]*syntax{
-	PlainText:    &plainText,
-	TelegramHTML: &telegramHTML,
-	IRC:          &irc,
-	WhatsApp:     &whatsApp,
-	Discord:      &discordMarkdown,
-	Slack:        &slackMrkdwn,
-	GoogleChat:   &googleChat,
-	Signal:       &signalCodes,
-	PlainUTF16:   &plainUTF16,
+// Around returns the tags of a style that one marker both opens and closes.
+func Around(marker string) Tags { return Tags{Open: marker, Close: marker} }
+
+func (d *Dialect) tags(m mark) Tags {
+	switch {
+	case m.kind == link:
+		return d.Link(m.arg)
+	case m.kind == codeBlock && m.arg != "" && d.CodeIn != nil:
+		return d.CodeIn(m.arg)
+	}
+	return *[...]*Tags{bold: &d.Bold, italic: &d.Italic, strike: &d.Strike, code: &d.Code, quote: &d.Quote, codeBlock: &d.CodeBlock}[m.kind]
 }
 
-// A target is a syntax with the longest message that may be written in it.
+// A target is a dialect with the longest message that may be written in it.
 type target struct {
-	syntax
+	Dialect
 	limit int
 }
 
@@ -57,21 +72,23 @@ func newTarget(format Format) target {
 	if format.Limit > 0 {
 		limit = min(max(format.Limit, minLimit), noLimit)
 	}
-	return target{*syntaxes[format.Dialect], limit}
+	return target{*cmp.Or(format.Dialect, PlainText), limit}
 }
 
 // plain returns the target for Part.Plain: the same limits without markup.
 func (t target) plain() target {
-	t.tags, t.escape, t.maxMarks = plainText.tags, nil, 0
-	t.needsBackslash = nil
+	t.Styles, t.Link = PlainStyles, urlAfterLabel
+	t.CodeIn, t.Escape, t.NeedsBackslash, t.MaxMarks = nil, nil, nil, 0
 	return t
 }
+
+func urlAfterLabel(url string) Tags { return Tags{Close: " (" + url + ")", Multiline: true} }
 
 // length measures markup, which is not escaped.
 func (t target) length(markup string) int {
 	n := 0
 	for _, r := range markup {
-		n += t.width(r)
+		n += t.Width(r)
 	}
 	return n
 }

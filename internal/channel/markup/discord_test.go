@@ -1,4 +1,4 @@
-package markup
+package markup_test
 
 import (
 	"slices"
@@ -9,6 +9,8 @@ import (
 	"pgregory.net/rapid"
 
 	"pincer/internal/support/property"
+
+	. "pincer/internal/channel/markup"
 )
 
 func discordTexts(markdown string) (texts []string) {

@@ -76,3 +76,14 @@ func (s style) shared(other style) int {
 	}
 	return n
 }
+
+// withBareCode keeps code out of every mark but a quote. In a link, the link wins.
+func (s style) withBareCode() style {
+	switch {
+	case !s.has(code):
+		return s
+	case s.has(link):
+		return slices.DeleteFunc(slices.Clone(s), func(m mark) bool { return m.kind == code })
+	}
+	return s.only(quote).with(code)
+}

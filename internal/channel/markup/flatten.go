@@ -31,9 +31,9 @@ type flattener struct {
 func flatten(root ast.Node, source []byte, to target) document {
 	f := flattener{source: source, to: to, text: make([]byte, 0, len(source))}
 	f.blocksIn(root)
-	if to.nest != nil {
+	if to.BareCode {
 		for i := range f.spans {
-			f.spans[i].style = to.nest(f.spans[i].style)
+			f.spans[i].style = f.spans[i].style.withBareCode()
 		}
 	}
 	return document{string(f.text), f.spans, f.blocks}
@@ -161,7 +161,7 @@ func (f *flattener) monospace(text, language string) {
 // writeCode leaves out the innermost mark if text would close it and cannot be escaped.
 func (f *flattener) writeCode(text string, s style) {
 	inner := len(s) - 1
-	if closer := strings.TrimSpace(f.to.tags(s[inner]).close); f.to.escape == nil && closer != "" && strings.Contains(text, closer) {
+	if closer := strings.TrimSpace(f.to.tags(s[inner]).Close); f.to.Escape == nil && closer != "" && strings.Contains(text, closer) {
 		s = s[:inner]
 	}
 	f.writeStyled(text, s)

@@ -1,12 +1,9 @@
-package markup
+package markup_test
 
 import (
-	"strings"
 	"testing"
 
-	"pgregory.net/rapid"
-
-	"pincer/internal/support/property"
+	. "pincer/internal/channel/markup"
 )
 
 func TestGoogleChat(t *testing.T) {
@@ -21,16 +18,4 @@ func TestGoogleChat(t *testing.T) {
 			t.Errorf("%q gave %q, want %q", markdown, got, want)
 		}
 	}
-}
-
-func TestMutedGoogleChatTextMentionsNobodyAndReadsTheSame(t *testing.T) {
-	pieces := rapid.SampledFrom([]string{"<", ">", "users/", "USERS/", "all", "<users/all>", "chat-user", " ", "\n", "`"})
-	property.Check(t, func(t *rapid.T) {
-		text := strings.Join(rapid.SliceOf(pieces).Draw(t, "pieces"), "")
-		muted := MuteGoogleChat(text)
-		read := strings.ToLower(squeeze(muted))
-		if strings.Contains(read, "<users/") || strings.Contains(read, "<chat-user") || strings.ReplaceAll(muted, "\u200b", "") != text {
-			t.Fatalf("%q gave %q", text, muted)
-		}
-	})
 }

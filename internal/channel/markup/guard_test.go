@@ -1,8 +1,10 @@
-package markup
+package markup_test
 
 import (
 	"strings"
 	"testing"
+
+	. "pincer/internal/channel/markup"
 )
 
 type shape struct{ name, markdown string }
@@ -18,7 +20,7 @@ func hostileShapes(size int) []shape {
 		{"nested emphasis", fill("*a ")[:size/2] + fill(" a*")[:size/2]},
 		{"nested lists", fill("- ") + "a"},
 		{"nested images", fill("![")[:size/2] + fill("](a)")[:size/2]},
-		{"blank lines in a deep list", strings.Repeat("- ", 10) + "a" + strings.Repeat("\n", min(size, maxSourceLines)) + "b"},
+		{"blank lines in a deep list", strings.Repeat("- ", 10) + "a" + strings.Repeat("\n", min(size, MaxSourceLines)) + "b"},
 		{"unmatched emphasis", fill("*a_ ")},
 		{"paragraphs of unmatched emphasis", fill(strings.Repeat("*a_ ", 1000) + "\n\n")},
 		{"unclosed links", fill("[a](")},
@@ -51,9 +53,9 @@ func TestHostileShapesLoseNothing(t *testing.T) {
 
 func TestMarkupPastALimitIsSentAsWritten(t *testing.T) {
 	for _, e := range []example{
-		{"lines", strings.Repeat("\n", maxSourceLines+1) + "**a**", "**a**"},
-		{"depth", strings.Repeat(">", maxBlockDepth+2) + "a", "> >>a"},
-		{"marks", strings.Repeat("*a* ", maxInlineMarks/2) + "*b*\n\n*c*", "a a *b*\n\nc"},
+		{"lines", strings.Repeat("\n", MaxSourceLines+1) + "**a**", "**a**"},
+		{"depth", strings.Repeat(">", MaxBlockDepth+2) + "a", "> >>a"},
+		{"marks", strings.Repeat("*a* ", MaxInlineMarks/2) + "*b*\n\n*c*", "a a *b*\n\nc"},
 		{"cells", strings.Repeat("a|", 50) + "\n" + strings.Repeat("-|", 50) + strings.Repeat("\nb", 50), "-|-|" + strings.Repeat("\nb", 50)},
 	} {
 		if got := Render(e.markdown, Format{})[0].Text; !strings.HasSuffix(got, e.want) {

@@ -117,7 +117,7 @@ func (f *flattener) labelled(n ast.Node, address string) {
 	case address == "", string(label) == strings.TrimPrefix(address, "mailto:"):
 	case len(label) == 0:
 		f.write(address)
-	case !nested && !f.inCell && f.to.canLink != nil && f.to.canLink(address) &&
+	case !nested && !f.inCell && f.to.CanLink != nil && f.to.CanLink(address) &&
 		!isBlank(string(label)) && f.to.fits(string(label), linked):
 		depth := len(f.style)
 		for i, span := range f.spans[firstSpan:] {

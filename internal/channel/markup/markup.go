@@ -10,28 +10,10 @@ import (
 	"unicode"
 )
 
-// A Dialect is a platform's way of marking up text.
-type Dialect int
-
-// The dialects.
-const (
-	PlainText    Dialect = iota // no markup; limits count characters
-	TelegramHTML                // limits count UTF-16 units
-	IRC                         // one line a message; limits count bytes
-	WhatsApp                    // limits count UTF-16 units
-	Discord                     // limits count characters
-	Slack                       // limits count characters
-	GoogleChat                  // limits count characters
-	Signal                      // switches for the adapter to read; limits count UTF-16 units
-	PlainUTF16                  // no markup; limits count UTF-16 units
-)
-
-// Width returns how much of a limit a character uses, before any escaping.
-func (d Dialect) Width(r rune) int { return syntaxes[d].width(r) }
-
 // A Format says how to write for one platform.
 type Format struct {
-	Dialect Dialect
+	// Dialect is PlainText if it is nil.
+	Dialect *Dialect
 	// Limit is the longest message, in the dialect's unit. Zero means no limit.
 	// Less than 5 counts as 5, which one escaped character may need.
 	Limit int
@@ -61,7 +43,7 @@ func Render(markdown string, format Format) []Part {
 
 // Literal is like Render for text that is not Markdown. Only control characters,
 // invalid UTF-8 and white space at the edges of a message do not arrive as
-// written. WhatsApp has no escapes, so its apps may still style such text.
+// written. A platform without escapes may still style such text.
 func Literal(text string, format Format) []Part {
 	return split(unstyled(clean(text)), newTarget(format))
 }

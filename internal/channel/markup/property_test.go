@@ -1,4 +1,4 @@
-package markup
+package markup_test
 
 import (
 	"fmt"
@@ -10,6 +10,8 @@ import (
 	"pgregory.net/rapid"
 
 	"pincer/internal/support/property"
+
+	. "pincer/internal/channel/markup"
 )
 
 func drawFormat(t *rapid.T) Format {
@@ -98,8 +100,8 @@ func checkAnyText(t failer, text string, format Format) {
 	parts := Render(text, format)
 	checkParts(t, parts, format)
 	// Languages, ticks, character references and a URL's twin are shown in other ways or once.
-	if !slices.ContainsFunc([]string{"```", "~~~", "x]", "X]", ";", "]("}, func(s string) bool { return strings.Contains(clean(text), s) }) {
-		checkWordsKept(t, clean(text), parts)
+	if !slices.ContainsFunc([]string{"```", "~~~", "x]", "X]", ";", "]("}, func(s string) bool { return strings.Contains(Clean(text), s) }) {
+		checkWordsKept(t, Clean(text), parts)
 	}
 
 	visible := func(text string) []rune {
@@ -115,7 +117,7 @@ func TestMalformedMarkdownGivesValidParts(t *testing.T) {
 }
 
 func FuzzRender(f *testing.F) {
-	for _, dialect := range dialects {
+	for dialect := range dialects {
 		f.Add(sampleReply, uint8(dialect), uint8(60))
 		f.Add("> - **a\n>\t1. `b`** [c](https://x.org 't')\\\n\n|a|\n|-|\n|b|c\n👨‍👩‍👧\xff", uint8(dialect), uint8(0))
 	}

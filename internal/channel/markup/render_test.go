@@ -1,9 +1,11 @@
-package markup
+package markup_test
 
 import (
 	"slices"
 	"strings"
 	"testing"
+
+	. "pincer/internal/channel/markup"
 )
 
 type example struct{ name, markdown, want string }
@@ -17,7 +19,7 @@ func texts(parts []Part) []string {
 }
 
 // runExamples compares the messages, one a line where there are several.
-func runExamples(t *testing.T, dialect Dialect, examples []example) {
+func runExamples(t *testing.T, dialect *Dialect, examples []example) {
 	t.Helper()
 	for _, e := range examples {
 		t.Run(e.name, func(t *testing.T) {
@@ -132,14 +134,14 @@ func TestPlainIsSetOnlyWhenItDiffers(t *testing.T) {
 
 func TestLiteralIsNotReadAsMarkdown(t *testing.T) {
 	const text = "  # *a* _b_ \\* &lt;\n\n\n- [c](d)"
-	for dialect, want := range map[Dialect][]Part{
+	for dialect, want := range map[*Dialect][]Part{
 		PlainText:    {{Text: text}},
 		WhatsApp:     {{Text: text}},
 		TelegramHTML: {{Text: strings.ReplaceAll(text, "&", "&amp;"), Plain: text}},
 		IRC:          {{Text: `  # *a* _b_ \* &lt;`}, {Text: "- [c](d)"}},
 	} {
 		if got := Literal(text+"\x00", Format{dialect, 100}); !slices.Equal(got, want) {
-			t.Errorf("dialect %d: got %q, want %q", dialect, got, want)
+			t.Errorf("dialect %s: got %q, want %q", dialect.Name, got, want)
 		}
 	}
 }

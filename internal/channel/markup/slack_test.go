@@ -1,4 +1,4 @@
-package markup
+package markup_test
 
 import (
 	"regexp"
@@ -8,6 +8,8 @@ import (
 	"pgregory.net/rapid"
 
 	"pincer/internal/support/property"
+
+	. "pincer/internal/channel/markup"
 )
 
 func TestSlack(t *testing.T) {
@@ -32,7 +34,7 @@ func TestSlackTextOpensNothingButLinks(t *testing.T) {
 		"<", ">", "!channel", "@U1", "<!here>", "&lt;", "&#60;", "|", "[", "](", ")", "[a](https://x.org/", "`", "```", "*", "\\", "\n", " ", "語",
 	})
 	property.Check(t, func(t *rapid.T) {
-		markdown, limit := strings.Join(rapid.SliceOf(pieces).Draw(t, "pieces"), ""), rapid.IntRange(minLimit, 80).Draw(t, "limit")
+		markdown, limit := strings.Join(rapid.SliceOf(pieces).Draw(t, "pieces"), ""), rapid.IntRange(MinLimit, 80).Draw(t, "limit")
 		for _, part := range Render(markdown, Format{Slack, limit}) {
 			if strings.Contains(webLink.ReplaceAllString(part.Text, ""), "<") || len(part.Text) > limit {
 				t.Fatalf("%q gave %q", markdown, part.Text)

@@ -1,9 +1,11 @@
-package markup
+package markup_test
 
 import (
 	"slices"
 	"strings"
 	"testing"
+
+	. "pincer/internal/channel/markup"
 )
 
 func outline(nodes []Node) string {

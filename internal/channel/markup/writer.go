@@ -74,7 +74,7 @@ func (w *writer) fill(start, end int) (reached int) {
 func (w *writer) restyle(keep int, gap string, next style) {
 	indent := strings.LastIndexByte(gap, '\n') + 1
 	if indent > 0 {
-		if i := slices.IndexFunc(w.open[:keep], func(m mark) bool { return !w.tags(m).multiline }); i >= 0 {
+		if i := slices.IndexFunc(w.open[:keep], func(m mark) bool { return !w.tags(m).Multiline }); i >= 0 {
 			keep = i
 		}
 	}
@@ -85,19 +85,19 @@ func (w *writer) restyle(keep int, gap string, next style) {
 	w.closeTo(keep)
 	w.put(gap[:indent])
 	if keep == 0 && (next.has(quote) || next.has(codeBlock)) {
-		w.put(w.tags(next[0]).open) // indentation belongs inside these
+		w.put(w.tags(next[0]).Open) // indentation belongs inside these
 		keep++
 	}
 	w.put(gap[indent:])
 	for _, m := range next[keep:] {
-		w.put(w.tags(m).open)
+		w.put(w.tags(m).Open)
 	}
 	w.open = next
 }
 
 func (w *writer) closeTo(keep int) {
 	for _, m := range slices.Backward(w.open[keep:]) {
-		w.put(w.tags(m).close)
+		w.put(w.tags(m).Close)
 	}
 	w.open = w.open[:keep]
 }
@@ -108,7 +108,7 @@ func (w *writer) room() int {
 	w.closeTo(0)
 	closed := w.draft
 	w.draft = before
-	if w.maxLines > 0 && closed.breaks >= w.maxLines || w.maxMarks > 0 && closed.marks > w.maxMarks {
+	if w.MaxLines > 0 && closed.breaks >= w.MaxLines || w.MaxMarks > 0 && closed.marks > w.MaxMarks {
 		return 0
 	}
 	return w.limit - closed.units
@@ -117,7 +117,7 @@ func (w *writer) room() int {
 func (w *writer) put(markup string) {
 	w.out = append(w.out, markup...)
 	w.units += w.length(markup)
-	if !w.tallCode || !w.open.has(codeBlock) {
+	if !w.TallCode || !w.open.has(codeBlock) {
 		w.breaks += strings.Count(markup, "\n")
 	}
 }
@@ -125,13 +125,13 @@ func (w *writer) put(markup string) {
 // putText escapes as much of text as fits in room and returns its length in bytes.
 func (w *writer) putText(text string, room int) int {
 	for i, r := range text {
-		units, escaped := w.width(r), ""
-		if w.escape != nil {
-			if escaped = w.escape(r); escaped != "" {
+		units, escaped := w.Width(r), ""
+		if w.Escape != nil {
+			if escaped = w.Escape(r); escaped != "" {
 				units = w.length(escaped)
 			}
 		}
-		if w.needsBackslash != nil && w.needsBackslash(text[:i], text[i:]) && !w.open.has(code) && !w.open.has(codeBlock) {
+		if w.NeedsBackslash != nil && w.NeedsBackslash(text[:i], text[i:]) && !w.open.has(code) && !w.open.has(codeBlock) {
 			units, escaped = units+1, `\`+string(r)
 		}
 		if room -= units; room < 0 {

@@ -79,10 +79,11 @@ type Plugin struct {
 	// written differs after a reinstall, which makes running accounts start again.
 	written int64
 	ids     grammar
+	dialect *markup.Dialect
 }
 
-// Read checks the manifest in dir. It runs nothing.
-func Read(dir string) (*Plugin, error) {
+// Read checks the manifest in dir, which may borrow the markup of a built-in channel. It runs nothing.
+func Read(dir string, builtin channel.Catalog) (*Plugin, error) {
 	path := filepath.Join(dir, ManifestName)
 	info, err := os.Stat(path)
 	switch {
@@ -98,7 +99,7 @@ func Read(dir string) (*Plugin, error) {
 		return nil, err
 	}
 	p := &Plugin{Dir: dir, written: info.ModTime().UnixNano()}
-	if err := p.parse(data); err != nil {
+	if err := p.parse(data, formats(builtin)); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return p, nil
@@ -113,7 +114,7 @@ func whyNoManifest(dir string) error {
 	return fmt.Errorf("%s has no %s; see docs/plugins.md", dir, ManifestName)
 }
 
-func (p *Plugin) parse(data []byte) (err error) {
+func (p *Plugin) parse(data []byte, formats map[string]*markup.Dialect) (err error) {
 	text, valid := textenc.Decode(data)
 	if !valid {
 		return errors.New("this is not UTF-8 text; save it as UTF-8")
@@ -136,13 +137,14 @@ func (p *Plugin) parse(data []byte) (err error) {
 			return fmt.Errorf("%q cannot be an id or a prefix: use 2 to %d of a-z, 0-9 and -, starting with a letter", name, maxName)
 		}
 	}
-	switch _, known := dialects()[p.Format]; {
+	p.dialect = formats[p.Format]
+	switch {
 	case len(p.Label) > 2*maxName || strings.ContainsFunc(p.Label, unicode.IsControl):
 		return fmt.Errorf("label must be one line of at most %d bytes", 2*maxName)
 	case len(p.Command) == 0 || p.Command[0] == "":
 		return errors.New(`command must list a program and its arguments, as in ["python3", "main.py"]`)
-	case !known:
-		return fmt.Errorf("format must be one of: %s", strings.Join(slices.Sorted(maps.Keys(dialects())), ", "))
+	case p.dialect == nil:
+		return fmt.Errorf("format must be one of: %s", strings.Join(slices.Sorted(maps.Keys(formats)), ", "))
 	case p.TextLimit < minTextLimit:
 		return fmt.Errorf("textLimit must be the length of the longest message, at least %d", minTextLimit)
 	case p.SenderID == "":
@@ -175,11 +177,15 @@ func compileWhole(key, pattern string) (*regexp.Regexp, error) {
 	return whole, nil
 }
 
-func dialects() map[string]markup.Dialect {
-	return map[string]markup.Dialect{
-		"plain": markup.PlainText, "discord": markup.Discord, "slack": markup.Slack,
-		"whatsapp": markup.WhatsApp, "telegram": markup.TelegramHTML, "irc": markup.IRC,
+// formats lists the dialects that a manifest may name.
+func formats(builtin channel.Catalog) map[string]*markup.Dialect {
+	named := map[string]*markup.Dialect{markup.PlainText.Name: markup.PlainText}
+	for _, d := range builtin {
+		if dialect := d.Format.Dialect; dialect != nil && dialect.Name != "" {
+			named[dialect.Name] = dialect
+		}
 	}
+	return named
 }
 
 // Names lists the id, which is always a prefix, and the other prefixes.
@@ -194,7 +200,7 @@ func (p *Plugin) Descriptor() *channel.Descriptor {
 		SenderID: p.ids.senderID, GroupID: p.ids.groupID, ParseTarget: p.ids.parseTarget,
 		ExactGroupIDs: p.ExactGroupIDs, LocalIDs: !p.GlobalIDs,
 		Redelivers: p.Abilities.Redelivers, IdempotentSends: p.Abilities.IdempotentSends, SendsFiles: p.Abilities.Files,
-		Format:      markup.Format{Dialect: dialects()[p.Format], Limit: p.TextLimit},
+		Format:      markup.Format{Dialect: p.dialect, Limit: p.TextLimit},
 		NewSettings: func() channel.Settings { return &Settings{Values: map[string]any{}, plugin: p} },
 	}
 }

@@ -61,7 +61,7 @@ func manifest(changes object) []byte {
 func newPlugin(t testing.TB, changes object) *Plugin {
 	dir := t.TempDir()
 	must(t, os.WriteFile(filepath.Join(dir, ManifestName), manifest(changes), 0o600))
-	p, err := Read(dir)
+	p, err := Read(dir, nil)
 	must(t, err)
 	return p
 }

@@ -116,11 +116,11 @@ func TestBadManifestNamesItsFlaw(t *testing.T) {
 		"groupId":          {"groupId": "a)|(b"},
 		"secert":           {"settings": object{"token": object{"secert": true}}},
 	} {
-		if err := new(Plugin).parse(manifest(changes)); err == nil || !strings.Contains(err.Error(), want) {
+		if err := new(Plugin).parse(manifest(changes), formats(nil)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
-	must(t, new(Plugin).parse(slices.Concat([]byte("\ufeff"), manifest(nil), []byte("\r\n"))))
+	must(t, new(Plugin).parse(slices.Concat([]byte("\ufeff"), manifest(nil), []byte("\r\n")), formats(nil)))
 }
 
 func TestTargets(t *testing.T) {

@@ -23,7 +23,7 @@ func (s *Store) Install(source string, replace bool) (*plugin.Plugin, error) {
 	if info, err := os.Stat(source); err != nil || !info.IsDir() {
 		return nil, fmt.Errorf("%s is not a directory; plugins are installed from a directory with a %s, never from npm or an archive", source, plugin.ManifestName)
 	}
-	p, err := plugin.Read(source)
+	p, err := plugin.Read(source, s.Builtin)
 	if err != nil {
 		return nil, err
 	}
@@ -61,7 +61,7 @@ func (s *Store) Install(source string, replace bool) (*plugin.Plugin, error) {
 	if err != nil {
 		return nil, err
 	}
-	return plugin.Read(target)
+	return plugin.Read(target, s.Builtin)
 }
 
 // Remove deletes a plugin's code, and leaves its settings and state.

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"pincer/internal/channel/markup"
 	"pincer/internal/channel/plugin"
 	"pincer/internal/channel/plugins"
 	"pincer/internal/config"
@@ -136,6 +137,29 @@ func TestSettingsPassThroughResolvedAndMasked(t *testing.T) {
 	for id, want := range map[string]string{"twin": "same credentials", "none": "settings.token is missing", "unset": "MISSING is not set"} {
 		if got := cfg.Account("reef", id).Unusable; !strings.Contains(got, want) {
 			t.Errorf("%s: got %q, want %q", id, got, want)
+		}
+	}
+}
+
+func TestPluginBorrowsTheMarkupOfABuiltInChannel(t *testing.T) {
+	site := newSite(t)
+	installWith := func(format string) (*plugin.Plugin, error) {
+		manifest := fmt.Sprintf(`{"protocol": 1, "id": "reef", "command": ["x"], "senderId": "x", "textLimit": 100, "format": %q}`, format)
+		return site.Plugins.Install(dirWith(t, plugin.ManifestName, manifest), true)
+	}
+	for format, want := range map[string]string{
+		"plain": "a", "discord": "**a**", "slack": "*a*", "whatsapp": "*a*", "telegram": "<b>a</b>", "irc": "\x02a\x02",
+	} {
+		p, err := installWith(format)
+		must(t, err)
+		if got := markup.Render("**a**", p.Descriptor().Format)[0].Text; got != want {
+			t.Errorf("%s gives %q, want %q", format, got, want)
+		}
+	}
+	// These two are safe only with their own adapters.
+	for _, format := range []string{"signal", "googlechat"} {
+		if _, err := installWith(format); err == nil || !strings.Contains(err.Error(), "format must be") {
+			t.Errorf("%s gives %v", format, err)
 		}
 	}
 }

@@ -10,6 +10,24 @@ import (
 	"pincer/internal/channel/markup"
 )
 
+// Signal takes styles as ranges beside the text. These codes, which package markup keeps
+// out of any text, switch a style on and off until compose turns them into ranges.
+const (
+	bold      = '\x02'
+	italic    = '\x1d'
+	strike    = '\x1e'
+	monospace = '\x11'
+)
+
+var dialect = &markup.Dialect{Width: utf16.RuneLen, Styles: markup.Styles{
+	Bold: toggle(bold), Italic: toggle(italic), Strike: toggle(strike), Code: toggle(monospace),
+	Quote: markup.QuotedLines, CodeBlock: toggle(monospace),
+}}
+
+func toggle(code rune) markup.Tags {
+	return markup.Tags{Open: string(code), Close: string(code), Multiline: true}
+}
+
 // placeholder stands in a text where a mention is shown.
 const placeholder = '\uFFFC'
 
@@ -19,19 +37,7 @@ type composed struct {
 	styles, mentions []string
 }
 
-func styleName(code rune) string {
-	switch code {
-	case markup.SignalBold:
-		return "BOLD"
-	case markup.SignalItalic:
-		return "ITALIC"
-	case markup.SignalStrike:
-		return "STRIKETHROUGH"
-	case markup.SignalMonospace:
-		return "MONOSPACE"
-	}
-	return ""
-}
+var styleNames = map[rune]string{bold: "BOLD", italic: "ITALIC", strike: "STRIKETHROUGH", monospace: "MONOSPACE"}
 
 // compose reads text in the Signal dialect. An @ and an id that isMember knows becomes a mention.
 func compose(marked string, isMember func(id string) bool) (c composed) {
@@ -41,7 +47,7 @@ func compose(marked string, isMember func(id string) bool) (c composed) {
 	for marked != "" {
 		r, size := utf8.DecodeRuneInString(marked)
 		marked = marked[size:]
-		if style := styleName(r); style != "" {
+		if style := styleNames[r]; style != "" {
 			if start, open := opened[r]; open {
 				c.styles = append(c.styles, fmt.Sprintf("%d:%d:%s", start, units-start, style))
 				delete(opened, r)
@@ -50,7 +56,7 @@ func compose(marked string, isMember func(id string) bool) (c composed) {
 			}
 			continue
 		}
-		if _, inCode := opened[markup.SignalMonospace]; r == '@' && !inCode && !unicode.IsLetter(last) && !unicode.IsDigit(last) {
+		if _, inCode := opened[monospace]; r == '@' && !inCode && !unicode.IsLetter(last) && !unicode.IsDigit(last) {
 			word := leadingID(marked)
 			if id, ok := senderID(word); ok && isMember(id) {
 				c.mentions = append(c.mentions, fmt.Sprintf("%d:1:%s", units, recipient(id)))

@@ -26,7 +26,7 @@ var Descriptor = &channel.Descriptor{
 	Personal:        true,
 	SendsFiles:      true,
 	GroupHint:       "To mention a member, write @ and their id, as in @+15555550100.",
-	Format:          markup.Format{Dialect: markup.Signal, Limit: 4000},
+	Format:          markup.Format{Dialect: dialect, Limit: 4000},
 	NewSettings:     func() channel.Settings { return defaultSettings() },
 }
 

@@ -33,7 +33,7 @@ func TestRangesCoverTheTextThatPlainShows(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{"**", "*", "~~", "`", "```\n", "\n", " ", "> ", "# ", "a", "🦀", "\x02", "&#2;", "&#17;", "[b](https://x.org/&#2;)"})
 	property.Check(t, func(t *rapid.T) {
 		markdown := strings.Join(rapid.SliceOf(pieces).Draw(t, "pieces"), "")
-		for _, part := range markup.Render(markdown, markup.Format{Dialect: markup.Signal, Limit: rapid.IntRange(5, 60).Draw(t, "limit")}) {
+		for _, part := range markup.Render(markdown, markup.Format{Dialect: dialect, Limit: rapid.IntRange(5, 60).Draw(t, "limit")}) {
 			c := compose(part.Text, nil)
 			if c.text != part.Plain && (part.Plain != "" || c.text != part.Text) {
 				t.Fatalf("%q gave %q", part, c.text)

@@ -25,7 +25,7 @@ var Descriptor = &channel.Descriptor{
 	Redelivers:         true,
 	SendsFiles:         true,
 	// Slack cuts a longer message wherever it likes, and refuses it as an edit.
-	Format:      markup.Format{Dialect: markup.Slack, Limit: 4000},
+	Format:      markup.Format{Dialect: dialect, Limit: 4000},
 	NewSettings: func() channel.Settings { return defaultSettings() },
 }
 

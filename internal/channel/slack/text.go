@@ -4,7 +4,24 @@ import (
 	"cmp"
 	"strings"
 	"sync"
+	"unicode/utf8"
+
+	"pincer/internal/channel/markup"
 )
+
+// Slack reads every mention and broadcast from between angle brackets. Escaping
+// them, and linking to web and mail addresses only, keeps text from pinging anyone.
+var dialect = &markup.Dialect{
+	Name:    "slack",
+	Width:   utf8.RuneLen, // the limit on an edit counts bytes, though documented as characters
+	Styles:  markup.ChatStyles,
+	CanLink: func(url string) bool { return markup.IsWebOrMail(url) && !strings.ContainsAny(url, `|"`) },
+	Link: func(url string) markup.Tags {
+		return markup.Tags{Open: "<" + markup.EscapeAttribute(url) + "|", Close: ">"}
+	},
+	BareCode: true,
+	Escape:   markup.EscapeHTML,
+}
 
 var (
 	escaper   = sync.OnceValue(func() *strings.Replacer { return strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;") })

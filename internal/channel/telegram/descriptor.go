@@ -24,7 +24,7 @@ var Descriptor = &channel.Descriptor{
 	Topics:      true,
 	Redelivers:  true,
 	SendsFiles:  true,
-	Format:      markup.Format{Dialect: markup.TelegramHTML, Limit: 4000},
+	Format:      markup.Format{Dialect: dialect, Limit: 4000},
 	NewSettings: func() channel.Settings { return defaultSettings() },
 }
 

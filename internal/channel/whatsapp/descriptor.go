@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"strings"
 	"time"
+	"unicode/utf16"
 
 	"go.mau.fi/whatsmeow/types"
 
@@ -31,7 +32,7 @@ var Descriptor = &channel.Descriptor{
 	IdempotentSends: true,
 	SendsFiles:      true,
 	GroupHint:       "To mention a member, write @ and their number with no spaces, as in @15555550100.",
-	Format:          markup.Format{Dialect: markup.WhatsApp, Limit: 4000},
+	Format:          markup.Format{Dialect: &markup.Dialect{Name: "whatsapp", Width: utf16.RuneLen, Styles: markup.ChatStyles}, Limit: 4000},
 	// WhatsApp gives no warning before it bans a number that writes like a machine.
 	Pace:        channel.Pace{Burst: 10, Interval: time.Second},
 	NewSettings: func() channel.Settings { return &settings{} },

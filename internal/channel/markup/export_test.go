@@ -1,0 +1,10 @@
+package markup
+
+const (
+	MinLimit       = minLimit
+	MaxSourceLines = maxSourceLines
+	MaxBlockDepth  = maxBlockDepth
+	MaxInlineMarks = maxInlineMarks
+)
+
+var Clean = clean
