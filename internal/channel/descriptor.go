@@ -68,10 +68,22 @@ type Descriptor struct {
 	// Pace is zero on platforms that say when to slow down.
 	Pace Pace
 
+	// GroupsKey, if set, is what OpenClaw calls "groups" on this platform.
+	GroupsKey string
+	// OlderKeys are earlier spellings of an account's keys, which still work.
+	OlderKeys []Rename
+	// OwnKeys are the keys of every account that OpenClaw rejects on this
+	// platform, which edits therefore write to pincer.json. They are dotted paths
+	// between spaces, in which "*" is any one key.
+	OwnKeys string
+
 	// NewSettings returns a pointer to a struct of defaults for the config to
 	// fill. It is nil for a platform that has no adapter.
 	NewSettings func() Settings
 }
+
+// A Rename moves a value from one dotted path to another.
+type Rename struct{ From, To string }
 
 // Pace allows an account Burst messages at once, then one every Interval.
 type Pace struct {
@@ -90,13 +102,28 @@ type Pace struct {
 // Options combine, as in "key,file,own". An account keeps its connection across
 // a reload if its settings are deeply equal.
 type Settings interface {
-	// Validate says which key is missing or wrong, and what it should hold.
+	// Validate says which key is missing or wrong, as a SettingError.
 	Validate() error
 	// Identity is equal for accounts that would fight over one connection, and
 	// empty if the settings name none. It is never shown.
 	Identity() string
-	// Open builds the adapter without touching the network.
+	// Open builds the adapter without touching the network. It need not check
+	// the settings: an adapter is run only if they have passed Validate.
 	Open(account Account) (Adapter, error)
+}
+
+// A SettingError says what is wrong with one key, and what the key should hold.
+type SettingError struct{ Key, Problem string }
+
+func (e *SettingError) Error() string { return e.Key + " " + e.Problem }
+
+// Require returns a SettingError unless ok. The problem must not quote the
+// value, which may hold a credential.
+func Require(ok bool, key, problem string) error {
+	if ok {
+		return nil
+	}
+	return &SettingError{key, problem}
 }
 
 // An Account is what the gateway lends to an adapter.
@@ -104,7 +131,7 @@ type Account struct {
 	ID string
 	// Dir is a private directory for the adapter's own state. It may not exist yet.
 	Dir string
-	Log *slog.Logger
+	Log *slog.Logger // never nil
 	// SendOnly is set for a one-off send: if the platform allows it, Run
 	// should leave incoming messages where they are.
 	SendOnly bool

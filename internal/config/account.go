@@ -82,15 +82,7 @@ type Account struct {
 func (a *Account) String() string { return a.Platform.ID + "/" + a.ID }
 
 // GroupsPath returns the key under which the account's groups are listed.
-func (a *Account) GroupsPath() string {
-	switch a.Platform.ID {
-	case "slack":
-		return a.Path + ".channels"
-	case "discord":
-		return a.Path + ".guilds"
-	}
-	return a.Path + ".groups"
-}
+func (a *Account) GroupsPath() string { return a.Path + "." + cmp.Or(a.Platform.GroupsKey, "groups") }
 
 // closeDirect also drops the settings of single chats, whose policy would outrank the account's.
 func (a *Account) closeDirect() { a.DMPolicy, a.Direct = Disabled, nil }

@@ -1,8 +1,10 @@
 package config
 
 import (
+	"cmp"
 	"strings"
 
+	"pincer/internal/channel"
 	"pincer/internal/support/json5"
 )
 
@@ -27,9 +29,10 @@ func (l *loader) respell(root *node) {
 	l.rekey(root.peek("channels"), func(key string) string { return strings.ToLower(strings.TrimSpace(key)) })
 	move(root, "channels.whatsapp.debounceMs", "messages.inbound.byChannel.whatsapp")
 	for _, block := range root.peek("channels").fields() {
+		platform := cmp.Or(l.Catalog.Find(block.key), &channel.Descriptor{})
 		l.rekey(block.peek("accounts"), AccountID)
 		for _, account := range append([]*node{block}, block.peek("accounts").fields()...) {
-			respellAccount(block.key, account)
+			respellAccount(platform, account)
 		}
 	}
 }
@@ -72,7 +75,7 @@ func (l *loader) respellRoster(agents *node) {
 	merge(agents, newer, false)
 }
 
-func respellAccount(channel string, account *node) {
+func respellAccount(platform *channel.Descriptor, account *node) {
 	if streaming := account.peek("streaming"); streaming != nil && !streaming.is(json5.Object) {
 		account.remove(streaming)
 		place(account, []string{"streaming", "mode"}, streaming)
@@ -80,17 +83,11 @@ func respellAccount(channel string, account *node) {
 	move(account, "streamMode", "streaming.mode")
 	move(account, "dm.policy", "dmPolicy")
 	move(account, "dm.allowFrom", "allowFrom")
-	if channel == "slack" {
-		move(account, "channels", "groups")
+	for _, key := range platform.OlderKeys {
+		move(account, key.From, key.To)
 	}
-	if channel == "signal" {
-		move(account, "httpUrl", "transport.url")
-		for _, key := range []string{"cliPath", "configPath", "httpHost", "httpPort", "startupTimeoutMs"} {
-			move(account, key, "transport."+key)
-		}
-	}
-	if channel == "discord" {
-		move(account, "guilds", "groups")
+	if platform.GroupsKey != "" {
+		move(account, platform.GroupsKey, "groups")
 	}
 	for _, group := range account.peek("groups").fields() {
 		for _, room := range append([]*node{group}, group.peek("channels").fields()...) {

@@ -2,7 +2,6 @@
 package catalog
 
 import (
-	"regexp"
 	"strings"
 
 	"pincer/internal/channel"
@@ -15,6 +14,7 @@ import (
 	"pincer/internal/channel/slack"
 	"pincer/internal/channel/telegram"
 	"pincer/internal/channel/whatsapp"
+	"pincer/internal/support/lazy"
 )
 
 // All returns every known platform. Those without an adapter are here so that
@@ -30,18 +30,21 @@ func All() channel.Catalog {
 		irc.Descriptor,
 		line.Descriptor,
 		googlechat.Descriptor,
-		{ID: "matrix", Label: "Matrix", ExactGroupIDs: true, SenderID: user(`^@\S+:\S+$`), GroupID: matching(`^[!#]\S+$`)},
+		matrix,
 	}
 }
 
-type grammar = func(entry string) (string, bool)
+var matrixUser, matrixRoom = lazy.Regexp(`^@\S+:\S+$`), lazy.Regexp(`^[!#]\S+$`)
 
-func matching(pattern string) grammar {
-	return func(entry string) (string, bool) { return entry, regexp.MustCompile(pattern).MatchString(entry) }
-}
-
-func user(pattern string) grammar {
-	return func(entry string) (string, bool) {
-		return matching(pattern)(strings.TrimPrefix(strings.ToLower(entry), "user:"))
-	}
+var matrix = &channel.Descriptor{
+	ID:    "matrix",
+	Label: "Matrix",
+	SenderID: func(entry string) (string, bool) {
+		id := strings.TrimPrefix(strings.ToLower(entry), "user:")
+		return id, matrixUser().MatchString(id)
+	},
+	GroupID:       func(entry string) (string, bool) { return entry, matrixRoom().MatchString(entry) },
+	ExactGroupIDs: true,
+	OwnKeys: `actions.sendMessage allowFrom direct dm.groupChannels dm.groupEnabled dmPolicy requireMention selfChatMode sendReadReceipts
+		groups.*.allowFrom groups.*.groupPolicy groups.*.toolsBySender`,
 }

@@ -44,7 +44,7 @@ var (
 )
 
 func newAdapter(settings Settings, account channel.Account) *adapter {
-	a := &adapter{settings: settings, account: account, log: cmp.Or(account.Log, slog.New(slog.DiscardHandler)), api: newClient(&settings), patience: commandPatience}
+	a := &adapter{settings: settings, account: account, log: account.Log, api: newClient(&settings), patience: commandPatience}
 	a.rooms, _ = lru.New[snowflake, room](maxCached) // it fails only for a size below one
 	a.directRooms, _ = lru.New[snowflake, snowflake](maxCached)
 	if settings.SlashCommand.Ephemeral && len(account.Commands) > 0 {

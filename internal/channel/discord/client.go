@@ -70,7 +70,7 @@ type client struct {
 
 func newClient(s *Settings) *client {
 	c := &client{http: wire.NewClient(), root: s.root() + apiVersion, token: s.token()}
-	if proxy, _ := wire.ParseProxy(s.Proxy); proxy != nil { // Validate has checked it
+	if proxy := wire.Proxy(s.Proxy); proxy != nil {
 		c.http.Transport.(*http.Transport).Proxy = http.ProxyURL(proxy)
 	}
 	return c

@@ -1,6 +1,7 @@
 package discord
 
 import (
+	"log/slog"
 	"testing"
 	"time"
 
@@ -26,7 +27,7 @@ type fixture struct {
 }
 
 func newFixture(t *testing.T) *fixture {
-	f := &fixture{Bot: discordtest.NewBot(t), t: t, settings: defaultSettings(), account: channel.Account{Dir: t.TempDir()}, host: channeltest.NewHost(t)}
+	f := &fixture{Bot: discordtest.NewBot(t), t: t, settings: defaultSettings(), account: channel.Account{Dir: t.TempDir(), Log: slog.New(slog.DiscardHandler)}, host: channeltest.NewHost(t)}
 	f.settings.Token, f.settings.APIRoot = secret.Value(f.Token), f.APIRoot
 	f.general = f.AddChannel(guildID, "general")
 	f.thread = f.AddThread(f.general, "", "plans")

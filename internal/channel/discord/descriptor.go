@@ -29,6 +29,8 @@ var Descriptor = &channel.Descriptor{
 	SendsFiles:      true,
 	CommandMenu:     true,
 	Format:          markup.Format{Dialect: dialect, Limit: 2000},
+	GroupsKey:       "guilds",
+	OwnKeys:         `actions.sendMessage direct groupAllowFrom groups requireMention selfChatMode sendReadReceipts`,
 	NewSettings:     func() channel.Settings { return defaultSettings() },
 }
 

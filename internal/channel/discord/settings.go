@@ -1,7 +1,7 @@
 package discord
 
 import (
-	"errors"
+	"cmp"
 	"strings"
 
 	"pincer/internal/channel"
@@ -14,7 +14,7 @@ const defaultAPIRoot = "https://discord.com/api"
 // Settings are the keys of one bot.
 type Settings struct {
 	Token   secret.Value `config:"token" env:"DISCORD_BOT_TOKEN"`
-	APIRoot string       `config:"apiRoot"`
+	APIRoot string       `config:"apiRoot,own"`
 	// Proxy is a URL, which may hold a password.
 	Proxy          secret.Value `config:"proxy"`
 	SuppressEmbeds bool         `config:"suppressEmbeds"`
@@ -33,18 +33,15 @@ func defaultSettings() *Settings {
 	return s
 }
 
-// Validate implements channel.Settings. Its errors quote no value, since any may hold a credential.
+// Validate implements channel.Settings.
 func (s *Settings) Validate() error {
-	switch {
-	case s.token() == "":
-		return errors.New("token is missing: set it or DISCORD_BOT_TOKEN to the token on the Bot page of the Discord Developer Portal")
-	case strings.ContainsFunc(s.token(), func(r rune) bool { return r <= ' ' || r > '~' }):
-		return errors.New("token holds a space or a character that no token has: copy it again from the Discord Developer Portal")
-	case !wire.IsRoot(s.root()):
-		return errors.New("apiRoot must be an http or https URL with no user name or query, such as " + defaultAPIRoot)
-	}
-	_, err := wire.ParseProxy(s.Proxy)
-	return err
+	return cmp.Or(
+		channel.Require(s.token() != "", "token", "is missing: set it or DISCORD_BOT_TOKEN to the token on the Bot page of the Discord Developer Portal"),
+		channel.Require(!strings.ContainsFunc(s.token(), func(r rune) bool { return r <= ' ' || r > '~' }),
+			"token", "holds a space or a character that no token has: copy it again from the Discord Developer Portal"),
+		wire.CheckAPIRoot(s.root(), defaultAPIRoot),
+		wire.CheckProxy(s.Proxy),
+	)
 }
 
 // Identity implements channel.Settings.
@@ -52,9 +49,6 @@ func (s *Settings) Identity() string { return s.token() }
 
 // Open implements channel.Settings.
 func (s *Settings) Open(account channel.Account) (channel.Adapter, error) {
-	if err := s.Validate(); err != nil {
-		return nil, err
-	}
 	return newAdapter(*s, account), nil
 }
 

@@ -1,12 +1,10 @@
 package googlechat
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"io"
-	"log/slog"
 	"net/http"
 	"net/url"
 	"strings"
@@ -45,7 +43,6 @@ var _ interface {
 } = (*adapter)(nil)
 
 func newAdapter(s Settings, account channel.Account) *adapter {
-	account.Log = cmp.Or(account.Log, slog.New(slog.DiscardHandler))
 	a := &adapter{path: s.webhookPath(), account: account, api: newClient(&s), complaints: rate.Sometimes{Interval: time.Minute}}
 	if name, ok := userName(s.BotUser); ok {
 		a.botUser = name

@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"io"
+	"log/slog"
 	"net/http"
 	"slices"
 	"strings"
@@ -28,7 +29,7 @@ type fixture struct {
 func connect(t *testing.T, style google.Style) *fixture {
 	host := channeltest.NewHost(t)
 	p := newPlatform(t, host, style)
-	f := &fixture{t, p.Server, host, newAdapter(*p.Settings().(*Settings), channel.Account{})}
+	f := &fixture{t, p.Server, host, newAdapter(*p.Settings().(*Settings), channel.Account{Log: slog.New(slog.DiscardHandler)})}
 	host.Start(f.adapter)
 	host.WaitConnected()
 	return f

@@ -23,7 +23,9 @@ var Descriptor = &channel.Descriptor{
 	Redelivers:      true,
 	IdempotentSends: true,
 	// Chat takes 32,000 bytes, which this many characters cannot reach.
-	Format:      markup.Format{Dialect: dialect, Limit: 4000},
+	Format: markup.Format{Dialect: dialect, Limit: 4000},
+	OwnKeys: `ackReaction ackReactionScope actions direct dm.groupChannels dm.groupEnabled selfChatMode sendReadReceipts streaming.mode
+		groups.*.allowBots groups.*.allowFrom groups.*.groupPolicy groups.*.tools groups.*.toolsBySender`,
 	NewSettings: func() channel.Settings { return defaultSettings() },
 }
 

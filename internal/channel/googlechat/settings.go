@@ -2,7 +2,6 @@ package googlechat
 
 import (
 	"cmp"
-	"errors"
 	"net/url"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 )
 
 const (
+	defaultAPIRoot  = "https://chat.googleapis.com"
 	byAppURL        = "app-url"
 	byProjectNumber = "project-number"
 )
@@ -28,7 +28,7 @@ type Settings struct {
 	WebhookPath  string `config:"webhookPath"`
 	WebhookURL   string `config:"webhookUrl"`
 	// APIRoot, if set, stands for all of Google's hosts.
-	APIRoot string `config:"apiRoot"`
+	APIRoot string `config:"apiRoot,own"`
 }
 
 func defaultSettings() *Settings { return &Settings{} }
@@ -49,24 +49,18 @@ func (s *Settings) root(host string) string {
 // Validate implements channel.Settings.
 func (s *Settings) Validate() error {
 	_, isUser := userName(s.BotUser)
-	switch {
-	case s.keyFile() == "":
-		return errors.New("serviceAccountFile is missing: set it to the path of a service account's JSON key, or serviceAccount to that JSON")
-	case s.AudienceType != byAppURL && s.AudienceType != byProjectNumber:
-		return errors.New(`audienceType must be "app-url" or "project-number", like the Authentication Audience in the app's configuration`)
-	case strings.TrimSpace(s.Audience) == "":
-		return errors.New("audience is missing: set it to the app's endpoint URL or project number, as audienceType says")
-	case strings.Trim(s.AppPrincipal, "0123456789") != "":
-		return errors.New("appPrincipal must be the add-on's numeric client id, not an email address")
-	case s.BotUser != "" && !isUser:
-		return errors.New("botUser must have the form users/<id>")
-	case !strings.HasPrefix(s.webhookPath(), "/"):
-		return errors.New("webhookPath must start with /, and webhookUrl with https://")
-	case s.APIRoot != "" && !wire.IsRoot(s.APIRoot):
-		return errors.New("apiRoot must be an http or https URL with no user name or query")
-	}
-	_, err := parseServiceAccount(s.keyFile())
-	return err
+	_, keyErr := parseServiceAccount(s.keyFile())
+	return cmp.Or(
+		channel.Require(s.keyFile() != "", "serviceAccountFile", "is missing: set it to the path of a service account's JSON key, or serviceAccount to that JSON"),
+		channel.Require(s.AudienceType == byAppURL || s.AudienceType == byProjectNumber,
+			"audienceType", `must be "app-url" or "project-number", like the Authentication Audience in the app's configuration`),
+		channel.Require(strings.TrimSpace(s.Audience) != "", "audience", "is missing: set it to the app's endpoint URL or project number, as audienceType says"),
+		channel.Require(strings.Trim(s.AppPrincipal, "0123456789") == "", "appPrincipal", "must be the add-on's numeric client id, not an email address"),
+		channel.Require(s.BotUser == "" || isUser, "botUser", "must have the form users/<id>"),
+		channel.Require(strings.HasPrefix(s.webhookPath(), "/"), "webhookPath", "must start with /, and webhookUrl with https://"),
+		wire.CheckAPIRoot(cmp.Or(s.APIRoot, defaultAPIRoot), defaultAPIRoot),
+		keyErr,
+	)
 }
 
 // Identity implements channel.Settings.
@@ -74,8 +68,5 @@ func (s *Settings) Identity() string { return string(s.keyFile()) }
 
 // Open implements channel.Settings.
 func (s *Settings) Open(account channel.Account) (channel.Adapter, error) {
-	if err := s.Validate(); err != nil {
-		return nil, err
-	}
 	return newAdapter(*s, account), nil
 }

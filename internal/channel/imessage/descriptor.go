@@ -28,7 +28,9 @@ var Descriptor = &channel.Descriptor{
 	SendsFiles:      true,
 	Format:          markup.Format{Dialect: markup.PlainText, Limit: 4000},
 	// Apple gives no warning before it blocks an account that writes like a machine.
-	Pace:        channel.Pace{Burst: 10, Interval: time.Second},
+	Pace: channel.Pace{Burst: 10, Interval: time.Second},
+	OwnKeys: `ackReaction ackReactionScope actions.messages actions.sendMessage allowBots direct dm replyToMode requireMention selfChatMode
+		streaming.mode groups.*.allowBots groups.*.allowFrom groups.*.enabled groups.*.groupPolicy`,
 	NewSettings: func() channel.Settings { return defaultSettings() },
 }
 

@@ -1,7 +1,7 @@
 package imessage
 
 import (
-	"errors"
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -22,7 +22,7 @@ type Settings struct {
 	IncludeAttachments bool     `config:"includeAttachments"`
 	AttachmentRoots    []string `config:"attachmentRoots"`
 	// PrivateAPI says that imsg's bridge into the Messages app is running.
-	PrivateAPI bool `config:"privateApi"`
+	PrivateAPI bool `config:"privateApi,own"`
 }
 
 func defaultSettings() *Settings {
@@ -31,13 +31,11 @@ func defaultSettings() *Settings {
 
 // Validate implements channel.Settings.
 func (s *Settings) Validate() error {
-	if strings.TrimSpace(s.CLIPath) == "" {
-		return errors.New("cliPath must name imsg, or a script that runs it")
-	}
-	if slices.ContainsFunc(s.AttachmentRoots, func(root string) bool { return !path.IsAbs(wire.ExpandHome(root)) }) {
-		return errors.New("attachmentRoots must be absolute paths, such as /Users/*/Library/Messages/Attachments")
-	}
-	return nil
+	isRelative := func(root string) bool { return !path.IsAbs(wire.ExpandHome(root)) }
+	return cmp.Or(
+		channel.Require(strings.TrimSpace(s.CLIPath) != "", "cliPath", "must name imsg, or a script that runs it"),
+		channel.Require(!slices.ContainsFunc(s.AttachmentRoots, isRelative), "attachmentRoots", "must be absolute paths, such as /Users/*/Library/Messages/Attachments"),
+	)
 }
 
 // Identity implements channel.Settings.
@@ -45,9 +43,6 @@ func (s *Settings) Identity() string { return s.CLIPath + "\x00" + s.DBPath }
 
 // Open implements channel.Settings.
 func (s *Settings) Open(account channel.Account) (channel.Adapter, error) {
-	if err := s.Validate(); err != nil {
-		return nil, err
-	}
 	sent, err := wire.OpenSentIDs(account.Dir)
 	if err != nil {
 		return nil, err

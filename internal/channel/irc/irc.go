@@ -29,6 +29,8 @@ var Descriptor = &channel.Descriptor{
 	// A stricter server only slows us down: with one request in flight at a
 	// time, its queue cannot overflow.
 	Pace: channel.Pace{Burst: 5, Interval: time.Second},
+	OwnKeys: `ackReaction ackReactionScope actions allowBots direct dm requireMention selfChatMode sendReadReceipts streaming.mode
+		groups.*.allowBots groups.*.groupPolicy`,
 	NewSettings: func() channel.Settings {
 		return &Settings{TLS: true, NickServ: NickServ{Enabled: true}}
 	},

@@ -23,7 +23,7 @@ type Settings struct {
 	Port int    `config:"port" env:"IRC_PORT"`
 	TLS  bool   `config:"tls" env:"IRC_TLS"`
 	// CA holds the PEM certificates to trust in place of the system's.
-	CA string `config:"tlsCaFile,file"`
+	CA string `config:"tlsCaFile,file,own"`
 
 	Nick     string `config:"nick" env:"IRC_NICK"`
 	Username string `config:"username" env:"IRC_USERNAME"`
@@ -32,7 +32,7 @@ type Settings struct {
 	Password         secret.Value `config:"password" env:"IRC_PASSWORD"`
 	PasswordFromFile secret.Value `config:"passwordFile,file"`
 	NickServ         NickServ     `config:"nickserv"`
-	SASL             SASL         `config:"sasl"`
+	SASL             SASL         `config:"sasl,own"`
 
 	// Rooms are the rooms to join, each "#room" or "#room key".
 	Rooms []string `config:"channels" env:"IRC_CHANNELS"`
@@ -53,8 +53,6 @@ type SASL struct {
 	Username string       `config:"username"`
 	Password secret.Value `config:"password"`
 }
-
-var _ channel.Settings = (*Settings)(nil)
 
 // resolved returns a copy with the defaults filled in and each password in
 // its Password field.
@@ -84,22 +82,20 @@ func (s *Settings) address() string { return net.JoinHostPort(s.Host, strconv.It
 func (s *Settings) Validate() error {
 	r := s.resolved()
 	var problems []error
-	require := func(ok bool, format string, args ...any) {
-		if !ok {
-			problems = append(problems, fmt.Errorf(format, args...))
-		}
+	require := func(ok bool, key, format string, args ...any) {
+		problems = append(problems, channel.Require(ok, key, fmt.Sprintf(format, args...)))
 	}
 	require(isWord(r.Host) && !strings.Contains(r.Host, "/") && strings.Count(r.Host, ":") != 1,
-		"host must be the server's name or address, without a scheme or port")
-	require(r.Port > 0 && r.Port < 1<<16, "port must be from 1 to 65535")
-	require(r.CA == "" || r.TLS, "tlsCaFile needs tls to be true")
-	require(r.CA == "" || x509.NewCertPool().AppendCertsFromPEM([]byte(r.CA)), "tlsCaFile must hold PEM certificates")
-	require(isNick(r.Nick) && len(r.Nick) <= maxNick, "nick must be an IRC nickname of up to %d bytes, such as \"juniper\"", maxNick)
+		"host", "must be the server's name or address, without a scheme or port")
+	require(r.Port > 0 && r.Port < 1<<16, "port", "must be from 1 to 65535")
+	require(r.CA == "" || r.TLS, "tlsCaFile", "needs tls to be true")
+	require(r.CA == "" || x509.NewCertPool().AppendCertsFromPEM([]byte(r.CA)), "tlsCaFile", "must hold PEM certificates")
+	require(isNick(r.Nick) && len(r.Nick) <= maxNick, "nick", "must be an IRC nickname of up to %d bytes, such as \"juniper\"", maxNick)
 	require(s.Username == "" || isWord(s.Username) && s.Username[0] != ':' && len(s.Username) <= maxNick,
-		"username must be one word of up to %d bytes", maxNick)
+		"username", "must be one word of up to %d bytes", maxNick)
 	service, _, _ := strings.Cut(r.NickServ.Service, "@")
-	require(isWord(r.NickServ.Service) && isNick(service), "nickserv.service must be a nick, or nick@server")
-	require(s.SASL.Username == "" || r.SASL.Password != "", "sasl.username needs sasl.password")
+	require(isWord(r.NickServ.Service) && isNick(service), "nickserv.service", "must be a nick, or nick@server")
+	require(s.SASL.Username == "" || r.SASL.Password != "", "sasl.username", "needs sasl.password")
 	for _, text := range []struct{ key, value string }{
 		{"realname", r.Realname},
 		{"password", string(r.Password)},
@@ -108,12 +104,12 @@ func (s *Settings) Validate() error {
 		{"sasl.password", string(s.SASL.Password)},
 	} {
 		require(!strings.ContainsAny(text.value, lineBreakers) && len(text.value) <= maxSetting,
-			"%s must be one line of up to %d bytes", text.key, maxSetting)
+			text.key, "must be one line of up to %d bytes", maxSetting)
 	}
 	for i, entry := range r.Rooms {
 		words := strings.Fields(entry)
 		require(len(words) > 0 && len(words) <= 2 && isRoom(words[0]) && isWord(words[len(words)-1]) && len(entry) <= maxSetting,
-			"channels[%d] must be \"#room\" or \"#room key\"", i)
+			fmt.Sprintf("channels[%d]", i), `must be "#room" or "#room key"`)
 	}
 	return errors.Join(problems...)
 }
@@ -130,9 +126,6 @@ func (s *Settings) Identity() string {
 
 // Open implements channel.Settings.
 func (s *Settings) Open(account channel.Account) (channel.Adapter, error) {
-	if err := s.Validate(); err != nil {
-		return nil, err
-	}
 	dialer := &net.Dialer{Timeout: patience}
 	a := &adapter{settings: s.resolved(), log: account.Log, dial: dialer.DialContext}
 	if s.TLS {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"log/slog"
 	"net/http"
 	"net/url"
 	"strings"
@@ -38,15 +37,15 @@ var _ interface {
 	channel.Fetcher
 } = (*adapter)(nil)
 
-func newAdapter(settings Settings, account channel.Account) (channel.Adapter, error) {
+// Open implements channel.Settings.
+func (s *Settings) Open(account channel.Account) (channel.Adapter, error) {
 	ours, err := wire.OpenSentIDs(account.Dir)
 	if err != nil {
 		return nil, err
 	}
-	account.Log = cmp.Or(account.Log, slog.New(slog.DiscardHandler))
-	api := newClient(&settings)
+	api := newClient(s)
 	return &adapter{
-		settings: settings, account: account, api: api,
+		settings: *s, account: account, api: api,
 		names: newDirectory(api), recent: newRecent(), routes: loadRoutes(account), ours: ours,
 		complaints: rate.Sometimes{Interval: time.Minute},
 	}, nil

@@ -29,7 +29,9 @@ var Descriptor = &channel.Descriptor{
 	Redelivers:      true,
 	IdempotentSends: true,
 	Format:          markup.Format{Dialect: &markup.Dialect{Width: utf16.RuneLen, Styles: markup.PlainStyles}, Limit: 5000},
-	NewSettings:     func() channel.Settings { return defaultSettings() },
+	OwnKeys: `ackReaction ackReactionScope actions allowBots contextVisibility direct dm requireMention selfChatMode sendReadReceipts
+		streaming.mode textChunkLimit groups.*.allowBots groups.*.groupPolicy groups.*.tools groups.*.toolsBySender`,
+	NewSettings: func() channel.Settings { return defaultSettings() },
 }
 
 func isUser(id string) bool { return strings.HasPrefix(id, "U") }

@@ -40,8 +40,8 @@ func TestBadSignatureReachesNoAgent(t *testing.T) {
 func TestBlankSecretIsRefused(t *testing.T) {
 	s := defaultSettings()
 	s.Token, s.Secret = "token", " \n"
-	if _, err := s.Open(channel.Account{}); err == nil || !strings.Contains(err.Error(), "channelSecret") {
-		t.Errorf("Open = %v", err)
+	if err := s.Validate(); err == nil || !strings.Contains(err.Error(), "channelSecret") {
+		t.Errorf("Validate = %v", err)
 	}
 }
 

@@ -1,6 +1,7 @@
 package line
 
 import (
+	"log/slog"
 	"net/http"
 	"strings"
 	"testing"
@@ -36,7 +37,7 @@ func (f *fixture) start() {
 	if f.conn != nil {
 		_ = f.conn.Stop()
 	}
-	opened, err := f.line.Settings().Open(channel.Account{Dir: f.dir})
+	opened, err := f.line.Settings().Open(channel.Account{Dir: f.dir, Log: slog.New(slog.DiscardHandler)})
 	if err != nil {
 		f.Fatal(err)
 	}
@@ -132,7 +133,7 @@ func TestUnconfirmedSendArrivesOnce(t *testing.T) {
 
 func TestUnconfirmedReplyIsPushedOnceNothingCanBeLearnt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r := loadRoutes(channel.Account{Dir: t.TempDir()})
+		r := loadRoutes(channel.Account{Dir: t.TempDir(), Log: slog.New(slog.DiscardHandler)})
 		r.offer("U1", "token", time.Now())
 		if way, _ := r.choose("U1", "key"); way.Token != "token" {
 			t.Fatalf("chose %+v", way)

@@ -2,7 +2,6 @@ package line
 
 import (
 	"cmp"
-	"errors"
 	"strings"
 
 	"pincer/internal/channel"
@@ -22,7 +21,7 @@ type Settings struct {
 	Secret      secret.Value `config:"channelSecret" env:"LINE_CHANNEL_SECRET"`
 	SecretFile  secret.Value `config:"secretFile,file"`
 	WebhookPath string       `config:"webhookPath"`
-	APIRoot     string       `config:"apiRoot"`
+	APIRoot     string       `config:"apiRoot,own"`
 }
 
 func defaultSettings() *Settings {
@@ -34,26 +33,13 @@ func (s *Settings) secret() string { return strings.TrimSpace(string(cmp.Or(s.Se
 
 // Validate implements channel.Settings.
 func (s *Settings) Validate() error {
-	switch {
-	case s.token() == "":
-		return errors.New("channelAccessToken is missing: set it, tokenFile or LINE_CHANNEL_ACCESS_TOKEN to the token on the channel's Messaging API tab")
-	case s.secret() == "":
-		return errors.New("channelSecret is missing: set it, secretFile or LINE_CHANNEL_SECRET to the secret on the channel's Basic settings tab")
-	case !strings.HasPrefix(s.WebhookPath, "/"):
-		return errors.New("webhookPath must start with /")
-	case !wire.IsRoot(s.APIRoot):
-		return errors.New("apiRoot must be an http or https URL with no user name or query, such as " + defaultAPIRoot)
-	}
-	return nil
+	return cmp.Or(
+		channel.Require(s.token() != "", "channelAccessToken", "is missing: set it, tokenFile or LINE_CHANNEL_ACCESS_TOKEN to the token on the channel's Messaging API tab"),
+		channel.Require(s.secret() != "", "channelSecret", "is missing: set it, secretFile or LINE_CHANNEL_SECRET to the secret on the channel's Basic settings tab"),
+		wire.CheckWebhookPath(s.WebhookPath),
+		wire.CheckAPIRoot(s.APIRoot, defaultAPIRoot),
+	)
 }
 
 // Identity implements channel.Settings. A channel has one secret and one webhook, but many tokens.
 func (s *Settings) Identity() string { return s.secret() }
-
-// Open implements channel.Settings.
-func (s *Settings) Open(account channel.Account) (channel.Adapter, error) {
-	if err := s.Validate(); err != nil {
-		return nil, err
-	}
-	return newAdapter(*s, account)
-}

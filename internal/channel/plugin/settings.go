@@ -2,7 +2,6 @@ package plugin
 
 import (
 	"encoding/json"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -27,7 +26,7 @@ func (s *Settings) Keys() []string { return slices.Sorted(maps.Keys(s.plugin.Set
 func (s *Settings) Validate() error {
 	for _, key := range s.Keys() {
 		if value := s.Values[key]; s.plugin.Settings[key].Required && (value == nil || value == "") {
-			return fmt.Errorf("settings.%s is missing, and the %s plugin needs it", key, s.plugin.ID)
+			return &channel.SettingError{Key: "settings." + key, Problem: "is missing, and the " + s.plugin.ID + " plugin needs it"}
 		}
 	}
 	return nil

@@ -33,17 +33,22 @@ var (
 	_ channel.GroupInformer = (*adapter)(nil)
 )
 
-func newAdapter(settings Settings, account channel.Account, sent *wire.SentIDs) *adapter {
+// Open implements channel.Settings.
+func (s *Settings) Open(account channel.Account) (channel.Adapter, error) {
+	sent, err := wire.OpenSentIDs(account.Dir)
+	if err != nil {
+		return nil, err
+	}
 	a := &adapter{
-		settings: settings, sendOnly: account.SendOnly, log: account.Log, sent: sent, http: wire.NewClient(),
-		self: address{settings.Identity(), recipient(settings.accountUUID())}.person(""),
+		settings: *s, sendOnly: account.SendOnly, log: account.Log, sent: sent, http: wire.NewClient(),
+		self: address{s.Identity(), recipient(s.accountUUID())}.person(""),
 	}
 	// This traffic is decrypted, and no business of a proxy meant for the internet.
 	a.http.Transport.(*http.Transport).Proxy = nil
-	if !settings.managed() {
-		a.root.Store(new(settings.url()))
+	if !s.managed() {
+		a.root.Store(new(s.url()))
 	}
-	return a
+	return a, nil
 }
 
 // Run implements channel.Adapter.

@@ -27,7 +27,17 @@ var Descriptor = &channel.Descriptor{
 	SendsFiles:      true,
 	GroupHint:       "To mention a member, write @ and their id, as in @+15555550100.",
 	Format:          markup.Format{Dialect: dialect, Limit: 4000},
-	NewSettings:     func() channel.Settings { return defaultSettings() },
+	OlderKeys: []channel.Rename{
+		{From: "httpUrl", To: "transport.url"},
+		{From: "cliPath", To: "transport.cliPath"},
+		{From: "configPath", To: "transport.configPath"},
+		{From: "httpHost", To: "transport.httpHost"},
+		{From: "httpPort", To: "transport.httpPort"},
+		{From: "startupTimeoutMs", To: "transport.startupTimeoutMs"},
+	},
+	OwnKeys: `ackReaction ackReactionScope actions.messages actions.sendMessage allowBots direct dm requireMention selfChatMode streaming.mode
+		groups.*.allowBots groups.*.allowFrom groups.*.enabled groups.*.groupPolicy groups.*.systemPrompt`,
+	NewSettings: func() channel.Settings { return defaultSettings() },
 }
 
 // The kinds of chat other than a bare number.

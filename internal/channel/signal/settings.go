@@ -2,9 +2,7 @@ package signal
 
 import (
 	"cmp"
-	"errors"
 	"net"
-	"net/url"
 	"strconv"
 	"strings"
 
@@ -42,44 +40,23 @@ func defaultSettings() *Settings {
 // Validate implements channel.Settings.
 func (s *Settings) Validate() error {
 	t := &s.Transport
-	u, err := url.Parse(s.url())
-	switch {
-	case s.Identity() == "":
-		return errors.New("account must be the number that signal-cli is registered or linked to, such as +15555550100")
-	case s.AccountUUID != "" && s.accountUUID() == "":
-		return errors.New("accountUuid must be a UUID")
-	case t.Kind == "container":
-		return errors.New(`transport.kind "container" is not supported: run "signal-cli daemon --http" there, and use "external-native"`)
-	case t.SocketPath != "":
-		return errors.New("transport.socketPath is not supported: remove it to let signal-cli listen on a loopback port")
-	case t.HTTPPort > 65535:
-		return errors.New("transport.httpPort must be from 1 to 65535")
-	case t.HTTPHost == "":
-		return errors.New("transport.httpHost must be an address such as 127.0.0.1")
-	case t.StartupTimeoutMs < 1000:
-		return errors.New("transport.startupTimeoutMs must be 1000 or more")
-	case err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" || u.RawQuery != "":
-		return errors.New("transport.url must be an http or https URL with no query, such as http://127.0.0.1:8080")
-	}
-	return nil
+	root := wire.ParseURL(s.url(), "http", "https")
+	return cmp.Or(
+		channel.Require(s.Identity() != "", "account", "must be the number that signal-cli is registered or linked to, such as +15555550100"),
+		channel.Require(s.AccountUUID == "" || s.accountUUID() != "", "accountUuid", "must be a UUID"),
+		channel.Require(t.Kind != "container", "transport.kind", `"container" is not supported: run "signal-cli daemon --http" there, and use "external-native"`),
+		channel.Require(t.SocketPath == "", "transport.socketPath", "is not supported: remove it to let signal-cli listen on a loopback port"),
+		channel.Require(t.HTTPPort <= 65535, "transport.httpPort", "must be from 1 to 65535"),
+		channel.Require(t.HTTPHost != "", "transport.httpHost", "must be an address such as 127.0.0.1"),
+		channel.Require(t.StartupTimeoutMs >= 1000, "transport.startupTimeoutMs", "must be 1000 or more"),
+		channel.Require(root != nil && root.RawQuery == "", "transport.url", "must be an http or https URL with no query, such as http://127.0.0.1:8080"),
+	)
 }
 
 // Identity implements channel.Settings.
 func (s *Settings) Identity() string {
 	number, _ := channel.Phone(s.Account)
 	return number
-}
-
-// Open implements channel.Settings.
-func (s *Settings) Open(account channel.Account) (channel.Adapter, error) {
-	if err := s.Validate(); err != nil {
-		return nil, err
-	}
-	sent, err := wire.OpenSentIDs(account.Dir)
-	if err != nil {
-		return nil, err
-	}
-	return newAdapter(*s, account, sent), nil
 }
 
 func (s *Settings) accountUUID() string {

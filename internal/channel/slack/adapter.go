@@ -1,10 +1,8 @@
 package slack
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"log/slog"
 	"strings"
 	"sync/atomic"
 
@@ -32,7 +30,6 @@ var (
 )
 
 func newAdapter(settings Settings, account channel.Account) *adapter {
-	account.Log = cmp.Or(account.Log, slog.New(slog.DiscardHandler))
 	api := newClient(&settings)
 	return &adapter{settings: settings, account: account, api: api, names: newDirectory(api, account.Log)}
 }

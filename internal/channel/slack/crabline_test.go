@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"os"
 	"os/exec"
@@ -84,5 +85,5 @@ func TestAgainstCrabline(t *testing.T) {
 	want(t, f.start().host.Next().Text, "missed")
 
 	f.settings.BotToken = "xoxb-wrong"
-	want(t, channel.Classify(f.host.Start(newAdapter(*f.settings, channel.Account{})).Wait()).Kind, channel.Unauthorized)
+	want(t, channel.Classify(f.host.Start(newAdapter(*f.settings, channel.Account{Log: slog.New(slog.DiscardHandler)})).Wait()).Kind, channel.Unauthorized)
 }

@@ -26,6 +26,8 @@ var Descriptor = &channel.Descriptor{
 	SendsFiles:         true,
 	// Slack cuts a longer message wherever it likes, and refuses it as an edit.
 	Format:      markup.Format{Dialect: dialect, Limit: 4000},
+	GroupsKey:   "channels",
+	OwnKeys:     `ackReactionScope actions.sendMessage direct groupAllowFrom groups selfChatMode sendReadReceipts`,
 	NewSettings: func() channel.Settings { return defaultSettings() },
 }
 

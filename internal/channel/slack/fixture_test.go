@@ -1,6 +1,7 @@
 package slack
 
 import (
+	"log/slog"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -45,7 +46,7 @@ func (f *fixture) overHTTP() *fixture {
 func (f *fixture) start() *fixture {
 	f.t.Helper()
 	must(f.t, f.settings.Validate())
-	f.adapter = newAdapter(*f.settings, channel.Account{Dir: f.dir})
+	f.adapter = newAdapter(*f.settings, channel.Account{Dir: f.dir, Log: slog.New(slog.DiscardHandler)})
 	f.conn = f.host.Start(f.adapter)
 	f.host.WaitConnected()
 	return f

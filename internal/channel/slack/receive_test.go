@@ -3,6 +3,7 @@ package slack
 import (
 	"fmt"
 	"io"
+	"log/slog"
 	"net/http"
 	"net/url"
 	"strings"
@@ -108,7 +109,7 @@ func TestMissedMessagesThatCouldNotBeStoredAreReadAgain(t *testing.T) {
 }
 
 func TestMarksKeepTheLatestOfTheLatestChats(t *testing.T) {
-	account := channel.Account{Dir: t.TempDir()}
+	account := channel.Account{Dir: t.TempDir(), Log: slog.New(slog.DiscardHandler)}
 	m := loadMarks(account, "U1")
 	for i := range 2 * maxMarks {
 		at := chat.Address{Chat: fmt.Sprint("C", i)}

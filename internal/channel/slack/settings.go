@@ -1,7 +1,7 @@
 package slack
 
 import (
-	"errors"
+	"cmp"
 	"strings"
 
 	"pincer/internal/channel"
@@ -22,7 +22,7 @@ type Settings struct {
 	AppToken      secret.Value `config:"appToken" env:"SLACK_APP_TOKEN"`
 	SigningSecret secret.Value `config:"signingSecret"`
 	WebhookPath   string       `config:"webhookPath"`
-	APIRoot       string       `config:"apiRoot"`
+	APIRoot       string       `config:"apiRoot,own"`
 	UnfurlLinks   bool         `config:"unfurlLinks"`
 	UnfurlMedia   bool         `config:"unfurlMedia"`
 	SlashCommand  SlashCommand `config:"slashCommand"`
@@ -45,21 +45,16 @@ func defaultSettings() *Settings {
 
 // Validate implements channel.Settings.
 func (s *Settings) Validate() error {
-	switch {
-	case s.Mode != socketMode && s.Mode != httpMode:
-		return errors.New(`mode must be "socket" or "http"`)
-	case trim(s.BotToken) == "":
-		return errors.New("botToken is missing: set it or SLACK_BOT_TOKEN to the app's Bot User OAuth Token (xoxb-...)")
-	case s.Mode == socketMode && trim(s.AppToken) == "":
-		return errors.New("appToken is missing: set it or SLACK_APP_TOKEN to an app-level token (xapp-...) with connections:write")
-	case s.Mode == httpMode && trim(s.SigningSecret) == "":
-		return errors.New(`signingSecret is required with mode "http": copy it from the app's Basic Information page`)
-	case !strings.HasPrefix(s.WebhookPath, "/"):
-		return errors.New("webhookPath must start with /")
-	case !wire.IsRoot(s.APIRoot):
-		return errors.New("apiRoot must be an http or https URL with no user name or query, such as " + defaultAPIRoot)
-	}
-	return nil
+	return cmp.Or(
+		channel.Require(s.Mode == socketMode || s.Mode == httpMode, "mode", `must be "socket" or "http"`),
+		channel.Require(trim(s.BotToken) != "", "botToken", "is missing: set it or SLACK_BOT_TOKEN to the app's Bot User OAuth Token (xoxb-...)"),
+		channel.Require(s.Mode != socketMode || trim(s.AppToken) != "",
+			"appToken", "is missing: set it or SLACK_APP_TOKEN to an app-level token (xapp-...) with connections:write"),
+		channel.Require(s.Mode != httpMode || trim(s.SigningSecret) != "",
+			"signingSecret", `is required with mode "http": copy it from the app's Basic Information page`),
+		wire.CheckWebhookPath(s.WebhookPath),
+		wire.CheckAPIRoot(s.APIRoot, defaultAPIRoot),
+	)
 }
 
 // Identity implements channel.Settings. Slack deals an app's events out among its sockets.
@@ -72,9 +67,6 @@ func (s *Settings) Identity() string {
 
 // Open implements channel.Settings.
 func (s *Settings) Open(account channel.Account) (channel.Adapter, error) {
-	if err := s.Validate(); err != nil {
-		return nil, err
-	}
 	return newAdapter(*s, account), nil
 }
 

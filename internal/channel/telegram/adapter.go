@@ -1,7 +1,6 @@
 package telegram
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,7 +35,7 @@ var (
 )
 
 func newAdapter(settings Settings, account channel.Account) *adapter {
-	api, log := newClient(&settings), cmp.Or(account.Log, slog.New(slog.DiscardHandler))
+	api, log := newClient(&settings), account.Log
 	return &adapter{settings: settings, sendOnly: account.SendOnly, log: log, api: api, poller: poller{api: api, log: log}}
 }
 

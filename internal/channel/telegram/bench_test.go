@@ -2,6 +2,7 @@ package telegram
 
 import (
 	"io"
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -37,7 +38,7 @@ func BenchmarkSend(b *testing.B) {
 	defer server.Close()
 	settings := defaultSettings()
 	settings.BotToken, settings.APIRoot = "7:benchmark", server.URL
-	a, msg := newAdapter(*settings, channel.Account{}), toAda(strings.Repeat("Some <b>words</b>. ", 16))
+	a, msg := newAdapter(*settings, channel.Account{Log: slog.New(slog.DiscardHandler)}), toAda(strings.Repeat("Some <b>words</b>. ", 16))
 	for b.Loop() {
 		if err := a.Send(b.Context(), msg); err != nil {
 			b.Fatal(err)

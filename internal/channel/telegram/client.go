@@ -55,7 +55,7 @@ func newClient(s *Settings) *client {
 	}
 	_, key, _ := strings.Cut(s.token(), ":")
 	c.redactor.Add(secret.Value(s.token()), secret.Value(key), secret.Value(s.webhookSecret()))
-	if proxy, _ := wire.ParseProxy(s.Proxy); proxy != nil { // Validate has checked it
+	if proxy := wire.Proxy(s.Proxy); proxy != nil {
 		transport.Proxy = http.ProxyURL(proxy)
 		password, _ := proxy.User.Password()
 		c.redactor.Add(secret.Value(password))

@@ -25,6 +25,9 @@ var Descriptor = &channel.Descriptor{
 	Redelivers:  true,
 	SendsFiles:  true,
 	Format:      markup.Format{Dialect: dialect, Limit: 4000},
+	OwnKeys: `ackReactionScope actions.messages allowBots dm requireMention selfChatMode sendReadReceipts
+		direct.*.allowBots direct.*.requireMention direct.*.topics.*.dmPolicy direct.*.topics.*.requireTopic groups.*.allowBots
+		*.*.topics.*.allowBots *.*.topics.*.tools *.*.topics.*.toolsBySender`,
 	NewSettings: func() channel.Settings { return defaultSettings() },
 }
 

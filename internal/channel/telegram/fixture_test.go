@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"log/slog"
 	"net/http"
 	"path"
 	"strings"
@@ -47,7 +48,9 @@ func (f *fixture) withWebhook() *fixture {
 
 func newFixture(t *testing.T) *fixture { return newFixtureFor(t, channeltest.NewHost(t)) }
 
-func (f *fixture) open() *adapter { return f.openAs(channel.Account{}) }
+func (f *fixture) open() *adapter {
+	return f.openAs(channel.Account{Log: slog.New(slog.DiscardHandler)})
+}
 
 func (f *fixture) openAs(account channel.Account) *adapter {
 	f.t.Helper()
@@ -117,7 +120,7 @@ func (s script) RoundTrip(r *http.Request) (*http.Response, error) {
 func scripted(s script) *adapter {
 	settings := defaultSettings()
 	settings.BotToken, settings.APIRoot = "7:scripted", "http://127.0.0.1"
-	a := newAdapter(*settings, channel.Account{})
+	a := newAdapter(*settings, channel.Account{Log: slog.New(slog.DiscardHandler)})
 	a.api.transport = s
 	return a
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"log/slog"
 	"net/http"
 	"slices"
 	"strings"
@@ -163,7 +164,7 @@ func TestUnrecordedMoveIsNotAcknowledged(t *testing.T) {
 
 func TestSendOnlyLeavesUpdatesAlone(t *testing.T) {
 	inBothModes(t, func(f *fixture) {
-		conn := f.host.Start(f.openAs(channel.Account{SendOnly: true}))
+		conn := f.host.Start(f.openAs(channel.Account{SendOnly: true, Log: slog.New(slog.DiscardHandler)}))
 		f.host.WaitConnected()
 		_ = conn.Stop()
 		for _, method := range []string{"getUpdates", "setWebhook", "deleteWebhook"} {

@@ -2,8 +2,6 @@ package telegram
 
 import (
 	"cmp"
-	"errors"
-	"net/url"
 	"strings"
 
 	"pincer/internal/channel"
@@ -24,7 +22,7 @@ type Settings struct {
 	APIRoot   string       `config:"apiRoot"`
 	// Proxy is a URL, which may hold a password.
 	Proxy          secret.Value `config:"proxy"`
-	TimeoutSeconds int          `config:"timeoutSeconds"`
+	TimeoutSeconds int          `config:"timeoutSeconds,own"`
 	LinkPreview    bool         `config:"linkPreview"`
 
 	// WebhookURL is where Telegram posts updates. Without it the bot polls.
@@ -46,37 +44,25 @@ func defaultSettings() *Settings {
 	}
 }
 
-// Validate implements channel.Settings. Its errors quote no value, since any
-// of the URLs may hold a credential.
+// Validate implements channel.Settings.
 func (s *Settings) Validate() error {
-	if s.token() == "" {
-		return errors.New("botToken is missing: set it, tokenFile or TELEGRAM_BOT_TOKEN to the token from @BotFather")
-	}
-	if !wire.IsRoot(s.apiRoot()) {
-		return errors.New("apiRoot must be an http or https URL with no user name or query, such as " + defaultAPIRoot)
-	}
-	if _, err := wire.ParseProxy(s.Proxy); err != nil {
+	err := cmp.Or(
+		channel.Require(s.token() != "", "botToken", "is missing: set it, tokenFile or TELEGRAM_BOT_TOKEN to the token from @BotFather"),
+		wire.CheckAPIRoot(s.apiRoot(), defaultAPIRoot),
+		wire.CheckProxy(s.Proxy),
+		channel.Require(s.TimeoutSeconds >= 1, "timeoutSeconds", "must be 1 or more"),
+	)
+	if err != nil || s.WebhookURL == "" {
 		return err
 	}
-	if s.TimeoutSeconds < 1 {
-		return errors.New("timeoutSeconds must be 1 or more")
-	}
-	if s.WebhookURL == "" {
-		return nil
-	}
-	switch hook, err := url.Parse(s.WebhookURL); {
-	case err != nil || hook.Hostname() == "" || hook.Scheme != "http" && hook.Scheme != "https":
-		return errors.New("webhookUrl must be the https URL at which Telegram can reach this gateway")
-	case !isWord(s.webhookSecret(), "_-") || len(s.webhookSecret()) > maxSecretLength:
-		return errors.New("webhookSecret is required with webhookUrl: 1 to 256 letters, digits, _ or -")
-	case !strings.HasPrefix(s.WebhookPath, "/"):
-		return errors.New("webhookPath must start with /")
-	case s.WebhookHost == "":
-		return errors.New("webhookHost must be an address to listen on, such as 127.0.0.1")
-	case s.WebhookPort < 0 || s.WebhookPort > 65535:
-		return errors.New("webhookPort must be from 0 to 65535")
-	}
-	return nil
+	return cmp.Or(
+		channel.Require(wire.ParseURL(s.WebhookURL, "http", "https") != nil, "webhookUrl", "must be the https URL at which Telegram can reach this gateway"),
+		channel.Require(isWord(s.webhookSecret(), "_-") && len(s.webhookSecret()) <= maxSecretLength,
+			"webhookSecret", "is required with webhookUrl: 1 to 256 letters, digits, _ or -"),
+		wire.CheckWebhookPath(s.WebhookPath),
+		channel.Require(s.WebhookHost != "", "webhookHost", "must be an address to listen on, such as 127.0.0.1"),
+		channel.Require(s.WebhookPort >= 0 && s.WebhookPort <= 65535, "webhookPort", "must be from 0 to 65535"),
+	)
 }
 
 // Identity implements channel.Settings.
@@ -84,9 +70,6 @@ func (s *Settings) Identity() string { return s.token() }
 
 // Open implements channel.Settings.
 func (s *Settings) Open(account channel.Account) (channel.Adapter, error) {
-	if err := s.Validate(); err != nil {
-		return nil, err
-	}
 	return newAdapter(*s, account), nil
 }
 

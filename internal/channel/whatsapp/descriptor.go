@@ -3,9 +3,7 @@
 package whatsapp
 
 import (
-	"cmp"
 	"fmt"
-	"log/slog"
 	"strings"
 	"time"
 	"unicode/utf16"
@@ -34,7 +32,10 @@ var Descriptor = &channel.Descriptor{
 	GroupHint:       "To mention a member, write @ and their number with no spaces, as in @15555550100.",
 	Format:          markup.Format{Dialect: &markup.Dialect{Name: "whatsapp", Width: utf16.RuneLen, Styles: markup.ChatStyles}, Limit: 4000},
 	// WhatsApp gives no warning before it bans a number that writes like a machine.
-	Pace:        channel.Pace{Burst: 10, Interval: time.Second},
+	Pace: channel.Pace{Burst: 10, Interval: time.Second},
+	OwnKeys: `ackReaction ackReactionScope actions.messages allowBots dm name requireMention streaming.mode accounts.*.actions
+		direct.*.allowBots direct.*.allowFrom direct.*.dmPolicy direct.*.enabled direct.*.requireMention direct.*.requireTopic
+		direct.*.tools direct.*.toolsBySender groups.*.allowBots groups.*.allowFrom groups.*.enabled groups.*.groupPolicy`,
 	NewSettings: func() channel.Settings { return &settings{} },
 }
 
@@ -48,7 +49,6 @@ func (*settings) Validate() error  { return nil }
 func (*settings) Identity() string { return "" }
 
 func (s *settings) Open(account channel.Account) (channel.Adapter, error) {
-	account.Log = cmp.Or(account.Log, slog.New(slog.DiscardHandler))
 	a := &adapter{account: account, standIn: s.standIn}
 	if a.standIn == nil {
 		a.standIn = builtInStandIn()

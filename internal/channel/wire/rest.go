@@ -8,7 +8,6 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"strings"
 	"time"
 
 	"pincer/internal/channel"
@@ -97,10 +96,4 @@ func (c Call) request(ctx context.Context) (*http.Request, error) {
 		req.Header = header
 	}
 	return req, err
-}
-
-// IsRoot reports whether address is an http or https URL with no user name, query or fragment.
-func IsRoot(address string) bool {
-	u, err := url.Parse(address)
-	return err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Host != "" && u.User == nil && !strings.ContainsAny(address, "?#")
 }

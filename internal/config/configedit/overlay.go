@@ -16,39 +16,13 @@ const ownKeys = `
 	agents.defaults.limits agents.defaults.memorySearch agents.defaults.tools
 	agents.entries.*.limits agents.entries.*.memorySearch agents.entries.*.skipBootstrap agents.entries.*.timeoutSeconds
 	agents.entries.*.userTimezone agents.entries.*.tools.trust agents.entries.*.tools.exec.timeoutSec
-	channels.*.listenOnly channels.*.accounts.*.listenOnly channels.whatsapp.accounts.*.actions`
+	channels.*.listenOnly channels.*.accounts.*.listenOnly`
 
 // rootKeys are all that OpenClaw 2026.9 allows at the top of its file.
 const rootKeys = `
 	$schema accessGroups acp agents approvals attachments auth bindings broadcast browser channels cloudWorkers commands cron
 	desktop diagnostics discovery env gateway hooks logging mcp memory messages meta models nodeHost plugins proxy secrets
 	security session skills surfaces talk telemetry tools transcripts tts ui update wizard worktreeAcceleration worktreeRoot`
-
-// ownAccountKeys is the same inside a channel's block or one of its accounts.
-func ownAccountKeys(channel string) string {
-	return map[string]string{
-		"discord": `actions.sendMessage apiRoot direct groupAllowFrom groups requireMention selfChatMode sendReadReceipts`,
-		"googlechat": `ackReaction ackReactionScope actions apiRoot direct dm.groupChannels dm.groupEnabled selfChatMode sendReadReceipts streaming.mode
-			groups.*.allowBots groups.*.allowFrom groups.*.groupPolicy groups.*.tools groups.*.toolsBySender`,
-		"imessage": `ackReaction ackReactionScope actions.messages actions.sendMessage allowBots direct dm privateApi replyToMode requireMention selfChatMode
-			streaming.mode groups.*.allowBots groups.*.allowFrom groups.*.enabled groups.*.groupPolicy`,
-		"irc": `ackReaction ackReactionScope actions allowBots direct dm requireMention sasl selfChatMode sendReadReceipts streaming.mode tlsCaFile
-			groups.*.allowBots groups.*.groupPolicy`,
-		"line": `ackReaction ackReactionScope actions allowBots apiRoot contextVisibility direct dm requireMention selfChatMode sendReadReceipts
-			streaming.mode textChunkLimit groups.*.allowBots groups.*.groupPolicy groups.*.tools groups.*.toolsBySender`,
-		"matrix": `actions.sendMessage allowFrom direct dm.groupChannels dm.groupEnabled dmPolicy requireMention selfChatMode sendReadReceipts
-			groups.*.allowFrom groups.*.groupPolicy groups.*.toolsBySender`,
-		"signal": `ackReaction ackReactionScope actions.messages actions.sendMessage allowBots direct dm requireMention selfChatMode streaming.mode
-			groups.*.allowBots groups.*.allowFrom groups.*.enabled groups.*.groupPolicy groups.*.systemPrompt`,
-		"slack": `ackReactionScope actions.sendMessage apiRoot direct groupAllowFrom groups selfChatMode sendReadReceipts`,
-		"telegram": `ackReactionScope actions.messages allowBots dm requireMention selfChatMode sendReadReceipts timeoutSeconds
-			direct.*.allowBots direct.*.requireMention direct.*.topics.*.dmPolicy direct.*.topics.*.requireTopic groups.*.allowBots
-			*.*.topics.*.allowBots *.*.topics.*.tools *.*.topics.*.toolsBySender`,
-		"whatsapp": `ackReaction ackReactionScope actions.messages allowBots dm name requireMention streaming.mode
-			direct.*.allowBots direct.*.allowFrom direct.*.dmPolicy direct.*.enabled direct.*.requireMention direct.*.requireTopic
-			direct.*.tools direct.*.toolsBySender groups.*.allowBots groups.*.allowFrom groups.*.enabled groups.*.groupPolicy`,
-	}[strings.ToLower(channel)]
-}
 
 func (d *Draft) onlyPincerHas(path json5.Path) bool {
 	if underAny(path, ownKeys) {
@@ -57,11 +31,15 @@ func (d *Draft) onlyPincerHas(path json5.Path) bool {
 	if !under(path, "channels.*") {
 		return false
 	}
-	id, inAccount := strings.ToLower(path[1].Key), path[2:]
-	if under(inAccount, "accounts.*") {
-		inAccount = inAccount[2:]
+	platform := d.source.Catalog.Find(strings.ToLower(path[1].Key))
+	if platform == nil {
+		return false
 	}
-	return underAny(inAccount, ownAccountKeys(id)) || config.IsOwnSetting(d.source.Catalog.Find(id), inAccount)
+	inBlock, inAccount := path[2:], path[2:]
+	if under(inBlock, "accounts.*") {
+		inAccount = inBlock[2:]
+	}
+	return underAny(inBlock, platform.OwnKeys) || underAny(inAccount, platform.OwnKeys) || config.IsOwnSetting(platform, inAccount)
 }
 
 func underAny(path json5.Path, patterns string) bool {

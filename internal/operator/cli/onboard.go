@@ -376,15 +376,15 @@ func (o *onboarding) completeAccount(choice *setup.AccountChoice) (*config.Confi
 	for {
 		cfg, err := o.outcome(choice.Apply)
 		unusable, ok := errors.AsType[*setup.UnusableError](err)
-		if !ok || o.ask == nil {
+		if !ok || o.ask == nil || unusable.Setting == nil {
 			return cfg, err
 		}
-		problem, _, _ := strings.Cut(unusable.Reason, "\n")
-		i := slices.IndexFunc(fields, func(field setup.Field) bool { return strings.HasPrefix(problem, field.Key+" ") })
+		i := slices.IndexFunc(fields, func(field setup.Field) bool { return field.Key == unusable.Setting.Key })
 		if i < 0 {
 			return nil, err
 		}
-		fmt.Fprintln(o.errOut, problem)
+		firstProblem, _, _ := strings.Cut(unusable.Reason, "\n")
+		fmt.Fprintln(o.errOut, firstProblem)
 		setting := setup.Setting{Key: fields[i].Key}
 		if fields[i].IsSecret {
 			setting.Value = o.ask.secret(setting.Key)

@@ -31,12 +31,14 @@ func Fields(platform *channel.Descriptor) []Field {
 
 func fieldsOf(settings reflect.Type, prefix string) (fields []Field) {
 	for field := range settings.Fields() {
-		switch key, option, _ := strings.Cut(field.Tag.Get("config"), ","); {
+		key, options, _ := strings.Cut(field.Tag.Get("config"), ",")
+		switch {
 		case key == "":
 		case field.Type.Kind() == reflect.Struct:
 			fields = append(fields, fieldsOf(field.Type, prefix+key+".")...)
 		default:
-			fields = append(fields, Field{prefix + key, field.Tag.Get("env"), field.Type == reflect.TypeFor[secret.Value](), option != "", field.Type.Kind()})
+			isFile := strings.Contains(options, "file") || strings.Contains(options, "path")
+			fields = append(fields, Field{prefix + key, field.Tag.Get("env"), field.Type == reflect.TypeFor[secret.Value](), isFile, field.Type.Kind()})
 		}
 	}
 	return fields
@@ -61,9 +63,10 @@ func Platforms(catalog channel.Catalog) channel.Catalog {
 func FindPlatform(catalog channel.Catalog, name string) (*channel.Descriptor, error) {
 	var ids []string
 	for _, platform := range Platforms(catalog) {
-		if ids = append(ids, platform.ID); strings.EqualFold(platform.ID, strings.TrimSpace(name)) {
+		if strings.EqualFold(platform.ID, strings.TrimSpace(name)) {
 			return platform, nil
 		}
+		ids = append(ids, platform.ID)
 	}
 	return nil, fmt.Errorf("pincer has no channel %q; name one of: %s", name, strings.Join(ids, ", "))
 }
@@ -80,7 +83,11 @@ type AccountChoice struct {
 type Setting struct{ Key, Value string }
 
 // An UnusableError says why a new account could not run.
-type UnusableError struct{ Account, Reason string }
+type UnusableError struct {
+	Account, Reason string
+	// Setting is the first key that the adapter finds missing or wrong, if there is one.
+	Setting *channel.SettingError
+}
 
 func (e *UnusableError) Error() string { return e.Account + " was not added: " + e.Reason }
 
@@ -109,9 +116,12 @@ func (c AccountChoice) Apply(d *configedit.Draft) error {
 	if err != nil {
 		return err
 	}
-	if account := after.Account(c.Platform.ID, c.ID); existing == nil && account.Unusable != "" {
-		return &UnusableError{account.String(), account.Unusable}
-	} else if !account.Enabled {
+	account := after.Account(c.Platform.ID, c.ID)
+	if existing == nil && account.Unusable != "" {
+		setting, _ := errors.AsType[*channel.SettingError](account.Settings.Validate())
+		return &UnusableError{account.String(), account.Unusable, setting}
+	}
+	if !account.Enabled {
 		return fmt.Errorf("%s is switched off, by %s.enabled or under plugins; switch it on first", c.Platform.Label, channelPath(c.Platform))
 	}
 	// The channel's block may stop being an account once it has named ones.
