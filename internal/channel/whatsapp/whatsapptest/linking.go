@@ -121,6 +121,13 @@ func (p *Person) TypeCode(code string) *Device {
 	return p.link(o, identity, must(hkdf.Key(sha256.New, material, nil, "adv_secret", 32)))
 }
 
+// Remember registers a client that was linked to this person's account on an earlier server.
+func (p *Person) Remember(id uint16, noiseKey []byte) *Device {
+	d := &Device{server: p.server, account: p.device.account, id: id, linked: true, noiseKey: noiseKey}
+	p.server.mu.Update(func() { d.account.devices = append(d.account.devices, d) })
+	return d
+}
+
 // maskWithCode hides or reveals the key that follows a salt and an IV.
 func maskWithCode(code string, data []byte) []byte {
 	data = slices.Clone(data)
