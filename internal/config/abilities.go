@@ -5,7 +5,7 @@ type Abilities struct {
 	Workspace Workspace
 	Tools     Tools
 	Heartbeat Heartbeat
-	Limits    Limits
+	Limits    Limits `config:"limits,own"`
 }
 
 // Services are what all agents share.
@@ -20,24 +20,20 @@ type Services struct {
 	SessionStore string
 }
 
-// agentNodes are the places where one agent's settings may stand.
-type agentNodes struct {
-	root     *node
-	defaults *node // agents.defaults
-	own      *node // its entry in the roster, if it has one
+// Limits bound what an agent may spend.
+type Limits struct {
+	// Steps is how many model calls one turn may make.
+	Steps int `config:"maxSteps,positive" default:"30"`
+	// DailyTokens and GuestDailyTokens are for the whole agent and for each guest. Zero is no limit.
+	DailyTokens      int `config:"dailyTokens"`
+	GuestDailyTokens int `config:"guestDailyTokens"`
 }
 
 // abilities runs last, once bindings have named every agent.
-func (l *loader) abilities(root *node, cfg *Config) {
-	cfg.Services = Services{Web: l.web(root, cfg), MCP: l.mcp(root, cfg), Media: l.media(root, cfg), Cron: l.cron(root), Resets: l.resets(root.get("session"))}
-	cfg.SessionStore = l.sessionStore(root)
+func (l *loader) abilities(cfg *Config) {
+	cfg.Web, cfg.MCP, cfg.Media, cfg.Cron, cfg.Resets = l.web(), l.mcp(), l.media(cfg), cronSection.read(l), l.resets()
 	for _, agent := range cfg.Agents.All {
-		nodes := agentNodes{root, root.at("agents", "defaults"), root.at("agents", "entries").peek(agent.ID)}
-		agent.Abilities = Abilities{
-			Workspace: l.workspace(nodes, agent, cfg),
-			Tools:     l.tools(nodes, agent, cfg),
-			Heartbeat: l.heartbeat(nodes, agent, cfg),
-			Limits:    l.limits(nodes),
-		}
+		l.agentEntry = cfg.Agents.entries.peek(agent.ID)
+		agent.Workspace, agent.Tools, agent.Heartbeat = l.workspace(agent, cfg), l.tools(cfg), l.heartbeat(agent, cfg)
 	}
 }

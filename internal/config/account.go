@@ -26,13 +26,13 @@ type Account struct {
 	ID       string
 	// Path is where the account's keys belong in the config.
 	Path    string
-	Enabled bool
+	Enabled bool `config:"enabled" default:"true" guards:"use"`
 	// Unusable, if set, is why the account cannot run.
 	Unusable string
 	// Settings is nil on a platform without an adapter.
 	Settings channel.Settings
 
-	DMPolicy Policy
+	DMPolicy Policy `config:"dmPolicy" guards:"direct" oneof:"pairing allowlist open disabled"`
 	// PairingChosen tells an explicit "pairing" from the default one.
 	PairingChosen bool
 	AllowFrom     *Senders
@@ -50,8 +50,8 @@ type Account struct {
 	// PatternScope says in which groups patterns and names wake an agent.
 	PatternScope PatternScope
 	// HistoryLimit, if set, overrides the agent's and the global one.
-	HistoryLimit *int
-	Bots         Bots
+	HistoryLimit *int `config:"historyLimit"`
+	Bots         Bots `config:"allowBots" oneof:"true false mentions"`
 	// HideUnlistedQuotes keeps the words of refused senders out of quotes.
 	HideUnlistedQuotes bool
 
@@ -62,14 +62,14 @@ type Account struct {
 	// NativeCommands is whether they are also offered in the platform's own menu.
 	NativeCommands bool
 	// OwnNumber, if set, says whether the account is its owner's own number.
-	OwnNumber *bool
+	OwnNumber *bool `config:"selfChatMode" guards:"ownNumber"`
 
 	// ListenOnly accounts record what they hear and send nothing.
-	ListenOnly     bool
+	ListenOnly     bool `config:"listenOnly,own" guards:"sending"`
 	Format         markup.Format
-	ResponsePrefix string
+	ResponsePrefix string `config:"responsePrefix"`
 	// ReplyTo is "off", or "first" or "all" for the parts that quote the question.
-	ReplyTo string
+	ReplyTo string `config:"replyToMode" default:"off" oneof:"off first all batched"`
 	Acks    Acks
 	// Streams is whether answers appear while they are written, where the platform can edit.
 	Streams bool
@@ -90,134 +90,133 @@ func (a *Account) closeDirect() { a.DMPolicy, a.Direct = Disabled, nil }
 // An accountReader reads the accounts of one channel.
 type accountReader struct {
 	senderReader
-	root *node
-	cfg  *Config
+	cfg *Config
 }
 
+// sharedKeys may also stand in channels.defaults.
+type sharedKeys struct {
+	GroupPolicy Policy `config:"groupPolicy" default:"allowlist" guards:"groups" oneof:"allowlist open disabled"`
+	Visibility  string `config:"contextVisibility" guards:"quotes" oneof:"all allowlist allowlist_quote"`
+}
+
+// accountKeys are the tagged fields of Account, and the keys that need work before they are one.
 type accountKeys struct {
-	Name           string  `config:"name"`
-	DMPolicy       Policy  `config:"dmPolicy" oneof:"pairing allowlist open disabled"`
-	AllowFrom      *node   `config:"allowFrom"`
-	Direct         *node   `config:"direct"`
-	GroupPolicy    Policy  `config:"groupPolicy" oneof:"allowlist open disabled"`
-	GroupAllowFrom *node   `config:"groupAllowFrom"`
-	Groups         *node   `config:"groups"`
-	RequireMention *node   `config:"requireMention"`
-	HistoryLimit   *int    `config:"historyLimit"`
-	Visibility     string  `config:"contextVisibility" oneof:"all allowlist allowlist_quote"`
-	SelfChatMode   *bool   `config:"selfChatMode"`
-	ListenOnly     bool    `config:"listenOnly"`
-	ChunkLimit     int     `config:"textChunkLimit"`
-	ResponsePrefix string  `config:"responsePrefix"`
-	ReplyTo        string  `config:"replyToMode" oneof:"off first all batched"`
-	MediaMaxMB     float64 `config:"mediaMaxMb"`
+	Account
+	sharedKeys
+	Name           string        `config:"name"`
+	AllowFrom      raw[[]string] `config:"allowFrom" guards:"senders"`
+	Direct         raw[roomMap]  `config:"direct" guards:"direct"`
+	GroupAllowFrom raw[[]string] `config:"groupAllowFrom" guards:"groups"`
+	Groups         raw[roomMap]  `config:"groups" guards:"groups"`
+	RequireMention raw[bool]     `config:"requireMention" default:"true"`
+	ChunkLimit     int           `config:"textChunkLimit"`
+	MediaMaxMB     float64       `config:"mediaMaxMb"`
 	Streaming      struct {
-		Mode string `config:"mode" oneof:"off partial block progress false true"`
+		Mode string `config:"mode" default:"off" oneof:"off partial block progress false true"`
 	} `config:"streaming"`
-	Bots    Bots `config:"allowBots" oneof:"true false mentions"`
 	Actions struct {
 		SendMessage *bool `config:"sendMessage"`
 		Messages    *bool `config:"messages"`
 	} `config:"actions"`
 	DM struct {
-		Enabled       *bool    `config:"enabled"`
+		Enabled       *bool    `config:"enabled" guards:"direct"`
 		GroupEnabled  bool     `config:"groupEnabled"`
-		GroupChannels []string `config:"groupChannels"`
+		GroupChannels []string `config:"groupChannels" guards:"groupDMs"`
+		_             struct{} `config:"policy dmPolicy" guards:"direct"`
+		_             struct{} `config:"allowFrom" guards:"senders"`
 	} `config:"dm"`
+	_ struct{} `config:"guilds channels" guards:"groups"`
+	_ struct{} `config:"disabled" guards:"use"`
 }
+
+type commandKeys struct {
+	Text      raw[bool]                `config:"text" default:"true" guards:"commands"`
+	AllowFrom raw[map[string][]string] `config:"allowFrom" guards:"commands"`
+	Owners    raw[[]string]            `config:"ownerAllowFrom" guards:"owners"`
+}
+
+type menuKeys struct {
+	Native string `config:"native" oneof:"auto true false"`
+}
+
+var (
+	channelDefaultsSection = declare[sharedKeys]("channels.defaults")
+	accountSection         = declare[accountKeys](inAccount)
+	commandsSection        = declare[commandKeys]("commands")
+	menuSection            = declare[menuKeys]("commands", inAccount+".commands?")
+)
 
 // account reads one account from its own keys, if it has any, over the channel's block.
 func (r accountReader) account(id string, block, own *node) *Account {
-	r.unresolved = ""
-	keys := accountKeys{ResponsePrefix: r.cfg.Messages.responsePrefix}
-	var defaults struct {
-		GroupPolicy Policy `config:"groupPolicy" oneof:"allowlist open disabled"`
-		Visibility  string `config:"contextVisibility" oneof:"all allowlist allowlist_quote"`
-	}
-	shared := r.root.at("channels", "defaults")
-	r.decode(shared, &defaults)
+	l := r.loader
+	l.unresolved, l.channelBlock, l.accountBlock = nil, block, own
+	keys := read[accountKeys](l)
+	keys.sharedKeys, keys.ResponsePrefix = channelDefaultsSection.read(l), r.cfg.Messages.responsePrefix
 	enabled := true
-	for _, layer := range []*node{block, own} {
-		layerEnabled := true
-		r.decode(layer.get("enabled"), &layerEnabled)
-		r.decode(layer, &keys)
-		enabled = enabled && layerEnabled
+	for _, layer := range accountSection.nodes(l) {
+		l.decode(layer, &keys)
+		enabled = enabled && keys.Enabled // an account cannot switch its channel back on
 	}
 
-	a := &Account{
-		Platform: r.platform, ID: id, Path: cmp.Or(own, block).path, Enabled: enabled,
-		Settings:           r.settings(id, block, own),
-		DMPolicy:           cmp.Or(keys.DMPolicy, Pairing),
-		PairingChosen:      keys.DMPolicy == Pairing,
-		AllowFrom:          r.read(keys.AllowFrom),
-		Direct:             r.rooms(keys.Direct, roomKind{direct: true}),
-		GroupPolicy:        cmp.Or(keys.GroupPolicy, defaults.GroupPolicy, Allowlist),
-		GroupAllowFrom:     r.readForGroups(keys.GroupAllowFrom),
-		Groups:             r.rooms(keys.Groups, roomKind{}),
-		PatternScope:       r.patternScope(block, own),
-		HistoryLimit:       keys.HistoryLimit,
-		HideUnlistedQuotes: cmp.Or(keys.Visibility, defaults.Visibility) == "allowlist",
-		OwnNumber:          keys.SelfChatMode,
-		ListenOnly:         keys.ListenOnly,
-		Format:             r.platform.Format,
-		ResponsePrefix:     keys.ResponsePrefix,
-		ReplyTo:            cmp.Or(keys.ReplyTo, "off"),
-		Acks:               r.acks(r.root.get("messages"), block, own),
-		Streams:            cmp.Or(keys.Streaming.Mode, "off") != "off" && keys.Streaming.Mode != "false",
-		MaxMediaBytes:      int64(cmp.Or(keys.MediaMaxMB, 50) * (1 << 20)),
-	}
-	a.AgentsSend = *cmp.Or(keys.Actions.SendMessage, keys.Actions.Messages, new(true))
-	if a.Bots = cmp.Or(keys.Bots, AllBots); keys.Bots == "" && r.platform.Workplace {
+	a := new(keys.Account)
+	a.Platform, a.ID, a.Path, a.Enabled = r.platform, id, cmp.Or(own, block).path, enabled
+	a.Settings = r.settings(id, block, own)
+	a.DMPolicy, a.PairingChosen = cmp.Or(a.DMPolicy, Pairing), a.DMPolicy == Pairing
+	a.AllowFrom, a.Direct = r.read(keys.AllowFrom.node), r.rooms(keys.Direct.node, roomKind{direct: true})
+	a.GroupPolicy, a.GroupAllowFrom = keys.sharedKeys.GroupPolicy, r.readForGroups(keys.GroupAllowFrom.node)
+	a.Groups, a.PatternScope = r.rooms(keys.Groups.node, roomKind{}), r.patternScope()
+	a.HideUnlistedQuotes = keys.Visibility == "allowlist"
+	a.Format, a.Acks = r.platform.Format, l.acks()
+	a.Streams = keys.Streaming.Mode != "off" && keys.Streaming.Mode != "false"
+	a.MaxMediaBytes = int64(cmp.Or(keys.MediaMaxMB, 50) * (1 << 20))
+	a.AgentsSend = !isFalse(cmp.Or(keys.Actions.SendMessage, keys.Actions.Messages))
+	if a.Bots == "" && r.platform.Workplace {
 		a.Bots = NoBots
 	}
+	a.Bots = cmp.Or(a.Bots, AllBots)
 	if keys.DM.GroupEnabled {
-		if a.GroupDMs = keys.DM.GroupChannels; len(a.GroupDMs) == 0 {
+		a.GroupDMs = keys.DM.GroupChannels
+		if len(a.GroupDMs) == 0 {
 			a.GroupDMs = []string{Wildcard}
 		}
 	}
 	if a.ReplyTo != "off" && r.platform.RepliesOpenThreads {
 		a.ReplyTo = "all" // or the rest of a long answer would land outside its thread
 	}
-	requireMention := true
-	if r.decode(keys.RequireMention, &requireMention); !requireMention {
+	if !keys.RequireMention.value(l) {
 		a.AlwaysOn = keys.RequireMention.path
 	}
 	if keys.ChunkLimit > 0 {
 		a.Format.Limit = min(a.Format.Limit, max(keys.ChunkLimit, minChunkLimit))
 	}
-	if keys.DM.Enabled != nil && !*keys.DM.Enabled {
+	if isFalse(keys.DM.Enabled) {
 		a.closeDirect()
 	}
 	r.readCommands(a)
-	a.Unusable = r.unresolved
-	for _, layer := range []*node{shared, block, own} {
+	a.Unusable = errorText(l.unresolved)
+	for _, layer := range []*node{channelDefaultsSection.node(l), block, own} {
 		r.guardAccount(a, layer)
 	}
 	r.guardSections(a)
-	a.NativeCommands = r.platform.CommandMenu && r.wantsMenu(block, own) && a.TextCommands && !a.ListenOnly
+	a.NativeCommands = r.platform.CommandMenu && menuSection.read(l).Native != "false" && a.TextCommands && !a.ListenOnly
 	return a
 }
 
-func (r accountReader) wantsMenu(block, own *node) bool {
-	var native string
-	for _, layer := range []*node{r.root, block, own} {
-		r.decodeChoice(layer.get("commands").get("native"), &native, "auto true false")
-	}
-	return native != "false"
-}
-
 func (r accountReader) readCommands(a *Account) {
-	commands := r.root.get("commands")
-	a.TextCommands = true
-	r.decode(commands.get("text"), &a.TextCommands)
-	if owners := commands.get("ownerAllowFrom"); len(asList(owners)) > 0 {
-		a.Owners = r.readShared(owners)
+	keys := commandsSection.read(r.loader)
+	a.TextCommands = keys.Text.value(r.loader)
+	if len(asList(keys.Owners.node)) > 0 {
+		a.Owners = r.readShared(keys.Owners.node)
 	}
-	if lists := commands.get("allowFrom"); lists != nil {
-		a.Commanders = cmp.Or(r.read(lists.get(a.Platform.ID)), &Senders{Path: lists.path})
-		if lists.get(a.Platform.ID) == nil {
-			a.Commanders = cmp.Or(r.readShared(lists.get(Wildcard)), a.Commanders)
-		}
+	if own := keys.AllowFrom.get(a.Platform.ID); own != nil {
+		a.Commanders = r.read(own)
+	} else if keys.AllowFrom.node != nil {
+		a.Commanders = cmp.Or(r.readShared(keys.AllowFrom.get(Wildcard)), &Senders{Path: keys.AllowFrom.path})
 	}
-	r.guardCommands(a, commands)
+	if miss := commandsSection.nearMiss(r.loader, "owners"); r.closes(miss, "nobody is an owner") {
+		a.Owners = &Senders{Path: miss.path}
+	}
+	if r.closes(cmp.Or(commandsSection.nearMiss(r.loader, "commands"), keys.AllowFrom.nearMiss(a.Platform.ID)), "chat commands are off") {
+		a.TextCommands = false
+	}
 }

@@ -26,30 +26,37 @@ func (a Acks) Emoji(agent *Agent, inGroup, addressed bool) string {
 	return cmp.Or(agent.Emoji, "👀")
 }
 
-// acks reads layers of settings, the most general first.
-func (l *loader) acks(layers ...*node) Acks {
+type ackKeys struct {
+	ReadReceipts raw[bool]                               `config:"sendReadReceipts"`
+	Scope        string                                  `config:"ackReactionScope" oneof:"group-mentions group-all direct all off none"`
+	Reaction     raw[either[string, scopedReactionKeys]] `config:"ackReaction"`
+}
+
+// scopedReactionKeys are WhatsApp's older spelling, which holds the scope too.
+type scopedReactionKeys struct {
+	Emoji  *string `config:"emoji"`
+	Direct bool    `config:"direct" default:"true"`
+	Group  string  `config:"group" default:"mentions" oneof:"always mentions never"`
+}
+
+var acksSection = declare[ackKeys]("messages", inAccount)
+
+func (l *loader) acks() Acks {
 	acks := Acks{ReadReceipts: true, mentioned: true}
-	for _, layer := range layers {
-		var scope string
-		l.decode(layer.get("sendReadReceipts"), &acks.ReadReceipts)
-		l.decodeChoice(layer.get("ackReactionScope"), &scope, "group-mentions group-all direct all off none")
-		if scope != "" {
+	for _, layer := range acksSection.nodes(l) {
+		keys := read[ackKeys](l, layer)
+		keys.ReadReceipts.into(l, &acks.ReadReceipts)
+		if scope := keys.Scope; scope != "" {
 			acks.direct, acks.unmentioned = scope == "direct" || scope == "all", scope == "group-all" || scope == "all"
 			acks.mentioned = acks.unmentioned || scope == "group-mentions"
 		}
-		reaction := layer.get("ackReaction")
-		if !reaction.is(json5.Object) {
-			l.decode(reaction, &acks.emoji)
+		if !keys.Reaction.is(json5.Object) {
+			l.decode(keys.Reaction.node, &acks.emoji)
 			continue
 		}
-		// WhatsApp's older spelling holds the scope too.
-		keys := struct {
-			Emoji  *string `config:"emoji"`
-			Direct bool    `config:"direct"`
-			Group  string  `config:"group" oneof:"always mentions never"`
-		}{acks.emoji, true, "mentions"}
-		l.decode(reaction, &keys)
-		acks.emoji, acks.direct, acks.mentioned, acks.unmentioned = keys.Emoji, keys.Direct, keys.Group != "never", keys.Group == "always"
+		older := read[scopedReactionKeys](l, keys.Reaction.node)
+		acks.emoji, acks.direct = cmp.Or(older.Emoji, acks.emoji), older.Direct
+		acks.mentioned, acks.unmentioned = older.Group != "never", older.Group == "always"
 	}
 	return acks
 }

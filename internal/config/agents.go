@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -36,9 +37,9 @@ type Agent struct {
 	Models []string
 	// ModelChoices, if there are any, are the only others that a chat may switch to.
 	ModelChoices []string
-	Thinking     string
-	Typing       TypingMode
-	Timeout      time.Duration
+	Thinking     string        `config:"thinkingDefault" oneof:"off minimal low medium high xhigh adaptive max ultra"`
+	Typing       TypingMode    `config:"typingMode" oneof:"never instant thinking message"`
+	Timeout      time.Duration `config:"timeoutSeconds,omitzero" unit:"1s" default:"172800" own:"agent"`
 	Zone         *time.Location
 	// Patterns wake the agent in a group. If nil, its identity does.
 	Patterns []*jsregexp.Regexp
@@ -56,10 +57,11 @@ type Agents struct {
 	// Default takes what no binding claims. It is nil if ownership is explicit.
 	Default *Agent
 
-	byID   map[string]*Agent
-	listed bool
-	base   Agent // the defaults
-	state  string
+	byID             map[string]*Agent
+	entries          *node
+	listed, explicit bool  // whether there is a roster, and whether ownership is set
+	base             Agent // the defaults
+	state            string
 }
 
 // Find returns the agent with a normalised id, or nil.
@@ -81,93 +83,121 @@ func (a *Agents) Choose(name string) (*Agent, error) {
 		agent = a.Find(AgentID(name))
 	}
 	if agent == nil {
-		return nil, fmt.Errorf("there is no agent %q; name one of: %s", cmp.Or(name, "default"), strings.Join(a.IDs(), ", "))
+		return nil, withRemedy(fmt.Sprintf("there is no agent %q", cmp.Or(name, "default")), "name one of: %s", strings.Join(a.IDs(), ", "))
 	}
 	return agent, nil
 }
 
-func (a *Agents) add(id string) *Agent {
+// OnDisk returns the agent with a normalised id. If the roster has none, it returns
+// the agent as it would be once listed, so that its sessions can be kept until then.
+func (a *Agents) OnDisk(id string) *Agent {
+	if agent := a.Find(id); agent != nil {
+		return agent
+	}
 	agent := new(a.base)
 	agent.ID, agent.Dir = id, filepath.Join(a.state, "agents", id, "agent")
+	return agent
+}
+
+func (a *Agents) add(id string) *Agent {
+	agent := a.OnDisk(id)
 	a.All, a.byID[id] = append(a.All, agent), agent
 	return agent
 }
 
-func (l *loader) agents(block *node, cfg *Config) Agents {
-	agents := Agents{byID: map[string]*Agent{}, state: l.Paths.State}
-	agents.base = Agent{Timeout: 48 * time.Hour, Zone: time.Local, Patterns: cfg.Messages.patterns}
-	l.agentKeys(block.get("defaults"), &agents.base, cfg)
+type rosterKeys struct {
+	Ownership raw[string]               `config:"ownership" oneof:"explicit"`
+	Entries   raw[map[string]entryKeys] `config:"entries"`
+}
+
+// agentDefaultKeys may stand only in agents.defaults.
+type agentDefaultKeys struct {
+	MaxConcurrent int                    `config:"maxConcurrent,positive"`
+	Models        map[string]modelChoice `config:"models"`
+}
+
+// entryKeys may stand only in an agent's entry.
+type entryKeys struct {
+	Default  bool   `config:"default"`
+	Dir      string `config:"agentDir,path"`
+	Identity struct {
+		Name  string `config:"name,trim"`
+		Emoji string `config:"emoji,trim"`
+	} `config:"identity"`
+	GroupChat groupChatKeys `config:"groupChat"`
+}
+
+// agentKeys may stand in both.
+type agentKeys struct {
+	Agent
+	UserZone raw[string]                         `config:"userTimezone,trim" own:"agent"`
+	Model    raw[either[[]string, fallbackKeys]] `config:"model"`
+}
+
+type fallbackKeys struct {
+	Primary   raw[either[string, []string]] `config:"primary"`
+	Fallbacks raw[[]string]                 `config:"fallbacks"`
+}
+
+var (
+	rosterSection        = declare[rosterKeys]("agents")
+	agentDefaultsSection = declare[agentDefaultKeys]("agents.defaults")
+	agentSection         = declare[agentKeys]("agents.defaults", inAgent)
+)
+
+func (l *loader) agents(cfg *Config) Agents {
+	roster := rosterSection.read(l)
+	agents := Agents{byID: map[string]*Agent{}, state: l.Paths.State, entries: l.object(roster.Entries.node), explicit: roster.Ownership.node != nil}
+	agents.base = read[Agent](l)
+	agents.base.Zone, agents.base.Patterns, agents.base.ModelChoices = time.Local, cfg.Messages.patterns, cfg.Models.Choices()
+	l.agentLayer(agentSection.node(l), &agents.base, cfg)
 
 	dirs := map[string]string{}
-	for _, entry := range l.object(block.get("entries")).entries() {
+	for _, entry := range agents.entries.entries() {
 		agents.listed = true
 		agent := agents.add(entry.key)
-		isDefault := l.agentEntry(l.object(entry), agent, cfg)
-		if isDefault && agents.Default == nil {
+		l.agentEntry = l.object(entry)
+		l.agentLayer(l.agentEntry, agent, cfg)
+		keys := read[entryKeys](l, l.agentEntry)
+		agent.Name, agent.Emoji = keys.Identity.Name, keys.Identity.Emoji
+		agent.Dir, agent.HistoryLimit = cmp.Or(keys.Dir, agent.Dir), keys.GroupChat.HistoryLimit
+		if keys.GroupChat.Patterns.node != nil {
+			agent.Patterns = l.patterns(keys.GroupChat.Patterns.node)
+		}
+		if keys.Default && agents.Default == nil {
 			agents.Default = agent
 		}
 		if other, taken := dirs[agent.Dir]; taken {
-			l.fail(entry, "agent %q has the same agentDir, so their sessions would mix; give each its own", other)
+			l.fail(entry, "agent %q has the same agentDir, so their sessions would mix", other).advise("give each its own")
 		}
 		dirs[agent.Dir] = agent.ID
 	}
 	if !agents.listed {
 		agents.add("main")
 	}
-	var keys struct {
-		Ownership string `config:"ownership" oneof:"explicit"`
-	}
-	l.decode(block, &keys)
-	if agents.Default == nil && (keys.Ownership == "" || len(agents.All) == 1) {
+	if ownership := roster.Ownership.value(l); agents.Default == nil && (ownership == "" || len(agents.All) == 1) {
 		agents.Default = agents.All[0]
 	}
 	return agents
 }
 
-// agentEntry reads one agent of the roster and reports whether it is marked as the default.
-func (l *loader) agentEntry(n *node, agent *Agent, cfg *Config) bool {
-	var keys struct {
-		Default  bool   `config:"default"`
-		Dir      string `config:"agentDir,path"`
-		Identity struct {
-			Name  string `config:"name"`
-			Emoji string `config:"emoji"`
-		} `config:"identity"`
-		GroupChat groupChatKeys `config:"groupChat"`
-	}
+// agentLayer reads agents.defaults or an agent's entry over what agent has so far.
+func (l *loader) agentLayer(n *node, agent *Agent, cfg *Config) {
+	keys := read[agentKeys](l)
+	keys.Agent = *agent
 	l.decode(n, &keys)
-	l.agentKeys(n, agent, cfg)
-	agent.Name, agent.Emoji = strings.TrimSpace(keys.Identity.Name), strings.TrimSpace(keys.Identity.Emoji)
-	agent.Dir, agent.HistoryLimit = cmp.Or(keys.Dir, agent.Dir), keys.GroupChat.HistoryLimit
-	if keys.GroupChat.Patterns != nil {
-		agent.Patterns = l.patterns(keys.GroupChat.Patterns)
-	}
-	return keys.Default
-}
-
-// agentKeys reads what both agents.defaults and an agent may set.
-func (l *loader) agentKeys(n *node, agent *Agent, cfg *Config) {
-	var keys struct {
-		Thinking string     `config:"thinkingDefault" oneof:"off minimal low medium high xhigh adaptive max ultra"`
-		Typing   TypingMode `config:"typingMode" oneof:"never instant thinking message"`
-		Timeout  int        `config:"timeoutSeconds"`
-		Zone     string     `config:"userTimezone"`
-	}
-	l.decode(n, &keys)
-	agent.Thinking, agent.Typing = cmp.Or(keys.Thinking, agent.Thinking), cmp.Or(keys.Typing, agent.Typing)
-	agent.Timeout = cmp.Or(time.Duration(keys.Timeout)*time.Second, agent.Timeout)
-	if keys.Zone != "" {
-		if zone, err := time.LoadLocation(strings.TrimSpace(keys.Zone)); err == nil {
+	*agent = keys.Agent
+	if name := keys.UserZone.value(l); name != "" {
+		if zone, err := time.LoadLocation(name); err == nil {
 			agent.Zone = zone
 		} else {
-			l.warn(n.get("userTimezone"), `%q is not a time zone such as "Europe/Lisbon", so the host's is used`, n.get("userTimezone").text)
+			l.warn(keys.UserZone.node, `%q is not a time zone such as "Europe/Lisbon", so the host's is used`, keys.UserZone.text)
 		}
 	}
-	if agent.ModelChoices == nil {
-		agent.ModelChoices = cfg.Models.Choices()
+	if allowed := allowedModelsSection.read(l); allowed != nil {
+		agent.ModelChoices = allowed
 	}
-	l.decode(l.object(n.get("modelPolicy")).get("allow"), &agent.ModelChoices)
-	l.agentModels(n.get("model"), agent, cfg)
+	l.agentModels(keys.Model.node, agent, cfg)
 }
 
 // agentModels reads a model given as a reference or as {primary, fallbacks}.
@@ -175,8 +205,9 @@ func (l *loader) agentKeys(n *node, agent *Agent, cfg *Config) {
 func (l *loader) agentModels(n *node, agent *Agent, cfg *Config) {
 	refs, models := asList(n), []string(nil)
 	if n.is(json5.Object) {
-		refs = append(asList(n.get("primary")), asList(n.get("fallbacks"))...)
-		if n.get("primary") == nil {
+		keys := read[fallbackKeys](l, n)
+		refs = slices.Concat(asList(keys.Primary.node), asList(keys.Fallbacks.node))
+		if keys.Primary.node == nil {
 			models = append(models, agent.Models[:min(1, len(agent.Models))]...)
 		}
 	}
@@ -186,7 +217,7 @@ func (l *loader) agentModels(n *node, agent *Agent, cfg *Config) {
 			continue
 		}
 		if _, err := cfg.Models.Find(text); err != nil && resolved {
-			l.warn(ref, "%v", err)
+			l.warn(ref, "%w", err)
 		}
 		models = append(models, text)
 	}
@@ -207,17 +238,17 @@ func (l *loader) agentRef(n *node, cfg *Config) *Agent {
 		return agent
 	}
 	if !cfg.Agents.listed {
-		l.warn(n, "no agents are listed, so this makes a new agent %q with the defaults; list it under agents if that is meant", id)
+		l.warn(n, "no agents are listed, so this makes a new agent %q with the defaults", id).advise("list it under agents if that is meant")
 		return cfg.Agents.add(id)
 	}
 	ids := cfg.Agents.IDs()
-	l.report(n, Fatal, fmt.Sprintf("there is no agent %q; the agents are: %s", n.text, strings.Join(ids, ", ")), nearest(id, ids))
+	l.fail(n, "there is no agent %q", n.text).advise("the agents are: %s", strings.Join(ids, ", ")).suggest(nearest(id, ids))
 	return nil
 }
 
 type groupChatKeys struct {
-	Patterns     *node `config:"mentionPatterns"`
-	HistoryLimit *int  `config:"historyLimit"`
+	Patterns     raw[[]string] `config:"mentionPatterns"`
+	HistoryLimit *int          `config:"historyLimit"`
 }
 
 // patterns compiles a list of mention patterns, skipping those that cannot be

@@ -2,12 +2,14 @@ package config
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"pincer/internal/channel"
 	"pincer/internal/chat"
+	"pincer/internal/support/json5"
 )
 
 // Wildcard matches any account, peer, group or sender.
@@ -35,42 +37,49 @@ type Binding struct {
 }
 
 type bindingKeys struct {
-	Type    string `config:"type" oneof:"route acp"`
-	Comment string `config:"comment"`
-	Session Scopes `config:"session"`
+	Agent   raw[string] `config:"agentId"`
+	Type    string      `config:"type" oneof:"route acp"`
+	Comment string      `config:"comment"`
+	Session Scopes      `config:"session"`
 	Match   struct {
-		Channel string `config:"channel"`
-		Account string `config:"accountId"`
+		Channel string `config:"channel,trim"`
+		Account string `config:"accountId,trim"`
 		Peer    *struct {
 			Kind string `config:"kind" oneof:"direct dm group channel"`
-			ID   string `config:"id"`
+			ID   string `config:"id,trim"`
 		} `config:"peer"`
-		Guild string   `config:"guildId"`
-		Team  string   `config:"teamId"`
+		Guild string   `config:"guildId,trim"`
+		Team  string   `config:"teamId,trim"`
 		Roles []string `config:"roles"`
 	} `config:"match"`
 }
+
+var bindingsSection = declare[[]bindingKeys]("bindings")
 
 func (l *loader) bindings(list *node, cfg *Config) []Binding {
 	var bindings []Binding
 	first := map[string]string{} // the earliest binding with each set of conditions
 	for _, n := range asList(list) {
-		b, ok := l.binding(l.object(n), cfg)
+		l.unresolved = nil
+		keys := read[bindingKeys](l, n)
+		b, ok := l.binding(n, keys, cfg)
 		if !ok {
 			continue
 		}
 		conditions := b.conditions()
-		if b.Dead = whyDead(&b, cfg); b.Dead == "" && b.Closed == "" && first[conditions] != "" {
-			b.Dead = first[conditions] + " has the same conditions and comes first"
+		closed, dead := l.whyClosed(n, keys), whyDead(&b, cfg)
+		if dead == nil && closed == nil && first[conditions] != "" {
+			dead = fmt.Errorf("%s has the same conditions and comes first", first[conditions])
 		}
 		first[conditions] = cmp.Or(first[conditions], b.Path)
-		if b.Dead != "" {
-			l.warn(n, "this binding can never match: %s", b.Dead)
-		} else if b.Closed != "" {
-			l.warn(n, "messages that match this binding are refused: %s", b.Closed)
+		b.Closed, b.Dead = errorText(closed), errorText(dead)
+		if dead != nil {
+			l.warn(n, "this binding can never match: %w", dead)
+		} else if closed != nil {
+			l.warn(n, "messages that match this binding are refused: %w", closed).Kind = Closed
 		}
 		if b.Peer == nil || b.Peer.Kind == chat.Direct && b.Peer.ID == Wildcard {
-			l.warnOfSharedDMs(n.at("session", "dmScope"), b.Scopes.DM, func() []*Account {
+			l.warnOfSharedDMs(n.get("session"), b.Scopes.DM, func() []*Account {
 				return slices.DeleteFunc(cfg.Accounts(), func(a *Account) bool {
 					return a.Platform.ID != b.Channel || b.Account != Wildcard && b.Account != a.ID
 				})
@@ -81,25 +90,21 @@ func (l *loader) bindings(list *node, cfg *Config) []Binding {
 	return bindings
 }
 
-func (l *loader) binding(n *node, cfg *Config) (Binding, bool) {
-	if n == nil {
-		return Binding{}, false
-	}
-	var keys bindingKeys
-	l.unresolved = ""
-	l.decode(n, &keys)
+func (l *loader) binding(n *node, keys bindingKeys, cfg *Config) (Binding, bool) {
 	match := keys.Match
 	b := Binding{
-		Path: n.path, Scopes: keys.Session, Roles: match.Roles, Account: Wildcard,
-		Channel: strings.ToLower(strings.TrimSpace(match.Channel)),
-		Guild:   strings.TrimSpace(match.Guild), Team: strings.TrimSpace(match.Team),
+		Path: n.path, Scopes: keys.Session, Account: Wildcard,
+		Channel: strings.ToLower(match.Channel), Guild: match.Guild, Team: match.Team, Roles: match.Roles,
 	}
-	if n.get("agentId") == nil || b.Channel == "" {
+	if !n.is(json5.Object) {
+		return b, false
+	}
+	if keys.Agent.node == nil || b.Channel == "" {
 		l.fail(n, `a binding needs an agent and a channel, as in { agentId: "main", match: { channel: "telegram" } }`)
 		return b, false
 	}
-	b.Agent = l.agentRef(n.get("agentId"), cfg)
-	if strings.TrimSpace(match.Account) != Wildcard {
+	b.Agent = l.agentRef(keys.Agent.node, cfg)
+	if match.Account != Wildcard {
 		b.Account = AccountID(match.Account)
 	}
 	if match.Peer != nil {
@@ -107,15 +112,20 @@ func (l *loader) binding(n *node, cfg *Config) (Binding, bool) {
 		if !ok && n.at("match", "peer", "kind") == nil {
 			l.fail(n.at("match", "peer"), "a peer needs a kind: direct, group or channel")
 		}
-		b.Peer = &chat.Peer{Kind: kind, ID: strings.TrimSpace(match.Peer.ID)}
-	}
-	if b.Closed = l.unresolved; keys.Type == "acp" {
-		b.Closed = "pincer cannot hand a chat to an ACP harness; remove the type to bind the agent itself"
-	} else if unread := n.firstUnread(); unread != nil {
-		// Any key of a binding may narrow it, and without that key it would match more than was meant.
-		b.Closed = fmt.Sprintf("pincer cannot honour %s; mend or remove it", unread.path)
+		b.Peer = &chat.Peer{Kind: kind, ID: match.Peer.ID}
 	}
 	return b, true
+}
+
+func (l *loader) whyClosed(n *node, keys bindingKeys) error {
+	if keys.Type == "acp" {
+		return withRemedy("pincer cannot hand a chat to an ACP harness", "remove the type to bind the agent itself")
+	}
+	if unread := n.firstUnread(); unread != nil {
+		// Any key of a binding may narrow it, and without that key it would match more than was meant.
+		return withRemedy(fmt.Sprintf("pincer cannot honour %s", unread.path), "mend or remove it")
+	}
+	return l.unresolved
 }
 
 // conditions returns a text that is equal for bindings that match the same messages.
@@ -127,23 +137,23 @@ func (b *Binding) conditions() string {
 	return strings.Join(append([]string{b.Channel, b.Account, peer, b.Guild, b.Team}, slices.Sorted(slices.Values(b.Roles))...), "\x00")
 }
 
-func whyDead(b *Binding, cfg *Config) string {
+func whyDead(b *Binding, cfg *Config) error {
 	platform, configured := cfg.Catalog.Find(b.Channel), cfg.Channels[b.Channel]
 	switch {
 	case platform == nil:
 		return unknownChannel(b.Channel, cfg.Catalog)
 	case b.Peer != nil && b.Peer.ID == "":
-		return "its peer has no id"
+		return errors.New("its peer has no id")
 	case configured != nil && b.Account != Wildcard && configured.Find(b.Account) == nil:
-		have := fmt.Sprintf(`set match.accountId to "*" or to one of: %s`, strings.Join(configured.IDs(), ", "))
+		cause := fmt.Sprintf("%s has no account %q", b.Channel, b.Account)
 		if b.Account == DefaultAccount {
-			return fmt.Sprintf(`without an accountId it means the account "default", which %s does not have; %s`, b.Channel, have)
+			cause = fmt.Sprintf(`without an accountId it means the account "default", which %s does not have`, b.Channel)
 		}
-		return fmt.Sprintf("%s has no account %q; %s", b.Channel, b.Account, have)
+		return withRemedy(cause, `set match.accountId to "*" or to one of: %s`, strings.Join(configured.IDs(), ", "))
 	case configured != nil && b.Peer != nil && !canReport(platform, *b.Peer):
-		return fmt.Sprintf("its peer's id is not how %s spells a %s chat; the log gives the id of each chat", platform.Label, b.Peer.Kind)
+		return withRemedy(fmt.Sprintf("its peer's id is not how %s spells a %s chat", platform.Label, b.Peer.Kind), "the log gives the id of each chat")
 	}
-	return ""
+	return nil
 }
 
 // canReport is false only where a platform is sure never to report the peer, since bindings compare ids as written.

@@ -21,12 +21,22 @@ func (b *Broadcast) Agents(channel, peer string) []*Agent {
 	return b.agents[channel+":"+peer]
 }
 
-func (l *loader) broadcast(n *node, cfg *Config) Broadcast {
-	var keys struct {
-		Strategy string `config:"strategy" oneof:"parallel sequential"`
-	}
-	l.decode(n, &keys)
-	b := Broadcast{Sequential: keys.Strategy == "sequential", agents: map[string][]*Agent{}}
+type broadcastKeys struct {
+	Strategy string `config:"strategy" oneof:"parallel sequential"`
+}
+
+type broadcastChatKeys struct {
+	Agents raw[[]string] `config:"agents"`
+}
+
+var (
+	broadcastSection      = declare[broadcastKeys]("broadcast")
+	broadcastChatsSection = declare[map[string]either[[]string, broadcastChatKeys]]("broadcast")
+)
+
+func (l *loader) broadcast(cfg *Config) Broadcast {
+	b := Broadcast{Sequential: broadcastSection.read(l).Strategy == "sequential", agents: map[string][]*Agent{}}
+	n := broadcastChatsSection.node(l)
 	strategy := n.peek("strategy")
 	for _, entry := range n.entries() {
 		if entry == strategy {
@@ -34,7 +44,7 @@ func (l *loader) broadcast(n *node, cfg *Config) Broadcast {
 		}
 		list := entry
 		if entry.is(json5.Object) {
-			list = entry.get("agents")
+			list = read[broadcastChatKeys](l, entry).Agents.node
 		}
 		key := l.broadcastKey(entry)
 		for _, item := range asList(list) {
@@ -59,7 +69,7 @@ func (l *loader) broadcastKey(entry *node) string {
 		} else if id, ok := platform.SenderID(peer); ok && !platform.LocalIDs {
 			peer = id
 		} else if prefixed == nil {
-			l.warn(entry, `this is no WhatsApp chat, so it matches none; for another channel write "<channel>:<id>"`)
+			l.warn(entry, "this is no WhatsApp chat, so it matches none").advise(`for another channel write "<channel>:<id>"`)
 		}
 	}
 	return name + ":" + peer

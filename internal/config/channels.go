@@ -1,12 +1,12 @@
 package config
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"pincer/internal/channel"
+	"pincer/internal/support/json5"
 )
 
 // A Channel is one platform's block, with its accounts in file order.
@@ -55,36 +55,47 @@ func (c *Config) Accounts() []*Account {
 	return enabled
 }
 
-func unknownChannel(name string, catalog channel.Catalog) string {
+func unknownChannel(name string, catalog channel.Catalog) error {
 	var ids []string
 	for _, platform := range catalog {
-		if ids = append(ids, platform.ID); containsFold(platform.Prefixes, name) {
-			return fmt.Sprintf("there is no channel %q; write %q", name, platform.ID)
+		ids = append(ids, platform.ID)
+		if containsFold(platform.Prefixes, name) {
+			return withRemedy(fmt.Sprintf("there is no channel %q", name), "write %q", platform.ID)
 		}
 	}
 	if meant := nearest(name, ids); meant != "" {
-		return fmt.Sprintf("there is no channel %q; did you mean %q?", name, meant)
+		return withRemedy(fmt.Sprintf("there is no channel %q", name), "did you mean %q?", meant)
 	}
-	return fmt.Sprintf("pincer has no channel %q", name)
+	return fmt.Errorf("pincer has no channel %q", name)
 }
 
-func (l *loader) channels(root *node, cfg *Config) map[string]*Channel {
-	blocks := l.object(root.get("channels"))
-	l.object(root.get("accessGroups")).ignore() // a group is read where a list names it
-	commands := l.object(root.get("commands"))
-	l.object(commands.get("allowFrom")).ignore() // each channel reads its own entry
-	for _, n := range asList(commands.get("ownerAllowFrom")) {
+// channelKeys may stand only in a channel's block, not in an account.
+type channelKeys struct {
+	Default  raw[string]              `config:"defaultAccount"`
+	Accounts raw[map[string]struct{}] `config:"accounts" guards:"use"`
+}
+
+var (
+	channelsSection     = declare[struct{}]("channels") // its keys come from the catalog
+	accessGroupsSection = declare[map[string]any]("accessGroups")
+	pluginsSection      = declare[pluginKeys]("plugins")
+)
+
+func (l *loader) channels(cfg *Config) map[string]*Channel {
+	blocks, accessGroups, commands := l.object(channelsSection.node(l)), l.object(accessGroupsSection.node(l)), commandsSection.read(l)
+	accessGroups.ignore()                      // a group is read where a list names it
+	l.object(commands.AllowFrom.node).ignore() // each channel reads its own entry
+	for _, n := range asList(commands.Owners.node) {
 		if strings.HasSuffix(n.text, Wildcard) {
-			l.warn(n, "a wildcard makes nobody an owner; list each owner, as in \"telegram:123\"")
+			l.warn(n, "a wildcard makes nobody an owner").advise(`list each owner, as in "telegram:123"`)
 		}
 	}
 
-	var plugins pluginKeys
-	l.decode(root.get("plugins"), &plugins)
+	plugins := pluginsSection.read(l)
 	channels := map[string]*Channel{}
 	for _, platform := range l.Catalog {
 		if block := l.object(blocks.get(platform.ID)); block != nil {
-			r := accountReader{senderReader{l, platform, root.get("accessGroups")}, root, cfg}
+			r := accountReader{senderReader{l, platform, accessGroups}, cfg}
 			channels[platform.ID] = r.channel(block, l.pluginEnabled(plugins, platform.ID, block))
 		}
 	}
@@ -93,21 +104,22 @@ func (l *loader) channels(root *node, cfg *Config) map[string]*Channel {
 
 // pluginKeys matter because OpenClaw's channels are plugins, and can be switched off as such.
 type pluginKeys struct {
-	Enabled *bool    `config:"enabled"`
-	Allow   []string `config:"allow"`
-	Deny    []string `config:"deny"`
-	Entries *node    `config:"entries"`
+	optionalSwitch
+	Allow   []string                                                 `config:"allow"`
+	Deny    []string                                                 `config:"deny"`
+	Entries raw[either[any, map[string]either[any, optionalSwitch]]] `config:"entries"`
 }
 
 func (l *loader) pluginEnabled(plugins pluginKeys, id string, block *node) bool {
-	var enabled, insists *bool
-	l.decode(plugins.Entries.at(id, "enabled"), &enabled)
-	l.decode(block.get("enabled"), &insists)
+	var entry optionalSwitch
+	if n := plugins.Entries.get(id); n.is(json5.Object) {
+		l.decode(n, &entry)
+	}
 	switch {
-	case !*cmp.Or(plugins.Enabled, new(true)) || !*cmp.Or(enabled, new(true)) || containsFold(plugins.Deny, id):
+	case isFalse(plugins.Enabled) || isFalse(entry.Enabled) || containsFold(plugins.Deny, id):
 		l.warn(block, "this channel is switched off under plugins")
-	case len(plugins.Allow) > 0 && !containsFold(plugins.Allow, id) && insists == nil:
-		l.warn(block, "this channel is off because plugins.allow leaves it out; list it there, or set enabled: true here")
+	case len(plugins.Allow) > 0 && !containsFold(plugins.Allow, id) && block.get("enabled") == nil:
+		l.warn(block, "this channel is off because plugins.allow leaves it out").advise("list it there, or set enabled: true here")
 	default:
 		return true
 	}
@@ -115,20 +127,21 @@ func (l *loader) pluginEnabled(plugins pluginKeys, id string, block *node) bool 
 }
 
 func (r accountReader) channel(block *node, enabled bool) *Channel {
-	c := &Channel{}
-	r.decode(block.get("defaultAccount"), &c.Default)
+	keys := read[channelKeys](r.loader, block)
+	c := &Channel{Default: keys.Default.value(r.loader)}
 	var places []*node
-	for _, own := range r.object(block.get("accounts")).entries() {
+	for _, own := range r.object(keys.Accounts.node).entries() {
 		c.Accounts, places = append(c.Accounts, r.account(own.key, block, r.object(own))), append(places, own)
 	}
 	if c.Find(DefaultAccount) == nil {
-		if top := r.account(DefaultAccount, block, nil); len(c.Accounts) == 0 || top.standsApart(c.Accounts) {
+		if top := r.account(DefaultAccount, block, nil); len(c.Accounts) == 0 || top.hasOwnCredentials(c.Accounts) {
 			c.Accounts, places = append(c.Accounts, top), append(places, block)
 		}
 	}
 	holders := map[string]*Account{} // by identity
 	for i, account := range c.Accounts {
-		if account.Enabled = account.Enabled && enabled; account.Enabled {
+		account.Enabled = account.Enabled && enabled
+		if account.Enabled {
 			r.check(account, holders, places[i])
 		}
 	}
@@ -136,8 +149,9 @@ func (r accountReader) channel(block *node, enabled bool) *Channel {
 		block.ignore()
 	}
 	if c.Default != "" {
-		if c.Default = AccountID(c.Default); c.Find(c.Default) == nil {
-			r.warn(block.get("defaultAccount"), "there is no such account; the accounts are: %s", strings.Join(c.IDs(), ", "))
+		c.Default = AccountID(c.Default)
+		if c.Find(c.Default) == nil {
+			r.warn(keys.Default.node, "there is no such account").advise("the accounts are: %s", strings.Join(c.IDs(), ", "))
 		}
 	}
 	return c
@@ -147,33 +161,33 @@ func (r accountReader) channel(block *node, enabled bool) *Channel {
 // that will not do what they seem to.
 func (r accountReader) check(account *Account, holders map[string]*Account, place *node) {
 	if account.Unusable == "" {
-		account.Unusable = whyUnusable(account, holders)
-		if account.Unusable != "" {
-			r.warn(place, "this account will not start: %s", account.Unusable)
+		if err := whyUnusable(account, holders); err != nil {
+			account.Unusable = err.Error()
+			r.warn(place, "this account will not start: %w", err)
 		}
 	}
 	switch {
 	case account.DMPolicy == Open && (account.AllowFrom == nil || !account.AllowFrom.anyone):
-		r.warn(place, `dmPolicy "open" admits only those in allowFrom; add "*" there to admit everyone`)
+		r.warn(place, `dmPolicy "open" admits only those in allowFrom`).advise(`add "*" there to admit everyone`)
 	case account.DMPolicy == Allowlist && account.AllowFrom.Empty():
 		r.warn(place, `dmPolicy "allowlist" refuses everyone until allowFrom lists someone`)
 	}
 }
 
-// whyUnusable adds an account that can run to holders.
-func whyUnusable(account *Account, holders map[string]*Account) string {
+// whyUnusable returns nil for an account that can run, and records its identity in holders.
+func whyUnusable(account *Account, holders map[string]*Account) error {
 	if account.Settings == nil {
-		return fmt.Sprintf("pincer has no %s adapter", account.Platform.Label)
+		return fmt.Errorf("pincer has no %s adapter", account.Platform.Label)
 	}
 	if err := account.Settings.Validate(); err != nil {
-		return err.Error()
+		return err
 	}
 	identity := account.identity()
-	if rival := holders[identity]; rival != nil && identity != "" {
-		return fmt.Sprintf("it has the same credentials as account %q; give it its own", rival.ID)
+	if other := holders[identity]; other != nil && identity != "" {
+		return withRemedy(fmt.Sprintf("it has the same credentials as account %q", other.ID), "give it its own")
 	}
 	holders[identity] = account
-	return ""
+	return nil
 }
 
 func (a *Account) identity() string {
@@ -183,9 +197,9 @@ func (a *Account) identity() string {
 	return a.Settings.Identity()
 }
 
-// standsApart reports whether a channel's block is an account beside the named
-// ones, having credentials of its own, even if they cannot be read just now.
-func (a *Account) standsApart(named []*Account) bool {
+// hasOwnCredentials reports whether a channel's block has credentials that no named
+// account uses, even if they cannot be read just now. It is then an account itself.
+func (a *Account) hasOwnCredentials(named []*Account) bool {
 	if identity := a.identity(); identity != "" {
 		return !slices.ContainsFunc(named, func(other *Account) bool { return other.identity() == identity })
 	}

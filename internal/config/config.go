@@ -3,6 +3,7 @@
 package config
 
 import (
+	"cmp"
 	"runtime"
 
 	"pincer/internal/channel"
@@ -88,49 +89,51 @@ func (l *loader) finish(root *node) (*Config, error) {
 // A loader holds the state of one Load.
 type loader struct {
 	Source
-	env             map[string]string // variables from files, below the process's own
-	secretProviders *node
-	secretDefaults  *node
-	resolved        map[secretRef]resolution
-	files           fileStates
-	parsed          struct{ bytes, values int } // over all files
-	secrets         []secret.Value
-	storedKey       func(provider string) secret.Value
-	problems        []Problem
-	reported        map[Problem]bool
-	// unresolved names the latest value that a missing variable or secret spoiled.
-	unresolved string
+	root *node
+	// These are the places that inAgent and inAccount stand for. Any may be nil.
+	agentEntry, channelBlock, accountBlock *node
+
+	env        map[string]string // variables from files; the process's own outrank them
+	secretKeys secretKeys
+	resolved   map[secretRef]resolution
+	files      fileStates
+	parsed     struct{ bytes, values int } // over all files
+	secrets    []secret.Value
+	storedKey  func(provider string) secret.Value
+	problems   []*Problem
+	// unresolved is about the latest value whose variable or secret was missing.
+	unresolved error
 }
 
 func (s Source) newLoader() *loader {
-	return &loader{Source: s, reported: map[Problem]bool{}, resolved: map[secretRef]resolution{}}
+	return &loader{Source: s, resolved: map[secretRef]resolution{}}
 }
 
+var schemaSection = declare[any]("$schema")
+
 func (l *loader) build(root *node) *Config {
-	root.get("$schema").ignore()
-	l.loadEnv(root.get("env"))
-	l.loadPlugins(root.peek("channels"))
-	secrets := l.object(root.get("secrets"))
-	l.secretProviders, l.secretDefaults = secrets.get("providers"), secrets.get("defaults")
-	secrets.ignore() // a provider is read only when a reference names it
+	l.root = root
+	schemaSection.node(l).ignore()
+	l.loadEnv()
+	l.loadPlugins(root.peek(channelsSection.name()))
+	l.secretKeys = secretsSection.read(l)
+	secretsSection.node(l).ignore() // a provider is read only when a reference names it
 
-	cfg := &Config{Paths: l.Paths, Catalog: l.Catalog, MaxConcurrent: max(8, 4*runtime.NumCPU())}
-	agents := l.object(root.get("agents"))
-	defaults := l.object(agents.get("defaults"))
-	l.decodePositive(defaults.get("maxConcurrent"), &cfg.MaxConcurrent)
-
-	cfg.Messages = l.messages(root.get("messages"))
+	cfg := &Config{Paths: l.Paths, Catalog: l.Catalog}
+	defaults := agentDefaultsSection.read(l)
+	cfg.MaxConcurrent = cmp.Or(defaults.MaxConcurrent, max(8, 4*runtime.NumCPU()))
+	cfg.Messages = l.messages()
 	l.storedKey = l.storedKeys(root)
-	cfg.Models = l.models(root.get("models"), defaults)
-	cfg.Agents = l.agents(agents, cfg)
-	cfg.Session = l.session(root)
-	bindings := root.get("bindings") // now, so that the accounts do not take it for a slip
-	cfg.Channels = l.channels(root, cfg)
+	cfg.Models = l.models(defaults.Models)
+	cfg.Agents = l.agents(cfg)
+	cfg.Session, cfg.SessionStore = l.session()
+	bindings := bindingsSection.node(l) // marked as read now, or the accounts' guards would take it for a near miss
+	cfg.Channels = l.channels(cfg)
 	cfg.Bindings = l.bindings(bindings, cfg)
-	cfg.Broadcast = l.broadcast(root.get("broadcast"), cfg)
-	l.abilities(root, cfg)
-	cfg.Logging = l.logging(root.get("logging"))
-	l.warnOfSharedDMs(root.at("session", "dmScope"), cfg.Session.DM, cfg.Accounts)
-	cfg.Server, cfg.Reload = l.server(root.get("gateway"))
+	cfg.Broadcast = l.broadcast(cfg)
+	l.abilities(cfg)
+	cfg.Logging = l.logging()
+	l.warnOfSharedDMs(sessionSection.node(l), cfg.Session.DM, cfg.Accounts)
+	cfg.Server, cfg.Reload = l.server()
 	return cfg
 }

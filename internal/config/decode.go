@@ -17,108 +17,135 @@ const maxInt = math.MaxInt32
 
 var secretType = reflect.TypeFor[secret.Value]()
 
-// decode fills *target from n, leaving alone whatever n does not mention, so
-// that one target can take several layers. Struct tags are those described at
-// channel.Settings, and `oneof:"a b"` for a string. Whole numbers cannot be
-// negative. A *node field takes the value unread.
-func (l *loader) decode(n *node, target any) {
-	l.decodeValue(n, reflect.ValueOf(target).Elem(), "")
+// read returns a T with its defaults, and then each layer decoded over it.
+func read[T any](l *loader, layers ...*node) (value T) {
+	reset(reflect.ValueOf(&value).Elem())
+	for _, layer := range layers {
+		l.decode(layer, &value)
+	}
+	return value
 }
 
-func (l *loader) decodePositive(n *node, target *int) {
-	l.decode(n, target)
-	if n != nil && *target < 1 {
-		l.fail(n, "must be at least 1")
+// decode fills *target from n, leaving alone whatever n does not mention, so
+// that one target can take several layers. Of the keys that have a `when` tag,
+// only those in scope are read. Whole numbers cannot be negative.
+func (l *loader) decode(n *node, target any, scope ...string) {
+	l.decodeValue(n, reflect.ValueOf(target).Elem(), plainKey, scope...)
+}
+
+// reset gives a struct its defaults.
+func reset(v reflect.Value) {
+	if v.Kind() == reflect.Struct {
+		v.Set(layoutOf(v.Type()).defaults)
 	}
 }
 
-func (l *loader) decodeValue(n *node, v reflect.Value, tag reflect.StructTag) {
+func (l *loader) decodeValue(n *node, v reflect.Value, k *key, scope ...string) {
 	if n == nil {
 		return
 	}
-	switch {
-	case v.Type() == reflect.TypeFor[*node]():
-		v.Set(reflect.ValueOf(n))
+	switch field, isRaw := asRaw(v); {
+	case isRaw:
+		field.set(n, k)
 	case v.Kind() == reflect.Pointer:
 		fresh := reflect.New(v.Type().Elem()) // an inherited value may be shared
-		if !v.IsNil() {
+		if v.IsNil() {
+			reset(fresh.Elem())
+		} else {
 			fresh.Elem().Set(v.Elem())
 		}
-		l.decodeValue(n, fresh.Elem(), tag)
+		l.decodeValue(n, fresh.Elem(), k)
 		v.Set(fresh)
-	case (hasOption(tag, "file") || hasOption(tag, "path")) && v.Kind() == reflect.String:
-		v.SetString(l.fromPath(n, hasOption(tag, "file")))
+	case (k.path || k.file) && v.Kind() == reflect.String:
+		v.SetString(l.fromPath(n, k.file))
 	case v.Type() == secretType:
 		v.SetString(string(l.secret(n)))
 	case v.Kind() == reflect.Struct:
-		n = l.object(n)
-		for field, value := range v.Fields() {
-			if key := keyOf(field); key != "" {
-				l.decodeValue(n.get(key), value, field.Tag)
-			}
-		}
+		l.decodeStruct(l.object(n), v, scope)
 	case v.Kind() == reflect.Map:
 		v.Set(reflect.MakeMap(v.Type()))
 		for _, m := range l.object(n).entries() {
 			element := reflect.New(v.Type().Elem()).Elem()
-			l.decodeValue(m, element, tag)
+			reset(element)
+			l.decodeValue(m, element, k)
 			v.SetMapIndex(reflect.ValueOf(m.key), element)
 		}
 	case v.Kind() == reflect.Slice:
 		items := asList(n)
 		v.Set(reflect.MakeSlice(v.Type(), len(items), len(items)))
 		for i, item := range items {
-			l.decodeValue(item, v.Index(i), tag)
+			reset(v.Index(i))
+			l.decodeValue(item, v.Index(i), k)
 		}
 	default:
-		if text, ok := l.text(n); ok {
-			l.setScalar(n, v, text, tag)
-		} else if v.Kind() == reflect.String && tag.Get("oneof") == "" {
-			v.SetString(text)
+		// Text keeps an unset variable as it is written, so that it matches nothing.
+		if text, ok := l.text(n); ok || v.Kind() == reflect.String && len(k.choices) == 0 {
+			l.setScalar(n, v, text, k)
 		}
 	}
 }
 
-func keyOf(field reflect.StructField) string {
-	key, _, _ := strings.Cut(field.Tag.Get("config"), ",")
-	return key
-}
-
-func hasOption(tag reflect.StructTag, option string) bool {
-	_, options, _ := strings.Cut(tag.Get("config"), ",")
-	return strings.Contains(options, option)
+func (l *loader) decodeStruct(n *node, v reflect.Value, scope []string) {
+	declared := layoutOf(v.Type()).keys
+	if n != nil && n.wanted == nil {
+		n.wanted = make([]string, 0, len(declared))
+	}
+	for _, k := range declared {
+		if !k.existsIn(scope) {
+			continue
+		}
+		if m := n.get(k.name); m != nil {
+			l.decodeValue(m, v.FieldByIndex(k.index), k)
+		}
+	}
 }
 
 // setScalar parses text, so that "${PORT}" can stand for a number or a switch.
-func (l *loader) setScalar(n *node, v reflect.Value, text string, tag reflect.StructTag) {
-	word := strings.ToLower(strings.TrimSpace(text))
-	switch choices := strings.Fields(tag.Get("oneof")); {
-	case len(choices) > 0:
-		if i := slices.IndexFunc(choices, func(c string) bool { return strings.EqualFold(c, word) }); i >= 0 {
-			v.SetString(choices[i])
-		} else {
-			l.report(n, Fatal, fmt.Sprintf("%q is not one of: %s", n.text, strings.Join(choices, ", ")), nearest(word, choices))
-		}
+func (l *loader) setScalar(n *node, v reflect.Value, text string, k *key) {
+	word := strings.TrimSpace(text)
+	switch {
+	case len(k.choices) > 0:
+		l.setChoice(n, v, word, k.choices)
+	case v.Kind() == reflect.String && k.trim:
+		v.SetString(word)
 	case v.Kind() == reflect.String:
 		v.SetString(text)
 	case v.Kind() == reflect.Bool:
-		if word != "true" && word != "false" {
+		v.SetBool(strings.EqualFold(word, "true"))
+		if !v.Bool() && !strings.EqualFold(word, "false") {
 			l.fail(n, "must be true or false")
 		}
-		v.SetBool(word == "true")
-	case v.CanFloat():
-		number, err := strconv.ParseFloat(word, 64)
-		if err != nil || math.IsNaN(number) || math.IsInf(number, 0) {
-			l.fail(n, "must be a number")
-		}
-		v.SetFloat(number)
 	default:
-		number, err := strconv.ParseFloat(word, 64)
-		if err != nil || number != math.Trunc(number) || number < 0 || number > maxInt {
-			l.fail(n, "must be a whole number from 0 to %d", maxInt)
+		l.setNumber(n, v, word, k)
+	}
+}
+
+func (l *loader) setChoice(n *node, v reflect.Value, word string, choices []string) {
+	var names []string
+	for _, choice := range choices {
+		spellings := strings.Split(choice, "|")
+		if containsFold(spellings, word) {
+			v.SetString(spellings[0])
 			return
 		}
-		v.SetInt(int64(number))
+		names = append(names, spellings[0])
+	}
+	l.fail(n, "%q is not one of: %s", n.text, strings.Join(names, ", ")).suggest(nearest(word, names))
+}
+
+func (l *loader) setNumber(n *node, v reflect.Value, word string, k *key) {
+	switch number, err := strconv.ParseFloat(word, 64); {
+	case v.CanFloat() && (err != nil || math.IsNaN(number) || math.IsInf(number, 0)):
+		l.fail(n, "must be a number")
+	case v.CanInt() && (err != nil || number != math.Trunc(number) || number < 0 || number > maxInt):
+		l.fail(n, "must be a whole number from 0 to %d", maxInt)
+	case number == 0 && k.positive:
+		l.fail(n, "must be at least 1")
+	case number == 0 && k.omitZero:
+	case v.CanFloat():
+		v.SetFloat(number)
+	default:
+		v.SetInt(int64(number) * max(1, int64(k.unit)))
 	}
 }
 
@@ -160,43 +187,15 @@ func (l *loader) fromPath(n *node, contents bool) string {
 	switch {
 	case err != nil && !strings.ContainsAny(path, `/\`):
 		// This may be the credential itself, under the wrong key, so it is not repeated.
-		l.spoil(n, fmt.Errorf("no file of this name can be read in %s; this key takes a path", l.Paths.Work))
+		l.markUnresolved(n, withRemedy(fmt.Sprintf("no file of this name can be read in %s", l.Paths.Work), "this key takes a path"))
 	case err != nil:
-		l.spoil(n, err)
+		l.markUnresolved(n, err)
 	case strings.TrimSpace(string(data)) == "":
-		l.spoil(n, fmt.Errorf("%s is empty", l.Paths.Abs(path)))
+		l.markUnresolved(n, fmt.Errorf("%s is empty", l.Paths.Abs(path)))
 	}
 	return string(l.keep(string(data)))
 }
 
-// decodeEnv fills the fields of a struct that are tagged `env:"NAME"`.
-func (l *loader) decodeEnv(v reflect.Value) {
-	for field, value := range v.Fields() {
-		name := field.Tag.Get("env")
-		if value.Kind() == reflect.Struct {
-			l.decodeEnv(value)
-		}
-		if name == "" || l.getenv(name) == "" {
-			continue
-		}
-		n := &node{kind: json5.String, text: "${" + name + "}", path: name}
-		if value.Kind() == reflect.Slice {
-			n.kind = json5.Array
-			for item := range strings.SplitSeq(l.getenv(name), ",") {
-				if item = strings.TrimSpace(item); item != "" {
-					n.items = append(n.items, &node{kind: json5.String, text: item, path: name})
-				}
-			}
-		}
-		l.decodeValue(n, value, field.Tag)
-	}
-}
-
 func containsFold(list []string, s string) bool {
 	return slices.ContainsFunc(list, func(item string) bool { return strings.EqualFold(item, s) })
-}
-
-// decodeChoice reads one of a space-separated list of words.
-func (l *loader) decodeChoice(n *node, target *string, choices string) {
-	l.decodeValue(n, reflect.ValueOf(target).Elem(), reflect.StructTag(`oneof:"`+choices+`"`))
 }

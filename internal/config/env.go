@@ -18,9 +18,11 @@ var untrustedVariable = lazy.Regexp(`^OPENCLAW_|_API_KEYS?(_\d+)?$|_BASE_URL$|_A
 // The value of such a variable is masked, whichever key it is used under.
 var secretVariable = lazy.Regexp(`(^|_)(API_KEY|TOKEN|SECRET|PASSWORD)$`)
 
+var envSection = declare[map[string]any]("env", "env.vars")
+
 // loadEnv gathers variables from ./.env, the state's .env and the config's
 // env block. The first to set a name wins, and the process wins over all.
-func (l *loader) loadEnv(block *node) {
+func (l *loader) loadEnv() {
 	l.env = map[string]string{}
 	if l.Paths.Work != l.Paths.State {
 		for name, value := range l.readDotEnv(l.Paths.Work) {
@@ -32,12 +34,13 @@ func (l *loader) loadEnv(block *node) {
 	for name, value := range l.readDotEnv(l.Paths.State) {
 		l.setDefault(name, value)
 	}
-	for _, vars := range []*node{l.object(block), l.object(block.get("vars"))} {
-		for _, m := range vars.fields() {
+	for _, vars := range envSection.nodes(l) {
+		for _, m := range l.object(vars).fields() {
 			if m.is(json5.Object) {
 				continue
 			}
-			if m.read = true; m.is(json5.Null) {
+			m.read = true
+			if m.is(json5.Null) {
 				continue
 			}
 			if value, ok := l.text(m); ok {
@@ -61,6 +64,14 @@ func (l *loader) getenv(name string) string {
 	return l.env[name]
 }
 
+// variableNode returns a value that refers to a variable, or nil if that is not set.
+func (l *loader) variableNode(name string) *node {
+	if name == "" || l.getenv(name) == "" {
+		return nil
+	}
+	return &node{kind: json5.String, text: "${" + name + "}", path: name}
+}
+
 // expand replaces each ${NAME} in a string. If one is unset it stays as
 // written, so that it matches nothing, and ok is false.
 func (l *loader) expand(n *node) (text string, ok bool) {
@@ -80,26 +91,26 @@ func (l *loader) expand(n *node) (text string, ok bool) {
 			return value
 		}
 		ok = false
-		l.spoil(n, l.unset(name))
+		l.markUnresolved(n, l.unset(name))
 		return ref
 	})
 	return text, ok
 }
 
 func (l *loader) unset(name string) error {
-	return fmt.Errorf("%s is not set; export it or put it in %s", name, filepath.Join(l.Paths.State, ".env"))
+	return withRemedy(fmt.Sprintf("%s is not set", name), "export it or put it in %s", filepath.Join(l.Paths.State, ".env"))
 }
 
-// spoil notes that n has no usable value. That disables the account or
+// markUnresolved notes that n has no usable value. That disables the account or
 // provider being read, and nothing else.
-func (l *loader) spoil(n *node, cause error) {
-	l.warn(n, "%v", cause)
-	l.unresolved = fmt.Sprintf("%s: %v", n.path, cause)
+func (l *loader) markUnresolved(n *node, cause error) {
+	l.warn(n, "%w", cause).Kind = Unresolved
+	l.unresolved = fmt.Errorf("%s: %w", n.path, cause)
 }
 
-// Getenv returns a lookup of the variables that a config can use, less those that it sets itself.
+// Getenv returns a lookup of the variables that a config can use, without those in its own env block.
 func (s Source) Getenv() func(name string) string {
 	l := s.newLoader()
-	l.loadEnv(nil)
+	l.loadEnv()
 	return l.getenv
 }

@@ -103,7 +103,7 @@ func (l *loader) convert(value *json5.Node, path string, chain []string) *node {
 	var included *node
 	for _, target := range asList(directive) {
 		if part, err := l.include(target, path, chain); err != nil {
-			l.fail(target, "%v", err)
+			l.fail(target, "%w", err)
 		} else if part != nil {
 			included = merge(included, part, true)
 		}
@@ -130,7 +130,7 @@ func (l *loader) include(target *node, path string, chain []string) (*node, erro
 	case len(l.files) >= maxFiles:
 		return nil, fmt.Errorf("more than %d files are included", maxFiles)
 	case l.parsed.bytes > maxTotalSize || l.parsed.values > json5.MaxValues:
-		return nil, fmt.Errorf("the files so far hold more than %d MiB or %d values; include less", maxTotalSize>>20, json5.MaxValues)
+		return nil, withRemedy(fmt.Sprintf("the files so far hold more than %d MiB or %d values", maxTotalSize>>20, json5.MaxValues), "include less")
 	}
 	return l.parseFile(file, path, chain)
 }
@@ -142,11 +142,11 @@ func (s Source) Included(chain []string, target string) (string, error) {
 	file := from.Abs(target)
 	switch {
 	case slices.Contains(chain, file):
-		return "", fmt.Errorf("%s ends up including itself; remove this $include", file)
+		return "", withRemedy(fmt.Sprintf("%s ends up including itself", file), "remove this $include")
 	case len(chain) > maxIncludeDepth:
 		return "", fmt.Errorf("includes are nested more than %d deep", maxIncludeDepth)
 	case !s.mayInclude(file):
-		return "", fmt.Errorf("%s is outside the config's directory; move it there or list its directory in OPENCLAW_INCLUDE_ROOTS", file)
+		return "", withRemedy(fmt.Sprintf("%s is outside the config's directory", file), "move it there or list its directory in OPENCLAW_INCLUDE_ROOTS")
 	}
 	return file, nil
 }

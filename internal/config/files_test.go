@@ -26,7 +26,7 @@ func TestOpenClawConfigsLoadUntouched(t *testing.T) {
 			must(t, err)
 			for _, p := range cfg.Warnings {
 				if p.Suggestion != "" || strings.Contains(p.Message, "is mended") {
-					t.Errorf("a valid key is taken for a slip: %v", p)
+					t.Errorf("a valid key is taken for a typo: %v", p)
 				}
 			}
 		})

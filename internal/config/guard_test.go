@@ -36,7 +36,7 @@ func granted(cfg *config.Config) string {
 	return strings.Join(grants, " ")
 }
 
-func TestFlawedAccessKeysCloseWhatTheyGuard(t *testing.T) {
+func TestMistypedAccessKeysCloseWhatTheyGuard(t *testing.T) {
 	// Each case is laid over a config that grants everything, down to the single chats.
 	const open = `{channels: {telegram: {botToken: "1:a", allowFrom: [1], direct: {"1": {dmPolicy: "open"}}, groups: {"-1": {groupPolicy: "allowlist"}}}}}`
 	const (

@@ -12,7 +12,7 @@ type Logging struct {
 	Level, ConsoleLevel slog.Level
 	JSON                bool
 	// File, if set, replaces the default log file.
-	File string
+	File string `config:"file,path"`
 }
 
 var logLevels = map[string]slog.Level{
@@ -20,15 +20,19 @@ var logLevels = map[string]slog.Level{
 	"error": slog.LevelError, "fatal": slog.LevelError + 4, "silent": slog.LevelError + 8,
 }
 
-func (l *loader) logging(n *node) Logging {
-	var keys struct {
-		Level        string `config:"level" oneof:"trace debug info warn error fatal silent"`
-		ConsoleLevel string `config:"consoleLevel" oneof:"trace debug info warn error fatal silent"`
-		ConsoleStyle string `config:"consoleStyle" oneof:"pretty compact json"`
-		File         string `config:"file,path"`
-	}
-	l.decode(n, &keys)
-	logging := Logging{Level: logLevels[keys.Level], ConsoleLevel: logLevels[keys.ConsoleLevel], JSON: keys.ConsoleStyle == "json", File: keys.File}
+type loggingKeys struct {
+	Logging
+	Level        string `config:"level" oneof:"trace debug info warn error fatal silent"`
+	ConsoleLevel string `config:"consoleLevel" oneof:"trace debug info warn error fatal silent"`
+	ConsoleStyle string `config:"consoleStyle" oneof:"pretty compact json"`
+}
+
+var loggingSection = declare[loggingKeys]("logging")
+
+func (l *loader) logging() Logging {
+	keys := loggingSection.read(l)
+	logging := keys.Logging
+	logging.Level, logging.ConsoleLevel, logging.JSON = logLevels[keys.Level], logLevels[keys.ConsoleLevel], keys.ConsoleStyle == "json"
 	if level, ok := logLevels[strings.ToLower(l.getenv("OPENCLAW_LOG_LEVEL"))]; ok {
 		logging.Level, logging.ConsoleLevel = level, level
 	}

@@ -41,7 +41,7 @@ type MCPServer struct {
 	Filter struct {
 		Include []string `config:"include"`
 		Exclude []string `config:"exclude"`
-	} `config:"toolFilter"`
+	} `config:"toolFilter" guards:"use"`
 
 	ConnectTimeout time.Duration
 	CallTimeout    time.Duration
@@ -49,18 +49,33 @@ type MCPServer struct {
 
 const maxMCPServerName = 30
 
-func (l *loader) mcp(root *node, _ *Config) MCP {
+type mcpKeys struct {
+	enabledKey
+	MCPServer
+	Type           string  `config:"type" oneof:"stdio sse streamable-http http"`
+	OtherDir       string  `config:"workingDirectory,path"`
+	ConnectMs      float64 `config:"connectionTimeoutMs"`
+	ConnectSeconds float64 `config:"connectTimeout"`
+	CallMs         float64 `config:"requestTimeoutMs"`
+	CallSeconds    float64 `config:"timeout"`
+}
+
+var mcpSection = declare[map[string]mcpKeys]("mcp.servers")
+
+func (l *loader) mcp() MCP {
 	var servers []*MCPServer
 	taken := ToolNames{}
-	for _, n := range l.object(l.object(root.get("mcp")).get("servers")).entries() {
+	for _, n := range l.object(mcpSection.node(l)).entries() {
 		// A server that is off still takes its name, so that no other's changes.
 		name := taken.Claim(mcpPrefix(n.key), maxMCPServerName)
 		server := l.mcpServer(l.object(n))
 		if server == nil {
 			continue
 		}
-		if server.Name = name; name != n.key {
-			l.warn(n, "this server's tools are named %s__<tool>; use that spelling in tools.allow and tools.deny, or rename the server", name)
+		server.Name = name
+		if name != n.key {
+			l.warn(n, "this server's tools are named %s__<tool>", name).
+				advise("use that spelling in tools.allow and tools.deny, or rename the server")
 		}
 		servers = append(servers, server)
 	}
@@ -68,8 +83,8 @@ func (l *loader) mcp(root *node, _ *Config) MCP {
 	return MCP{servers}
 }
 
-// mcpPrefix makes the first "__" of a tool's name the end of its server's, and
-// starts the name with a letter, as some models require.
+// mcpPrefix turns a server's key into the start of its tools' names. It holds no "__",
+// which separates server from tool, and starts with a letter, as some models require.
 func mcpPrefix(key string) string {
 	if key == "" || key[0]|0x20 < 'a' || key[0]|0x20 > 'z' {
 		key = "mcp-" + key
@@ -78,27 +93,18 @@ func mcpPrefix(key string) string {
 }
 
 func (l *loader) mcpServer(n *node) *MCPServer {
-	enabled := n != nil
-	if l.decode(n.get("enabled"), &enabled); !enabled {
+	if n == nil || !read[enabledKey](l, n).Enabled {
 		n.ignore()
 		return nil
 	}
-	l.unresolved = ""
-	var keys struct {
-		Type           string  `config:"type" oneof:"stdio sse streamable-http http"`
-		Dir            string  `config:"workingDirectory,path"`
-		ConnectMs      float64 `config:"connectionTimeoutMs"`
-		ConnectSeconds float64 `config:"connectTimeout"`
-		CallMs         float64 `config:"requestTimeoutMs"`
-		CallSeconds    float64 `config:"timeout"`
-	}
-	s := &MCPServer{}
-	l.decode(n, s)
-	l.decode(n, &keys)
-	s.Dir = cmp.Or(s.Dir, keys.Dir)
+	l.unresolved = nil
+	keys := read[mcpKeys](l, n)
+	s := &keys.MCPServer
+	s.Dir = cmp.Or(s.Dir, keys.OtherDir)
 	s.ConnectTimeout = mcpTimeout(keys.ConnectMs, keys.ConnectSeconds, 30)
 	s.CallTimeout = mcpTimeout(keys.CallMs, keys.CallSeconds, 60)
-	switch s.Transport = cmp.Or(s.Transport, keys.Type, MCPSSE); {
+	s.Transport = cmp.Or(s.Transport, keys.Type, MCPSSE)
+	switch {
 	case s.Command != "":
 		s.Transport = MCPStdio
 	case s.Transport == "http":
@@ -110,16 +116,16 @@ func (l *loader) mcpServer(n *node) *MCPServer {
 		}
 	}
 
-	filter := n.get("toolFilter")
 	switch {
-	case l.unresolved != "":
+	case l.unresolved != nil:
 		l.warn(n, "this server is off until all of its variables and secrets have values")
-	case s.Command == "" && (s.Transport == MCPStdio || !isHTTPAddress(string(s.URL))):
+	case s.Command == "" && (s.Transport == MCPStdio || hostOf(string(s.URL)) == ""):
 		l.warn(n, "this server is off: give it a command, or a url that starts with http:// or https://")
 	case n.peek("auth") != nil || n.peek("clientCert") != nil:
-		l.warn(n, "this server is off: pincer has no OAuth login or client certificates; send a token in headers instead")
-	case n.misspells("toolFilter", "enabled") || slices.ContainsFunc(filter.fields(), func(m *node) bool { return !m.read }):
-		l.warn(n, "this server is off: a key that seems meant to restrict it is not understood; use enabled, toolFilter.include or toolFilter.exclude")
+		l.warn(n, "this server is off: pincer has no OAuth login or client certificates").advise("send a token in headers instead")
+	case keysOf[mcpKeys]().nearMiss(n, "use") != nil || n.get("toolFilter").firstUnread() != nil:
+		l.warn(n, "this server is off: a key that seems meant to restrict it is not understood").
+			advise("use enabled, toolFilter.include or toolFilter.exclude")
 	default:
 		return s
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"pincer/internal/support/json5"
 	"pincer/internal/support/secret"
 )
 
@@ -42,18 +43,39 @@ var usualAudioModels = map[string]string{
 	"openai": "gpt-4o-mini-transcribe", "groq": "whisper-large-v3-turbo", "mistral": "voxtral-mini-latest",
 }
 
-func (l *loader) media(root *node, cfg *Config) (media Media) {
-	block := l.object(root.at("tools", "media"))
-	audio := l.object(block.get("audio"))
-	var enabled *bool
-	if l.decode(audio.get("enabled"), &enabled); isFalse(enabled) || l.limitsAudioByChat(audio.get("scope")) {
+type transcriberKeys struct {
+	audioKeys
+	Type     string `config:"type"`
+	Provider string `config:"provider,trim"`
+	Model    string `config:"model"`
+}
+
+type audioBlockKeys struct {
+	optionalSwitch
+	Scope  raw[map[string]any]    `config:"scope"`
+	Models raw[[]transcriberKeys] `config:"models,own"`
+}
+
+// mediaModelKeys say whether an entry of tools.media.models is a transcriber.
+type mediaModelKeys struct {
+	Capabilities []string `config:"capabilities"`
+}
+
+var (
+	audioSection         = declare[audioBlockKeys]("tools.media.audio")
+	audioDefaultsSection = declare[audioKeys]("tools.media.audio")
+	mediaModelsSection   = declare[[]either[any, mediaModelKeys]]("tools.media.models")
+)
+
+func (l *loader) media(cfg *Config) (media Media) {
+	audio, keys := audioSection.node(l), audioSection.read(l)
+	if isFalse(keys.Enabled) || l.limitsAudioByChat(keys.Scope.node) {
 		audio.ignore()
 		return media
 	}
-	entries := slices.Clone(asList(audio.get("models")))
-	for _, n := range asList(block.get("models")) {
-		var capabilities []string
-		if l.decode(n.get("capabilities"), &capabilities); containsFold(capabilities, "audio") {
+	entries := slices.Clone(asList(keys.Models.node))
+	for _, n := range asList(mediaModelsSection.node(l)) {
+		if n.is(json5.Object) && containsFold(read[mediaModelKeys](l, n).Capabilities, "audio") {
 			entries = append(entries, n)
 		}
 	}
@@ -61,10 +83,10 @@ func (l *loader) media(root *node, cfg *Config) (media Media) {
 		l.warn(audio, `audio is not transcribed until tools.media.audio.models names a model, such as { provider: "openai" }`)
 	}
 	for _, n := range entries {
-		if transcriber, err := l.transcriber(audio, n, cfg.Models); err == nil {
+		if transcriber, err := l.transcriber(n, cfg.Models); err == nil {
 			media.Transcribers = append(media.Transcribers, transcriber)
 		} else {
-			l.warn(n, "this entry transcribes nothing: %v", err)
+			l.warn(n, "this entry transcribes nothing: %w", err)
 			n.ignore()
 		}
 	}
@@ -76,25 +98,19 @@ func (l *loader) limitsAudioByChat(scope *node) bool {
 	limits := denies(l.object(scope).get("default")) ||
 		slices.ContainsFunc(asList(scope.get("rules")), func(rule *node) bool { return denies(rule.get("action")) })
 	if limits {
-		l.warn(scope, "pincer cannot limit transcription by chat, so it transcribes nothing; remove scope to transcribe in every chat")
+		l.warn(scope, "pincer cannot limit transcription by chat, so it transcribes nothing").
+			advise("remove scope to transcribe in every chat")
 	}
 	scope.ignore()
 	return limits
 }
 
-func (l *loader) transcriber(audio, entry *node, models Models) (Transcriber, error) {
-	var name struct {
-		Type     string `config:"type"`
-		Provider string `config:"provider"`
-		Model    string `config:"model"`
-	}
-	var keys audioKeys
-	l.unresolved = ""
-	l.decode(entry, &name)
-	l.decode(audio, &keys)
+func (l *loader) transcriber(entry *node, models Models) (Transcriber, error) {
+	l.unresolved = nil
+	keys := transcriberKeys{audioKeys: audioDefaultsSection.read(l)}
 	l.decode(entry, &keys)
 
-	id := strings.ToLower(strings.TrimSpace(name.Provider))
+	id := strings.ToLower(keys.Provider)
 	provider := *cmp.Or(models.providers[id], &Provider{ID: id, API: APIOpenAICompletions})
 	provider.Silence = time.Duration(cmp.Or(keys.Timeout, 60)) * time.Second
 	headers := map[string]secret.Value{}
@@ -103,19 +119,19 @@ func (l *loader) transcriber(audio, entry *node, models Models) (Transcriber, er
 	provider.Headers = headers
 	if address := strings.TrimRight(strings.TrimSpace(keys.BaseURL), "/"); address != "" {
 		// A server at another address may need no key.
-		provider.BaseURL, provider.API, provider.Vendor, provider.unusable = address, APIOpenAICompletions, "", ""
+		provider.BaseURL, provider.API, provider.Vendor, provider.unusable = address, APIOpenAICompletions, "", nil
 	}
 	t := Transcriber{
-		Provider: &provider, Model: cmp.Or(name.Model, usualAudioModels[id]), Language: keys.Language, Prompt: keys.Prompt,
+		Provider: &provider, Model: cmp.Or(keys.Model, usualAudioModels[id]), Language: keys.Language, Prompt: keys.Prompt,
 		MaxBytes: cmp.Or(keys.MaxBytes, 20<<20), MaxChars: keys.MaxChars,
 	}
-	switch problem := cmp.Or(l.unresolved, provider.unusable); {
-	case id == "" || name.Type == "cli":
-		return t, errors.New("pincer runs no transcription programs; name a provider")
-	case problem != "":
-		return t, errors.New(problem)
+	switch err := cmp.Or(l.unresolved, provider.unusable); {
+	case id == "" || keys.Type == "cli":
+		return t, withRemedy("pincer runs no transcription programs", "name a provider")
+	case err != nil:
+		return t, err
 	case hostOf(provider.BaseURL) == "" || provider.Vendor == "google" || provider.API != APIOpenAICompletions && provider.API != APIOpenAIResponses:
-		return t, fmt.Errorf("provider %q has no OpenAI-compatible transcription endpoint; give the baseUrl of one", id)
+		return t, withRemedy(fmt.Sprintf("provider %q has no OpenAI-compatible transcription endpoint", id), "give the baseUrl of one")
 	case t.Model == "":
 		return t, errors.New("name its model")
 	}

@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"maps"
 	"strings"
 	"time"
 
@@ -18,17 +19,6 @@ const (
 	Collect   QueueMode = "collect"   // shares one later turn with the others that waited
 	Interrupt QueueMode = "interrupt" // restarts the turn with the new message added
 )
-
-// parseQueueMode reads a queue mode in any of OpenClaw's spellings.
-func parseQueueMode(s string) (QueueMode, bool) {
-	switch mode := QueueMode(strings.ToLower(strings.TrimSpace(s))); mode {
-	case Steer, Followup, Collect, Interrupt:
-		return mode, true
-	case "queue", "steer-backlog", "steer+backlog":
-		return Steer, true
-	}
-	return "", false
-}
 
 // A Queue says how one channel's messages become turns.
 type Queue struct {
@@ -69,43 +59,32 @@ func forChannel[V any](values map[string]V, channel string, fallback V) V {
 	return fallback
 }
 
-func (l *loader) messages(n *node) Messages {
-	var keys struct {
-		GroupChat      groupChatKeys `config:"groupChat"`
-		ResponsePrefix string        `config:"responsePrefix"`
-		Queue          struct {
-			Mode      *node            `config:"mode"`
-			ByChannel map[string]*node `config:"byChannel"`
-			QuietMs   map[string]int   `config:"debounceMsByChannel"`
-		} `config:"queue"`
-		Inbound struct {
-			DebounceMs int            `config:"debounceMs"`
-			ByChannel  map[string]int `config:"byChannel"`
-		} `config:"inbound"`
-	}
-	l.decode(n, &keys)
-	m := Messages{
-		HistoryLimit:   *cmp.Or(keys.GroupChat.HistoryLimit, new(50)),
-		modes:          map[string]QueueMode{},
-		quietMs:        lowerKeys(keys.Queue.QuietMs),
-		debounceMs:     lowerKeys(keys.Inbound.ByChannel),
-		responsePrefix: keys.ResponsePrefix,
-	}
-	m.debounceMs["*"] = keys.Inbound.DebounceMs
-	if keys.GroupChat.Patterns != nil {
-		m.patterns = l.patterns(keys.GroupChat.Patterns)
-	}
-	modes := lowerKeys(keys.Queue.ByChannel)
-	if keys.Queue.Mode != nil {
-		modes["*"] = keys.Queue.Mode
-	}
-	for channel, n := range modes {
-		text, resolved := l.text(n)
-		if mode, ok := parseQueueMode(text); ok {
-			m.modes[channel] = mode
-		} else if resolved {
-			l.fail(n, "%q is not one of: steer, followup, collect, interrupt", n.text)
-		}
+type messageKeys struct {
+	Messages
+	GroupChat      groupChatKeys `config:"groupChat"`
+	ResponsePrefix string        `config:"responsePrefix"`
+	Queue          struct {
+		Mode      QueueMode            `config:"mode" oneof:"steer|queue|steer-backlog|steer+backlog followup collect interrupt"`
+		ByChannel map[string]QueueMode `config:"byChannel" oneof:"steer|queue|steer-backlog|steer+backlog followup collect interrupt"`
+		QuietMs   map[string]int       `config:"debounceMsByChannel"`
+	} `config:"queue"`
+	Inbound struct {
+		DebounceMs int            `config:"debounceMs"`
+		ByChannel  map[string]int `config:"byChannel"`
+	} `config:"inbound"`
+}
+
+var messagesSection = declare[messageKeys]("messages")
+
+func (l *loader) messages() Messages {
+	keys := messagesSection.read(l)
+	m := keys.Messages
+	m.HistoryLimit, m.responsePrefix = *cmp.Or(keys.GroupChat.HistoryLimit, new(50)), keys.ResponsePrefix
+	m.modes, m.quietMs, m.debounceMs = lowerKeys(keys.Queue.ByChannel), lowerKeys(keys.Queue.QuietMs), lowerKeys(keys.Inbound.ByChannel)
+	m.modes["*"], m.debounceMs["*"] = cmp.Or(keys.Queue.Mode, m.modes["*"]), keys.Inbound.DebounceMs
+	maps.DeleteFunc(m.modes, func(_ string, mode QueueMode) bool { return mode == "" }) // an unset mode falls back on the default
+	if keys.GroupChat.Patterns.node != nil {
+		m.patterns = l.patterns(keys.GroupChat.Patterns.node)
 	}
 	return m
 }

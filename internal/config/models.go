@@ -93,16 +93,16 @@ func (m Models) Find(ref string) (Model, error) {
 	provider := m.providers[strings.ToLower(providerID)]
 	switch {
 	case id == "":
-		return Model{}, fmt.Errorf("%q is no alias or known model; write it as provider/model", ref)
+		return Model{}, withRemedy(fmt.Sprintf("%q is no alias or known model", ref), "write it as provider/model")
 	case provider == nil:
-		return Model{}, fmt.Errorf("there is no provider %q; give its baseUrl and apiKey under models.providers.%s", providerID, providerID)
+		return Model{}, withRemedy(fmt.Sprintf("there is no provider %q", providerID), "give its baseUrl and apiKey under models.providers.%s", providerID)
 	}
 	keys, declared := provider.models[id]
 	if keys.API != "" {
 		provider = provider.speaking(keys.API)
 	}
-	if problem := provider.problem(); problem != "" {
-		return Model{}, fmt.Errorf("provider %q cannot be used: %s", provider.ID, problem)
+	if err := provider.check(); err != nil {
+		return Model{}, fmt.Errorf("provider %q cannot be used: %w", provider.ID, err)
 	}
 	known := familyOf(provider, id)
 	model := Model{
@@ -154,16 +154,22 @@ func (m Models) Choices() []string {
 	return slices.Sorted(maps.Keys(m.choices))
 }
 
-func (l *loader) models(block, agentDefaults *node) Models {
-	models := Models{providers: map[string]*Provider{
-		"echo": {ID: "echo", API: APIEcho, Silence: defaultSilence, models: map[string]modelKeys{"echo": {}}},
+type modelsKeys struct {
+	Mode      string                       `config:"mode" oneof:"merge replace"`
+	Providers raw[map[string]providerKeys] `config:"providers"`
+}
+
+var (
+	modelsSection        = declare[modelsKeys]("models")
+	allowedModelsSection = declare[[]string]("agents.defaults.modelPolicy.allow", inAgent+".modelPolicy.allow")
+)
+
+func (l *loader) models(choices map[string]modelChoice) Models {
+	models := Models{choices: choices, allowed: allowedModelsSection.read(l), providers: map[string]*Provider{
+		"echo": {ID: "echo", API: APIEcho, Silence: read[Provider](l).Silence, models: map[string]modelKeys{"echo": {}}},
 	}}
-	var keys struct {
-		Mode      string `config:"mode" oneof:"merge replace"`
-		Providers *node  `config:"providers"`
-	}
-	l.decode(block, &keys)
-	for _, n := range l.object(keys.Providers).entries() {
+	keys := modelsSection.read(l)
+	for _, n := range l.object(keys.Providers.node).entries() {
 		id := strings.ToLower(strings.TrimSpace(n.key))
 		models.providers[id] = l.provider(id, n)
 	}
@@ -172,8 +178,6 @@ func (l *loader) models(block, agentDefaults *node) Models {
 			models.providers[builtin.id] = l.provider(builtin.id, nil)
 		}
 	}
-	l.decode(agentDefaults.get("models"), &models.choices)
-	l.decode(l.object(agentDefaults.get("modelPolicy")).get("allow"), &models.allowed)
 	for i, ref := range models.allowed {
 		models.allowed[i] = models.qualify(strings.TrimSpace(ref))
 	}

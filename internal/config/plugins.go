@@ -16,7 +16,8 @@ func (l *loader) loadPlugins(channels *node) {
 	}
 	l.Catalog = l.Plugins.Builtin
 	if !exists(l.Plugins.Dir) {
-		// A missing directory is awaited from its parent, where every commit would wake the watcher.
+		// Watching a missing directory means watching its parent, where every database commit
+		// would wake the watcher. So that is done only if the config names an unknown channel.
 		if slices.ContainsFunc(channels.fields(), func(m *node) bool { return m.key != "defaults" && l.Catalog.Find(m.key) == nil }) {
 			l.files = append(l.files, fileState{path: l.Plugins.Stamp()})
 		}

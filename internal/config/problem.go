@@ -2,11 +2,10 @@ package config
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/agnivade/levenshtein"
 
 	"pincer/internal/support/json5"
 	"pincer/internal/support/secret"
@@ -22,17 +21,68 @@ const (
 	Unused  Severity = "unused"  // a key that pincer does not act on
 )
 
+// A Kind says what sort of problem it is, so that no code has to read a message.
+type Kind int
+
+// The kinds.
+const (
+	Other      Kind = iota
+	NearMiss        // a key or value resembles a known one, which is the Suggestion
+	Closed          // a key is not understood, so what it may guard is closed
+	Unresolved      // a variable or a secret has no value
+)
+
 // A Problem is one finding about the config.
 type Problem struct {
 	Severity Severity `json:"severity"`
+	Kind     Kind     `json:"-"`
 	File     string   `json:"file,omitempty"`
 	Line     int      `json:"line,omitempty"`
 	Column   int      `json:"column,omitempty"`
 	// Path is the key as it is written in the file, such as "bindings[2].match".
-	Path    string `json:"path"`
+	Path string `json:"path"`
+	// Message is the whole text: the cause, then the remedy if there is one.
 	Message string `json:"message"`
+	Remedy  string `json:"-"`
 	// Suggestion is the key or value that was probably meant.
 	Suggestion string `json:"suggestion,omitempty"`
+}
+
+const remedySeparator = "; "
+
+// Cause returns the message without the remedy.
+func (p Problem) Cause() string { return strings.TrimSuffix(p.Message, remedySeparator+p.Remedy) }
+
+// advise adds a remedy.
+func (p *Problem) advise(format string, args ...any) *Problem {
+	cause := p.Cause()
+	p.Message += remedySeparator + fmt.Sprintf(format, args...)
+	p.Remedy = p.Message[len(cause)+len(remedySeparator):]
+	return p
+}
+
+// suggest names what was probably meant, if anything.
+func (p *Problem) suggest(meant string) {
+	if meant != "" {
+		p.Kind, p.Suggestion = NearMiss, meant
+		p.advise("did you mean %q?", meant)
+	}
+}
+
+// A remedyError gives its remedy to the problem that wraps it.
+type remedyError struct{ cause, remedy string }
+
+func (e *remedyError) Error() string { return e.cause + remedySeparator + e.remedy }
+
+func withRemedy(cause, format string, args ...any) error {
+	return &remedyError{cause, fmt.Sprintf(format, args...)}
+}
+
+func errorText(err error) string {
+	if err == nil {
+		return ""
+	}
+	return err.Error()
 }
 
 func (p Problem) String() string {
@@ -61,42 +111,46 @@ func (e *InvalidError) Error() string {
 
 func (l *loader) invalid() error { return &InvalidError{Problems: l.findings(), files: l.files} }
 
-// findings returns the problems in file order. A message may quote a value,
-// and a credential may have been put under the wrong key, so all are masked.
+// findings returns the problems in file order, each once, although accounts
+// reread the keys that they inherit. A message may quote a credential that was
+// put under the wrong key, so all are masked.
 func (l *loader) findings() []Problem {
 	var redactor secret.Redactor
 	redactor.Add(l.secrets...)
-	for i := range l.problems {
-		l.problems[i].Message = redactor.Redact(l.problems[i].Message)
+	var problems []Problem
+	seen := map[Problem]bool{}
+	for _, p := range l.problems {
+		if !seen[*p] {
+			seen[*p] = true
+			p.Message, p.Remedy = redactor.Redact(p.Message), redactor.Redact(p.Remedy)
+			problems = append(problems, *p)
+		}
 	}
-	slices.SortStableFunc(l.problems, func(a, b Problem) int {
+	slices.SortStableFunc(problems, func(a, b Problem) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line, a.Column-b.Column)
 	})
-	return l.problems
+	return problems
 }
 
 func (l *loader) failed() bool {
-	return slices.ContainsFunc(l.problems, func(p Problem) bool { return p.Severity == Fatal })
+	return slices.ContainsFunc(l.problems, func(p *Problem) bool { return p.Severity == Fatal })
 }
 
-func (l *loader) fail(n *node, format string, args ...any) {
-	l.report(n, Fatal, fmt.Sprintf(format, args...), "")
+func (l *loader) fail(n *node, format string, args ...any) *Problem {
+	return l.report(n, Fatal, fmt.Errorf(format, args...))
 }
 
-func (l *loader) warn(n *node, format string, args ...any) {
-	l.report(n, Warning, fmt.Sprintf(format, args...), "")
+func (l *loader) warn(n *node, format string, args ...any) *Problem {
+	return l.report(n, Warning, fmt.Errorf(format, args...))
 }
 
-// report records a problem once, though accounts reread the keys they inherit.
-func (l *loader) report(n *node, severity Severity, message, suggestion string) {
-	if suggestion != "" {
-		message += fmt.Sprintf("; did you mean %q?", suggestion)
+func (l *loader) report(n *node, severity Severity, err error) *Problem {
+	p := &Problem{Severity: severity, File: n.pos.File, Line: n.pos.Line, Column: n.pos.Column, Path: n.path, Message: err.Error()}
+	if wrapped, ok := errors.AsType[*remedyError](err); ok {
+		p.Remedy = wrapped.remedy
 	}
-	p := Problem{severity, n.pos.File, n.pos.Line, n.pos.Column, n.path, message, suggestion}
-	if !l.reported[p] {
-		l.reported[p] = true
-		l.problems = append(l.problems, p)
-	}
+	l.problems = append(l.problems, p)
+	return p
 }
 
 // fileNode stands for a whole file in a problem.
@@ -114,63 +168,9 @@ func (l *loader) reportUnused(n *node) {
 		if m.read {
 			l.reportUnused(m)
 		} else if meant := m.meant(n.wanted); meant != "" {
-			l.report(m, Warning, "pincer does not know this key", meant)
+			l.warn(m, "pincer does not know this key").suggest(meant)
 		} else {
-			l.report(m, Unused, "pincer does not act on this key", "")
+			l.report(m, Unused, errors.New("pincer does not act on this key"))
 		}
 	}
-}
-
-// lookalikes are keys of OpenClaw's that resemble one that pincer reads, and are no slips.
-var lookalikes = []string{"account", "acp", "dmHistoryLimit", "dms", "models", "tts", "wechat"}
-
-// meant returns the candidate of which n's key is a near miss.
-func (n *node) meant(candidates []string) string {
-	if n.superseded || slices.Contains(lookalikes, n.key) {
-		return ""
-	}
-	return nearest(n.key, candidates)
-}
-
-// slip returns the unread member of n that was meant as one of keys, being
-// either mistyped or out of place, or nil.
-func (n *node) slip(keys ...string) *node {
-	for _, m := range n.fields() {
-		if !m.read && slices.Contains(keys, m.meant(slices.Concat(keys, n.wanted))) {
-			return m
-		}
-	}
-	return nil
-}
-
-// misspells reports whether n has a slip for one of keys.
-func (n *node) misspells(keys ...string) bool { return n.slip(keys...) != nil }
-
-// nearest returns the candidate that word is most likely a typing slip for.
-func nearest(word string, candidates []string) string {
-	word = strings.ToLower(word)
-	best, allowed := "", 1
-	if len(word) >= 6 {
-		allowed = 2
-	}
-	for _, candidate := range candidates {
-		lower := strings.ToLower(candidate)
-		if max(len(word)-len(lower), len(lower)-len(word)) > allowed {
-			continue
-		}
-		distance := levenshtein.ComputeDistance(word, lower)
-		if distance == 2 && sortedLetters(word) == sortedLetters(lower) {
-			distance = 1 // two swapped letters are one slip
-		}
-		if distance <= allowed {
-			best, allowed = candidate, distance-1
-		}
-	}
-	return best
-}
-
-func sortedLetters(s string) string {
-	letters := []rune(s)
-	slices.Sort(letters)
-	return string(letters)
 }

@@ -23,14 +23,32 @@ func TestProblemsGivePlaceAndSuggestion(t *testing.T) {
     groups: { "1@g.us": { groupPolicy: "opne" } } } },
 }`)
 	for i := range problems {
-		problems[i].Message = ""
+		problems[i].Message, problems[i].Remedy = "", ""
 	}
 	file := site.Paths.Config
 	equal(t, "problems", problems, []config.Problem{
-		{Severity: config.Warning, File: file, Line: 2, Column: 3, Path: "sesion", Suggestion: "session"},
-		{Severity: config.Fatal, File: file, Line: 4, Column: 16, Path: "bindings[0].agentId", Suggestion: "support"},
-		{Severity: config.Fatal, File: file, Line: 6, Column: 27, Path: `channels.whatsapp.groups["1@g.us"].groupPolicy`, Suggestion: "open"},
+		{Severity: config.Warning, Kind: config.NearMiss, File: file, Line: 2, Column: 3, Path: "sesion", Suggestion: "session"},
+		{Severity: config.Fatal, Kind: config.NearMiss, File: file, Line: 4, Column: 16, Path: "bindings[0].agentId", Suggestion: "support"},
+		{Severity: config.Fatal, Kind: config.NearMiss, File: file, Line: 6, Column: 27, Path: `channels.whatsapp.groups["1@g.us"].groupPolicy`, Suggestion: "open"},
 	})
+}
+
+func TestAProblemHoldsItsRemedyApart(t *testing.T) {
+	for _, c := range []struct {
+		text, path    string
+		kind          config.Kind
+		cause, remedy string
+	}{
+		{bot(`allowFrom: ["a; b"]`), "channels.telegram.allowFrom[0]", config.Other, `"a; b" is not a Telegram sender id, so it admits nobody`, "the log gives"},
+		{bot(`responsePrefix: "${GONE}"`), "channels.telegram.responsePrefix", config.Unresolved, "GONE is not set", "export it"},
+		{bot(`dmPolcy: "open"`), "channels.telegram.dmPolcy", config.Closed, "direct chats stay closed until this key is mended", ""},
+		{`{agents: {defaults: {model: "openai/x"}}}`, "agents.defaults.model", config.Other, `provider "openai" cannot be used: OPENAI_API_KEY is not set`, "export it"},
+	} {
+		p := wantProblem(t, check(configtest.New(t), c.text), config.Warning, c.path, c.cause)
+		if p.Kind != c.kind || p.Cause() != c.cause || !strings.HasPrefix(p.Remedy, c.remedy) || !strings.HasSuffix(p.Message, p.Remedy) {
+			t.Errorf("%s gives %#v", c.text, p)
+		}
+	}
 }
 
 func TestSyntaxErrorNamesItsLine(t *testing.T) {
@@ -162,7 +180,7 @@ func FuzzLoad(f *testing.F) {
 	})
 }
 
-func TestOpenClawsOwnKeysAreNoSlips(t *testing.T) {
+func TestOpenClawsOwnKeysAreNoNearMisses(t *testing.T) {
 	object := func(keys string) string { return strings.Join(strings.Fields(keys), ": null, ") + ": null" }
 	room := object("tools toolsBySender skills ingest errorPolicy errorCooldownMs disableAudioPreflight autoTopicLabel")
 	account := object(`capabilities execApprovals markdown commands customCommands configWrites defaultTo dmHistoryLimit dms streaming

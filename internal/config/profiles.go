@@ -9,7 +9,7 @@ import (
 	"pincer/internal/support/secret"
 )
 
-// storedKeys returns what finds a provider's API key among OpenClaw's auth profiles.
+// storedKeys returns a function that finds a provider's API key among OpenClaw's auth profiles.
 // They are read where they are, and only for a provider whose models the agents name.
 func (l *loader) storedKeys(root *node) func(provider string) secret.Value {
 	var profiles []foreign.Profile
@@ -22,7 +22,7 @@ func (l *loader) storedKeys(root *node) func(provider string) secret.Value {
 			var errs []error
 			profiles, errs = foreign.Profiles(l.Paths.State, l.agentDirs(root.peek("agents").peek("entries")))
 			for _, err := range errs {
-				l.warn(root.peek("agents"), "%v; set models.providers.%s.apiKey if it needs a key", err, provider)
+				l.warn(root.peek("agents"), "%v", err).advise("set models.providers.%s.apiKey if it needs a key", provider)
 			}
 			read = true
 		}
@@ -47,7 +47,7 @@ func (l *loader) firstKey(root *node, provider string, profiles []foreign.Profil
 		if ref := p.KeyRef; ref != nil {
 			var err error
 			if p.Key, err = l.resolve(secretRef{Source: ref.Source, Provider: ref.Provider, ID: ref.ID}); err != nil {
-				l.warn(root.peek("agents"), "the key of the auth profile %q cannot be had: %v", p.ID, err)
+				l.warn(root.peek("agents"), "the key of the auth profile %q cannot be had: %w", p.ID, err)
 			}
 		}
 		if key := l.keep(p.Key); key != "" {
@@ -78,9 +78,9 @@ func namesModelOf(n *node, provider string) bool {
 		slices.ContainsFunc(slices.Concat(n.members, n.items), func(child *node) bool { return namesModelOf(child, provider) }))
 }
 
-// fallBackOnProfile gives a provider that has no key, not even a broken reference to one, its stored key.
+// fallBackOnProfile gives a provider its stored key, unless the config sets a key or tries to.
 func (l *loader) fallBackOnProfile(p *Provider) {
-	if p.Key == "" && p.unusable == "" {
+	if p.Key == "" && p.unusable == nil {
 		p.Key = l.storedKey(p.ID)
 	}
 }

@@ -22,23 +22,21 @@ const (
 	apiGoogle = "google-generative-ai" // spoken as APIOpenAICompletions
 )
 
-const defaultSilence = 2 * time.Minute
-
 // A Provider is a server that runs models.
 type Provider struct {
 	ID      string
-	API     string
-	BaseURL string
+	API     string `config:"api"`
+	BaseURL string `config:"baseUrl,trim"`
 	// Vendor names the built-in provider whose dialect the server speaks, if any.
 	Vendor string
-	Key    secret.Value
+	Key    secret.Value `config:"apiKey"`
 	// Bearer sends the key as a bearer token where the protocol has a header of its own.
-	Bearer  bool
+	Bearer  bool `config:"authHeader"`
 	Headers map[string]secret.Value
 	// Silence is how long the server may send nothing before a call is given up.
-	Silence time.Duration
+	Silence time.Duration `config:"timeoutSeconds,omitzero" unit:"1s" default:"120"`
 
-	unusable string
+	unusable error
 	models   map[string]modelKeys
 }
 
@@ -73,25 +71,18 @@ func KeyVariables(provider string) []string {
 	return nil
 }
 
+type providerKeys struct {
+	Provider
+	Headers raw[map[string]secret.Value] `config:"headers"`
+	Models  []modelKeys                  `config:"models"`
+}
+
 func (l *loader) provider(id string, n *node) *Provider {
-	var keys struct {
-		API     string       `config:"api"`
-		BaseURL string       `config:"baseUrl"`
-		Key     secret.Value `config:"apiKey"`
-		Headers *node        `config:"headers"`
-		Bearer  bool         `config:"authHeader"`
-		Timeout int          `config:"timeoutSeconds"`
-		Models  []modelKeys  `config:"models"`
-	}
-	l.unresolved = ""
-	l.decode(n, &keys)
-	headers := l.headers(keys.Headers)
-	p := &Provider{
-		ID: id, Key: keys.Key, Bearer: keys.Bearer, Headers: headers, models: map[string]modelKeys{},
-		BaseURL:  strings.TrimRight(strings.TrimSpace(keys.BaseURL), "/"),
-		Silence:  cmp.Or(time.Duration(keys.Timeout)*time.Second, defaultSilence),
-		unusable: l.unresolved,
-	}
+	l.unresolved = nil
+	keys := read[providerKeys](l, n)
+	p := &keys.Provider
+	p.ID, p.BaseURL, p.Headers = id, strings.TrimRight(p.BaseURL, "/"), l.headers(keys.Headers.node)
+	p.models, p.unusable = map[string]modelKeys{}, l.unresolved
 	if strings.EqualFold(string(p.Key), id) {
 		// Local servers take their own name as a key. Masking it would hide the word everywhere.
 		l.secrets = slices.DeleteFunc(l.secrets, func(known secret.Value) bool { return known == p.Key })
@@ -112,7 +103,7 @@ func (l *loader) provider(id string, n *node) *Provider {
 	}
 	l.fallBackOnProfile(p)
 	if hostOf(p.BaseURL) == "" {
-		p.unusable = cmp.Or(p.unusable, fmt.Sprintf("set models.providers.%s.baseUrl to an http or https address", id))
+		p.unusable = cmp.Or(p.unusable, fmt.Errorf("set models.providers.%s.baseUrl to an http or https address", id))
 	}
 	return p.speaking(cmp.Or(keys.API, api))
 }
@@ -126,7 +117,7 @@ func (l *loader) inherit(p *Provider, builtin builtinProvider) (api string) {
 	l.fallBackOnProfile(p)
 	atHome := hostOf(p.BaseURL) == hostOf(builtin.baseURL)
 	if p.Key == "" && atHome && builtin.api != APIOllama {
-		p.unusable = cmp.Or(p.unusable, l.unset(builtin.keyVars[0]).Error())
+		p.unusable = cmp.Or(p.unusable, l.unset(builtin.keyVars[0]))
 	}
 	if builtin.api == APIOpenAIResponses && !atHome || builtin.api == APIOllama && strings.HasSuffix(p.BaseURL, "/v1") {
 		return APIOpenAICompletions
@@ -156,11 +147,11 @@ func (p Provider) speaking(api string) *Provider {
 	return &p
 }
 
-// problem says why p cannot be called, if it cannot.
-func (p *Provider) problem() string {
+// check says why p cannot be called, if it cannot.
+func (p *Provider) check() error {
 	switch p.API {
 	case APIEcho, APIOpenAICompletions, APIOpenAIResponses, APIAnthropic, APIOllama:
 		return p.unusable
 	}
-	return fmt.Sprintf("pincer does not speak %q; use %q, %q, %q or %q", p.API, APIOpenAICompletions, APIOpenAIResponses, APIAnthropic, APIOllama)
+	return withRemedy(fmt.Sprintf("pincer does not speak %q", p.API), "use %q, %q, %q or %q", APIOpenAICompletions, APIOpenAIResponses, APIAnthropic, APIOllama)
 }

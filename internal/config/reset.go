@@ -59,21 +59,30 @@ func (r *Resets) Expired(msg *chat.Inbound, active, now time.Time) bool {
 	return active.Before(time.Date(year, month, day, hour, 0, 0, 0, now.Location()))
 }
 
-func (l *loader) resets(session *node) Resets {
-	read := func(n *node) (keys resetKeys) {
-		if l.decode(n, &keys); keys.AtHour != nil && *keys.AtHour > 23 {
+type sessionResetKeys struct {
+	Base      raw[resetKeys]            `config:"reset"`
+	ByType    raw[map[string]resetKeys] `config:"resetByType"`
+	ByChannel raw[map[string]resetKeys] `config:"resetByChannel"`
+	Triggers  []string                  `config:"resetTriggers"`
+}
+
+var resetSection = declare[sessionResetKeys]("session")
+
+func (l *loader) resets() Resets {
+	one := func(n *node) resetKeys {
+		keys := read[resetKeys](l, n)
+		if keys.AtHour != nil && *keys.AtHour > 23 {
 			l.fail(n.get("atHour"), "must be an hour from 0 to 23")
 		}
 		return keys
 	}
-	readAll := func(block *node) map[string]resetKeys {
+	each := func(block *node) map[string]resetKeys {
 		all := map[string]resetKeys{}
 		for _, n := range l.object(block).entries() {
-			all[strings.ToLower(n.key)] = read(n)
+			all[strings.ToLower(n.key)] = one(n)
 		}
 		return all
 	}
-	r := Resets{base: read(session.get("reset")), byType: readAll(session.get("resetByType")), byChannel: readAll(session.get("resetByChannel"))}
-	l.decode(session.get("resetTriggers"), &r.Triggers)
-	return r
+	keys := resetSection.read(l)
+	return Resets{Triggers: keys.Triggers, base: one(keys.Base.node), byType: each(keys.ByType.node), byChannel: each(keys.ByChannel.node)}
 }

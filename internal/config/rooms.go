@@ -1,11 +1,12 @@
 package config
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
+	"pincer/internal/channel"
 	"pincer/internal/chat"
-	"pincer/internal/support/json5"
 )
 
 // Rooms holds per-chat settings by id, with Wildcard for the rest.
@@ -18,19 +19,19 @@ type Room struct {
 	Disabled       bool
 	Policy         Policy
 	AllowFrom      *Senders
-	RequireMention *bool
+	RequireMention *bool `config:"requireMention" guards:"mention"`
 	// RequireTopic, on a direct chat, refuses what is written outside a topic.
-	RequireTopic *bool
-	SystemPrompt string
+	RequireTopic *bool  `config:"requireTopic" when:"direct" guards:"chat"`
+	SystemPrompt string `config:"systemPrompt,trim"`
 	// Agent, on a topic, takes it whatever the bindings say.
 	Agent  *Agent
 	Topics Rooms
 	// Channels, on a guild and unless nil, lists the only rooms that are admitted.
 	Channels Rooms
 	Tools    RoomTools
-	Bots     Bots
+	Bots     Bots `config:"allowBots" oneof:"true false mentions"`
 
-	flawed bool // disabled by a mistyped key, not by choice
+	mistyped bool // disabled by a mistyped key, not by choice
 }
 
 // Bots says which messages from other bots are heard. Empty is unset.
@@ -56,8 +57,8 @@ func (r Rooms) Find(ids ...string) *Room {
 // applying returns the room listed under one of ids and then the wildcard, as far as they exist.
 func (r Rooms) applying(ids ...string) []*Room {
 	listed, rest := r.Find(ids...), r[Wildcard]
-	if listed != nil && rest != nil && rest.Disabled && !rest.flawed {
-		// A listed chat is an exception to "all others are off", and to nothing else.
+	if listed != nil && rest != nil && rest.Disabled && !rest.mistyped {
+		// A listed chat is exempt from the wildcard's enabled: false, but inherits its other keys.
 		rest = new(*rest)
 		rest.Disabled = false
 	}
@@ -94,6 +95,41 @@ func (a *Account) Rooms(msg *chat.Inbound) []*Room {
 // A roomKind says what a map of rooms lists. The zero value is groups.
 type roomKind struct{ direct, topic, inGuild bool }
 
+// scope returns the `when` tags of the keys that such a room has.
+func (k roomKind) scope(platform *channel.Descriptor) (scope []string) {
+	add := func(word string, applies bool) {
+		if applies {
+			scope = append(scope, word)
+		}
+	}
+	add("direct", k.direct)
+	add("group", !k.direct)
+	add("topic", k.topic)
+	add("forum", platform.Topics && !k.topic)
+	add("roles", platform.Guilds && !k.direct)
+	add("guild", platform.Guilds && !k.direct && !k.inGuild)
+	return scope
+}
+
+// roomMap is the type of a key that lists rooms. Their keys depend on the roomKind.
+type roomMap map[string]struct{}
+
+// roomKeys are the tagged fields of Room, and the keys that need work before they are one.
+type roomKeys struct {
+	Room
+	Enabled     bool                     `config:"enabled" default:"true" guards:"chat"`
+	AllowFrom   raw[[]string]            `config:"allowFrom" guards:"chat"`
+	Roles       raw[[]string]            `config:"roles" when:"roles" guards:"chat"`
+	DMPolicy    Policy                   `config:"dmPolicy" when:"direct" guards:"chat" oneof:"pairing allowlist open disabled"`
+	GroupPolicy Policy                   `config:"groupPolicy" when:"group" guards:"chat" oneof:"allowlist open disabled"`
+	Agent       raw[string]              `config:"agentId" when:"topic" guards:"chat"`
+	Topics      raw[roomMap]             `config:"topics" when:"forum" guards:"chat"`
+	Channels    raw[roomMap]             `config:"channels" when:"guild" guards:"chat"`
+	Tools       raw[ruleKeys]            `config:"tools" guards:"tools"`
+	BySender    raw[map[string]ruleKeys] `config:"toolsBySender" guards:"tools"`
+	_           struct{}                 `config:"disabled groupAllowFrom users" guards:"chat"`
+}
+
 func (r accountReader) rooms(block *node, kind roomKind) Rooms {
 	if r.object(block) == nil {
 		return nil
@@ -118,7 +154,7 @@ func (r accountReader) rooms(block *node, kind roomKind) Rooms {
 			id = entry
 		}
 		if rooms[id] != nil {
-			r.fail(n, "%s is the same chat; keep one of the two", rooms[id].Path)
+			r.fail(n, "%s is the same chat", rooms[id].Path).advise("keep one of the two")
 		}
 		rooms[id] = r.room(n, kind)
 	}
@@ -126,38 +162,24 @@ func (r accountReader) rooms(block *node, kind roomKind) Rooms {
 }
 
 func (r accountReader) room(n *node, kind roomKind) *Room {
-	keys := struct {
-		Enabled        bool   `config:"enabled"`
-		AllowFrom      *node  `config:"allowFrom"`
-		RequireMention *bool  `config:"requireMention"`
-		SystemPrompt   string `config:"systemPrompt"`
-	}{Enabled: true}
-	r.decode(n, &keys)
-	room := &Room{
-		Path: n.path, IsTopic: kind.topic, Disabled: !keys.Enabled, AllowFrom: r.read(keys.AllowFrom),
-		RequireMention: keys.RequireMention, SystemPrompt: strings.TrimSpace(keys.SystemPrompt), Tools: r.roomTools(n),
+	keys, declared := read[roomKeys](r.loader), keysOf[roomKeys]()
+	r.decode(n, &keys, kind.scope(r.platform)...)
+	room := new(keys.Room)
+	room.Path, room.IsTopic, room.Disabled, room.Policy = n.path, kind.topic, !keys.Enabled, cmp.Or(keys.DMPolicy, keys.GroupPolicy)
+	room.AllowFrom = r.withRoles(r.read(keys.AllowFrom.node), keys.Roles.node)
+	room.Tools = RoomTools{r.toolRule(keys.Tools.node), r.senderTools(keys.BySender.node, true)}
+	room.Tools.Rule.Deny = append(room.Tools.Rule.Deny, r.guardTools(n, declared).Deny...)
+	if keys.Agent.node != nil {
+		room.Agent = r.agentRef(keys.Agent.node, r.cfg)
 	}
-	if kind.direct {
-		r.decodeChoice(n.get("dmPolicy"), (*string)(&room.Policy), "pairing allowlist open disabled")
-		r.decode(n.get("requireTopic"), &room.RequireTopic)
-	} else {
-		r.decodeChoice(n.get("groupPolicy"), (*string)(&room.Policy), "allowlist open disabled")
+	room.Topics = r.rooms(keys.Topics.node, roomKind{direct: kind.direct, topic: true})
+	room.Channels = r.rooms(keys.Channels.node, roomKind{inGuild: true})
+	if r.closes(declared.nearMiss(n, "chat"), "this chat stays closed") {
+		room.Disabled, room.mistyped = true, true
 	}
-	if kind.topic {
-		if agent := n.get("agentId"); agent != nil {
-			room.Agent = r.agentRef(agent, r.cfg)
-		}
-	} else if r.platform.Topics {
-		room.Topics = r.rooms(n.get("topics"), roomKind{direct: kind.direct, topic: true})
+	if r.closes(declared.nearMiss(n, "mention"), "this chat needs a mention") {
+		room.RequireMention = new(true)
 	}
-	if r.platform.Guilds && !kind.direct {
-		room.AllowFrom = r.withRoles(room.AllowFrom, n.get("roles"))
-		if !kind.inGuild {
-			room.Channels = r.rooms(n.get("channels"), roomKind{inGuild: true})
-		}
-	}
-	r.decodeChoice(n.get("allowBots"), (*string)(&room.Bots), "true false mentions")
-	r.guardRoom(room, n)
 	return room
 }
 
@@ -189,18 +211,17 @@ func (s PatternScope) Covers(msg *chat.Inbound) bool {
 	return covered
 }
 
-func (r accountReader) patternScope(block, own *node) PatternScope {
-	var keys struct {
-		Mode    string   `config:"mode" oneof:"allow deny"`
-		AllowIn []string `config:"allowIn"`
-		DenyIn  []string `config:"denyIn"`
-	}
-	for _, layer := range []*node{block, own} {
-		// On IRC the key is a list of further patterns, which restricts nothing.
-		if layer.peek("mentionPatterns").is(json5.Object) {
-			r.decode(layer.get("mentionPatterns"), &keys)
-		}
-	}
+type patternKeys struct {
+	Mode    string   `config:"mode" oneof:"allow deny"`
+	AllowIn []string `config:"allowIn"`
+	DenyIn  []string `config:"denyIn"`
+}
+
+// On IRC the key may be a list of further patterns, which restricts nothing.
+var patternsSection = declare[patternKeys](inAccount + ".mentionPatterns?")
+
+func (r accountReader) patternScope() PatternScope {
+	keys := patternsSection.read(r.loader)
 	scope := PatternScope{denyRest: keys.Mode == "deny", allowed: map[string]bool{}}
 	for i, entry := range slices.Concat(keys.AllowIn, keys.DenyIn) {
 		entry, _ = r.platform.TrimPrefix(entry)

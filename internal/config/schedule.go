@@ -20,10 +20,11 @@ type Heartbeat struct {
 	// it, to an owner's chat. Channel and Account, if set, say where that must be.
 	Silent               bool
 	Channel, Account, To string
-	Model, Prompt        string
+	Model                string `config:"model,trim"`
+	Prompt               string `config:"prompt,trim"`
 	// Session is a key without the agent, or empty for the main session.
 	Session  string
-	Isolated bool
+	Isolated bool `config:"isolatedSession"`
 }
 
 // ActiveHours are a part of each day, which may span midnight. The zero value is the whole day.
@@ -51,8 +52,10 @@ func clockTime(t time.Time) time.Duration {
 
 // Cron holds the settings of scheduled jobs.
 type Cron struct {
-	Enabled bool `config:"enabled"`
+	Enabled bool `config:"enabled" default:"true"`
 }
+
+var cronSection = declare[Cron]("cron")
 
 // ParseDuration reads a length of time such as "90s", "1h30m" or "2d". A bare number is minutes.
 func ParseDuration(text string) (time.Duration, error) {
@@ -81,88 +84,80 @@ func IsGroupSession(key string) bool {
 }
 
 type heartbeatKeys struct {
-	Every        *node  `config:"every"`
-	Target       *node  `config:"target"`
-	Session      *node  `config:"session"`
-	To           string `config:"to"`
-	Account      string `config:"accountId"`
-	DirectPolicy string `config:"directPolicy" oneof:"allow block"`
-	Model        string `config:"model"`
-	Prompt       string `config:"prompt"`
-	Isolated     bool   `config:"isolatedSession"`
+	Heartbeat
+	Every        raw[string] `config:"every" default:"30m"`
+	Target       raw[string] `config:"target,trim"`
+	Session      raw[string] `config:"session,trim"`
+	To           string      `config:"to,trim"`
+	Account      string      `config:"accountId,trim"`
+	DirectPolicy string      `config:"directPolicy" oneof:"allow block"`
 	Hours        struct {
-		Start *node `config:"start"`
-		End   *node `config:"end"`
-		Zone  *node `config:"timezone"`
+		Start raw[string] `config:"start,trim"`
+		End   raw[string] `config:"end,trim"`
+		Zone  raw[string] `config:"timezone,trim"`
 	} `config:"activeHours"`
 }
 
-func (l *loader) heartbeat(nodes agentNodes, agent *Agent, cfg *Config) Heartbeat {
-	var keys heartbeatKeys
-	l.decode(nodes.defaults.get("heartbeat"), &keys)
-	l.decode(nodes.own.get("heartbeat"), &keys)
-	if !l.hasHeartbeat(nodes, agent, cfg) {
+var (
+	heartbeatSection      = declare[heartbeatKeys]("agents.defaults.heartbeat", inAgent+".heartbeat")
+	heartbeatAgentSection = declare[string]("agents.defaults.heartbeat.agentId")
+)
+
+func (l *loader) heartbeat(agent *Agent, cfg *Config) Heartbeat {
+	keys := heartbeatSection.read(l)
+	if !l.hasHeartbeat(agent, cfg) {
 		return Heartbeat{}
 	}
-	h := Heartbeat{
-		Every: 30 * time.Minute, Hours: l.activeHours(&keys, agent), Session: l.heartbeatSession(keys.Session, agent, cfg),
-		Model: strings.TrimSpace(keys.Model), Prompt: strings.TrimSpace(keys.Prompt), Isolated: keys.Isolated,
-		Silent: keys.DirectPolicy == "block", // groups never get one either
+	h := keys.Heartbeat
+	h.Hours, h.Session = l.activeHours(&keys, agent), l.heartbeatSession(keys.Session, agent, cfg)
+	h.Silent = keys.DirectPolicy == "block" // groups never get one either
+	every, err := ParseDuration(keys.Every.value(l))
+	if err != nil {
+		l.warn(keys.Every.node, `%q is not a length of time such as "30m", so the heartbeat is off`, keys.Every.text)
+	} else if every > 0 {
+		h.Every = max(every, time.Second)
 	}
-	if keys.Every != nil {
-		var err error
-		if h.Every, err = ParseDuration(l.word(keys.Every)); err != nil {
-			l.warn(keys.Every, `%q is not a length of time such as "30m", so the heartbeat is off`, keys.Every.text)
-		} else if h.Every > 0 {
-			h.Every = max(h.Every, time.Second)
-		}
-	}
-	if strings.TrimSpace(keys.Account) != "" {
+	if keys.Account != "" {
 		h.Account = AccountID(keys.Account)
 	}
-	switch target := strings.ToLower(l.word(keys.Target)); target {
+	switch target := strings.ToLower(keys.Target.value(l)); target {
 	case "none":
 		h.Silent = true
 	case "", "last", "owner":
 		if keys.To != "" {
-			l.warn(cmp.Or(nodes.own.get("heartbeat"), nodes.defaults.get("heartbeat")), `"to" counts only when target names a channel, so heartbeats go to an owner`)
+			layers := heartbeatSection.nodes(l)
+			l.warn(cmp.Or(layers[1], layers[0]), `"to" counts only when target names a channel, so heartbeats go to an owner`)
 		}
 	default:
-		h.Channel, h.To = target, strings.TrimSpace(keys.To)
+		h.Channel, h.To = target, keys.To
 		if cfg.Channels[target] == nil {
-			l.warn(keys.Target, `%q is not "owner", "last", "none" or a channel that is set up, so heartbeats reach nobody`, keys.Target.text)
+			l.warn(keys.Target.node, `%q is not "owner", "last", "none" or a channel that is set up, so heartbeats reach nobody`, keys.Target.text)
 			h.Silent = true
 		}
 	}
 	return h
 }
 
-// word returns a single value without the space around it, or "" for none.
-func (l *loader) word(n *node) string {
-	var text string
-	l.decode(n, &text)
-	return strings.TrimSpace(text)
-}
-
 // hasHeartbeat picks the agents with a block of their own or, if there are
 // none, the one that agentId names, or else the default agent.
-func (l *loader) hasHeartbeat(nodes agentNodes, agent *Agent, cfg *Config) bool {
+func (l *loader) hasHeartbeat(agent *Agent, cfg *Config) bool {
 	chosen := cfg.Agents.Default
-	if n := nodes.defaults.at("heartbeat", "agentId"); l.word(n) != "" {
-		if chosen = cfg.Agents.Find(AgentID(l.word(n))); chosen == nil {
-			l.warn(n, "there is no agent %q; the agents are: %s", n.text, strings.Join(cfg.Agents.IDs(), ", "))
+	if id := strings.TrimSpace(heartbeatAgentSection.read(l)); id != "" {
+		chosen = cfg.Agents.Find(AgentID(id))
+		if n := heartbeatAgentSection.node(l); chosen == nil {
+			l.warn(n, "there is no agent %q", n.text).advise("the agents are: %s", strings.Join(cfg.Agents.IDs(), ", "))
 		}
 	}
-	hasBlock := func(entry *node) bool { return entry.get("heartbeat") != nil }
-	return hasBlock(nodes.own) || agent == chosen && !slices.ContainsFunc(nodes.root.at("agents", "entries").fields(), hasBlock)
+	hasBlock := func(entry *node) bool { return entry.get(heartbeatSection.name()) != nil }
+	return hasBlock(l.agentEntry) || agent == chosen && !slices.ContainsFunc(cfg.Agents.entries.fields(), hasBlock)
 }
 
-func (l *loader) heartbeatSession(n *node, agent *Agent, cfg *Config) string {
-	switch key := strings.TrimPrefix(strings.ToLower(l.word(n)), "agent:"+agent.ID+":"); {
+func (l *loader) heartbeatSession(written raw[string], agent *Agent, cfg *Config) string {
+	switch key := strings.TrimPrefix(strings.ToLower(written.value(l)), "agent:"+agent.ID+":"); {
 	case IsGroupSession(key):
-		l.warn(n, "heartbeats never run in a group, so the main session is used")
+		l.warn(written.node, "heartbeats never run in a group, so the main session is used")
 	case strings.HasPrefix(key, "agent:"):
-		l.warn(n, "this is not a session of agent %q, so its main session is used", agent.ID)
+		l.warn(written.node, "this is not a session of agent %q, so its main session is used", agent.ID)
 	case key != "main" && key != "global" && key != cfg.Session.MainKey:
 		return key
 	}
@@ -170,11 +165,11 @@ func (l *loader) heartbeatSession(n *node, agent *Agent, cfg *Config) string {
 }
 
 func (l *loader) activeHours(keys *heartbeatKeys, agent *Agent) ActiveHours {
-	if keys.Hours.Start == nil && keys.Hours.End == nil {
+	if keys.Hours.Start.node == nil && keys.Hours.End.node == nil {
 		return ActiveHours{}
 	}
 	hours := ActiveHours{Start: l.timeOfDay(keys.Hours.Start, 0), End: l.timeOfDay(keys.Hours.End, day), Zone: agent.Zone}
-	switch name := l.word(keys.Hours.Zone); name {
+	switch name := keys.Hours.Zone.value(l); name {
 	case "", "user":
 	case "local":
 		hours.Zone = time.Local
@@ -182,31 +177,25 @@ func (l *loader) activeHours(keys *heartbeatKeys, agent *Agent) ActiveHours {
 		if zone, err := time.LoadLocation(name); err == nil {
 			hours.Zone = zone
 		} else {
-			l.warn(keys.Hours.Zone, `%q is not "user", "local" or a time zone such as "Europe/Lisbon", so the user's is used`, keys.Hours.Zone.text)
+			l.warn(keys.Hours.Zone.node, `%q is not "user", "local" or a time zone such as "Europe/Lisbon", so the user's is used`, keys.Hours.Zone.text)
 		}
 	}
 	if hours.Start == hours.End {
-		l.warn(cmp.Or(keys.Hours.End, keys.Hours.Start), "the active hours end when they start, so the heartbeat never runs")
+		l.warn(cmp.Or(keys.Hours.End.node, keys.Hours.Start.node), "the active hours end when they start, so the heartbeat never runs")
 	}
 	return hours
 }
 
-func (l *loader) timeOfDay(n *node, unset time.Duration) time.Duration {
-	text := l.word(n)
+func (l *loader) timeOfDay(written raw[string], unset time.Duration) time.Duration {
+	text := written.value(l)
 	t, err := time.Parse("15:04", text)
 	switch {
 	case err == nil:
 		return clockTime(t)
 	case text == "24:00":
 		return day
-	case n != nil:
-		l.warn(n, `%q is not a time from "00:00" to "24:00", so midnight is used`, n.text)
+	case written.node != nil:
+		l.warn(written.node, `%q is not a time from "00:00" to "24:00", so midnight is used`, written.text)
 	}
 	return unset
-}
-
-func (l *loader) cron(root *node) Cron {
-	cron := Cron{Enabled: true}
-	l.decode(root.get("cron"), &cron)
-	return cron
 }

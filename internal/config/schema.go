@@ -1,10 +1,12 @@
 package config
 
 import (
-	"os"
+	"cmp"
+	"reflect"
 	"slices"
 	"strings"
 
+	"pincer/internal/channel"
 	"pincer/internal/support/json5"
 )
 
@@ -18,146 +20,187 @@ type Schema struct {
 	Others     *Schema            `json:"additionalProperties,omitempty"`
 	Items      *Schema            `json:"items,omitempty"`
 	AnyOf      []*Schema          `json:"anyOf,omitempty"`
+
+	own, twoForms bool
 }
 
-// Schema describes the keys that are acted on. It learns them by loading trial
-// configs and watching what the loader looks for and what it complains of.
+// Schema describes the keys that are acted on, from their declarations.
 func (s Source) Schema() *Schema {
-	schema := s.forTrials().describe(nil)
-	schema.Dialect = "https://json-schema.org/draft/2020-12/schema"
-	agents := schema.Properties["agents"].Properties
-	agents["list"] = &Schema{Type: []string{"array"}, Items: agents["entries"].Others}
-	return schema
-}
-
-// TakesList reports whether the value at path is a list of names or ids. An agent is named as agents.entries.<id>.
-func (s Source) TakesList(path json5.Path) bool {
-	if len(path) == 0 {
-		return false
-	}
-	var keys []string
-	for _, step := range path {
-		if keys = append(keys, step.Key); step.IsIndex {
-			keys[len(keys)-1] = anyItem
+	l := s.newLoader()
+	l.loadPlugins(nil)
+	root := &Schema{Dialect: "https://json-schema.org/draft/2020-12/schema"}
+	entry := root.at("agents.entries").others()
+	root.at("agents").Properties["list"] = &Schema{Type: []string{"array"}, Items: entry}
+	var accounts []*Schema
+	for _, platform := range l.Catalog {
+		block := root.at("channels." + platform.ID)
+		block.describe(reflect.TypeFor[channelKeys](), plainKey, nil)
+		for _, account := range []*Schema{block, block.at("accounts").others()} {
+			account.describePlatform(platform)
+			accounts = append(accounts, account)
 		}
 	}
-	// Trials misjudge these: the loader forgives a list of primaries, and checks owners in its own words.
-	switch last := path[len(path)-1]; {
-	case last.Key == "primary" || last.Index() >= 0 && s.TakesList(path[:len(path)-1]):
-		return false
-	case last.Key == "ownerAllowFrom":
-		return true
+	for _, d := range declarations {
+		for _, place := range d.places {
+			path, own := strings.CutSuffix(place, ",own")
+			parents, scope := []*Schema{root}, strings.Split(strings.ReplaceAll(path, "?", ""), ".")
+			if rest, ok := strings.CutPrefix(path, inAgent); ok {
+				parents, path, scope = []*Schema{entry}, rest, []string{"agent"}
+			} else if rest, ok := strings.CutPrefix(path, inAccount); ok {
+				parents, path = accounts, rest
+			}
+			for _, parent := range parents {
+				value := parent.at(path)
+				value.own = value.own || own
+				value.describe(d.typ, plainKey, scope)
+			}
+		}
 	}
-	forms := s.forTrials().describe(keys).AnyOf
-	return !slices.ContainsFunc(forms, func(form *Schema) bool { return form.Properties != nil }) &&
-		slices.ContainsFunc(forms, func(form *Schema) bool { return form.Items != nil && slices.Contains(form.Items.Type, "string") })
+	return root
 }
 
-func (s Source) forTrials() Source {
-	s.Paths = Paths{Home: os.DevNull, State: os.DevNull, Config: os.DevNull, Work: os.DevNull}
-	s.LookupEnv, s.SkipCommands = func(string) (string, bool) { return "", false }, true
+// TakesList reports whether the value at path is a list of names or ids.
+func (s *Schema) TakesList(path json5.Path) bool {
+	for _, step := range path {
+		s = s.child(step)
+	}
+	return s != nil && s.Items != nil && s.Properties == nil && !s.twoForms
+}
+
+// IsOwn reports whether path leads through a key that is declared as pincer's own.
+func (s *Schema) IsOwn(path json5.Path) bool {
+	return s != nil && (s.own || len(path) > 0 && s.child(path[0]).IsOwn(path[1:]))
+}
+
+func (s *Schema) child(step json5.Step) *Schema {
+	if s == nil {
+		return nil
+	}
+	if s.Items != nil && step.Index() >= 0 {
+		return s.Items
+	}
+	for name, property := range s.Properties {
+		if strings.EqualFold(name, step.Key) {
+			return property
+		}
+	}
+	return s.Others
+}
+
+// describePlatform adds the keys of an account that depend on its platform.
+func (s *Schema) describePlatform(platform *channel.Descriptor) {
+	s.at("direct").others().describeRoom(roomKind{direct: true}, platform)
+	s.at("groups").others().describeRoom(roomKind{}, platform)
+	if platform.Plugin {
+		s.at("settings").allow("object")
+	} else if platform.NewSettings != nil {
+		s.describe(reflect.TypeOf(platform.NewSettings()), plainKey, nil)
+	}
+}
+
+func (s *Schema) describeRoom(kind roomKind, platform *channel.Descriptor) {
+	s.describe(reflect.TypeFor[roomKeys](), plainKey, kind.scope(platform))
+	if topics := s.Properties["topics"]; topics != nil {
+		topics.others().describeRoom(roomKind{direct: kind.direct, topic: true}, platform)
+	}
+	if channels := s.Properties["channels"]; channels != nil {
+		channels.others().describeRoom(roomKind{inGuild: true}, platform)
+	}
+}
+
+// describe adds the forms that a value of type t may take. It mirrors decodeValue.
+func (s *Schema) describe(t reflect.Type, k *key, scope []string) {
+	switch special := reflect.New(t).Interface().(type) {
+	case rawField:
+		s.describe(special.valueType(), k, scope)
+		return
+	case interface{ forms() []reflect.Type }:
+		s.twoForms = true
+		for _, form := range special.forms() {
+			s.describe(form, k, scope)
+		}
+		return
+	}
+	switch kind := t.Kind(); {
+	case kind == reflect.Pointer:
+		s.describe(t.Elem(), k, scope)
+	case kind == reflect.Interface:
+		s.allow(anyType...)
+	case kind == reflect.Struct:
+		s.allow("object")
+		for _, member := range layoutOf(t).keys {
+			if member.existsIn(scope) {
+				property := s.at(member.name)
+				property.own = property.own || member.own || slices.Contains(scope, member.ownIn)
+				property.describe(member.typ, member, scope)
+			}
+		}
+	case kind == reflect.Map:
+		s.others().describe(t.Elem(), k, scope)
+	case kind == reflect.Slice:
+		s.allow("array")
+		s.Items = &Schema{}
+		s.Items.describe(t.Elem(), k, scope)
+		if s.Items.AnyOf == nil { // a lone value counts as a list of one
+			s.describe(t.Elem(), k, scope)
+		}
+	case len(k.choices) > 0:
+		form := &Schema{}
+		for word := range strings.SplitSeq(strings.Join(k.choices, "|"), "|") {
+			form.Enum = append(form.Enum, word)
+			if word == "true" || word == "false" {
+				form.Enum = append(form.Enum, word == "true")
+			}
+		}
+		s.orVariable(form)
+	case kind == reflect.String:
+		s.allow("string", "number")
+		if t == secretType && !k.file {
+			s.describe(reflect.TypeFor[secretRef](), plainKey, nil)
+		}
+	case kind == reflect.Bool:
+		s.orVariable(&Schema{Type: []string{"boolean"}})
+	case kind == reflect.Float64:
+		s.orVariable(&Schema{Type: []string{"number"}})
+	default:
+		s.orVariable(&Schema{Type: []string{"integer"}})
+	}
+}
+
+var anyType = []string{"object", "array", "string", "number", "boolean", "null"}
+
+func (s *Schema) allow(types ...string) {
+	for _, name := range types {
+		if !slices.Contains(s.Type, name) {
+			s.Type = append(s.Type, name)
+		}
+	}
+}
+
+// orVariable allows form, or text with a "${NAME}" that may expand to it.
+func (s *Schema) orVariable(form *Schema) {
+	s.AnyOf = []*Schema{form, {Type: []string{"string"}, Pattern: `\$\{`}}
+}
+
+// at returns the schema at a section's path, adding the objects on the way.
+func (s *Schema) at(path string) *Schema {
+	for name, optional := range steps(path) {
+		s.allow("object")
+		if s.Properties == nil {
+			s.Properties = map[string]*Schema{}
+		}
+		s.Properties[name] = cmp.Or(s.Properties[name], &Schema{})
+		s = s.Properties[name]
+		if optional {
+			s.allow(anyType...)
+		}
+	}
 	return s
 }
 
-// In the path of a trial, these stand for a key of the user's choice and for a list's item.
-const (
-	anyKey  = "zzzzzz"
-	anyItem = "[]"
-)
-
-const maxSchemaDepth = 12
-
-// try loads a config that holds only value, at path, and returns the loader's complaints of it.
-func (s Source) try(path []string, value *node) string {
-	value.path = anyKey
-	root := value
-	for _, key := range slices.Backward(path) {
-		parent := &node{kind: json5.Object}
-		if key == anyItem {
-			parent.kind, parent.items = json5.Array, []*node{root}
-		} else {
-			parent.put(key, root)
-		}
-		root = parent
-	}
-	l := s.newLoader()
-	l.build(root)
-	var complaints strings.Builder
-	for _, p := range l.problems {
-		if p.Path == anyKey && p.Severity == Fatal {
-			complaints.WriteString(p.Message + "\n")
-		}
-	}
-	return complaints.String()
-}
-
-// describe returns the forms that the value at path may take.
-func (s Source) describe(path []string) *Schema {
-	if len(path) > maxSchemaDepth {
-		return &Schema{}
-	}
-	object := s.describeObject(path)
-	if len(path) == 0 {
-		return object
-	}
-	forms := []*Schema{object, s.describeScalar(path, object != nil)}
-	if item := append(slices.Clip(path), anyItem); path[len(path)-1] != anyItem && !strings.Contains(s.try(path, &node{kind: json5.Array}), "not a list") {
-		if items := s.describe(item); items.Type != nil || items.AnyOf != nil {
-			forms = append(forms, &Schema{Type: []string{"array"}, Items: items})
-			if items.Properties != nil { // a lone object counts as a list of one, but nobody need be told
-				forms[0] = nil
-			}
-		}
-	}
-	if forms = slices.DeleteFunc(forms, func(form *Schema) bool { return form == nil }); len(forms) == 1 {
-		return forms[0]
-	}
-	return &Schema{AnyOf: forms}
-}
-
-func (s Source) describeObject(path []string) *Schema {
-	chosen := &node{kind: json5.Object, key: anyKey}
-	trial := &node{kind: json5.Object, members: []*node{chosen}}
-	if strings.Contains(s.try(path, trial), "not an object") || len(trial.wanted) == 0 && !chosen.read {
-		return nil
-	}
-	schema := &Schema{Type: []string{"object"}, Properties: map[string]*Schema{}}
-	for _, key := range trial.wanted {
-		schema.Properties[key] = s.describe(append(slices.Clip(path), key))
-	}
-	if chosen.read {
-		schema.Others = s.describe(append(slices.Clip(path), anyKey))
-	}
-	return schema
-}
-
-// describeScalar returns nil where the loader refuses a single value, or is not seen to read one.
-func (s Source) describeScalar(path []string, takesObject bool) *Schema {
-	complaint := s.try(path, &node{kind: json5.String, text: anyKey})
-	orReference := func(form *Schema) *Schema {
-		return &Schema{AnyOf: []*Schema{form, {Type: []string{"string"}, Pattern: `\$\{`}}}
-	}
-	switch _, choices, isChoice := strings.Cut(complaint, "is not one of: "); {
-	case strings.Contains(complaint, "must be an object"):
-		return nil
-	case strings.Contains(complaint, "must be true or false"):
-		return orReference(&Schema{Type: []string{"boolean"}})
-	case strings.Contains(complaint, "must be a whole number"):
-		return orReference(&Schema{Type: []string{"integer"}})
-	case strings.Contains(complaint, "must be a number"):
-		return orReference(&Schema{Type: []string{"number"}})
-	case isChoice:
-		choices, _, _ = strings.Cut(choices, "\n")
-		form := &Schema{}
-		for choice := range strings.SplitSeq(choices, ", ") {
-			if form.Enum = append(form.Enum, choice); choice == "true" || choice == "false" {
-				form.Enum = append(form.Enum, choice == "true")
-			}
-		}
-		return orReference(form)
-	}
-	if takesObject || strings.Contains(s.try(path, &node{kind: json5.Object}), "must be a single value") {
-		return &Schema{Type: []string{"string", "number"}}
-	}
-	return nil
+// others returns the schema of the members whose keys the user chooses.
+func (s *Schema) others() *Schema {
+	s.allow("object")
+	s.Others = cmp.Or(s.Others, &Schema{})
+	return s.Others
 }

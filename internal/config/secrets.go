@@ -26,6 +26,14 @@ type resolution struct {
 	err  error
 }
 
+// secretKeys are not checked until a reference leads to them.
+type secretKeys struct {
+	Providers raw[any] `config:"providers"`
+	Defaults  raw[any] `config:"defaults"`
+}
+
+var secretsSection = declare[secretKeys]("secrets")
+
 type secretRef struct {
 	Source   string `config:"source" oneof:"env file exec store"`
 	Provider string `config:"provider"`
@@ -41,8 +49,8 @@ type secretProvider struct {
 	Args      []string          `config:"args"`
 	PassEnv   []string          `config:"passEnv"`
 	Env       map[string]string `config:"env"`
-	JSONOnly  bool              `config:"jsonOnly"`
-	TimeoutMs int               `config:"timeoutMs"`
+	JSONOnly  bool              `config:"jsonOnly" default:"true"`
+	Timeout   time.Duration     `config:"timeoutMs" unit:"1ms" default:"5000"`
 }
 
 // secret reads a credential: text, "$NAME", or a reference to a provider.
@@ -50,9 +58,7 @@ func (l *loader) secret(n *node) secret.Value {
 	ref := secretRef{Source: "env"}
 	switch {
 	case n.peek("private_key") != nil: // a Google service account's key file, written in place
-		var members map[string]string
-		l.decode(n, &members)
-		text, _ := json.Marshal(members) // strings always encode
+		text, _ := json.Marshal(read[map[string]string](l, n)) // strings always encode
 		return l.keep(string(text))
 	case n.is(json5.Object):
 		l.decode(n, &ref)
@@ -73,7 +79,7 @@ func (l *loader) secret(n *node) secret.Value {
 		l.resolved[ref] = found
 	}
 	if found.err != nil {
-		l.spoil(n, found.err)
+		l.markUnresolved(n, found.err)
 	}
 	return l.keep(found.text)
 }
@@ -94,22 +100,20 @@ func (l *loader) keep(text string) secret.Value {
 }
 
 func (l *loader) resolve(ref secretRef) (string, error) {
-	var fallback string
-	l.decode(l.secretDefaults.get(ref.Source), &fallback)
+	fallback := read[string](l, l.secretKeys.Defaults.get(ref.Source))
 	name := cmp.Or(ref.Provider, fallback, "default")
-	declared := l.secretProviders.get(name)
-	provider := secretProvider{Source: ref.Source, JSONOnly: true, TimeoutMs: 5000}
+	declared := l.secretKeys.Providers.get(name)
 	before := l.unresolved
-	l.decode(declared, &provider)
+	provider := read[secretProvider](l, declared)
 
 	switch {
-	case l.unresolved != before:
-		return "", errors.New(l.unresolved)
+	case !errors.Is(l.unresolved, before):
+		return "", l.unresolved
 	case ref.Source == "store":
-		return "", errors.New("pincer cannot read OpenClaw's secret store; use an env, file or exec reference")
+		return "", withRemedy("pincer cannot read OpenClaw's secret store", "use an env, file or exec reference")
 	case declared == nil && (ref.Source != "env" || name != "default" && name != fallback):
-		return "", fmt.Errorf("there is no secrets.providers.%s; declare it", name)
-	case provider.Source != ref.Source:
+		return "", withRemedy(fmt.Sprintf("there is no secrets.providers.%s", name), "declare it")
+	case provider.Source != "" && provider.Source != ref.Source:
 		return "", fmt.Errorf("secrets.providers.%s has source %q, and this reference says %q", name, provider.Source, ref.Source)
 	case ref.Source == "file":
 		return l.secretFromFile(provider, ref.ID)
@@ -161,7 +165,7 @@ func (l *loader) secretFromCommand(provider secretProvider, name, id string) (st
 	if err != nil {
 		return "", err
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), time.Duration(provider.TimeoutMs)*time.Millisecond)
+	ctx, cancel := context.WithTimeout(context.Background(), provider.Timeout)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, provider.Command, provider.Args...)
 	cmd.Stdin, cmd.WaitDelay, cmd.Env = bytes.NewReader(request), time.Second, []string{}

@@ -16,10 +16,10 @@ type Senders struct {
 	Path   string
 	anyone bool
 	ids    map[string]bool
-	// roles and groups admit whoever holds the one, or writes in the other.
+	// roles and groups admit whoever holds one of the roles or writes in one of the groups.
 	roles, groups []string
-	// vague counts the entries that name no one sender outright.
-	vague int
+	// inexact counts the entries that are not one sender's id, such as access groups.
+	inexact int
 }
 
 // Admits reports whether the list names the person or holds the wildcard.
@@ -36,9 +36,9 @@ func (s *Senders) Names(p chat.Person) bool {
 	return s != nil && (s.ids[p.ID] || slices.ContainsFunc(p.Aliases, func(id string) bool { return s.ids[id] }))
 }
 
-// Sole returns the sender if, the wildcard aside, the list is one concrete entry.
+// Sole returns the sender's id if the list has exactly one entry besides the wildcard.
 func (s *Senders) Sole() string {
-	if s != nil && len(s.ids) == 1 && s.vague == 0 {
+	if s != nil && len(s.ids) == 1 && s.inexact == 0 {
 		for id := range s.ids {
 			return id
 		}
@@ -85,7 +85,7 @@ func (r senderReader) readForGroups(list *node) *Senders {
 	return senders
 }
 
-// withRoles widens a room's list of senders by the roles in list, or makes one of them.
+// withRoles widens a room's list of senders by the roles in list, or makes a list of just those.
 func (r senderReader) withRoles(senders *Senders, list *node) *Senders {
 	if len(asList(list)) == 0 {
 		return senders
@@ -106,21 +106,21 @@ func (r senderReader) readList(list *node, complain bool) *Senders {
 		return nil
 	}
 	// An entry with a missing variable matches nobody; the rest still count.
-	defer func(before string) { r.unresolved = before }(r.unresolved)
+	defer func(before error) { r.unresolved = before }(r.unresolved)
 	senders := &Senders{Path: list.path, ids: map[string]bool{}}
 	for _, n := range asList(list) {
 		entry, ok := r.text(n)
 		entry = strings.TrimSpace(entry)
 		switch group, isGroup := strings.CutPrefix(entry, "accessGroup:"); {
 		case !ok:
-			senders.vague++
+			senders.inexact++
 		case isGroup:
-			senders.vague++
+			senders.inexact++
 			r.addAccessGroup(senders, n, group)
 		case !complain && r.platform.Plugin && entry != Wildcard && !r.isPrefixed(entry):
 			// An id that was meant for another channel could be anyone's on a plugin's.
 		case entry != "" && !r.add(senders, entry):
-			senders.vague++
+			senders.inexact++
 			if platform, _ := r.splitChannel(entry); complain || platform == r.platform {
 				r.explainBadEntry(n, entry)
 			}
@@ -171,9 +171,9 @@ func (r senderReader) addAccessGroup(senders *Senders, ref *node, name string) {
 func (r senderReader) explainBadEntry(n *node, entry string) {
 	entry, _ = r.platform.TrimPrefix(entry)
 	if _, isGroup := r.platform.GroupID(entry); isGroup {
-		r.warn(n, "%q is a group, and this list takes senders; to admit a group, list it under channels.%s.groups", n.text, r.platform.ID)
+		r.warn(n, "%q is a group, and this list takes senders", n.text).advise("to admit a group, list it under channels.%s.groups", r.platform.ID)
 	} else {
-		r.warn(n, "%q is not a %s sender id, so it admits nobody; the log gives the id of each refused sender", n.text, r.platform.Label)
+		r.warn(n, "%q is not a %s sender id, so it admits nobody", n.text, r.platform.Label).advise("the log gives the id of each refused sender")
 	}
 }
 

@@ -6,17 +6,15 @@ import (
 	"strings"
 	"time"
 
-	"pincer/internal/support/json5"
 	"pincer/internal/support/secret"
 )
-
-const defaultPort = 18789
 
 // Server is the gateway's port, and who may use it.
 type Server struct {
 	Port int
 	// Bind is loopback, lan, tailnet or custom, which means BindHost.
-	Bind, BindHost string
+	Bind     string
+	BindHost string `config:"customBindHost"`
 	// LocalOnly overrules Bind, since the port lacks a protection that was asked for.
 	LocalOnly bool
 	// URL is where this machine reaches the port. It is set once that is open.
@@ -34,8 +32,9 @@ type Server struct {
 
 // A LoginLimit shuts an address out for Lockout after so many wrong Attempts within Window.
 type LoginLimit struct {
-	Attempts        int
-	Window, Lockout time.Duration
+	Attempts int           `config:"maxAttempts,positive" default:"10"`
+	Window   time.Duration `config:"windowMs,positive" unit:"1ms" default:"60000"`
+	Lockout  time.Duration `config:"lockoutMs,positive" unit:"1ms" default:"300000"`
 }
 
 // Secret returns the credential in force.
@@ -48,79 +47,80 @@ func (s *Server) Secret() secret.Value {
 
 var bindSpellings = map[string]string{"auto": "loopback", "localhost": "loopback", "127.0.0.1": "loopback", "::1": "loopback", "0.0.0.0": "lan", "::": "lan"}
 
-func (l *loader) server(block *node) (s Server, reload bool) {
-	block = l.object(block)
-	var reloadMode string
-	l.decodeChoice(l.object(block.get("reload")).get("mode"), &reloadMode, "hybrid hot restart off")
-
-	s = Server{Port: defaultPort, Bind: "loopback", Page: true}
-	l.serverAddress(block, &s)
-	l.serverAuth(l.object(block.get("auth")), &s)
-	l.decode(block.at("http", "endpoints", "chatCompletions", "enabled"), &s.ChatCompletions)
-
-	page := l.object(block.get("controlUi"))
-	l.decode(page.get("enabled"), &s.Page)
-	if origins := page.get("allowedOrigins"); origins != nil {
-		for _, item := range asList(origins) {
-			var origin string
-			l.decode(item, &origin)
-			origin = strings.ToLower(strings.TrimRight(strings.TrimSpace(origin), "/"))
-			if u, err := url.Parse(origin); origin == "*" || err == nil && u.Host != "" && u.Path == "" {
-				s.Origins = append(s.Origins, origin)
-			} else {
-				l.warn(item, `this allows nothing; write an origin, such as "https://chat.example.com"`)
-			}
-		}
-	}
-	if l.closes(cmp.Or(page.slip("enabled"), block.slip("controlUi")), "the page is not served") {
-		s.Page = false
-	}
-	return s, reloadMode != "off"
+type serverKeys struct {
+	Server
+	Port   raw[int]    `config:"port" default:"18789"`
+	Bind   raw[string] `config:"bind" default:"loopback" oneof:"loopback lan tailnet custom auto localhost 127.0.0.1 ::1 0.0.0.0 ::"`
+	Auth   authKeys    `config:"auth"`
+	Reload struct {
+		Mode string `config:"mode" oneof:"hybrid hot restart off"`
+	} `config:"reload"`
+	Page struct {
+		Enabled bool          `config:"enabled" default:"true" guards:"page"`
+		Origins []raw[string] `config:"allowedOrigins,trim"`
+	} `config:"controlUi" guards:"page"`
 }
 
-func (l *loader) serverAddress(block *node, s *Server) {
-	port := block.get("port")
-	if name := "OPENCLAW_GATEWAY_PORT"; l.getenv(name) != "" {
-		port = &node{kind: json5.String, text: "${" + name + "}", path: name}
-	}
-	if l.decode(port, &s.Port); s.Port < 1 || s.Port > 65535 {
-		l.fail(port, "must be a port number, from 1 to 65535")
-	}
+type authKeys struct {
+	Mode     raw[string]  `config:"mode" oneof:"token password trusted-proxy none"`
+	Token    secret.Value `config:"token"`
+	Password secret.Value `config:"password"`
+	Limit    LoginLimit   `config:"rateLimit"`
+}
 
-	bind := block.get("bind")
-	l.decodeChoice(bind, &s.Bind, "loopback lan tailnet custom auto localhost 127.0.0.1 ::1 0.0.0.0 ::")
+var (
+	serverSection          = declare[serverKeys]("gateway")
+	tlsSection             = declare[bool]("gateway.tls?.enabled")
+	chatCompletionsSection = declare[bool]("gateway.http?.endpoints?.chatCompletions?.enabled")
+)
+
+func (l *loader) server() (s Server, reload bool) {
+	keys := serverSection.read(l)
+	s = keys.Server
+	l.serverAddress(keys, &s)
+	l.serverAuth(keys.Auth, &s)
+	s.ChatCompletions = chatCompletionsSection.read(l)
+	for _, item := range keys.Page.Origins {
+		origin := strings.ToLower(strings.TrimRight(item.value(l), "/"))
+		if u, err := url.Parse(origin); origin == "*" || err == nil && u.Host != "" && u.Path == "" {
+			s.Origins = append(s.Origins, origin)
+		} else {
+			l.warn(item.node, "this allows nothing").advise(`write an origin, such as "https://chat.example.com"`)
+		}
+	}
+	miss := keysOf[serverKeys]().nearMiss(serverSection.node(l), "page")
+	s.Page = !l.closes(miss, "the page is not served") && keys.Page.Enabled
+	return s, keys.Reload.Mode != "off"
+}
+
+func (l *loader) serverAddress(keys serverKeys, s *Server) {
+	keys.Port.node = cmp.Or(l.variableNode("OPENCLAW_GATEWAY_PORT"), keys.Port.node)
+	s.Port, s.Bind, s.LocalOnly = keys.Port.value(l), keys.Bind.value(l), tlsSection.read(l)
 	s.Bind = cmp.Or(bindSpellings[s.Bind], s.Bind)
-	if l.decode(block.get("customBindHost"), &s.BindHost); s.Bind == "custom" && s.BindHost == "" {
-		l.fail(bind, "needs gateway.customBindHost, the address to listen on")
+	if s.Port < 1 || s.Port > 65535 {
+		l.fail(keys.Port.node, "must be a port number, from 1 to 65535")
 	}
-	tls := block.at("tls", "enabled")
-	if l.decode(tls, &s.LocalOnly); s.LocalOnly {
-		l.warn(tls, "pincer serves no TLS, so it listens on loopback only; put a proxy with TLS in front of it")
+	if s.Bind == "custom" && s.BindHost == "" {
+		l.fail(keys.Bind.node, "needs gateway.customBindHost, the address to listen on")
+	}
+	if s.LocalOnly {
+		l.warn(tlsSection.node(l), "pincer serves no TLS, so it listens on loopback only").advise("put a proxy with TLS in front of it")
 	}
 }
 
-func (l *loader) serverAuth(auth *node, s *Server) {
-	read := func(key, variable string) (value secret.Value) {
-		if l.decode(auth.get(key), &value); value == "" {
-			value = l.keep(l.getenv(variable))
-		}
-		return value
+func (l *loader) serverAuth(keys authKeys, s *Server) {
+	s.Token, s.Password, s.LoginLimit = keys.Token, keys.Password, keys.Limit
+	if s.Token == "" {
+		s.Token = l.keep(l.getenv("OPENCLAW_GATEWAY_TOKEN"))
 	}
-	s.Token, s.Password = read("token", "OPENCLAW_GATEWAY_TOKEN"), read("password", "OPENCLAW_GATEWAY_PASSWORD")
-
-	var mode string
-	l.decodeChoice(auth.get("mode"), &mode, "token password trusted-proxy none")
+	if s.Password == "" {
+		s.Password = l.keep(l.getenv("OPENCLAW_GATEWAY_PASSWORD"))
+	}
+	mode := keys.Mode.value(l)
 	s.UsePassword = s.Password != "" && (mode == "password" || mode == "" && s.Token == "")
 	if mode == "password" && !s.UsePassword {
-		l.warn(auth.get("mode"), `there is no password, so a token is required instead; "pincer dashboard" shows it`)
+		l.warn(keys.Mode.node, "there is no password, so a token is required instead").advise(`"pincer dashboard" shows it`)
 	} else if mode == "none" || mode == "trusted-proxy" {
-		l.warn(auth.get("mode"), `pincer has no mode %q, and requires a token instead; "pincer dashboard" shows it`, mode)
+		l.warn(keys.Mode.node, "pincer has no mode %q, and requires a token instead", mode).advise(`"pincer dashboard" shows it`)
 	}
-
-	limit := l.object(auth.get("rateLimit"))
-	attempts, window, lockout := 10, 60_000, 300_000
-	l.decodePositive(limit.get("maxAttempts"), &attempts)
-	l.decodePositive(limit.get("windowMs"), &window)
-	l.decodePositive(limit.get("lockoutMs"), &lockout)
-	s.LoginLimit = LoginLimit{attempts, time.Duration(window) * time.Millisecond, time.Duration(lockout) * time.Millisecond}
 }

@@ -78,20 +78,27 @@ func hasPrefixFold(s, prefix string) bool {
 	return len(s) >= len(prefix) && strings.EqualFold(s[:len(prefix)], prefix)
 }
 
-func (l *loader) session(root *node) Session {
-	var session Session
-	var mainKey string
-	n := l.object(root.get("session"))
-	l.decode(n, &session.Scopes)
-	session.sendPolicy = l.sendPolicy(root, n)
-	l.decode(n.get("mainKey"), &mainKey)
-	session.MainKey = cmp.Or(strings.ToLower(strings.TrimSpace(mainKey)), "main")
+type sessionKeys struct {
+	Session
+	MainKey    raw[string]              `config:"mainKey,trim"`
+	Links      raw[map[string][]string] `config:"identityLinks"`
+	SendPolicy raw[sendPolicy]          `config:"sendPolicy" guards:"sending"`
+	// Store is where OpenClaw keeps its sessions. It may hold "{agentId}".
+	Store string `config:"store,path"`
+}
+
+var sessionSection = declare[sessionKeys]("session")
+
+func (l *loader) session() (session Session, store string) {
+	keys := sessionSection.read(l)
+	session = keys.Session
+	session.sendPolicy = l.sendPolicy(keys.SendPolicy)
+	session.MainKey = cmp.Or(strings.ToLower(keys.MainKey.value(l)), "main")
 	if strings.Contains(session.MainKey, ":") {
-		l.fail(n.get("mainKey"), `must not hold ":", which could make it the key of some chat`)
+		l.fail(keys.MainKey.node, `must not hold ":", which could make it the key of some chat`)
 	}
-	for _, entry := range l.object(n.get("identityLinks")).entries() {
-		link := Link{Name: strings.ToLower(strings.TrimSpace(entry.key))}
-		l.decode(entry, &link.IDs)
+	for _, entry := range l.object(keys.Links.node).entries() {
+		link := Link{Name: strings.ToLower(strings.TrimSpace(entry.key)), IDs: read[[]string](l, entry)}
 		for i, id := range link.IDs {
 			link.IDs[i] = strings.ToLower(strings.TrimSpace(id))
 		}
@@ -99,33 +106,32 @@ func (l *loader) session(root *node) Session {
 			session.Links = append(session.Links, link)
 		}
 	}
-	return session
+	return session, keys.Store
 }
 
 // sendPolicy denies everything if any part of it cannot be understood.
-func (l *loader) sendPolicy(root, session *node) sendPolicy {
-	var policy sendPolicy
-	n := session.get("sendPolicy")
-	l.unresolved = ""
-	l.decode(n, &policy)
-	flaw := cmp.Or(n.firstUnread(), session.slip("sendPolicy"), root.slip("session").peek("sendPolicy"))
-	if l.unresolved != "" {
-		flaw = n
+func (l *loader) sendPolicy(written raw[sendPolicy]) sendPolicy {
+	l.unresolved = nil
+	policy := written.value(l)
+	miss := cmp.Or(written.firstUnread(), sessionSection.nearMiss(l, "sending"))
+	if l.unresolved != nil {
+		miss = written.node
 	}
-	if l.closes(flaw, "nothing is sent to any chat") {
+	if l.closes(miss, "nothing is sent to any chat") {
 		return sendPolicy{Default: "deny"}
 	}
 	return policy
 }
 
 // warnOfSharedDMs points out an explicit main scope that several people can reach.
-func (l *loader) warnOfSharedDMs(n *node, scope DMScope, accounts func() []*Account) {
+func (l *loader) warnOfSharedDMs(session *node, scope DMScope, accounts func() []*Account) {
 	if scope != ScopeMain {
 		return
 	}
 	for _, account := range accounts() {
 		if account.DMPolicy != Disabled && (account.DMPolicy == Pairing || account.AllowFrom.several()) {
-			l.warn(n, `several people can write to %s, and "main" lets each see what the others said; remove this key to keep them apart`, account)
+			l.warn(session.get("dmScope"), `several people can write to %s, and "main" lets each see what the others said`, account).
+				advise("remove this key to keep them apart")
 			return
 		}
 	}

@@ -2,6 +2,7 @@ package config
 
 import (
 	"reflect"
+	"slices"
 	"strings"
 
 	"pincer/internal/channel"
@@ -20,6 +21,7 @@ func (r accountReader) settings(id string, block, own *node) channel.Settings {
 		return free
 	}
 	v := reflect.ValueOf(settings).Elem()
+	layoutOf(v.Type()).keys.setDefaults(v)
 	if id == DefaultAccount {
 		r.decodeEnv(v)
 	}
@@ -27,57 +29,46 @@ func (r accountReader) settings(id string, block, own *node) channel.Settings {
 	return settings
 }
 
+// decodeEnv fills the fields of a struct that are tagged `env:"NAME"`.
+func (l *loader) decodeEnv(v reflect.Value) {
+	for _, k := range layoutOf(v.Type()).keys {
+		if k.typ.Kind() == reflect.Struct {
+			l.decodeEnv(v.FieldByIndex(k.index))
+		}
+		n := l.variableNode(k.env)
+		if n != nil && k.typ.Kind() == reflect.Slice {
+			n.kind = json5.Array
+			for item := range strings.SplitSeq(l.getenv(k.env), ",") {
+				if item = strings.TrimSpace(item); item != "" {
+					n.items = append(n.items, &node{kind: json5.String, text: item, path: k.env})
+				}
+			}
+		}
+		l.decodeValue(n, v.FieldByIndex(k.index), k)
+	}
+}
+
 // decodeInherited fills a struct from own and, for the keys that own lacks, from block.
-// What is overridden is not evaluated, so a missing variable there spoils nothing.
+// An overridden value is not evaluated, so a missing variable in it does no harm.
 func (l *loader) decodeInherited(v reflect.Value, block, own *node) {
-	ownCredential := hasCredential(v, own)
-	for field, value := range v.Fields() {
-		key := keyOf(field)
-		if key == "" {
+	declared := layoutOf(v.Type()).keys
+	ownCredential := slices.ContainsFunc(declared, func(k *key) bool { return k.isCredential() && own.get(k.name) != nil })
+	for _, k := range declared {
+		if k.unread {
 			continue
 		}
-		switch inherited, given := block.get(key), own.get(key); {
-		case field.Type.Kind() == reflect.Struct:
+		switch value, inherited, given := v.FieldByIndex(k.index), block.get(k.name), own.get(k.name); {
+		case k.typ.Kind() == reflect.Struct:
 			l.decodeInherited(value, l.object(inherited), l.object(given))
-		case given != nil || ownCredential && isCredential(field):
+		case given != nil || ownCredential && k.isCredential():
 			inherited.ignore()
-			l.decodeValue(given, value, field.Tag)
+			l.decodeValue(given, value, k)
 		default:
-			l.decodeValue(inherited, value, field.Tag)
+			l.decodeValue(inherited, value, k)
 		}
 	}
 }
 
-// IsOwnSetting reports whether a path inside an account leads through a field
-// of the adapter's settings that is tagged as pincer's own.
-func IsOwnSetting(platform *channel.Descriptor, path json5.Path) bool {
-	return platform != nil && platform.NewSettings != nil && isOwn(reflect.TypeOf(platform.NewSettings()).Elem(), path)
-}
-
-func isOwn(t reflect.Type, path json5.Path) bool {
-	if len(path) == 0 || t.Kind() != reflect.Struct {
-		return false
-	}
-	for field := range t.Fields() {
-		if strings.EqualFold(keyOf(field), path[0].Key) {
-			return hasOption(field.Tag, "own") || isOwn(field.Type, path[1:])
-		}
-	}
-	return false
-}
-
-// isCredential reports whether a field is one of the forms of its struct's
-// main secret: the one that the environment can stand in for, or its file.
-// They are inherited together, or the channel's could outrank the account's.
-func isCredential(field reflect.StructField) bool {
-	return field.Type == secretType && (field.Tag.Get("env") != "" || hasOption(field.Tag, "file"))
-}
-
-func hasCredential(settings reflect.Value, block *node) bool {
-	for field := range settings.Fields() {
-		if isCredential(field) && block.get(keyOf(field)) != nil {
-			return true
-		}
-	}
-	return false
-}
+// isCredential reports whether k holds its struct's main secret, directly or as a file.
+// An account that sets one form inherits neither, or the channel's could outrank its own.
+func (k *key) isCredential() bool { return k.typ == secretType && (k.env != "" || k.file) }

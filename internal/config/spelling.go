@@ -42,7 +42,7 @@ func (l *loader) rekey(n *node, normalize func(string) string) {
 	taken := map[string]*node{}
 	for _, m := range n.fields() {
 		if m.key = normalize(m.key); taken[m.key] != nil {
-			l.fail(m, "%s already has the id %q; give each its own", taken[m.key].path, m.key)
+			l.fail(m, "%s already has the id %q", taken[m.key].path, m.key).advise("give each its own")
 		}
 		taken[m.key] = m
 	}

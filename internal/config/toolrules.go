@@ -56,18 +56,28 @@ func (s SenderTools) Names(p chat.Person) bool {
 	return slices.ContainsFunc(s, func(rule SenderRule) bool { return rule.Senders.Names(p) })
 }
 
+type ruleKeys struct {
+	Allow raw[[]string] `config:"allow" guards:"tools"`
+	Also  raw[[]string] `config:"alsoAllow"`
+	Deny  raw[[]string] `config:"deny" guards:"tools"`
+}
+
 func (l *loader) toolRule(n *node) ToolRule {
-	rule := ToolRule{Allow: l.toolList(n.get("allow"), false), Also: l.toolList(n.get("alsoAllow"), false), Deny: l.toolList(n.get("deny"), true)}
+	if n == nil {
+		return ToolRule{}
+	}
+	keys := read[ruleKeys](l, n)
+	rule := ToolRule{Allow: l.toolList(keys.Allow.node, false), Also: l.toolList(keys.Also.node, false), Deny: l.toolList(keys.Deny.node, true)}
 	if rule.Allow != nil {
 		rule.Allow = append(rule.Allow, rule.Also...)
 	}
-	rule.Deny = append(rule.Deny, l.closeToolsIfMisspelt(n, "allow", "deny").Deny...)
+	rule.Deny = append(rule.Deny, l.guardTools(n, keysOf[ruleKeys]()).Deny...)
 	return rule
 }
 
 // toolList reads names. Where they deny, a doubtful one counts for what it may have meant.
 func (l *loader) toolList(list *node, denies bool) (names ToolList) {
-	defer func(before string) { l.unresolved = before }(l.unresolved)
+	defer func(before error) { l.unresolved = before }(l.unresolved)
 	for _, n := range asList(list) {
 		name, resolved := l.text(n)
 		name = strings.ToLower(strings.TrimSpace(name))
@@ -79,7 +89,7 @@ func (l *loader) toolList(list *node, denies bool) (names ToolList) {
 		case !resolved && denies:
 			name = Wildcard
 		case meant != "" && meant != name && !strings.Contains(name, Wildcard):
-			if l.report(n, Warning, "there is no such tool", meant); denies {
+			if l.warn(n, "there is no such tool").suggest(meant); denies {
 				name = meant
 			}
 		}
@@ -107,12 +117,17 @@ func profileRule(profile string, also ToolList) ToolRule {
 	return ToolRule{Allow: append(strings.Fields(names), also...)}
 }
 
-// closeToolsIfMisspelt returns a rule that denies everything if one of keys is mistyped in n.
-func (l *loader) closeToolsIfMisspelt(n *node, keys ...string) ToolRule {
-	if !n.misspells(keys...) {
-		return ToolRule{}
+// guardTools returns a rule that denies everything if n has a near miss of a key that guards tools.
+func (l *loader) guardTools(n *node, declared keys) (rule ToolRule) {
+	objects, _ := declared.nearMisses(n, "tools")
+	for _, object := range objects {
+		rule = l.closeTools(object)
 	}
-	l.warn(n, "no tool is available here until the mistyped key is mended")
+	return rule
+}
+
+func (l *loader) closeTools(n *node) ToolRule {
+	l.warn(n, "no tool is available here until the mistyped key is mended").Kind = Closed
 	return ToolRule{Deny: ToolList{Wildcard}}
 }
 
@@ -120,7 +135,7 @@ func (l *loader) closeToolsIfMisspelt(n *node, keys ...string) ToolRule {
 // channels, so it may name people on others, and its wildcard grants nothing.
 func (r senderReader) senderTools(block *node, inRoom bool) (rules SenderTools) {
 	for _, n := range r.object(block).entries() {
-		rule := SenderRule{&Senders{Path: n.path, ids: map[string]bool{}}, r.toolRule(r.object(n))}
+		rule := SenderRule{&Senders{Path: n.path, ids: map[string]bool{}}, r.toolRule(n)}
 		id := strings.TrimSpace(n.key)
 		kind, rest, _ := strings.Cut(id, ":")
 		if containsFold([]string{"id", "e164", "channel"}, kind) {
@@ -128,11 +143,13 @@ func (r senderReader) senderTools(block *node, inRoom bool) (rules SenderTools) 
 		}
 		switch {
 		case id == Wildcard:
-			if rule.Senders = nil; !inRoom {
+			rule.Senders = nil
+			if !inRoom {
 				rule.Also = nil
 			}
 		case containsFold([]string{"name", "username"}, kind) || strings.HasPrefix(id, "@"):
-			r.warn(n, `a name proves nothing, so this entry grants nothing and restricts everyone who is not listed by id; write "id:<sender id>"`)
+			r.warn(n, "a name proves nothing, so this entry grants nothing and restricts everyone who is not listed by id").
+				advise(`write "id:<sender id>"`)
 			rule.Senders, rule.Also = nil, nil
 		case r.platform == nil:
 		case !r.add(rule.Senders, id) && inRoom:

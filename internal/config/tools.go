@@ -28,8 +28,8 @@ type Tools struct {
 // TrustTools changes what one level of trust may do.
 type TrustTools struct {
 	Rules         []ToolRule
-	HostExec      bool `config:"hostExec"`
-	SendElsewhere bool `config:"sendElsewhere"`
+	HostExec      bool `config:"hostExec" guards:"tools"`
+	SendElsewhere bool `config:"sendElsewhere" guards:"tools"`
 }
 
 // Exec holds the settings of the exec tool.
@@ -41,9 +41,9 @@ type Exec struct {
 
 // Sandbox says which turns are confined further, and what a sandbox holds.
 type Sandbox struct {
-	Mode string `config:"mode" oneof:"off non-main all"`
+	Mode string `config:"mode" guards:"tools" oneof:"off non-main all"`
 	// WorkspaceAccess, if empty, depends on the turn's trust.
-	WorkspaceAccess string `config:"workspaceAccess" oneof:"none ro rw"`
+	WorkspaceAccess string `config:"workspaceAccess" guards:"tools" oneof:"none ro rw"`
 	Network         bool
 	// Tools applies to the turns that Mode selects.
 	Tools ToolRule
@@ -64,155 +64,183 @@ func (c *Config) Files() []string {
 	return paths
 }
 
-func (l *loader) tools(nodes agentNodes, _ *Agent, cfg *Config) Tools {
+type profileKeys struct {
+	ruleKeys
+	Profile string `config:"profile" guards:"tools" oneof:"minimal coding messaging full"`
+}
+
+type trustKeys struct {
+	ruleKeys
+	TrustTools
+}
+
+type toolKeys struct {
+	profileKeys
+	ByProvider raw[map[string]profileKeys] `config:"byProvider" guards:"tools"`
+	BySender   raw[map[string]ruleKeys]    `config:"toolsBySender" guards:"tools"`
+	Exec       raw[execKeys]               `config:"exec" guards:"tools"`
+	Trust      struct {
+		Guest raw[trustKeys] `config:"guest" guards:"tools"`
+		Owner raw[trustKeys] `config:"owner" guards:"tools"`
+	} `config:"trust,own" guards:"tools"`
+	FS struct {
+		WorkspaceOnly raw[bool] `config:"workspaceOnly" guards:"files"`
+	} `config:"fs" guards:"tools"`
+	Message struct {
+		Cross struct {
+			Within bool `config:"allowWithinProvider" default:"true" guards:"otherChats"`
+			Across bool `config:"allowAcrossProviders" default:"true" guards:"otherChats"`
+		} `config:"crossContext"`
+	} `config:"message"`
+	Sandbox struct {
+		Tools raw[ruleKeys] `config:"tools" guards:"tools"`
+	} `config:"sandbox" guards:"tools"`
+}
+
+type execKeys struct {
+	Mode         string        `config:"mode" guards:"exec" oneof:"deny allowlist ask auto full"`
+	Security     raw[string]   `config:"security" guards:"exec" oneof:"deny allowlist full"`
+	Ask          raw[string]   `config:"ask" guards:"exec" oneof:"off on-miss always"`
+	Host         string        `config:"host" guards:"exec" oneof:"auto sandbox gateway node"`
+	OlderTimeout time.Duration `config:"timeoutSec,positive,own" unit:"1s"`
+	Timeout      time.Duration `config:"timeoutSeconds,positive" unit:"1s"`
+}
+
+type sandboxKeys struct {
+	Sandbox
+	Backend raw[string] `config:"backend" default:"docker" guards:"tools"`
+	Docker  struct {
+		Network raw[string] `config:"network" default:"none"`
+	} `config:"docker"`
+}
+
+var (
+	toolsSection   = declare[toolKeys]("tools", "agents.defaults.tools,own", inAgent+".tools")
+	sandboxSection = declare[sandboxKeys]("agents.defaults.sandbox", inAgent+".sandbox")
+)
+
+func (l *loader) tools(cfg *Config) Tools {
 	t := Tools{ByModel: map[string][]ToolRule{}, BySender: map[string][]SenderTools{}, Owner: TrustTools{SendElsewhere: true}}
-	blocks := []*node{l.object(nodes.root.get("tools")), l.object(nodes.defaults.get("tools")), l.object(nodes.own.get("tools"))}
+	var layers []toolKeys
 	var profile string
 	var extra ToolList
-	for _, block := range blocks {
+	for _, block := range toolsSection.nodes(l) {
+		if block == nil {
+			continue
+		}
+		keys, declared := read[toolKeys](l, block), keysOf[toolKeys]()
+		layers, profile = append(layers, keys), cmp.Or(keys.Profile, profile)
 		rule := l.toolRule(block)
-		t.Rules = append(t.Rules, rule)
-		if profile = cmp.Or(l.profile(block), profile); rule.Also != nil {
+		if rule.Also != nil {
 			extra = rule.Also
 		}
-		l.toolsByModel(block, &t)
+		t.Rules = append(t.Rules, rule, l.guardTools(block, declared))
+		l.toolsByModel(keys.ByProvider.node, &t)
 		for id := range cfg.Channels {
-			platform, _ := l.splitChannel(id + ":")
-			if rules := (senderReader{loader: l, platform: platform}).senderTools(block.get("toolsBySender"), false); rules != nil {
+			reader := senderReader{loader: l, platform: l.Catalog.Find(id)}
+			if rules := reader.senderTools(keys.BySender.node, false); rules != nil {
 				t.BySender[id] = append(t.BySender[id], rules)
 			}
 		}
-		trust := l.object(block.get("trust"))
-		l.trustTools(l.object(trust.get("guest")), &t.Guest)
-		l.trustTools(l.object(trust.get("owner")), &t.Owner)
-		fs := l.object(block.get("fs"))
-		l.decode(fs.get("workspaceOnly"), &t.WorkspaceOnly)
-		t.WorkspaceOnly = t.WorkspaceOnly || fs.misspells("workspaceOnly")
-		l.crossContext(l.object(block.get("message")), &t)
-		t.Rules = append(t.Rules, l.closeToolsIfMisspelt(trust, "guest", "owner"))
+		l.trustTools(keys.Trust.Guest.node, &t.Guest)
+		l.trustTools(keys.Trust.Owner.node, &t.Owner)
+		keys.FS.WorkspaceOnly.into(l, &t.WorkspaceOnly)
+		t.WorkspaceOnly = t.WorkspaceOnly || declared.nearMiss(block, "files") != nil
+		cross := keys.Message.Cross
+		if cross.Within && !cross.Across {
+			l.warn(block.at("message", "crossContext"), "pincer cannot limit sending to one channel, so the message tool sends to no other chat").
+				advise("remove allowAcrossProviders to open it")
+		}
+		t.OwnChatOnly = t.OwnChatOnly || !cross.Within || !cross.Across || declared.nearMiss(block, "otherChats") != nil
 	}
-	t.Rules = append(t.Rules, profileRule(profile, extra), l.exec(blocks, &t.Exec))
-	t.Rules = append(t.Rules, l.sandbox(nodes, blocks, &t.Sandbox)...)
-	for _, block := range blocks {
-		t.Rules = append(t.Rules, l.closeToolsIfMisspelt(block, "profile", "byProvider", "toolsBySender", "trust", "fs", "exec", "sandbox"))
-	}
-	for _, parent := range []*node{nodes.root, nodes.defaults, nodes.own} {
-		t.Rules = append(t.Rules, l.closeToolsIfMisspelt(parent, "tools", "sandbox"))
+	t.Rules = append(t.Rules, profileRule(profile, extra), l.exec(layers, &t.Exec))
+	t.Rules = append(t.Rules, l.sandbox(layers, &t.Sandbox)...)
+	for _, parent := range append(agentSection.nodes(l), l.root) {
+		if parent.nearMiss(toolsSection.name(), sandboxSection.name()) != nil {
+			t.Rules = append(t.Rules, l.closeTools(parent))
+		}
 	}
 	t.Rules = slices.DeleteFunc(t.Rules, func(r ToolRule) bool { return r.Allow == nil && r.Deny == nil })
 	return t
 }
 
-func (l *loader) profile(block *node) (name string) {
-	l.decodeChoice(block.get("profile"), &name, "minimal coding messaging full")
-	return name
-}
-
 func (l *loader) toolsByModel(block *node, t *Tools) {
-	for _, entry := range l.object(block.get("byProvider")).entries() {
-		key, n := strings.ToLower(strings.TrimSpace(entry.key)), l.object(entry)
-		rule := l.toolRule(n)
-		t.ByModel[key] = append(t.ByModel[key], rule, profileRule(l.profile(n), rule.Also), l.closeToolsIfMisspelt(n, "profile"))
+	for _, n := range l.object(block).entries() {
+		model := strings.ToLower(strings.TrimSpace(n.key))
+		profile, rule := read[profileKeys](l, n).Profile, l.toolRule(n)
+		t.ByModel[model] = append(t.ByModel[model], rule, profileRule(profile, rule.Also), l.guardTools(n, keysOf[profileKeys]()))
 	}
 }
 
 func (l *loader) trustTools(n *node, level *TrustTools) {
 	if n != nil {
 		l.decode(n, level)
-		level.Rules = append(level.Rules, l.toolRule(n), l.closeToolsIfMisspelt(n, "hostExec", "sendElsewhere"))
+		level.Rules = append(level.Rules, l.toolRule(n), l.guardTools(n, keysOf[TrustTools]()))
 	}
 }
 
-func (l *loader) crossContext(message *node, t *Tools) {
-	cross := l.object(message.get("crossContext"))
-	within, across := true, true
-	l.decode(cross.get("allowWithinProvider"), &within)
-	l.decode(cross.get("allowAcrossProviders"), &across)
-	if within && !across {
-		l.warn(cross, "pincer cannot limit sending to one channel, so the message tool sends to no other chat; remove allowAcrossProviders to open it")
-	}
-	t.OwnChatOnly = t.OwnChatOnly || !within || !across || cross.misspells("allowWithinProvider", "allowAcrossProviders")
-}
-
-// exec returns a rule that denies the tool if its guards ask for more than pincer can do.
-func (l *loader) exec(blocks []*node, exec *Exec) (rule ToolRule) {
+// exec returns a rule that denies the tool if the config restricts it in a way that pincer cannot.
+func (l *loader) exec(layers []toolKeys, exec *Exec) (rule ToolRule) {
 	var security, ask, host string
 	var last *node
-	seconds := 1800
-	for _, block := range blocks {
-		n := l.object(block.get("exec"))
-		last = cmp.Or(n, last)
-		var mode string
-		if l.decodeChoice(n.get("mode"), &mode, "deny allowlist ask auto full"); mode != "" {
-			security, ask = mode, "off"
+	timeout := 30 * time.Minute
+	for _, layer := range layers {
+		keys := layer.Exec.value(l)
+		last, host, timeout = cmp.Or(layer.Exec.node, last), cmp.Or(keys.Host, host), cmp.Or(keys.Timeout, keys.OlderTimeout, timeout)
+		if keys.Mode != "" {
+			security, ask = keys.Mode, "off"
 		}
-		if mode == "" || mode == "full" {
-			l.decodeChoice(n.get("security"), &security, "deny allowlist full")
-			l.decodeChoice(n.get("ask"), &ask, "off on-miss always")
+		if keys.Mode == "" || keys.Mode == "full" {
+			keys.Security.into(l, &security)
+			keys.Ask.into(l, &ask)
 		}
-		l.decodeChoice(n.get("host"), &host, "auto sandbox gateway node")
-		l.decodePositive(n.get("timeoutSec"), &seconds)
-		l.decodePositive(n.get("timeoutSeconds"), &seconds)
-		if n.misspells("mode", "security", "ask", "host") {
-			rule = l.denyExec(n, "a key here is mistyped; mend it")
+		if keysOf[execKeys]().nearMiss(layer.Exec.node, "exec") != nil {
+			rule = l.denyExec(last, "a key here is mistyped", "mend it")
 		}
 	}
-	*exec = Exec{Timeout: time.Duration(seconds) * time.Second, Sandboxed: host == "sandbox"}
+	*exec = Exec{Timeout: timeout, Sandboxed: host == "sandbox"}
 	switch {
 	case security == "deny":
 		return ToolRule{Deny: ToolList{"exec"}}
 	case host == "node":
-		return l.denyExec(last, `pincer has no remote nodes; set host to "sandbox"`)
+		return l.denyExec(last, "pincer has no remote nodes", `set host to "sandbox"`)
 	case security != "" && security != "full", ask == "always", ask == "on-miss" && security == "":
-		return l.denyExec(last, `pincer has no command allowlist or approvals; set mode to "full" to rely on the sandbox instead`)
+		return l.denyExec(last, "pincer has no command allowlist or approvals", `set mode to "full" to rely on the sandbox instead`)
 	}
 	return rule
 }
 
-func (l *loader) denyExec(n *node, reason string) ToolRule {
-	l.warn(n, "the exec tool is off, because %s", reason)
+func (l *loader) denyExec(n *node, reason, remedy string) ToolRule {
+	l.warn(n, "the exec tool is off, because %s", reason).advise("%s", remedy)
 	return ToolRule{Deny: ToolList{"exec"}}
 }
 
-// sandbox returns the rules that close what it cannot honour.
-func (l *loader) sandbox(nodes agentNodes, blocks []*node, s *Sandbox) (closed []ToolRule) {
-	var backend, network *node
-	for _, layer := range []*node{nodes.defaults, nodes.own} {
-		n := l.object(layer.get("sandbox"))
-		l.decode(n, s)
-		backend, network = cmp.Or(n.get("backend"), backend), cmp.Or(l.object(n.get("docker")).get("network"), network)
-		closed = append(closed, l.closeToolsIfMisspelt(n, "mode", "workspaceAccess", "backend"))
+// sandbox returns rules that deny tools where the config asks for a sandbox that pincer cannot give.
+func (l *loader) sandbox(layers []toolKeys, s *Sandbox) (closed []ToolRule) {
+	keys := sandboxSection.read(l)
+	*s = keys.Sandbox
+	for _, n := range sandboxSection.nodes(l) {
+		closed = append(closed, l.guardTools(n, keysOf[sandboxKeys]()))
 	}
-	backendName, networkName := "docker", "none"
-	l.decode(backend, &backendName)
-	l.decode(network, &networkName)
-	if !strings.EqualFold(backendName, "docker") && s.Mode != "" && s.Mode != "off" {
-		closed = append(closed, l.denyExec(backend, "pincer's sandbox runs on this host only; remove this key to use it"))
+	if !strings.EqualFold(keys.Backend.value(l), "docker") && s.Mode != "" && s.Mode != "off" {
+		closed = append(closed, l.denyExec(keys.Backend.node, "pincer's sandbox runs on this host only", "remove this key to use it"))
 	}
-	s.Network = containsFold([]string{"bridge", "host"}, networkName)
-	if !s.Network && !strings.EqualFold(networkName, "none") {
-		l.warn(network, `pincer cannot join a Docker network, so the sandbox has none; "host" gives it the host's`)
+	network := keys.Docker.Network.value(l)
+	s.Network = containsFold([]string{"bridge", "host"}, network)
+	if !s.Network && !strings.EqualFold(network, "none") {
+		l.warn(keys.Docker.Network.node, "pincer cannot join a Docker network, so the sandbox has none").advise(`"host" gives it the host's`)
 	}
 
 	allow, also := ToolList{"read", "write", "edit", "exec", "session_status"}, ToolList(nil)
-	for _, block := range blocks {
-		parent := l.object(block.get("sandbox"))
-		n := l.object(parent.get("tools"))
-		rule := l.toolRule(n)
-		if n.get("allow") != nil {
+	for _, layer := range layers {
+		rule := l.toolRule(layer.Sandbox.Tools.node)
+		if layer.Sandbox.Tools.get("allow") != nil {
 			allow = rule.Allow
 		}
 		also, s.Tools.Deny = append(also, rule.Also...), append(s.Tools.Deny, rule.Deny...)
-		closed = append(closed, l.closeToolsIfMisspelt(parent, "tools"))
 	}
 	if allow != nil {
 		s.Tools.Allow = slices.Concat(allow, also)
 	}
 	return closed
-}
-
-func (r senderReader) roomTools(n *node) RoomTools {
-	tools := RoomTools{r.toolRule(r.object(n.get("tools"))), r.senderTools(n.get("toolsBySender"), true)}
-	tools.Rule.Deny = append(tools.Rule.Deny, r.closeToolsIfMisspelt(n, "tools", "toolsBySender").Deny...)
-	return tools
 }

@@ -14,11 +14,12 @@ type Workspace struct {
 	// Dir is absolute.
 	Dir string
 	// SkipBootstrap leaves a new workspace without starter files.
-	SkipBootstrap bool
+	SkipBootstrap bool `config:"skipBootstrap" own:"agent"`
 	// SkipInjection keeps the bootstrap files and daily notes out of the prompt.
 	SkipInjection bool
 	// FileChars and TotalChars bound each bootstrap file in a prompt, and all together.
-	FileChars, TotalChars int
+	FileChars  int `config:"bootstrapMaxChars,positive" default:"20000"`
+	TotalChars int `config:"bootstrapTotalMaxChars,positive" default:"60000"`
 	// MemorySearch is whether the agent has the memory tools.
 	MemorySearch bool
 
@@ -26,10 +27,10 @@ type Workspace struct {
 	// exist. An agent that may use no skill has none.
 	SkillDirs []string
 	// Skills names those that the agent may use. Nil means all.
-	Skills []string
+	Skills []string `config:"skills"`
 	// DisabledSkills are the keys of skills.entries that are switched off.
 	DisabledSkills []string
-	// Host answers for what a skill requires.
+	// Host checks the requirements of a skill.
 	Host SkillHost
 }
 
@@ -54,66 +55,63 @@ func (h SkillHost) HasSetting(path string) bool {
 	return n.is(json5.Object) || n.is(json5.Array) || !slices.Contains([]string{"", "false", "0"}, strings.TrimSpace(n.text))
 }
 
-func (l *loader) workspace(nodes agentNodes, agent *Agent, cfg *Config) Workspace {
-	w := Workspace{Dir: l.workspaceDir(nodes, agent, cfg), FileChars: 20_000, TotalChars: 60_000, MemorySearch: true}
+type workspaceKeys struct {
+	Workspace
 	// Each request is whole, so "continuation-skip" has nothing to skip.
-	var injection string
-	l.decode(l.object(nodes.defaults.get("memorySearch")).get("enabled"), &w.MemorySearch)
-	l.decode(l.memorySearch(nodes.root), &w.MemorySearch)
-	l.decode(l.object(nodes.own.get("memorySearch")).get("enabled"), &w.MemorySearch)
-	l.decode(l.memorySearch(nodes.own), &w.MemorySearch)
-	for _, layer := range []*node{nodes.defaults, nodes.own} {
-		l.decode(layer.get("skipBootstrap"), &w.SkipBootstrap)
-		l.decodeChoice(layer.get("contextInjection"), &injection, "always continuation-skip never")
-		l.decodePositive(layer.get("bootstrapMaxChars"), &w.FileChars)
-		l.decodePositive(layer.get("bootstrapTotalMaxChars"), &w.TotalChars)
-		l.decode(layer.get("skills"), &w.Skills)
-	}
-	w.SkipInjection = injection == "never"
-	l.skills(nodes.root, &w)
+	Injection string `config:"contextInjection" oneof:"always continuation-skip never"`
+}
+
+type workspaceDirKey struct {
+	Dir string `config:"workspace,path"`
+}
+
+type skillKeys struct {
+	Load struct {
+		ExtraDirs raw[[]string] `config:"extraDirs,path"`
+	} `config:"load"`
+	Entries map[string]optionalSwitch `config:"entries"`
+}
+
+var (
+	workspaceSection    = declare[workspaceKeys]("agents.defaults", inAgent)
+	workspaceDirSection = declare[workspaceDirKey]("agents.defaults", inAgent)
+	memorySection       = declare[enabledKey]("agents.defaults.memorySearch,own", "memory.search", inAgent+".memorySearch,own", inAgent+".memory.search")
+	skillsSection       = declare[skillKeys]("skills")
+)
+
+func (l *loader) workspace(agent *Agent, cfg *Config) Workspace {
+	keys := workspaceSection.read(l)
+	w := keys.Workspace
+	w.Dir, w.SkipInjection, w.MemorySearch = l.workspaceDir(agent, cfg), keys.Injection == "never", memorySection.read(l).Enabled
+	l.skills(&w)
 	return w
 }
 
-func (l *loader) memorySearch(parent *node) *node {
-	return l.object(l.object(parent.get("memory")).get("search")).get("enabled")
-}
-
 // workspaceDir gives two agents the same directory only if each names it.
-func (l *loader) workspaceDir(nodes agentNodes, agent *Agent, cfg *Config) string {
-	var own, shared struct {
-		Dir string `config:"workspace,path"`
-	}
-	l.decode(nodes.own, &own)
-	l.decode(nodes.defaults, &shared)
+func (l *loader) workspaceDir(agent *Agent, cfg *Config) string {
+	layers := workspaceDirSection.nodes(l)
+	shared, own := read[workspaceDirKey](l, layers[0]).Dir, read[workspaceDirKey](l, layers[1]).Dir
 	switch variable := l.getenv("OPENCLAW_WORKSPACE_DIR"); {
-	case own.Dir != "":
-		return own.Dir
-	case agent != cfg.Agents.Default || nodes.root.at("agents", "ownership") != nil:
-		if shared.Dir != "" {
-			return filepath.Join(shared.Dir, agent.ID)
+	case own != "":
+		return own
+	case agent != cfg.Agents.Default || cfg.Agents.explicit:
+		if shared != "" {
+			return filepath.Join(shared, agent.ID)
 		}
 		return filepath.Join(l.Paths.State, "workspace-"+agent.ID)
-	case shared.Dir == "" && variable != "":
+	case shared == "" && variable != "":
 		return l.Paths.Abs(variable)
 	}
-	return cmp.Or(shared.Dir, filepath.Join(l.Paths.State, "workspace"))
+	return cmp.Or(shared, filepath.Join(l.Paths.State, "workspace"))
 }
 
-func (l *loader) skills(root *node, w *Workspace) {
-	var keys struct {
-		Load struct {
-			ExtraDirs []*node `config:"extraDirs"`
-		} `config:"load"`
-		Entries map[string]struct {
-			Enabled *bool `config:"enabled"`
-		} `config:"entries"`
-	}
-	l.decode(root.get("skills"), &keys)
+func (l *loader) skills(w *Workspace) {
+	keys := skillsSection.read(l)
 	if w.Skills != nil && len(w.Skills) == 0 {
 		return
 	}
 	for name, entry := range keys.Entries {
-		if entry.Enabled != nil && !*entry.Enabled {
+		if isFalse(entry.Enabled) {
 			w.DisabledSkills = append(w.DisabledSkills, name)
 		}
 	}
@@ -124,13 +122,10 @@ func (l *loader) skills(root *node, w *Workspace) {
 		dirs = append(dirs, l.Paths.Abs("~/.agents/skills"))
 	}
 	dirs = append(dirs, filepath.Join(l.Paths.State, "skills"))
-	for _, n := range keys.Load.ExtraDirs {
-		dirs = append(dirs, l.fromPath(n, false))
-	}
-	for _, dir := range dirs {
+	for _, dir := range append(dirs, keys.Load.ExtraDirs.value(l)...) {
 		if dir != "" && !slices.Contains(w.SkillDirs, dir) {
 			w.SkillDirs = append(w.SkillDirs, dir)
 		}
 	}
-	w.Host = SkillHost{getenv: l.getenv, root: root}
+	w.Host = SkillHost{getenv: l.getenv, root: l.root}
 }

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/gofrs/flock"
 
@@ -67,13 +68,14 @@ type Draft struct {
 	source    config.Source
 	files     map[string]*file
 	variables map[string]string
+	keys      func() *config.Schema
 	// included counts the includes that the current walk has followed.
 	included int
 }
 
 // NewDraft returns the config as it is on disk. What is done to the draft stays in memory.
 func NewDraft(source config.Source) *Draft {
-	return &Draft{source: source, files: map[string]*file{}, variables: map[string]string{}}
+	return &Draft{source: source, files: map[string]*file{}, variables: map[string]string{}, keys: sync.OnceValue(source.Schema)}
 }
 
 // Load returns the config that the draft would give.
@@ -94,11 +96,11 @@ func (d *Draft) Load() (*config.Config, error) {
 
 func (d *Draft) apply(changes []Change) (Result, error) {
 	d.source.SkipCommands = true
-	// A list's indexes shift, so a problem is known without them.
+	// An edit may shift a list's items, so problems are compared without their indexes.
 	index, known := regexp.MustCompile(`\[\d+\]`), map[string]int{}
 	identity := func(p config.Problem) string { return index.ReplaceAllString(p.Path+p.Message, "") }
 	before, err := d.Load()
-	if invalid, ok := errors.AsType[*config.InvalidError](err); ok { // the edit may be what mends it
+	if invalid, ok := errors.AsType[*config.InvalidError](err); ok { // the edit may be what fixes it
 		before = &config.Config{Warnings: invalid.Problems}
 	} else if err != nil {
 		return Result{}, err
@@ -118,7 +120,7 @@ func (d *Draft) apply(changes []Change) (Result, error) {
 	for _, p := range result.Config.Warnings {
 		if known[identity(p)]--; known[identity(p)] >= 0 {
 			continue
-		} else if p.Suggestion != "" { // OpenClaw would reject the file, and a slip in an access key shuts people out
+		} else if p.Kind == config.NearMiss { // OpenClaw would reject the file, and a typo in an access key shuts people out
 			return Result{}, fmt.Errorf("nothing was changed: %s: %s", p.Path, p.Message)
 		}
 		result.Warnings = append(result.Warnings, p)
@@ -184,7 +186,7 @@ func (d *Draft) ParseFor(path, text string) (*json5.Node, error) {
 	if n.Kind == json5.Number && holdsCredential(steps) {
 		n = &json5.Node{Kind: json5.String, Text: strings.TrimSpace(text)}
 	}
-	if d.source.TakesList(steps) {
+	if d.keys().TakesList(steps) {
 		n = &json5.Node{Kind: json5.Array, Items: []*json5.Node{n}}
 	}
 	return n, nil

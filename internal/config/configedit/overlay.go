@@ -5,18 +5,8 @@ import (
 	"strings"
 
 	"pincer/internal/channel"
-	"pincer/internal/config"
 	"pincer/internal/support/json5"
 )
-
-// ownKeys are those that pincer reads and OpenClaw 2026.9 rejects: the paths in
-// "pincer config schema" that "openclaw config schema" does not allow.
-const ownKeys = `
-	tools.trust tools.exec.timeoutSec tools.media.audio.models
-	agents.defaults.limits agents.defaults.memorySearch agents.defaults.tools
-	agents.entries.*.limits agents.entries.*.memorySearch agents.entries.*.skipBootstrap agents.entries.*.timeoutSeconds
-	agents.entries.*.userTimezone agents.entries.*.tools.trust agents.entries.*.tools.exec.timeoutSec
-	channels.*.listenOnly channels.*.accounts.*.listenOnly`
 
 // rootKeys are all that OpenClaw 2026.9 allows at the top of its file.
 const rootKeys = `
@@ -25,7 +15,7 @@ const rootKeys = `
 	security session skills surfaces talk telemetry tools transcripts tts ui update wizard worktreeAcceleration worktreeRoot`
 
 func (d *Draft) onlyPincerHas(path json5.Path) bool {
-	if underAny(path, ownKeys) {
+	if d.keys().IsOwn(path) {
 		return true
 	}
 	if !under(path, "channels.*") {
@@ -39,7 +29,7 @@ func (d *Draft) onlyPincerHas(path json5.Path) bool {
 	if under(inBlock, "accounts.*") {
 		inAccount = inBlock[2:]
 	}
-	return underAny(inBlock, platform.OwnKeys) || underAny(inAccount, platform.OwnKeys) || config.IsOwnSetting(platform, inAccount)
+	return underAny(inBlock, platform.OwnKeys) || underAny(inAccount, platform.OwnKeys)
 }
 
 func underAny(path json5.Path, patterns string) bool {

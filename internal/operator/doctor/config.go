@@ -28,9 +28,7 @@ func (e *exam) addProblem(p config.Problem) {
 	if p.Severity == config.Fatal {
 		severity = Error
 	}
-	// The loader words a problem as its cause, then its remedy.
-	message, remedy, _ := strings.Cut(p.Message, "; ")
-	e.add("config", severity, subject, message, strings.TrimSuffix("edit "+place+": "+remedy, ": "))
+	e.add("config", severity, subject, p.Cause(), strings.TrimSuffix("edit "+place+": "+p.Remedy, ": "))
 }
 
 func (e *exam) checkModels() {
