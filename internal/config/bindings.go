@@ -123,7 +123,7 @@ func (l *loader) whyClosed(n *node, keys bindingKeys) error {
 	}
 	if unread := n.firstUnread(); unread != nil {
 		// Any key of a binding may narrow it, and without that key it would match more than was meant.
-		return withRemedy(fmt.Sprintf("pincer cannot honour %s", unread.path), "mend or remove it")
+		return withRemedy(fmt.Sprintf("pincer cannot honour %s", unread.path), "fix or remove it")
 	}
 	return l.unresolved
 }

@@ -99,7 +99,7 @@ func (m Models) Find(ref string) (Model, error) {
 	}
 	keys, declared := provider.models[id]
 	if keys.API != "" {
-		provider = provider.speaking(keys.API)
+		provider = provider.withAPI(keys.API)
 	}
 	if err := provider.check(); err != nil {
 		return Model{}, fmt.Errorf("provider %q cannot be used: %w", provider.ID, err)

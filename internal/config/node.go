@@ -52,7 +52,7 @@ func (n *node) at(keys ...string) *node {
 	return n
 }
 
-// peek is get without a trace.
+// peek is get, except that it marks nothing as read or wanted.
 func (n *node) peek(key string) *node {
 	var folded *node
 	for _, m := range n.fields() {

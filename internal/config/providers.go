@@ -105,7 +105,7 @@ func (l *loader) provider(id string, n *node) *Provider {
 	if hostOf(p.BaseURL) == "" {
 		p.unusable = cmp.Or(p.unusable, fmt.Errorf("set models.providers.%s.baseUrl to an http or https address", id))
 	}
-	return p.speaking(cmp.Or(keys.API, api))
+	return p.withAPI(cmp.Or(keys.API, api))
 }
 
 // inherit fills in what p leaves to the built-in provider of its name, and returns the protocol to assume.
@@ -115,11 +115,11 @@ func (l *loader) inherit(p *Provider, builtin builtinProvider) (api string) {
 		p.Key = cmp.Or(p.Key, l.keep(l.getenv(name)))
 	}
 	l.fallBackOnProfile(p)
-	atHome := hostOf(p.BaseURL) == hostOf(builtin.baseURL)
-	if p.Key == "" && atHome && builtin.api != APIOllama {
+	usualHost := hostOf(p.BaseURL) == hostOf(builtin.baseURL)
+	if p.Key == "" && usualHost && builtin.api != APIOllama {
 		p.unusable = cmp.Or(p.unusable, l.unset(builtin.keyVars[0]))
 	}
-	if builtin.api == APIOpenAIResponses && !atHome || builtin.api == APIOllama && strings.HasSuffix(p.BaseURL, "/v1") {
+	if builtin.api == APIOpenAIResponses && !usualHost || builtin.api == APIOllama && strings.HasSuffix(p.BaseURL, "/v1") {
 		return APIOpenAICompletions
 	}
 	return builtin.api
@@ -133,8 +133,8 @@ func hostOf(address string) string {
 	return ""
 }
 
-// speaking returns a copy of p that uses another protocol.
-func (p Provider) speaking(api string) *Provider {
+// withAPI returns a copy of p that uses another protocol.
+func (p Provider) withAPI(api string) *Provider {
 	p.API = strings.ToLower(strings.TrimSpace(api))
 	if p.API == apiGoogle {
 		p.API, p.Vendor = APIOpenAICompletions, "google"

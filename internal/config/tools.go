@@ -195,7 +195,7 @@ func (l *loader) exec(layers []toolKeys, exec *Exec) (rule ToolRule) {
 			keys.Ask.into(l, &ask)
 		}
 		if keysOf[execKeys]().nearMiss(layer.Exec.node, "exec") != nil {
-			rule = l.denyExec(last, "a key here is mistyped", "mend it")
+			rule = l.denyExec(last, "a key here is mistyped", "fix it")
 		}
 	}
 	*exec = Exec{Timeout: timeout, Sandboxed: host == "sandbox"}

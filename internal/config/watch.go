@@ -107,7 +107,7 @@ func (files fileStates) stale() bool {
 // watch watches directories rather than files, because editors replace a file to save it.
 func (files fileStates) watch(watcher *fsnotify.Watcher) {
 	for _, f := range files {
-		// A missing directory is awaited from above, and may appear before that watch is set.
+		// For a missing directory its parent is watched. It may appear meanwhile, so look again.
 		for watched, dir := "", nearestDir(f.path); dir != watched; watched, dir = dir, nearestDir(f.path) {
 			_ = watcher.Add(dir) // one that cannot be watched must not stop the rest
 		}

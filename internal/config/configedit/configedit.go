@@ -18,7 +18,7 @@ import (
 	"pincer/internal/support/json5"
 )
 
-// A Change is one step of an edit. It may read the draft, and no other edit comes between that and the write.
+// A Change is one step of an edit. It may read the draft: no other edit runs until the files are written.
 type Change func(*Draft) error
 
 // Key extends a key path by keys that may hold any character.
@@ -131,8 +131,8 @@ func (d *Draft) apply(changes []Change) (Result, error) {
 	return result, nil
 }
 
-// changed lists the files to write. A running gateway may read between two of them,
-// so the main one, which refers to the others and is restricted by them, comes last.
+// changed lists the files to write. A running gateway may reload between two writes.
+// The main file comes last, because it refers to the others and they restrict it.
 func (d *Draft) changed() []*file {
 	var changed []*file
 	for _, f := range d.files {

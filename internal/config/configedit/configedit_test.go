@@ -94,8 +94,8 @@ func TestAnEditGoesToTheRightFile(t *testing.T) {
 		"a listed agent's key of pincer's": {
 			files{shared: `{agents: {list: [{id: "a"}, {id: "b"}]}}`}, set("agents.list[1].limits.maxSteps", "2"), files{overlay: `{"agents":{"entries":{"b":{"limits":{"maxSteps":2}}}}}`},
 		},
-		"the first agent": {files{shared: `{}`}, set("agents.entries.w.name", `"W"`), files{shared: `{"agents":{"list":[{"id":"main","default":true},{"id":"w","name":"W"}]}}`}},
-		"a mended config": {files{shared: `{gateway: {port: "x"}}`}, set("gateway.port", "80"), files{shared: `{gateway:{port:80}}`}},
+		"the first agent":   {files{shared: `{}`}, set("agents.entries.w.name", `"W"`), files{shared: `{"agents":{"list":[{"id":"main","default":true},{"id":"w","name":"W"}]}}`}},
+		"a repaired config": {files{shared: `{gateway: {port: "x"}}`}, set("gateway.port", "80"), files{shared: `{gateway:{port:80}}`}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			source := newSource(t, c.before)

@@ -13,8 +13,8 @@ const (
 	maxIncludes = 1000
 )
 
-// A spot is one place where a value, or a part of it, is written.
-type spot struct {
+// A location is one place where a value, or a part of it, is written.
+type location struct {
 	file *file
 	path json5.Path // within the file
 	node *json5.Node
@@ -22,8 +22,8 @@ type spot struct {
 	chain []string
 }
 
-// parts are the spots that merge into one value, in the order that they do.
-type parts []spot
+// parts are the locations that merge into one value, in the order that they do.
+type parts []location
 
 // effective drops the parts that a later one replaces.
 func (p parts) effective() parts {
@@ -62,11 +62,11 @@ func (d *Draft) enter(path string, chain []string) (parts, error) {
 	if err != nil {
 		return nil, err
 	}
-	return d.expand(spot{file: f, node: root, chain: append(slices.Clip(chain), path)})
+	return d.expand(location{file: f, node: root, chain: append(slices.Clip(chain), path)})
 }
 
-// expand returns what a spot includes, and then the spot itself unless that is all it does.
-func (d *Draft) expand(s spot) (parts, error) {
+// expand returns what a location includes, followed by the location itself if it has other keys.
+func (d *Draft) expand(s location) (parts, error) {
 	directive := s.node.Get(includeKey)
 	if directive == nil {
 		return parts{s}, nil
@@ -108,7 +108,7 @@ func (p parts) below(step json5.Step) (entries parts) {
 			index -= len(s.node.Items)
 		}
 		if child := s.node.Child(own); child != nil {
-			entries = append(entries, spot{file: s.file, path: append(slices.Clip(s.path), own), node: child, chain: s.chain})
+			entries = append(entries, location{file: s.file, path: append(slices.Clip(s.path), own), node: child, chain: s.chain})
 		}
 	}
 	return entries
@@ -125,8 +125,8 @@ func (d *Draft) expandAll(entries parts) (all parts, err error) {
 	return all, nil
 }
 
-// spell returns step as the files write it, since the loader reads keys in any letter case.
-func (p parts) spell(step json5.Step) json5.Step {
+// asWritten returns step as the files write it, since the loader reads keys in any letter case.
+func (p parts) asWritten(step json5.Step) json5.Step {
 	if len(p.below(step)) == 0 {
 		for _, s := range p.effective() {
 			for _, m := range s.node.Members {
@@ -139,9 +139,10 @@ func (p parts) spell(step json5.Step) json5.Step {
 	return step
 }
 
-// A trail is how far a path leads in the config or its overlay.
-type trail struct {
-	// parts hold the last value that exists, entries are where they hang, and rest is the steps from there.
+// A lookup says how far a path leads in the config or its overlay.
+type lookup struct {
+	// parts hold the deepest value on the path that exists, and entries are the same
+	// before includes are followed. rest is the steps that remain.
 	parts, entries parts
 	rest           json5.Path
 	// inList is set if the path passes through a list other than the roster.
@@ -150,15 +151,15 @@ type trail struct {
 	listed, lacksAgent bool
 }
 
-func (t trail) arrives() bool { return len(t.rest) == 0 }
+func (t lookup) found() bool { return len(t.rest) == 0 }
 
-func (d *Draft) follow(layer string, path json5.Path) (t trail, err error) {
+func (d *Draft) follow(layer string, path json5.Path) (t lookup, err error) {
 	t.parts, err = d.top(layer)
-	for t.rest = path; err == nil && !t.arrives(); t.rest = t.rest[1:] {
+	for t.rest = path; err == nil && !t.found(); t.rest = t.rest[1:] {
 		step, walked := t.rest[0], len(path)-len(t.rest)
 		t.inList = t.inList || t.parts.is(json5.Array) && !isRoster(path[:walked])
 		if walked == 0 || !hasExactKeys(path[walked-1]) {
-			step = t.parts.spell(step)
+			step = t.parts.asWritten(step)
 		}
 		entries := t.parts.below(step)
 		if len(entries) == 0 {
@@ -181,7 +182,7 @@ func (d *Draft) value(p parts) (*json5.Node, error) {
 	for _, s := range p {
 		n := &json5.Node{Kind: s.node.Kind, Text: s.node.Text, Pos: s.node.Pos}
 		resolve := func(child *json5.Node) (*json5.Node, error) {
-			expanded, err := d.expand(spot{file: s.file, node: child, chain: s.chain})
+			expanded, err := d.expand(location{file: s.file, node: child, chain: s.chain})
 			if err != nil {
 				return nil, err
 			}

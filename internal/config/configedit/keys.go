@@ -40,7 +40,7 @@ func (d *Draft) GetEach(paths []string) ([]*json5.Node, error) {
 	return nodes, nil
 }
 
-// view merges the files, with the roster in the spelling that path uses or else in their own.
+// view merges the files. The roster is spelled as path spells it, or else as the files do.
 func (d *Draft) view(path json5.Path) (*json5.Node, error) {
 	layers, err := d.layers()
 	if err != nil {
@@ -59,7 +59,7 @@ func descend(n *json5.Node, path json5.Path) *json5.Node {
 		if n == nil {
 			return nil
 		} else if i == 0 || !hasExactKeys(path[i-1]) {
-			step = parts{{node: n}}.spell(step)
+			step = parts{{node: n}}.asWritten(step)
 		}
 		n = n.Child(step)
 	}
@@ -152,15 +152,15 @@ func (d *Draft) set(path json5.Path, value *json5.Node) error {
 		}
 		value = withoutID(value)
 	}
-	shared, err := d.divert(path, value)
+	shared, err := d.split(path, value)
 	if shared == nil || err != nil {
 		return err
 	}
 	return d.setIn(d.source.Paths.Config, path, shared)
 }
 
-// divert writes to the overlay what belongs there, and returns the rest of value, if any.
-func (d *Draft) divert(path json5.Path, value *json5.Node) (*json5.Node, error) {
+// split writes the parts of value that belong in the overlay, and returns the rest, if any.
+func (d *Draft) split(path json5.Path, value *json5.Node) (*json5.Node, error) {
 	overlay := d.source.Paths.Overlay()
 	held, err := d.locate(overlay, path)
 	if err != nil {
@@ -171,13 +171,13 @@ func (d *Draft) divert(path json5.Path, value *json5.Node) (*json5.Node, error) 
 		return nil, err
 	}
 	bothObjects := held.parts.is(json5.Object) && value.Kind == json5.Object
-	hidden := held.inList || !held.parts.is(json5.Object) && !held.lacksAgent // by a list or a null on the way
-	if rejected || hidden || held.arrives() && !bothObjects {
+	hidden := held.inList || !held.parts.is(json5.Object) && !held.lacksAgent // the overlay has a list or a null on the path
+	if rejected || hidden || held.found() && !bothObjects {
 		return nil, d.setIn(overlay, path, value)
 	} else if value.Kind != json5.Object {
 		return value, nil
 	}
-	if held.arrives() {
+	if held.found() {
 		old, err := d.value(held.parts)
 		if err != nil {
 			return nil, err
@@ -193,9 +193,9 @@ func (d *Draft) divert(path json5.Path, value *json5.Node) (*json5.Node, error) 
 	shared := &json5.Node{Kind: json5.Object}
 	for _, m := range value.Members {
 		if inner := extend(path, m.Key); under(inner, "agents.list") {
-			m.Value, err = d.divertList(m.Value)
+			m.Value, err = d.splitList(m.Value)
 		} else {
-			m.Value, err = d.divert(inner, m.Value)
+			m.Value, err = d.split(inner, m.Value)
 		}
 		if err != nil {
 			return nil, err
@@ -221,9 +221,9 @@ func (d *Draft) setIn(layer string, path json5.Path, value *json5.Node) error {
 	}
 	target, rest := t.parts[len(t.parts)-1], slices.Clone(t.rest)
 	switch {
-	case t.arrives() && len(t.parts) > 1 && value.Kind >= json5.Array:
+	case t.found() && len(t.parts) > 1 && value.Kind >= json5.Array:
 		return fmt.Errorf("%s is put together from %s and %s, so it cannot be replaced whole; change what is inside it", path, t.parts[0].file.path, target.file.path)
-	case !t.arrives() && t.parts.is(json5.Array):
+	case !t.found() && t.parts.is(json5.Array):
 		if rest[0].Index() != t.parts.items() {
 			list := path[:len(path)-len(rest)]
 			return fmt.Errorf("%s is a list of %d; to add an item, set %[1]s[%[2]d]", list, t.parts.items())
@@ -278,7 +278,7 @@ func (d *Draft) UnsetItems(paths []string) error {
 		}
 		if err != nil {
 			return err
-		} else if !t.arrives() || !t.inList {
+		} else if !t.found() || !t.inList {
 			return fmt.Errorf("%s %w", path, ErrNotSet)
 		}
 		for _, entry := range t.entries {
@@ -300,7 +300,7 @@ func (d *Draft) UnsetItems(paths []string) error {
 
 func (d *Draft) unsetIn(layer string, path json5.Path) (removed bool, err error) {
 	t, err := d.locate(layer, path)
-	if err != nil || !t.arrives() {
+	if err != nil || !t.found() {
 		return false, err
 	}
 	for _, entry := range t.entries {

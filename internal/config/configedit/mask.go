@@ -18,14 +18,14 @@ const secretKeys = `(?i)(token|secrets?|passw(or)?d|passphrase|(api|access|priva
 const wellKnownTokens = `\b((sk|pk|rk)[-_]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|xapp-|AIza|ya29\.|hf_|gsk_|xai-|pplx-|npm_|pypi-|tvly-|ntn_|lin_api_|whsec_|GOCSPX-)[\w-]{10,}` +
 	`|\b(AKIA|ASIA)[A-Z0-9]{16}|\beyJ[\w-]{8,}\.eyJ|\d{6,}:[\w-]{30,}|PRIVATE KEY-----|hooks\.slack\.com/services/|discord(app)?\.com/api/webhooks/`
 
-// holdsCredential goes by the name of the key, or of the table that it is in.
+// holdsCredential judges by the name of the key or of its parent.
 func holdsCredential(path json5.Path) bool {
 	secretKey := regexp.MustCompile(secretKeys)
 	return under(path, "env.vars.*") ||
 		slices.ContainsFunc(path[max(len(path)-2, 0):], func(step json5.Step) bool { return secretKey.MatchString(step.Key) })
 }
 
-// A masker goes by the names of keys too, since pincer reads only some of the sections that hold secrets.
+// A masker also judges by the names of keys, since pincer reads only some of the sections that hold secrets.
 type masker struct {
 	known                 secret.Redactor
 	secretKey, secretText *regexp.Regexp

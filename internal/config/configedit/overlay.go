@@ -46,5 +46,5 @@ func (d *Draft) isNewToOpenClaw(path json5.Path) (bool, error) {
 		return false, nil
 	}
 	t, err := d.locate(d.source.Paths.Config, path)
-	return !t.arrives(), err
+	return !t.found(), err
 }

@@ -45,18 +45,18 @@ func (d *Draft) byAgentID(path json5.Path) (json5.Path, error) {
 }
 
 // locate is follow, with an agent found in the spelling that the layer uses.
-func (d *Draft) locate(layer string, path json5.Path) (trail, error) {
+func (d *Draft) locate(layer string, path json5.Path) (lookup, error) {
 	if !under(path, "agents.entries.*") {
 		return d.follow(layer, path)
 	}
 	listPath := json5.Path{{Key: "agents"}, {Key: "list"}}
 	list, err := d.rosterIn(layer, listPath)
 	if err != nil {
-		return trail{}, err
+		return lookup{}, err
 	}
 	entries, err := d.rosterIn(layer, path[:2])
 	if err != nil {
-		return trail{}, err
+		return lookup{}, err
 	}
 	isWanted := func(id string) bool { return config.AgentID(id) == path[2].Key }
 	place := slices.IndexFunc(list.Items, func(item *json5.Node) bool { return item.Get("id") != nil && isWanted(item.Get("id").Text) })
@@ -78,7 +78,7 @@ func (d *Draft) locate(layer string, path json5.Path) (trail, error) {
 // rosterIn returns a null if the layer has no roster at path.
 func (d *Draft) rosterIn(layer string, path json5.Path) (*json5.Node, error) {
 	t, err := d.follow(layer, path)
-	if err != nil || !t.arrives() {
+	if err != nil || !t.found() {
 		return &json5.Node{}, err
 	}
 	return d.value(t.parts)
@@ -94,10 +94,10 @@ func (d *Draft) isOverlayAgent(path json5.Path) (bool, error) {
 		return false, err
 	}
 	own, err := d.locate(d.source.Paths.Overlay(), path[:3])
-	return own.arrives() && !shared.arrives(), err
+	return own.found() && !shared.found(), err
 }
 
-// keepImplicitAgents lists the agents that exist without a roster, before another one would displace them.
+// keepImplicitAgents lists the agents that exist without a roster, before a newly listed one replaces them.
 func (d *Draft) keepImplicitAgents(newcomer string) error {
 	roster, err := d.Get("agents.entries")
 	if err != nil || roster != nil && len(roster.Members) > 0 {
@@ -127,30 +127,30 @@ func (d *Draft) setAgents(path json5.Path, value *json5.Node) error {
 		}
 		return d.set(agentPath(value.Get("id").Text), value)
 	}
-	divert := func(value *json5.Node) (*json5.Node, error) { return d.divert(path, value) }
+	split := func(value *json5.Node) (*json5.Node, error) { return d.split(path, value) }
 	other := "list"
 	if under(path, "agents.list") {
-		divert, other = d.divertList, "entries"
+		split, other = d.splitList, "entries"
 	}
 	if t, err := d.follow(d.source.Paths.Config, extend(path[:1], other)); err != nil {
 		return err
-	} else if t.arrives() {
+	} else if t.found() {
 		return fmt.Errorf("this config has agents.%s, and OpenClaw takes only one roster; set that, or one agent at a time", other)
 	}
-	shared, err := divert(value)
+	shared, err := split(value)
 	if shared == nil || err != nil {
 		return err
 	}
 	return d.setIn(d.source.Paths.Config, path, shared)
 }
 
-// divertList is divert for agents.list.
-func (d *Draft) divertList(list *json5.Node) (*json5.Node, error) {
+// splitList is split for agents.list.
+func (d *Draft) splitList(list *json5.Node) (*json5.Node, error) {
 	shared := *list
 	shared.Items = nil
 	for _, item := range list.Items {
 		if id := item.Get("id"); id != nil {
-			rest, err := d.divert(agentPath(id.Text), withoutID(item))
+			rest, err := d.split(agentPath(id.Text), withoutID(item))
 			if err != nil {
 				return nil, err
 			} else if rest == nil {
