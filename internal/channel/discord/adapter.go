@@ -13,6 +13,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"pincer/internal/channel"
+	"pincer/internal/channel/wire"
 	"pincer/internal/chat"
 )
 
@@ -78,9 +79,7 @@ func (a *adapter) standBy(ctx context.Context, host channel.Host) error {
 	if err := a.api.call(ctx, routeOf("GET /users/@me"), nil, &bot.User); err != nil {
 		return err
 	}
-	host.Connected(bot.self())
-	<-ctx.Done()
-	return ctx.Err()
+	return wire.StandBy(ctx, host, bot.self())
 }
 
 func (a *adapter) room(ctx context.Context, id snowflake) (room, error) {

@@ -81,22 +81,13 @@ func (s *Settings) mayFetch(link *url.URL) bool {
 
 // download sends no token and follows no redirect.
 func (a *adapter) download(ctx context.Context, link string) (io.ReadCloser, error) {
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, link, nil)
-	if err != nil || !a.settings.mayFetch(req.URL) {
+	if u, err := url.Parse(link); err != nil || !a.settings.mayFetch(u) {
 		return nil, &channel.Error{Kind: channel.Permanent, Err: errors.New("download a file: it is not on Discord's servers")}
 	}
-	req.Header.Set("User-Agent", userAgent)
-	resp, err := wire.Do(a.api.http, "download a file", req)
-	if err != nil {
-		return nil, err
-	}
-	status := resp.StatusCode
-	if status == http.StatusOK {
-		return resp.Body, nil
-	}
-	_ = resp.Body.Close()
-	if status == http.StatusForbidden || status == http.StatusNotFound {
-		return nil, &channel.Error{Kind: channel.Permanent, Err: errLinkExpired}
-	}
-	return nil, wire.StatusError("download a file", resp)
+	cdn := wire.REST{HTTP: a.api.http, Explain: func(failure *channel.Error, status int, _ []byte) {
+		if status == http.StatusForbidden || status == http.StatusNotFound {
+			failure.Err = errLinkExpired
+		}
+	}}
+	return cdn.Download(ctx, wire.Call{URL: link, Header: http.Header{"User-Agent": {userAgent}}})
 }

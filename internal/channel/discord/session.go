@@ -3,13 +3,13 @@ package discord
 import (
 	"context"
 	"errors"
-	"fmt"
 	"runtime"
 	"slices"
 	"sync"
 	"time"
 
 	"pincer/internal/channel"
+	"pincer/internal/channel/wire"
 	"pincer/internal/chat"
 )
 
@@ -125,8 +125,8 @@ func (s *session) open(ctx context.Context) (err error) {
 // commit hands the batch to the host, and only then admits to having had its events.
 func (s *session) commit(ctx context.Context) error {
 	if len(s.batch) > 0 {
-		if err := s.host.Receive(ctx, s.batch...); err != nil {
-			return fmt.Errorf("store incoming messages: %w", err)
+		if err := wire.Receive(ctx, s.host, s.batch...); err != nil {
+			return err
 		}
 		s.batch, s.unsaved = nil, true
 	}

@@ -55,7 +55,7 @@ func newAdapter(s Settings, account channel.Account) *adapter {
 
 func (a *adapter) Run(ctx context.Context, host channel.Host) error {
 	defer a.api.HTTP.CloseIdleConnections()
-	return wire.Webhook{Path: a.path, Probe: a.probe, Handle: a.handle}.Run(ctx, host, a.account.SendOnly)
+	return wire.Webhook{Path: a.path, Handle: a.handle}.Run(ctx, host, a.account.SendOnly, a.probe)
 }
 
 // probe proves the key, that the project has a Chat app, and that events can be verified.
@@ -73,7 +73,7 @@ func (a *adapter) probe(ctx context.Context) (chat.Self, error) {
 
 // handle acknowledges whatever is authentic, since Google repeats an event that gets an error.
 // In both formats an empty object means that the app has nothing to show yet.
-func (a *adapter) handle(ctx context.Context, host channel.Host, header http.Header, body []byte) int {
+func (a *adapter) handle(ctx context.Context, host channel.Host, header http.Header, body []byte) (status int, reply any) {
 	token, found := strings.CutPrefix(header.Get("Authorization"), "Bearer ")
 	if !found {
 		token = tokenInBody(body)
@@ -83,9 +83,9 @@ func (a *adapter) handle(ctx context.Context, host channel.Host, header http.Hea
 			a.account.Log.Warn("a webhook request was refused", "error", err, "remedy", "if it came from Google Chat, check audienceType, audience and appPrincipal")
 		})
 		if errors.Is(err, errNoKey) {
-			return http.StatusServiceUnavailable
+			return http.StatusServiceUnavailable, nil
 		}
-		return http.StatusUnauthorized
+		return http.StatusUnauthorized, nil
 	}
 	var e event
 	// A field of another type is left empty, and the rest is still read.
@@ -94,15 +94,12 @@ func (a *adapter) handle(ctx context.Context, host channel.Host, header http.Hea
 	}
 	msg, ok := e.inbound(a.botUser)
 	if !ok {
-		return http.StatusOK
+		return http.StatusOK, struct{}{}
 	}
 	if msg.Quote != nil && a.sent.Contains(msg.Quote.ID) {
 		msg.Quote.Ours = true
 	}
-	if host.Receive(ctx, msg) != nil {
-		return http.StatusServiceUnavailable
-	}
-	return http.StatusOK
+	return wire.Acknowledge(host.Receive(ctx, msg)), struct{}{}
 }
 
 // tokenInBody finds the copy of its token that an add-on's event has.
@@ -123,9 +120,5 @@ func (a *adapter) Fetch(ctx context.Context, attachment chat.Attachment) (io.Rea
 		return nil, err
 	}
 	address := a.api.root + "media/" + (&url.URL{Path: attachment.Ref}).EscapedPath() + "?alt=media"
-	resp, err := a.api.Open(ctx, wire.Call{Step: "download a file", Method: http.MethodGet, URL: address, Bearer: token})
-	if err != nil {
-		return nil, err
-	}
-	return resp.Body, nil
+	return a.api.Download(ctx, wire.Call{URL: address, Bearer: token})
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"pincer/internal/channel/wire"
 	"pincer/internal/chat"
 )
 
@@ -128,11 +129,7 @@ func (m *message) quote() *chat.Quote {
 func (m *message) attachments() []chat.Attachment {
 	var found []chat.Attachment
 	for _, file := range m.Attachment {
-		kind := chat.Document
-		if major, _, _ := strings.Cut(file.ContentType, "/"); major == "image" || major == "video" || major == "audio" {
-			kind = chat.MediaKind(major)
-		}
-		found = append(found, chat.Attachment{Kind: kind, MIME: file.ContentType, Name: file.ContentName, Ref: file.AttachmentDataRef.ResourceName})
+		found = append(found, chat.Attachment{Kind: wire.MediaKind(file.ContentType), MIME: file.ContentType, Name: file.ContentName, Ref: file.AttachmentDataRef.ResourceName})
 	}
 	return found
 }

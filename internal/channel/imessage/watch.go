@@ -184,10 +184,8 @@ func (w *watch) receive(ctx context.Context, batch []json.RawMessage) error {
 	if len(s.Handles) > known {
 		w.host.Connected(s.self())
 	}
-	if len(msgs) > 0 {
-		if err := w.host.Receive(ctx, msgs...); err != nil {
-			return errors.New("storing an incoming message: " + err.Error())
-		}
+	if err := wire.Receive(ctx, w.host, msgs...); err != nil {
+		return err
 	}
 	return cmp.Or(w.update(func(saved *state) { saved.Row, saved.Latest, saved.Handles = s.Row, s.Latest, s.Handles }), early)
 }

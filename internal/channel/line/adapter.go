@@ -22,7 +22,7 @@ type adapter struct {
 	settings Settings
 	account  channel.Account
 	api      *client
-	names    *directory
+	names    wire.Cache[string] // by path
 	recent   *recent
 	routes   *routes
 	ours     *wire.SentIDs
@@ -43,17 +43,16 @@ func (s *Settings) Open(account channel.Account) (channel.Adapter, error) {
 	if err != nil {
 		return nil, err
 	}
-	api := newClient(s)
 	return &adapter{
-		settings: *s, account: account, api: api,
-		names: newDirectory(api), recent: newRecent(), routes: loadRoutes(account), ours: ours,
+		settings: *s, account: account, api: newClient(s),
+		names: wire.NewCache[string](), recent: newRecent(), routes: loadRoutes(account), ours: ours,
 		complaints: rate.Sometimes{Interval: time.Minute},
 	}, nil
 }
 
 func (a *adapter) Run(ctx context.Context, host channel.Host) error {
 	defer a.api.HTTP.CloseIdleConnections()
-	return wire.Webhook{Path: a.settings.WebhookPath, Probe: a.probe, Handle: a.handle}.Run(ctx, host, a.account.SendOnly)
+	return wire.Webhook{Path: a.settings.WebhookPath, Handle: a.handle}.Run(ctx, host, a.account.SendOnly, a.probe)
 }
 
 func (a *adapter) probe(ctx context.Context) (chat.Self, error) {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"pincer/internal/channel"
+	"pincer/internal/channel/wire"
 	"pincer/internal/chat"
 )
 
@@ -20,14 +21,14 @@ const (
 	maxAge = 6 * 24 * time.Hour
 )
 
-func (a *adapter) handle(ctx context.Context, host channel.Host, header http.Header, body []byte) int {
+func (a *adapter) handle(ctx context.Context, host channel.Host, header http.Header, body []byte) (status int, reply any) {
 	mac := hmac.New(sha256.New, []byte(a.settings.secret()))
 	mac.Write(body)
 	if !hmac.Equal([]byte(header.Get("X-Line-Signature")), base64.StdEncoding.AppendEncode(nil, mac.Sum(nil))) {
 		a.complaints.Do(func() {
 			a.account.Log.Warn("a webhook request has a missing or wrong signature", "remedy", "if it came from LINE, check channelSecret")
 		})
-		return http.StatusUnauthorized
+		return http.StatusUnauthorized, nil
 	}
 	var callback struct{ Events []event }
 	// A field of another type is left empty, and the rest is still read.
@@ -35,8 +36,7 @@ func (a *adapter) handle(ctx context.Context, host channel.Host, header http.Hea
 		a.account.Log.Warn("a webhook request was not fully understood", "error", err)
 	}
 
-	lookups, cancel := context.WithTimeout(ctx, lookupTime)
-	defer cancel()
+	deadline := time.Now().Add(lookupTime)
 	var batch []chat.Inbound
 	for _, e := range callback.Events {
 		if e.Timestamp != 0 && time.Since(time.UnixMilli(e.Timestamp)) > maxAge {
@@ -49,15 +49,12 @@ func (a *adapter) handle(ctx context.Context, host channel.Host, header http.Hea
 			a.recent.forget(e.Source.chat(), e.Unsend.MessageID)
 		}
 		if msg, ok := e.inbound(a.self.Load().ID); ok {
-			a.names.fill(lookups, &msg, e.Source)
+			a.addNames(ctx, deadline, &msg, e.Source)
 			a.note(&msg, &e)
 			batch = append(batch, msg)
 		}
 	}
-	if len(batch) > 0 && host.Receive(ctx, batch...) != nil {
-		return http.StatusServiceUnavailable
-	}
-	return http.StatusOK
+	return wire.Acknowledge(wire.Receive(ctx, host, batch...)), struct{}{}
 }
 
 // note completes msg's quote, and keeps what an answer will need. It must

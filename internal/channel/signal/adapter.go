@@ -71,11 +71,9 @@ func (a *adapter) attend(ctx, line context.Context, host channel.Host) error {
 		return a.listen(ctx, line, host)
 	}
 	// Listening would make the daemon take messages off Signal's servers.
-	a.announce(host)
-	<-line.Done()
-	return line.Err()
+	return wire.StandBy(line, host, a.identity())
 }
 
-func (a *adapter) announce(host channel.Host) {
-	host.Connected(chat.Self{Person: a.self, Phone: a.self.ID, Handles: []string{a.self.ID}})
+func (a *adapter) identity() chat.Self {
+	return chat.Self{Person: a.self, Phone: a.self.ID, Handles: []string{a.self.ID}}
 }

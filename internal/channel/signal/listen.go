@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"pincer/internal/channel"
+	"pincer/internal/channel/wire"
 	"pincer/internal/chat"
 	"pincer/internal/support/sse"
 )
@@ -41,7 +42,7 @@ func (a *adapter) listen(ctx, line context.Context, host channel.Host) error {
 	case resp.StatusCode != http.StatusOK, !strings.HasPrefix(resp.Header.Get("Content-Type"), "text/event-stream"):
 		return notADaemon(resp)
 	}
-	a.announce(host)
+	host.Connected(a.identity())
 
 	stream := sse.NewReader(bufio.NewReaderSize(resp.Body, maxEvent), maxEvent)
 	for {
@@ -93,8 +94,5 @@ func (a *adapter) receive(ctx context.Context, host channel.Host, events [][]byt
 			a.log.Warn("message skipped", "sender", e.Envelope.source().ID, "reason", err)
 		}
 	}
-	if len(msgs) == 0 {
-		return nil
-	}
-	return host.Receive(ctx, msgs...)
+	return wire.Receive(ctx, host, msgs...)
 }

@@ -48,7 +48,7 @@ func (me *identity) self() chat.Self {
 }
 
 func (a *adapter) Run(ctx context.Context, host channel.Host) error {
-	defer a.api.http.CloseIdleConnections()
+	defer a.api.HTTP.CloseIdleConnections()
 	return wire.RunError(ctx, a.run(ctx, host))
 }
 
@@ -70,9 +70,7 @@ func (a *adapter) run(ctx context.Context, host channel.Host) error {
 		return err
 	}
 	if a.account.SendOnly {
-		host.Connected(me.self())
-		<-ctx.Done()
-		return ctx.Err()
+		return wire.StandBy(ctx, host, me.self())
 	}
 
 	tasks, ctx := errgroup.WithContext(ctx)

@@ -16,8 +16,6 @@ import (
 )
 
 const (
-	// formType is the one encoding that every method accepts.
-	formType         = "application/x-www-form-urlencoded"
 	methodOpenSocket = "apps.connections.open"
 	callTimeout      = time.Minute
 	maxRedirects     = 3
@@ -26,16 +24,16 @@ const (
 
 // A client makes Web API calls. Its errors are classified and hold no credential.
 type client struct {
-	http               *http.Client
+	wire.REST
 	root               *url.URL
 	botToken, appToken string
 }
 
 func newClient(s *Settings) *client {
 	root, _ := url.Parse(s.APIRoot) // Validate has checked it
-	c := &client{http: wire.NewClient(), root: root, botToken: trim(s.BotToken), appToken: trim(s.AppToken)}
+	c := &client{REST: wire.REST{HTTP: wire.NewClient(), Explain: explain}, root: root, botToken: trim(s.BotToken), appToken: trim(s.AppToken)}
 	// A download may be passed on to another of Slack's hosts.
-	c.http.CheckRedirect = func(next *http.Request, via []*http.Request) error {
+	c.HTTP.CheckRedirect = func(next *http.Request, via []*http.Request) error {
 		if via[0].Method != http.MethodGet || len(via) > maxRedirects || !c.trusts(next.URL.String()) {
 			return http.ErrUseLastResponse
 		}
@@ -67,8 +65,8 @@ func (c *client) call(ctx context.Context, method string, params url.Values, res
 	if method == methodOpenSocket {
 		token = c.appToken
 	}
-	header := http.Header{"Authorization": {"Bearer " + token}, "Content-Type": {formType}}
-	resp, err := c.do(ctx, method, http.MethodPost, c.root.JoinPath(method).String(), header, strings.NewReader(params.Encode()))
+	// A form is the one encoding that every method accepts.
+	resp, err := c.Open(ctx, wire.Call{Step: method, Method: http.MethodPost, URL: c.root.JoinPath(method).String(), Bearer: token, Body: params})
 	if err != nil {
 		return err
 	}
@@ -91,24 +89,9 @@ func (c *client) call(ctx context.Context, method string, params url.Values, res
 	return nil
 }
 
-// do returns a response only if its status is 200.
-func (c *client) do(ctx context.Context, step, verb, address string, header http.Header, body io.Reader) (*http.Response, error) {
-	req, err := http.NewRequestWithContext(ctx, verb, address, body)
-	if err != nil {
-		return nil, &channel.Error{Kind: channel.Permanent, Err: fmt.Errorf("%s: %w", step, wire.WithoutURL(err))}
-	}
-	req.Header = header
-	resp, err := wire.Do(c.http, step, req)
-	if err != nil {
-		return nil, err
-	}
-	if resp.StatusCode == http.StatusOK {
-		return resp, nil
-	}
-	_ = resp.Body.Close()
-	failure := wire.StatusError(step, resp)
-	if failure.Kind == channel.Unauthorized { // Slack refuses a token with status 200
+// explain keeps a 401 from stopping the account. Slack refuses a token with status 200, so it came from something else.
+func explain(failure *channel.Error, _ int, _ []byte) {
+	if failure.Kind == channel.Unauthorized {
 		failure.Kind, failure.Remedy = channel.Temporary, remedyAPIRoot
 	}
-	return nil, failure
 }

@@ -3,32 +3,25 @@ package slack
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"net/url"
 	"time"
 
+	"pincer/internal/channel/wire"
+
 	lru "github.com/hashicorp/golang-lru/v2"
 )
 
-const (
-	maxNames   = 4096 // of each kind
-	nameLife   = time.Hour
-	retryNames = time.Minute
-	lookupTime = 1500 * time.Millisecond
-)
+const maxDirects = 4096
 
 // A directory remembers what Slack has said about users and rooms.
 type directory struct {
 	api     *client
 	log     *slog.Logger
-	users   *lru.Cache[string, entry[user]]
-	rooms   *lru.Cache[string, entry[room]]
+	users   wire.Cache[user]
+	rooms   wire.Cache[room]
 	directs *lru.Cache[string, string] // chats by user
-}
-
-type entry[T any] struct {
-	value   T
-	expires time.Time
 }
 
 type user struct {
@@ -47,12 +40,8 @@ type room struct {
 }
 
 func newDirectory(api *client, log *slog.Logger) *directory {
-	d := &directory{api: api, log: log}
-	// New fails only for a size below one.
-	d.users, _ = lru.New[string, entry[user]](maxNames)
-	d.rooms, _ = lru.New[string, entry[room]](maxNames)
-	d.directs, _ = lru.New[string, string](maxNames)
-	return d
+	directs, _ := lru.New[string, string](maxDirects) // it fails only for a size below one
+	return &directory{api: api, log: log, users: wire.NewCache[user](), rooms: wire.NewCache[room](), directs: directs}
 }
 
 func (d *directory) user(ctx context.Context, until time.Time, id string) string {
@@ -64,27 +53,17 @@ func (d *directory) room(ctx context.Context, until time.Time, id string) room {
 	return lookUp(ctx, until, d, d.rooms, "conversations.info", "channel", id)
 }
 
-// lookUp makes do with an old or empty value rather than hold a message up.
-// Slack names the parameter and the result alike.
-func lookUp[T any](ctx context.Context, until time.Time, d *directory, cache *lru.Cache[string, entry[T]], method, field, id string) T {
-	known, _ := cache.Get(id)
-	now := time.Now()
-	if now.Before(known.expires) || now.After(until) {
-		return known.value
-	}
-	limited, cancel := context.WithDeadline(ctx, until)
-	defer cancel()
-	var answer struct{ User, Channel *T }
-	err := d.api.call(limited, method, url.Values{field: {id}}, &answer)
-	switch found := cmp.Or(answer.User, answer.Channel); {
-	case err == nil && found != nil:
-		known = entry[T]{*found, now.Add(nameLife)}
-	case ctx.Err() == nil:
+// lookUp gives up at until. Slack names the parameter and the result alike.
+func lookUp[T any](ctx context.Context, until time.Time, d *directory, cache wire.Cache[T], method, field, id string) T {
+	return cache.Get(ctx, until, id, func(ctx context.Context) (T, error) {
+		var answer struct{ User, Channel *T }
+		err := d.api.call(ctx, method, url.Values{field: {id}}, &answer)
+		if found := cmp.Or(answer.User, answer.Channel); err == nil && found != nil {
+			return *found, nil
+		}
 		d.log.Debug("a name is not available", "id", id, "error", err)
-		known.expires = now.Add(retryNames)
-	}
-	cache.Add(id, known)
-	return known.value
+		return *new(T), cmp.Or(err, errors.New("the answer is empty"))
+	})
 }
 
 // conversation returns id, unless it is a user's: then it returns the bot's chat with them.

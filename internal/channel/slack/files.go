@@ -1,7 +1,6 @@
 package slack
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -43,7 +42,7 @@ func (a *adapter) Fetch(ctx context.Context, attachment chat.Attachment) (io.Rea
 	if !a.api.trusts(info.File.URL) {
 		return nil, &channel.Error{Kind: channel.Permanent, Err: errors.New("the file is not kept by Slack")}
 	}
-	resp, err := a.api.do(ctx, "download a file", http.MethodGet, info.File.URL, http.Header{"Authorization": {"Bearer " + a.api.botToken}}, nil)
+	resp, err := a.api.Open(ctx, wire.Call{Step: "download a file", Method: http.MethodGet, URL: info.File.URL, Bearer: a.api.botToken})
 	if err != nil {
 		return nil, err
 	}
@@ -82,7 +81,7 @@ func (a *adapter) store(ctx context.Context, f *chat.File) (id string, err error
 	if !a.api.trusts(slot.URL) {
 		return "", &channel.Error{Kind: channel.Permanent, Err: errors.New("the address for an upload is not Slack's"), Remedy: remedyAPIRoot}
 	}
-	resp, err := a.api.do(ctx, "upload a file", http.MethodPost, slot.URL, http.Header{"Content-Type": {"application/octet-stream"}}, bytes.NewReader(f.Data))
+	resp, err := a.api.Open(ctx, wire.Call{Step: "upload a file", Method: http.MethodPost, URL: slot.URL, Body: f.Data})
 	if err != nil {
 		return "", err
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"pincer/internal/channel"
+	"pincer/internal/channel/wire"
 	"pincer/internal/chat"
 	"pincer/internal/support/backoff"
 )
@@ -66,7 +67,7 @@ func (s *session) catchUp(ctx context.Context, at chat.Address) (done bool, err 
 			return false, nil
 		}
 	}
-	if err := s.receive(ctx, missed); err != nil {
+	if err := wire.Receive(ctx, s.host, missed...); err != nil {
 		return false, err
 	}
 	s.marks.advance(missed)

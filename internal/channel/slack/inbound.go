@@ -48,6 +48,7 @@ type reader struct {
 // reader shares one allowance of time among its look-ups, since Slack waits
 // three seconds for an acknowledgement.
 func (a *adapter) reader(ctx context.Context, me *identity) reader {
+	const lookupTime = 1500 * time.Millisecond
 	until := time.Now().Add(lookupTime)
 	return reader{
 		me:   me,

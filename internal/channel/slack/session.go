@@ -3,7 +3,6 @@ package slack
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -12,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"pincer/internal/channel"
+	"pincer/internal/channel/wire"
 	"pincer/internal/chat"
 )
 
@@ -125,19 +125,9 @@ func (s *session) deliver(ctx context.Context, msgs ...chat.Inbound) error {
 			upToDate = append(upToDate, msgs[i])
 		}
 	}
-	if err := s.receive(ctx, msgs); err != nil {
+	if err := wire.Receive(ctx, s.host, msgs...); err != nil {
 		return err
 	}
 	s.marks.advance(upToDate)
-	return nil
-}
-
-func (s *session) receive(ctx context.Context, msgs []chat.Inbound) error {
-	if len(msgs) == 0 {
-		return nil
-	}
-	if err := s.host.Receive(ctx, msgs...); err != nil {
-		return fmt.Errorf("store incoming messages: %w", err)
-	}
 	return nil
 }

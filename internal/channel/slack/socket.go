@@ -71,7 +71,7 @@ func (s *session) dial(ctx context.Context) (*websocket.Conn, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, socketPatience)
 	defer cancel()
-	conn, _, err := websocket.Dial(ctx, opened.URL, &websocket.DialOptions{HTTPClient: s.api.http}) //nolint:bodyclose // Dial owns the body
+	conn, _, err := websocket.Dial(ctx, opened.URL, &websocket.DialOptions{HTTPClient: s.api.HTTP}) //nolint:bodyclose // Dial owns the body
 	if err != nil {
 		return nil, fmt.Errorf("open the socket: %w", wire.WithoutURL(err))
 	}

@@ -45,27 +45,21 @@ func (a *adapter) Run(ctx context.Context, host channel.Host) error {
 	// Whatever ended this Run may have left the idle connections dead too.
 	defer a.api.closeIdle()
 
-	var err error
-	switch {
-	case a.sendOnly:
-		err = a.standBy(ctx, host)
-	case a.settings.WebhookURL != "":
-		err = a.serveWebhook(ctx, host)
-	default:
-		err = a.poller.run(ctx, host)
-	}
-	return wire.RunError(ctx, err)
+	return wire.RunError(ctx, a.run(ctx, host))
 }
 
-// standBy proves the token and leaves updates to whoever is receiving them.
-func (a *adapter) standBy(ctx context.Context, host channel.Host) error {
+func (a *adapter) run(ctx context.Context, host channel.Host) error {
+	if !a.sendOnly && a.settings.WebhookURL == "" {
+		return a.poller.run(ctx, host)
+	}
 	bot, err := identify(ctx, a.api)
 	if err != nil {
 		return err
 	}
-	host.Connected(bot.self())
-	<-ctx.Done()
-	return ctx.Err()
+	if a.sendOnly {
+		return wire.StandBy(ctx, host, bot.self())
+	}
+	return a.serveWebhook(ctx, host, bot)
 }
 
 // An identity is the bot that a token belongs to.
@@ -106,13 +100,7 @@ func deliver(ctx context.Context, host channel.Host, bot identity, updates []upd
 			msgs = append(msgs, msg)
 		}
 	}
-	if len(msgs) == 0 {
-		return nil
-	}
-	if err := host.Receive(ctx, msgs...); err != nil {
-		return fmt.Errorf("store incoming messages: %w", err)
-	}
-	return nil
+	return wire.Receive(ctx, host, msgs...)
 }
 
 func formatID(id int64) string { return strconv.FormatInt(id, 10) }

@@ -8,11 +8,9 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/http/httptrace"
 	"net/url"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"pincer/internal/channel"
@@ -132,27 +130,17 @@ func (c *client) do(ctx context.Context, req request, result any) error {
 }
 
 func (c *client) post(ctx context.Context, req request) (*http.Response, error) {
-	// Nothing can have left before there was a connection. The transport asks
-	// for a second one only if the server cannot have acted on the first.
-	var connected atomic.Bool
-	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
-		GetConn: func(string) { connected.Store(false) },
-		GotConn: func(httptrace.GotConnInfo) { connected.Store(true) },
-	})
-	httpReq, err := http.NewRequestWithContext(ctx, http.MethodPost, c.methodURL+req.method, bytes.NewReader(req.body))
+	var progress wire.Progress
+	httpReq, err := http.NewRequestWithContext(progress.Watch(ctx), http.MethodPost, c.methodURL+req.method, bytes.NewReader(req.body))
 	if err != nil {
 		return nil, c.failure(channel.Permanent, req.method, err)
 	}
 	httpReq.Header["Content-Type"] = []string{req.contentType}
 	resp, err := c.transport.RoundTrip(httpReq)
-	switch {
-	case err == nil:
-		return resp, nil
-	case connected.Load():
-		return nil, c.failure(channel.Uncertain, req.method, err)
-	default:
-		return nil, c.failure(channel.Temporary, req.method, err)
+	if err != nil {
+		return nil, c.failure(progress.Unanswered(), req.method, err)
 	}
+	return resp, nil
 }
 
 // failure keeps err in the chain only if it holds no credential.

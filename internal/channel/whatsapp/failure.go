@@ -14,6 +14,7 @@ import (
 	"go.mau.fi/whatsmeow/types/events"
 
 	"pincer/internal/channel"
+	"pincer/internal/channel/wire"
 )
 
 // rateLimitPause is a guess: WhatsApp does not say how long to wait.
@@ -84,7 +85,7 @@ func classify(err error) error {
 	if _, done := errors.AsType[*channel.Error](err); done || err == nil {
 		return err
 	}
-	failure := &channel.Error{Kind: channel.Temporary, Err: withoutURL(err)}
+	failure := &channel.Error{Kind: channel.Temporary, Err: wire.WithoutURL(err)}
 	_, disconnected := errors.AsType[*whatsmeow.DisconnectedError](err)
 	switch code := statusCode(err); {
 	case code == http.StatusTooManyRequests:

@@ -5,11 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/url"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
+
+	"pincer/internal/channel/wire"
 
 	signalLog "go.mau.fi/libsignal/logger"
 	waBinary "go.mau.fi/whatsmeow/binary"
@@ -61,18 +62,10 @@ func (l *libraryLog) write(level slog.Level, format string, args []any) {
 			if errors.Is(arg, context.Canceled) {
 				level = slog.LevelDebug
 			}
-			args[i] = withoutURL(arg)
+			args[i] = wire.WithoutURL(arg)
 		}
 	}
 	l.log.Log(context.Background(), level, "whatsmeow: "+fmt.Sprintf(format, args...))
-}
-
-// withoutURL drops the address of a failed request, since a file's holds a token.
-func withoutURL(err error) error {
-	if failed, ok := errors.AsType[*url.Error](err); ok {
-		return failed.Err
-	}
-	return err
 }
 
 // A stanzaTap stands where whatsmeow would log each stanza that it reads.

@@ -8,6 +8,8 @@ import (
 	"go.mau.fi/whatsmeow/types"
 	"go.mau.fi/whatsmeow/types/events"
 
+	"pincer/internal/channel"
+	"pincer/internal/channel/wire"
 	"pincer/internal/chat"
 )
 
@@ -67,8 +69,8 @@ func (s *session) receive(event *events.Message) error {
 		_, _, _ = s.people.contacts.PutPushName(s.ctx, userOf(msg.Sender).jid(), name)
 	}
 	if err := s.host.Receive(s.ctx, msg); err != nil {
-		// Not wrapped: however the host classifies it, the cure is to connect again.
-		return errors.New("storing an incoming message: " + err.Error())
+		// However the host classifies it, the cure is to connect again.
+		return &channel.Error{Err: fmt.Errorf("storing an incoming message: %w", err)}
 	}
 	return nil
 }
@@ -119,6 +121,6 @@ func (s *session) chatRecord(id string) (chatRecord, error) {
 // history. The old messages in it go nowhere.
 func (s *session) learnFrom(history *waE2E.HistorySyncNotification) error {
 	_, err := s.client.DownloadHistorySync(s.ctx, history, true)
-	s.log.Debug("read the phone's contacts from its history", "error", withoutURL(err))
+	s.log.Debug("read the phone's contacts from its history", "error", wire.WithoutURL(err))
 	return err
 }

@@ -2,6 +2,7 @@
 package wire
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net"
@@ -33,23 +34,34 @@ func NewClient() *http.Client {
 	}
 }
 
-// Do makes a request. If no answer comes, the error is Uncertain when the request
-// may have left and Temporary otherwise. It names step, and never the URL.
-func Do(client *http.Client, step string, req *http.Request) (*http.Response, error) {
+// A Progress knows whether a request may have reached the server.
+type Progress struct{ connected atomic.Bool }
+
+// Watch returns the context to make the request with.
+func (p *Progress) Watch(ctx context.Context) context.Context {
 	// The transport asks for a second connection only if the server cannot have acted on the first.
-	var connected atomic.Bool
-	resp, err := client.Do(req.WithContext(httptrace.WithClientTrace(req.Context(), &httptrace.ClientTrace{
-		GetConn: func(string) { connected.Store(false) },
-		GotConn: func(httptrace.GotConnInfo) { connected.Store(true) },
-	})))
-	if err == nil {
-		return resp, nil
+	return httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+		GetConn: func(string) { p.connected.Store(false) },
+		GotConn: func(httptrace.GotConnInfo) { p.connected.Store(true) },
+	})
+}
+
+// Unanswered classifies a request that got no answer.
+func (p *Progress) Unanswered() channel.Failure {
+	if p.connected.Load() {
+		return channel.Uncertain
 	}
-	failure := &channel.Error{Kind: channel.Temporary, Err: fmt.Errorf("%s: %w", step, WithoutURL(err))}
-	if connected.Load() {
-		failure.Kind = channel.Uncertain
+	return channel.Temporary
+}
+
+// Do makes a request. If no answer comes, the error names step, and never the URL.
+func Do(client *http.Client, step string, req *http.Request) (*http.Response, error) {
+	var progress Progress
+	resp, err := client.Do(req.WithContext(progress.Watch(req.Context())))
+	if err != nil {
+		return nil, &channel.Error{Kind: progress.Unanswered(), Err: fmt.Errorf("%s: %w", step, WithoutURL(err))}
 	}
-	return nil, failure
+	return resp, nil
 }
 
 // WithoutURL strips the address, which may hold a credential, from a client's error.

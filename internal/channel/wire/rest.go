@@ -30,7 +30,7 @@ type Call struct {
 	Step, Method, URL string
 	Bearer            string
 	Header            http.Header
-	// Body is sent as a form if it is url.Values, and otherwise as JSON.
+	// Body is sent as it is if it is []byte, as a form if it is url.Values, and otherwise as JSON.
 	Body any
 }
 
@@ -49,6 +49,16 @@ func (r REST) Open(ctx context.Context, call Call) (*http.Response, error) {
 	failure := StatusError(call.Step, resp)
 	r.Explain(failure, resp.StatusCode, body)
 	return nil, failure
+}
+
+// Download is Open for a file, and needs no Step or Method in the call.
+func (r REST) Download(ctx context.Context, call Call) (io.ReadCloser, error) {
+	call.Step, call.Method = "download a file", http.MethodGet
+	resp, err := r.Open(ctx, call)
+	if err != nil {
+		return nil, err
+	}
+	return resp.Body, nil
 }
 
 // Do decodes the answer into result, unless that is nil.
@@ -78,6 +88,9 @@ func (c Call) request(ctx context.Context) (*http.Request, error) {
 	}
 	switch content := c.Body.(type) {
 	case nil:
+	case []byte:
+		body = content
+		header.Set("Content-Type", "application/octet-stream")
 	case url.Values:
 		body = []byte(content.Encode())
 		header.Set("Content-Type", "application/x-www-form-urlencoded")

@@ -2,8 +2,10 @@ package wire
 
 import (
 	"context"
+	"fmt"
 
 	"pincer/internal/channel"
+	"pincer/internal/chat"
 )
 
 // RunError returns what an adapter's Run should once err has ended its connection.
@@ -17,4 +19,23 @@ func RunError(ctx context.Context, err error) error {
 		failure.Kind = channel.Temporary
 	}
 	return &failure
+}
+
+// StandBy is the rest of a Run that only sends: it reports the account connected, and waits for ctx to end.
+func StandBy(ctx context.Context, host channel.Host, self chat.Self) error {
+	host.Connected(self)
+	<-ctx.Done()
+	return ctx.Err()
+}
+
+// Receive hands messages to the host, if there are any. A failure is Temporary,
+// whatever the host says of it, since the cure is to get the messages again.
+func Receive(ctx context.Context, host channel.Host, msgs ...chat.Inbound) error {
+	if len(msgs) == 0 {
+		return nil
+	}
+	if err := host.Receive(ctx, msgs...); err != nil {
+		return &channel.Error{Err: fmt.Errorf("store incoming messages: %w", err)}
+	}
+	return nil
 }

@@ -1,0 +1,49 @@
+package wire
+
+import (
+	"context"
+	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+)
+
+const (
+	cacheSize = 4096
+	cacheLife = time.Hour
+	// cacheRetry is the wait after a look-up that failed.
+	cacheRetry = time.Minute
+)
+
+// A Cache holds details, such as names, that a platform leaves out of its events.
+type Cache[T any] struct{ entries *lru.Cache[string, cached[T]] }
+
+type cached[T any] struct {
+	value   T
+	expires time.Time
+}
+
+// NewCache returns an empty Cache.
+func NewCache[T any]() Cache[T] {
+	entries, _ := lru.New[string, cached[T]](cacheSize) // it fails only for a size below one
+	return Cache[T]{entries}
+}
+
+// Get calls fetch unless the value is fresh. If that fails or has not ended by
+// the deadline, it returns an old or empty value rather than hold a message up.
+func (c Cache[T]) Get(ctx context.Context, deadline time.Time, key string, fetch func(context.Context) (T, error)) T {
+	known, _ := c.entries.Get(key)
+	now := time.Now()
+	if now.Before(known.expires) || now.After(deadline) {
+		return known.value
+	}
+	limited, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+	value, err := fetch(limited)
+	if err == nil {
+		known = cached[T]{value, now.Add(cacheLife)}
+	} else if ctx.Err() == nil { // a shutdown says nothing about the platform
+		known.expires = now.Add(cacheRetry)
+	}
+	c.entries.Add(key, known)
+	return known.value
+}
