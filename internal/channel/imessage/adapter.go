@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"runtime"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -63,18 +62,21 @@ func (a *adapter) Run(ctx context.Context, host channel.Host) error {
 
 	err = w.run(ctx)
 	if channel.Classify(err).Kind == channel.Offline || errors.Is(err, jsonrpc2.ErrClosed) {
-		// A call can fail before the last words of an imsg that has ended are read.
+		// A call can fail before the last lines from an imsg that has ended are read.
 		select {
 		case <-w.conn.Done():
 		case <-time.After(time.Second):
 		}
 	}
+	said, _ := errors.AsType[imsgError](err)
+	denied := imsgSays.noDiskAccess.In(string(said))
 	select {
 	case <-w.conn.Done():
 		err = &channel.Error{Err: imsg.Ended(), Remedy: `check that "` + a.settings.CLIPath + ` chats" works for the gateway's user`}
+		denied = denied || imsg.Wrote(imsgSays.noDiskAccess)
 	default:
 	}
-	if strings.Contains(err.Error(), "Full Disk Access") || strings.Contains(err.Error(), "authorization denied") {
+	if denied {
 		return &channel.Error{
 			Kind: channel.Unauthorized, Err: errors.New("imsg may not read the Messages database"),
 			Remedy: "on the Mac, under System Settings > Privacy & Security, give Full Disk Access to whatever starts imsg (pincer, its terminal or sshd), then restart pincer",

@@ -9,6 +9,7 @@ import (
 	"github.com/sourcegraph/jsonrpc2"
 
 	"pincer/internal/channel"
+	"pincer/internal/channel/wire"
 )
 
 // The error codes that imsg adds to JSON-RPC's. Older versions have none of them.
@@ -20,7 +21,22 @@ const (
 	codeBlocked    = -32004 // by an earlier send that never ended
 )
 
-// classify reads the detail too, since imsg has no code for a missing permission or chat.
+// imsgSays holds the failures that imsg has no code for. The numbers are AppleScript's.
+var imsgSays = struct{ noDiskAccess, noAutomation, notAMac, noFile, noChat wire.Phrases }{
+	noDiskAccess: wire.Phrases{"full disk access", "authorization denied"},
+	noAutomation: wire.Phrases{"not authorized", "-1743"},
+	notAMac:      wire.Phrases{"only supported on macos"},
+	noFile:       wire.Phrases{"attachment not found"},
+	noChat:       wire.Phrases{"-1728"},
+}
+
+// An imsgError is imsg's own description of a failure.
+type imsgError string
+
+func (e imsgError) Error() string {
+	return fmt.Sprintf("%.500s", strings.Join(strings.Fields(string(e)), " "))
+}
+
 func classify(method string, refusal *jsonrpc2.Error) error {
 	var data struct {
 		Detail    string
@@ -30,8 +46,7 @@ func classify(method string, refusal *jsonrpc2.Error) error {
 		_ = json.Unmarshal(*refusal.Data, &data.Detail) // otherwise the message will do
 	}
 	detail := cmp.Or(data.Detail, refusal.Message)
-	has := func(words string) bool { return strings.Contains(strings.ToLower(detail), words) }
-	failure := &channel.Error{Kind: channel.Permanent, Err: fmt.Errorf("imsg refused %s: %.500s", method, strings.Join(strings.Fields(detail), " "))}
+	failure := &channel.Error{Kind: channel.Permanent, Err: fmt.Errorf("imsg refused %s: %w", method, imsgError(detail))}
 	switch {
 	case refusal.Code == codeUnknown:
 		failure.Kind = channel.Uncertain
@@ -41,14 +56,14 @@ func classify(method string, refusal *jsonrpc2.Error) error {
 		failure.Kind = channel.Temporary
 	case refusal.Code == jsonrpc2.CodeMethodNotFound:
 		failure.Remedy = "update imsg"
-	case has("only supported on macos"):
+	case imsgSays.notAMac.In(detail):
 		failure.Remedy = installRemedy("")
-	case has("not authorized"), has("-1743"):
+	case imsgSays.noAutomation.In(detail):
 		failure.Kind = channel.Unauthorized
 		failure.Remedy = "on the Mac, under System Settings > Privacy & Security > Automation, let whatever starts imsg control Messages"
-	case has("attachment not found"):
+	case imsgSays.noFile.In(detail):
 		failure.Remedy = "files can be sent only when imsg runs on the gateway's machine, as the gateway's user"
-	case refusal.Code == jsonrpc2.CodeInvalidParams, has("-1728"): // no such chat or person
+	case refusal.Code == jsonrpc2.CodeInvalidParams, imsgSays.noChat.In(detail):
 	case data.RetrySafe:
 		failure.Kind = channel.Temporary
 	default:

@@ -58,7 +58,7 @@ func (w *watch) Handle(_ context.Context, _ *jsonrpc2.Conn, note *jsonrpc2.Reque
 		default: // the one that waits goes back further
 		}
 	case "error":
-		w.end(fmt.Errorf("imsg stopped watching: %.500s", cmp.Or(p.Error.Message, note.Method)))
+		w.end(fmt.Errorf("imsg stopped watching: %w", imsgError(cmp.Or(p.Error.Message, note.Method))))
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/ergochat/irc-go/ircutils"
 
 	"pincer/internal/channel"
+	"pincer/internal/channel/wire"
 )
 
 const (
@@ -21,6 +22,9 @@ const (
 )
 
 var wantedCaps = []string{"account-tag", "batch", "chghost", "labeled-response", "message-tags", "server-time", "userhost-in-names"}
+
+// serverSaysBadPassword is for servers that refuse a password with an ERROR and no numeric.
+var serverSaysBadPassword = wire.Phrases{"password"}
 
 // A registration is the dialogue that ends in the server's welcome.
 type registration struct {
@@ -81,8 +85,7 @@ func (r *registration) step(m ircmsg.Message) error {
 	case errErroneousNick, errNickInUse, errNickCollision, errUnavailable:
 		return r.tryNextNick(m)
 	case errPasswordMismatch, "ERROR":
-		// Some servers refuse a password with nothing but a parting remark.
-		if m.Command == "ERROR" && !strings.Contains(lower(lastParam(m)), "password") {
+		if m.Command == "ERROR" && !serverSaysBadPassword.In(lastParam(m)) {
 			return hungUp(m)
 		}
 		return unauthorized("the password", m, "set channels.irc.password to the server's password")

@@ -44,15 +44,20 @@ func (c *client) post(ctx context.Context, path string, header http.Header, body
 	return c.Do(ctx, wire.Call{Step: path, Method: http.MethodPost, URL: c.root + "/v2/bot/" + path, Bearer: c.token, Header: header, Body: body}, result)
 }
 
-// explain reads the wording, since LINE has no error codes.
+// lineSays holds the refusals that share their status with others. LINE has no error codes.
+var lineSays = struct{ badReplyToken, quotaUsed wire.Phrases }{
+	badReplyToken: wire.Phrases{"invalid reply token"},
+	quotaUsed:     wire.Phrases{"monthly limit"},
+}
+
 func explain(failure *channel.Error, status int, body []byte) {
 	var answer struct {
 		Message string
 		receipt
 	}
 	_ = json.Unmarshal(body, &answer) // a proxy may answer in HTML
-	switch message := strings.ToLower(answer.Message); {
-	case status == http.StatusBadRequest && strings.Contains(message, "invalid reply token"):
+	switch {
+	case status == http.StatusBadRequest && lineSays.badReplyToken.In(answer.Message):
 		failure.Err = errReplyToken
 		return
 	case status == http.StatusConflict:
@@ -62,7 +67,7 @@ func explain(failure *channel.Error, status int, body []byte) {
 		failure.Kind = channel.Uncertain // LINE may deliver in spite of any of these
 	case status == http.StatusUnauthorized:
 		failure.Remedy = "issue a new channel access token in the LINE Developers Console, and put it in channelAccessToken"
-	case status == http.StatusTooManyRequests && strings.Contains(message, "monthly limit"):
+	case status == http.StatusTooManyRequests && lineSays.quotaUsed.In(answer.Message):
 		// Retrying would hold up the chat's replies, which need no quota.
 		failure.Kind = channel.Permanent
 		failure.Remedy = "raise the plan in LINE Official Account Manager or wait for next month, then run: pincer deliveries retry"

@@ -9,7 +9,6 @@ import (
 	"io"
 	"net/http"
 	"slices"
-	"strings"
 	"time"
 
 	"pincer/internal/channel"
@@ -33,6 +32,12 @@ const (
 	codeNoMethod  = -32601
 	codeInternal  = -32603
 )
+
+// signalCLISays holds the failures that share their error code or exit status with others.
+var signalCLISays = struct{ unknownAccount, notRegistered wire.Phrases }{
+	unknownAccount: wire.Phrases{"account does not exist", "authorizationfailed"},
+	notRegistered:  wire.Phrases{"is not registered"},
+}
 
 var (
 	errOffline  = &channel.Error{Kind: channel.Offline, Err: errors.New("signal-cli is not running, or not connected")}
@@ -139,7 +144,7 @@ func (a *adapter) classify(method string, r *refusal) error {
 		return failure
 	}
 	switch {
-	case strings.Contains(r.Message, "account does not exist"), strings.Contains(r.Message, "AuthorizationFailed"):
+	case signalCLISays.unknownAccount.In(r.Message):
 		return a.unknownAccount(err)
 	case r.Code == codeRateLimit:
 		return &channel.Error{Err: err, RetryAfter: throttlePause}

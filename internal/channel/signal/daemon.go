@@ -9,7 +9,6 @@ import (
 	"net"
 	"net/url"
 	"strconv"
-	"strings"
 	"time"
 
 	"pincer/internal/channel"
@@ -61,7 +60,7 @@ func (a *adapter) runDaemon(ctx context.Context, host channel.Host) error {
 		err = a.attend(ctx, line, host)
 	}
 	ended := daemon.Ended()
-	if strings.Contains(ended.Error(), "is not registered") {
+	if daemon.Wrote(signalCLISays.notRegistered) {
 		return a.unknownAccount(ended)
 	}
 	failure := *channel.Classify(err)

@@ -44,7 +44,7 @@ func (a *adapter) Edit(ctx context.Context, id string, msg chat.Outbound) error 
 		messageRef
 		wording
 	}{at, a.wordingOf(msg)}, nil)
-	if refused := refusedWith(err, http.StatusBadRequest); refused != nil && refused.says("message is not modified") {
+	if refusedFor(err, http.StatusBadRequest, telegramSays.notModified) {
 		return nil
 	}
 	return blameMarkup(msg, err)

@@ -65,8 +65,7 @@ func (a *adapter) sendFile(ctx context.Context, env envelope, f *chat.File) erro
 	how := uploadFor(f, mediaType)
 	err = a.api.do(ctx, a.api.uploadRequest(how, env, f, mediaType), nil)
 	// Telegram is choosy about pictures, and people can turn off voice messages.
-	refused := refusedWith(err, http.StatusBadRequest)
-	if refused != nil && how != asDocument && refused.says("photo_", "image_", "sticker_", "voice_messages_forbidden", "restricted receiving of voice") {
+	if how != asDocument && refusedFor(err, http.StatusBadRequest, telegramSays.badMedia) {
 		return a.api.do(ctx, a.api.uploadRequest(asDocument, env, f, mediaType), nil)
 	}
 	return err

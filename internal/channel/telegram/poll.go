@@ -86,7 +86,7 @@ func (p *poller) firstPoll(ctx context.Context) ([]update, error) {
 		wait = contestedWait
 	}
 	updates, err := p.poll(ctx, wait)
-	if conflict := refusedWith(err, http.StatusConflict); conflict == nil || !conflict.says("webhook is active") {
+	if !refusedFor(err, http.StatusConflict, telegramSays.webhookActive) {
 		return updates, err
 	}
 	p.log.Info("removing the bot's webhook in order to poll")

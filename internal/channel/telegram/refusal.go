@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"strings"
 	"time"
 
 	"pincer/internal/channel"
@@ -31,15 +30,19 @@ type apiError struct {
 
 func (e *apiError) Error() string { return fmt.Sprintf("%s (%d)", e.Description, e.Code) }
 
-// says looks for any of the lower-case phrases: most refusals differ only in wording.
-func (e *apiError) says(phrases ...string) bool {
-	description := strings.ToLower(e.Description)
-	for _, phrase := range phrases {
-		if strings.Contains(description, phrase) {
-			return true
-		}
-	}
-	return false
+// telegramSays holds the refusals that share their error code with others.
+var telegramSays = struct{ badMarkup, badMedia, notModified, webhookActive, noMethod wire.Phrases }{
+	badMarkup:     wire.Phrases{"entities", "entity"},
+	badMedia:      wire.Phrases{"photo_", "image_", "sticker_", "voice_messages_forbidden", "restricted receiving of voice"},
+	notModified:   wire.Phrases{"message is not modified"},
+	webhookActive: wire.Phrases{"webhook is active"},
+	noMethod:      wire.Phrases{"method"},
+}
+
+// refusedFor reports whether err is a refusal with the given code and one of the phrases.
+func refusedFor(err error, code int, reason wire.Phrases) bool {
+	refused := refusedWith(err, code)
+	return refused != nil && reason.In(refused.Description)
 }
 
 // refusedWith returns the apiError within err if it has the given code, or else nil.
@@ -65,7 +68,7 @@ func (c *client) refusal(method string, resp *http.Response, body []byte) error 
 		failure.Kind, failure.Remedy = channel.Unauthorized, remedyToken
 	case http.StatusNotFound: // a malformed token, unless the server lacks the method
 		failure.Kind, failure.Remedy = channel.Unauthorized, remedyToken
-		if refused.says("method") {
+		if telegramSays.noMethod.In(refused.Description) {
 			failure.Kind, failure.Remedy = channel.Permanent, ""
 		}
 	case http.StatusConflict:

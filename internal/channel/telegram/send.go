@@ -117,7 +117,7 @@ func (a *adapter) wordingOf(msg chat.Outbound) wording {
 
 // blameMarkup reclassifies a refusal that plain text would avoid.
 func blameMarkup(msg chat.Outbound, err error) error {
-	if refused := refusedWith(err, http.StatusBadRequest); refused != nil && !msg.Plain && refused.says("entities", "entity") {
+	if !msg.Plain && refusedFor(err, http.StatusBadRequest, telegramSays.badMarkup) {
 		return &channel.Error{Kind: channel.BadMarkup, Err: err}
 	}
 	return err

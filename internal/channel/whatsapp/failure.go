@@ -11,6 +11,8 @@ import (
 
 	"go.mau.fi/whatsmeow"
 	waBinary "go.mau.fi/whatsmeow/binary"
+	"go.mau.fi/whatsmeow/proto/waE2E"
+	"go.mau.fi/whatsmeow/types"
 	"go.mau.fi/whatsmeow/types/events"
 
 	"pincer/internal/channel"
@@ -80,6 +82,29 @@ func (a *adapter) refusedLogin(failure *waBinary.AttrUtility) error {
 	}
 }
 
+// whatsmeowSaysNoSuchUser is the one failure that we act on and whatsmeow has no type or value for.
+var whatsmeowSaysNoSuchUser = wire.Phrases{"no lid found"}
+
+// sendMessage gives a type to the failures that whatsmeow reports only in words.
+func (s *session) sendMessage(to types.JID, message *waE2E.Message, extra ...whatsmeow.SendRequestExtra) error {
+	_, err := s.client.SendMessage(s.ctx, to, message, extra...)
+	switch {
+	case errors.Is(err, whatsmeow.ErrServerReturnedError):
+		text := err.Error() // it ends in the server's code
+		code, _ := strconv.Atoi(text[strings.LastIndexByte(text, ' ')+1:])
+		return sendRefusal{err, code}
+	case err != nil && whatsmeowSaysNoSuchUser.In(err.Error()):
+		return &channel.Error{Kind: channel.Permanent, Err: errors.New("that number is not on WhatsApp")}
+	}
+	return err
+}
+
+// A sendRefusal is the server's refusal of a message.
+type sendRefusal struct {
+	error
+	code int
+}
+
 // classify sorts the failure of a request.
 func classify(err error) error {
 	if _, done := errors.AsType[*channel.Error](err); done || err == nil {
@@ -92,8 +117,6 @@ func classify(err error) error {
 		failure.RetryAfter = rateLimitPause
 	case code/100 == 4 && code != http.StatusRequestTimeout:
 		failure.Kind = channel.Permanent
-	case strings.HasPrefix(err.Error(), "no LID found"): // whatsmeow has no type for this
-		failure.Kind, failure.Err = channel.Permanent, errors.New("that number is not on WhatsApp")
 	case disconnected, errors.Is(err, whatsmeow.ErrMessageTimedOut), errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):
 		failure.Kind = channel.Uncertain
 	}
@@ -105,12 +128,11 @@ func statusCode(err error) int {
 	if refusal, ok := errors.AsType[*whatsmeow.IQError](err); ok {
 		return refusal.Code
 	}
+	if refusal, ok := errors.AsType[sendRefusal](err); ok {
+		return refusal.code
+	}
 	if refusal, ok := errors.AsType[whatsmeow.DownloadHTTPError](err); ok {
 		return refusal.StatusCode
-	}
-	if text := err.Error(); errors.Is(err, whatsmeow.ErrServerReturnedError) {
-		code, _ := strconv.Atoi(text[strings.LastIndexByte(text, ' ')+1:])
-		return code
 	}
 	return 0
 }

@@ -69,8 +69,7 @@ func (a *adapter) Send(ctx context.Context, msg chat.Outbound) error {
 		} else if message, extra.MediaHandle, err = s.upload(to.jid, msg.File, context); err != nil {
 			return err
 		}
-		_, err = s.client.SendMessage(s.ctx, to.jid, message, extra)
-		return err
+		return s.sendMessage(to.jid, message, extra)
 	})
 }
 
@@ -115,8 +114,7 @@ func (a *adapter) React(ctx context.Context, msg chat.Inbound, emoji string) err
 			return &channel.Error{Kind: channel.Permanent, Err: fmt.Errorf("%s is a channel, where pincer does not react", in.jid)}
 		}
 		reaction := s.client.BuildReaction(in.jid, s.author(in, msg.Sender), msg.ID, emoji)
-		_, err := s.client.SendMessage(s.ctx, in.jid, reaction)
-		return err
+		return s.sendMessage(in.jid, reaction)
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -15,8 +16,8 @@ import (
 	"pincer/internal/support/child"
 )
 
-// lastWordsKept is how many of a child's last lines explain its end.
-const lastWordsKept = 12
+// lastLinesKept is how many of a child's last lines explain its end.
+const lastLinesKept = 12
 
 // A Child is a program that an adapter runs for the length of one connection.
 type Child struct {
@@ -25,7 +26,7 @@ type Child struct {
 	log  *slog.Logger
 
 	mu        sync.Mutex
-	lastWords []string
+	lastLines []string
 }
 
 // StartChild runs a program whose Path may begin with "~/". One that is missing
@@ -50,7 +51,14 @@ func (c *Child) Ended() error {
 	c.Stop()
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return errors.New(strings.Join(append([]string{fmt.Sprintf("%s ended (%v)", c.name, c.Wait())}, c.lastWords...), "; "))
+	return errors.New(strings.Join(append([]string{fmt.Sprintf("%s ended (%v)", c.name, c.Wait())}, c.lastLines...), "; "))
+}
+
+// Wrote reports whether one of the child's last lines holds any of the phrases.
+func (c *Child) Wrote(phrases Phrases) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.ContainsFunc(c.lastLines, phrases.In)
 }
 
 func (c *Child) note(line string) {
@@ -60,7 +68,7 @@ func (c *Child) note(line string) {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.lastWords = append(c.lastWords[max(0, len(c.lastWords)+1-lastWordsKept):], line)
+	c.lastLines = append(c.lastLines[max(0, len(c.lastLines)+1-lastLinesKept):], line)
 }
 
 // ExpandHome replaces a leading "~/" with the user's home directory.
