@@ -151,13 +151,7 @@ func (h *Host) WasConnected() bool {
 // Next waits for the oldest accepted message that it has not yet returned.
 func (h *Host) Next() (msg chat.Inbound) {
 	h.t.Helper()
-	h.waitWhileRunning("a message", func() bool {
-		if len(h.unread) == 0 {
-			return false
-		}
-		msg, h.unread = h.unread[0], h.unread[1:]
-		return true
-	})
+	h.waitWhileRunning("a message", func() bool { return shift(&h.unread, &msg) })
 	return msg
 }
 

@@ -56,6 +56,21 @@ func (m *Monitor) Wait(t testing.TB, what string, ready func() bool) {
 	}
 }
 
+// Shift waits for a queue that m guards to hold something, and takes its head.
+func Shift[T any](t testing.TB, m *Monitor, what string, queue *[]T) (head T) {
+	t.Helper()
+	m.Wait(t, what, func() bool { return shift(queue, &head) })
+	return head
+}
+
+func shift[T any](queue *[]T, head *T) bool {
+	if len(*queue) == 0 {
+		return false
+	}
+	*head, *queue = (*queue)[0], (*queue)[1:]
+	return true
+}
+
 // untilLastMoment ends just before "go test -timeout" would kill the process,
 // so that a stuck test can say what it is stuck on.
 func untilLastMoment(t testing.TB) (context.Context, context.CancelFunc) {

@@ -21,7 +21,7 @@ type Message struct {
 // Post queues a message for the webhook, and returns its thread.
 func (s *Server) Post(m Message) (thread string) {
 	var id string
-	s.mu.Update(func() {
+	s.Mu.Update(func() {
 		id = s.newID()
 		thread = cmp.Or(m.Thread, m.In+"/threads/"+id)
 		s.threads[thread], s.files["Cl/"+id+"="] = true, m.Text

@@ -3,12 +3,10 @@ package googlechattest
 
 import (
 	"net/http"
-	"net/http/httptest"
 	"strconv"
 	"strings"
 	"testing"
 
-	"pincer/internal/channel/channeltest"
 	"pincer/internal/channel/wire/wiretest"
 )
 
@@ -30,130 +28,79 @@ type Sent struct{ Name, Space, Thread, Text string }
 
 // A Server is one project with a Chat app.
 type Server struct {
-	*wiretest.Poster
-	URL    string
-	Style  Style
-	t      testing.TB
-	server *httptest.Server
+	*wiretest.Server[Sent]
+	Style Style
 
-	mu       channeltest.Monitor
 	serial   int
-	revoked  bool
 	grants   int
 	threads  map[string]bool
 	requests map[string]string // to the names of messages
 	texts    map[string]string // of the app's messages
 	files    map[string]string
-	faults   []wiretest.Fault
-	sent     []Sent
 }
 
 // NewServer starts a project that posts its events to webhook.
 func NewServer(t testing.TB, webhook string, style Style) *Server {
 	s := &Server{
-		t: t, Poster: wiretest.NewPoster(t, webhook), Style: style,
+		Server: wiretest.NewServer[Sent](t, webhook), Style: style,
 		threads: map[string]bool{}, requests: map[string]string{}, texts: map[string]string{}, files: map[string]string{},
 	}
-	mux := http.NewServeMux()
-	for pattern, handler := range map[string]func(*http.Request) answer{
+	for pattern, handler := range map[string]wiretest.Handler{
 		"POST /token":          s.grant,
 		"GET /oauth2/v3/certs": publicKey(ByURL),
 		"GET /service_accounts/v1/jwk/" + chatAccount: publicKey(ByProjectNumber),
-		"GET /v1/spaces":                          func(*http.Request) answer { return ok(object{}) },
+		"GET /v1/spaces":                          func(*http.Request) answer { return wiretest.OK(object{}) },
 		"GET /v1/spaces:findDirectMessage":        findDirect,
 		"GET /v1/media/{name...}":                 s.download,
-		"POST /v1/spaces/{space}/messages":        s.send,
+		"POST /v1/spaces/{space}/messages":        s.Sending(s.create, refusal),
 		"PATCH /v1/spaces/{space}/messages/{id}":  s.change,
 		"DELETE /v1/spaces/{space}/messages/{id}": s.change,
 	} {
-		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
-			a := refusal(http.StatusUnauthorized, "Request had invalid authentication credentials.")
-			s.mu.Update(func() {
-				if !strings.HasPrefix(r.URL.Path, "/v1/") || !s.revoked && r.Header.Get("Authorization") == "Bearer "+AccessToken {
-					a = handler(r)
-				}
-			})
-			if data, raw := a.body.([]byte); raw {
-				_, _ = w.Write(data)
-			} else {
-				wiretest.Answer(w, a.Status, a.RetryAfter, a.body)
+		s.Handle(pattern, func(r *http.Request) answer {
+			if strings.HasPrefix(r.URL.Path, "/v1/") && (s.Revoked || r.Header.Get("Authorization") != "Bearer "+AccessToken) {
+				return refusal(http.StatusUnauthorized, "Request had invalid authentication credentials.")
 			}
+			return handler(r)
 		})
 	}
-	s.server = httptest.NewServer(mux)
-	s.URL = s.server.URL
-	t.Cleanup(s.Close)
 	return s
-}
-
-// Close refuses connections from now on.
-func (s *Server) Close() { s.server.Close() }
-
-// Revoke refuses the service account from now on.
-func (s *Server) Revoke() { s.mu.Update(func() { s.revoked = true }) }
-
-// FailNextSend spoils the creation of one message.
-func (s *Server) FailNextSend(fault wiretest.Fault) {
-	s.mu.Update(func() { s.faults = append(s.faults, fault) })
 }
 
 // Grants counts the access tokens given.
 func (s *Server) Grants() int {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	s.Mu.Lock()
+	defer s.Mu.Unlock()
 	return s.grants
-}
-
-// NextSent waits for the app's next message.
-func (s *Server) NextSent() Sent {
-	s.t.Helper()
-	return wiretest.Shift(s.t, &s.mu, &s.sent)
 }
 
 // Text returns what a message from the app says now.
 func (s *Server) Text(name string) (text string, exists bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	s.Mu.Lock()
+	defer s.Mu.Unlock()
 	text, exists = s.texts[name]
 	return text, exists
 }
 
 type object = map[string]any
 
-type answer struct {
-	wiretest.Fault
-	body any
-}
-
-func ok(body any) answer { return answer{wiretest.Fault{Status: http.StatusOK}, body} }
+type answer = wiretest.Answer
 
 func refusal(status int, message string) answer {
-	return answer{wiretest.Fault{Status: status}, object{"error": object{"code": status, "message": message}}}
+	return wiretest.Reply(status, object{"error": object{"code": status, "message": message}})
 }
 
 func findDirect(r *http.Request) answer {
 	if r.FormValue("name") != Ada {
 		return refusal(http.StatusNotFound, "The specified direct message doesn't exist.")
 	}
-	return ok(object{"name": AdaDM})
+	return wiretest.OK(object{"name": AdaDM})
 }
 
 func (s *Server) download(r *http.Request) answer {
 	if data, found := s.files[r.PathValue("name")]; found && r.FormValue("alt") == "media" {
-		return ok([]byte(data))
+		return wiretest.OK([]byte(data))
 	}
 	return refusal(http.StatusNotFound, "Not found")
-}
-
-func (s *Server) send(r *http.Request) answer {
-	if len(s.faults) == 0 {
-		return s.create(r)
-	}
-	fault := s.faults[0]
-	if s.faults = s.faults[1:]; fault.Late {
-		s.create(r)
-	}
-	return answer{fault, refusal(fault.Status, fault.Message).body}
 }
 
 func (s *Server) create(r *http.Request) answer {
@@ -168,14 +115,14 @@ func (s *Server) create(r *http.Request) answer {
 	case space != AdaDM && space != Club:
 		return refusal(http.StatusForbidden, "This Chat app is not a member of this space.")
 	case request != "" && s.requests[request] != "":
-		return ok(object{"name": s.requests[request]})
+		return wiretest.OK(object{"name": s.requests[request]})
 	}
 	sent := Sent{Name: space + "/messages/" + s.newID(), Space: space, Text: m.Text}
 	if strings.HasPrefix(r.FormValue("messageReplyOption"), "REPLY_MESSAGE_") && s.threads[m.Thread.Name] {
 		sent.Thread = m.Thread.Name
 	}
-	s.requests[request], s.texts[sent.Name], s.sent = sent.Name, sent.Text, append(s.sent, sent)
-	return ok(object{"name": sent.Name})
+	s.requests[request], s.texts[sent.Name], s.Sent = sent.Name, sent.Text, append(s.Sent, sent)
+	return wiretest.OK(object{"name": sent.Name})
 }
 
 func (s *Server) change(r *http.Request) answer {
@@ -191,7 +138,7 @@ func (s *Server) change(r *http.Request) answer {
 	default:
 		s.texts[name] = m.Text
 	}
-	return ok(object{})
+	return wiretest.OK(object{})
 }
 
 func (s *Server) newID() string {

@@ -104,7 +104,7 @@ func (s Style) KeySet() []byte {
 }
 
 func publicKey(style Style) func(*http.Request) answer {
-	return func(*http.Request) answer { return ok(style.KeySet()) }
+	return func(*http.Request) answer { return wiretest.OK(style.KeySet()) }
 }
 
 func (s *Server) grant(r *http.Request) answer {
@@ -113,11 +113,11 @@ func (s *Server) grant(r *http.Request) answer {
 		Scope string `json:"scope"`
 	}
 	token, err := jwt.ParseSigned(r.PostFormValue("assertion"), []jose.SignatureAlgorithm{jose.RS256})
-	if s.revoked || err != nil || r.PostFormValue("grant_type") != "urn:ietf:params:oauth:grant-type:jwt-bearer" ||
+	if s.Revoked || err != nil || r.PostFormValue("grant_type") != "urn:ietf:params:oauth:grant-type:jwt-bearer" ||
 		token.Claims(&appKey().PublicKey, &claims, &extra) != nil || extra.Scope != "https://www.googleapis.com/auth/chat.bot" ||
 		claims.Validate(jwt.Expected{Issuer: appAccount, AnyAudience: jwt.Audience{"https://oauth2.googleapis.com/token"}}) != nil {
-		return answer{wiretest.Fault{Status: http.StatusBadRequest}, object{"error": "invalid_grant", "error_description": "Invalid JWT Signature."}}
+		return wiretest.Reply(http.StatusBadRequest, object{"error": "invalid_grant", "error_description": "Invalid JWT Signature."})
 	}
 	s.grants++
-	return ok(object{"access_token": AccessToken, "expires_in": 3599, "token_type": "Bearer"})
+	return wiretest.OK(object{"access_token": AccessToken, "expires_in": 3599, "token_type": "Bearer"})
 }

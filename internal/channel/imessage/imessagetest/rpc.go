@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"pincer/internal/channel/channeltest"
 	"pincer/internal/chat"
 )
 
@@ -53,15 +54,9 @@ const (
 func (m *Mac) FailNextSend(f Fault) { m.mu.Update(func() { m.nextSend = f }) }
 
 // NextCall waits for the next send or gesture.
-func (m *Mac) NextCall() (call Call) {
+func (m *Mac) NextCall() Call {
 	m.t.Helper()
-	m.mu.Wait(m.t, "a call of imsg", func() bool {
-		if len(m.calls) > 0 {
-			call, m.calls = m.calls[0], m.calls[1:]
-		}
-		return call.Method != ""
-	})
-	return call
+	return channeltest.Shift(m.t, &m.mu, "a call of imsg", &m.calls)
 }
 
 // A session is one imsg. Its methods are called with the Mac's lock held.

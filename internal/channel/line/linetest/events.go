@@ -25,7 +25,7 @@ type Message struct {
 // Post queues a message for the webhook, and returns its id.
 func (s *Server) Post(m Message) (id string) {
 	in := cmp.Or(m.In, m.From)
-	s.mu.Update(func() {
+	s.Mu.Update(func() {
 		id = s.newMessage(in)
 		if s.replyTokens["r"+id] = in; m.FileName != "" {
 			s.files[id] = m.Text

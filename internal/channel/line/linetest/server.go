@@ -3,14 +3,12 @@ package linetest
 
 import (
 	"net/http"
-	"net/http/httptest"
 	"strconv"
 	"testing"
 	"unicode/utf16"
 
 	"github.com/google/uuid"
 
-	"pincer/internal/channel/channeltest"
 	"pincer/internal/channel/wire/wiretest"
 )
 
@@ -34,107 +32,69 @@ type Sent struct {
 
 // A Server is one channel.
 type Server struct {
-	*wiretest.Poster
-	URL    string
-	t      testing.TB
-	server *httptest.Server
+	*wiretest.Server[Sent]
 
-	mu                  channeltest.Monitor
-	serial              int
-	revoked, webhookOff bool
-	replyTokens         map[string]string // to chats
-	retryKeys           map[string]string
-	chats, files        map[string]string // by message
-	calls               map[string]int
-	faults              []wiretest.Fault
-	sent                []Sent
+	serial       int
+	webhookOff   bool
+	replyTokens  map[string]string // to chats
+	retryKeys    map[string]string
+	chats, files map[string]string // by message
+	calls        map[string]int
 }
 
 // NewServer starts a channel that posts its events to webhook.
 func NewServer(t testing.TB, webhook string) *Server {
 	s := &Server{
-		t: t, Poster: wiretest.NewPoster(t, webhook),
+		Server:      wiretest.NewServer[Sent](t, webhook),
 		replyTokens: map[string]string{}, retryKeys: map[string]string{}, chats: map[string]string{}, files: map[string]string{}, calls: map[string]int{},
 	}
-	mux := http.NewServeMux()
-	for pattern, handler := range map[string]func(*http.Request) answer{
-		"GET /v2/bot/info":                       func(*http.Request) answer { return ok(object{"userId": Bot, "displayName": "Crab"}) },
-		"GET /v2/bot/channel/webhook/endpoint":   func(*http.Request) answer { return ok(object{"endpoint": webhook, "active": !s.webhookOff}) },
-		"GET /v2/bot/group/" + Club + "/summary": func(*http.Request) answer { return ok(object{"groupName": "Book club"}) },
+	for pattern, handler := range map[string]wiretest.Handler{
+		"GET /v2/bot/info":                       func(*http.Request) answer { return wiretest.OK(object{"userId": Bot, "displayName": "Crab"}) },
+		"GET /v2/bot/channel/webhook/endpoint":   func(*http.Request) answer { return wiretest.OK(object{"endpoint": webhook, "active": !s.webhookOff}) },
+		"GET /v2/bot/group/" + Club + "/summary": func(*http.Request) answer { return wiretest.OK(object{"groupName": "Book club"}) },
 		"GET /v2/bot/profile/{user}":             profile,
 		"GET /v2/bot/group/{id}/member/{user}":   profile,
 		"GET /v2/bot/room/{id}/member/{user}":    profile,
 		"GET /v2/bot/message/{id}/content":       s.content,
 		"POST /v2/bot/chat/loading/start":        loading,
-		"POST /v2/bot/message/reply":             s.send,
-		"POST /v2/bot/message/push":              s.send,
+		"POST /v2/bot/message/reply":             s.Sending(s.accept, refusal),
+		"POST /v2/bot/message/push":              s.Sending(s.accept, refusal),
 	} {
-		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
-			a := refusal(http.StatusUnauthorized, "Authentication failed")
-			s.mu.Update(func() {
-				if s.calls[r.URL.Path]++; !s.revoked && r.Header.Get("Authorization") == "Bearer "+Token {
-					a = handler(r)
-				}
-			})
-			if data, raw := a.body.([]byte); raw {
-				_, _ = w.Write(data)
-				return
+		s.Handle(pattern, func(r *http.Request) answer {
+			s.calls[r.URL.Path]++
+			if s.Revoked || r.Header.Get("Authorization") != "Bearer "+Token {
+				return refusal(http.StatusUnauthorized, "Authentication failed")
 			}
-			wiretest.Answer(w, a.Status, a.RetryAfter, a.body)
+			return handler(r)
 		})
 	}
-	s.server = httptest.NewServer(mux)
-	s.URL = s.server.URL
-	t.Cleanup(s.Close)
 	return s
 }
 
-// Close refuses connections from now on.
-func (s *Server) Close() { s.server.Close() }
-
-// Revoke refuses the token from now on.
-func (s *Server) Revoke() { s.mu.Update(func() { s.revoked = true }) }
-
 // SwitchWebhookOff changes what the API says about the webhook.
-func (s *Server) SwitchWebhookOff() { s.mu.Update(func() { s.webhookOff = true }) }
+func (s *Server) SwitchWebhookOff() { s.Mu.Update(func() { s.webhookOff = true }) }
 
 // ExpireReplyTokens ends every token given so far.
-func (s *Server) ExpireReplyTokens() { s.mu.Update(func() { clear(s.replyTokens) }) }
-
-// FailNextSend spoils one reply or push.
-func (s *Server) FailNextSend(fault wiretest.Fault) {
-	s.mu.Update(func() { s.faults = append(s.faults, fault) })
-}
+func (s *Server) ExpireReplyTokens() { s.Mu.Update(func() { clear(s.replyTokens) }) }
 
 // Calls counts the requests for a path under /v2/bot/.
 func (s *Server) Calls(path string) int {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	s.Mu.Lock()
+	defer s.Mu.Unlock()
 	return s.calls["/v2/bot/"+path]
-}
-
-// NextSent waits for the account's next message.
-func (s *Server) NextSent() Sent {
-	s.t.Helper()
-	return wiretest.Shift(s.t, &s.mu, &s.sent)
 }
 
 type object = map[string]any
 
-type answer struct {
-	wiretest.Fault
-	body any
-}
-
-func ok(body any) answer { return answer{wiretest.Fault{Status: http.StatusOK}, body} }
+type answer = wiretest.Answer
 
 func refusal(status int, message string) answer {
-	return answer{wiretest.Fault{Status: status}, object{"message": message}}
+	return wiretest.Reply(status, object{"message": message})
 }
 
 func profile(r *http.Request) answer {
 	if name := map[string]string{Ada: "Ada", Bob: "Bob"}[r.PathValue("user")]; name != "" {
-		return ok(object{"displayName": name})
+		return wiretest.OK(object{"displayName": name})
 	}
 	return refusal(http.StatusNotFound, "Not found")
 }
@@ -147,25 +107,14 @@ func loading(r *http.Request) answer {
 	if !wiretest.Decode(r, &req) || kindOf(req.ChatID) != "user" || req.LoadingSeconds%5 != 0 || req.LoadingSeconds > 60 {
 		return refusal(http.StatusBadRequest, "The request body has 1 error(s)")
 	}
-	return answer{wiretest.Fault{Status: http.StatusAccepted}, object{}}
+	return wiretest.Reply(http.StatusAccepted, object{})
 }
 
 func (s *Server) content(r *http.Request) answer {
 	if data, found := s.files[r.PathValue("id")]; found {
-		return ok([]byte(data))
+		return wiretest.OK([]byte(data))
 	}
 	return refusal(http.StatusNotFound, "Not found")
-}
-
-func (s *Server) send(r *http.Request) answer {
-	if len(s.faults) == 0 {
-		return s.accept(r)
-	}
-	fault := s.faults[0]
-	if s.faults = s.faults[1:]; fault.Late {
-		s.accept(r)
-	}
-	return answer{fault, object{"message": fault.Message}}
 }
 
 func (s *Server) accept(r *http.Request) answer {
@@ -192,13 +141,13 @@ func (s *Server) accept(r *http.Request) answer {
 	case m.QuoteToken != "" && s.chats[sent.Quotes] != sent.To:
 		return refusal(http.StatusBadRequest, "Quote token is invalid")
 	case key != "" && s.retryKeys[key] != "":
-		return answer{wiretest.Fault{Status: http.StatusConflict}, object{"message": "The retry key is already accepted", "sentMessages": receipts(s.retryKeys[key])}}
+		return wiretest.Reply(http.StatusConflict, object{"message": "The retry key is already accepted", "sentMessages": receipts(s.retryKeys[key])})
 	}
 	delete(s.replyTokens, req.ReplyToken)
 	sent.ID = s.newMessage(sent.To)
 	s.retryKeys[key] = sent.ID
-	s.sent = append(s.sent, sent)
-	return ok(object{"sentMessages": receipts(sent.ID)})
+	s.Sent = append(s.Sent, sent)
+	return wiretest.OK(object{"sentMessages": receipts(sent.ID)})
 }
 
 func receipts(id string) []object { return []object{{"id": id, "quoteToken": "q" + id}} }

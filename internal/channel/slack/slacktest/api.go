@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"pincer/internal/channel/channeltest"
 )
 
 // A Sent is something that the app did.
@@ -26,16 +28,9 @@ func (s Sent) Shown() string {
 }
 
 // NextSent waits for the app's next message, edit, deletion or reaction.
-func (s *Server) NextSent() (sent Sent) {
+func (s *Server) NextSent() Sent {
 	s.t.Helper()
-	s.mu.Wait(s.t, "the app to send something", func() bool {
-		if len(s.unread) == 0 {
-			return false
-		}
-		sent, s.unread = s.unread[0], s.unread[1:]
-		return true
-	})
-	return sent
+	return channeltest.Shift(s.t, &s.mu, "the app to send something", &s.unread)
 }
 
 // A Failure is a way to turn a call down. The zero value hangs up without an answer.

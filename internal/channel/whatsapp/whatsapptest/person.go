@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"strings"
 
+	"pincer/internal/channel/channeltest"
+
 	"go.mau.fi/whatsmeow"
 	"go.mau.fi/whatsmeow/proto/waE2E"
 	"go.mau.fi/whatsmeow/store"
@@ -142,17 +144,10 @@ func (p *Person) notice(event any) {
 
 // Next waits for the next message from a linked device. Like a phone, it shows
 // a repeated id only once.
-func (p *Person) Next() (heard Heard) {
+func (p *Person) Next() Heard {
 	p.server.t.Helper()
 	p.phone()
-	p.server.mu.Wait(p.server.t, "a message to "+p.Number(), func() bool {
-		if len(p.unread) == 0 {
-			return false
-		}
-		heard, p.unread = p.unread[0], p.unread[1:]
-		return true
-	})
-	return heard
+	return channeltest.Shift(p.server.t, &p.server.mu, "a message to "+p.Number(), &p.unread)
 }
 
 // Say sends text, and returns its id once the server has queued it.

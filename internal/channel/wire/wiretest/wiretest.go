@@ -4,10 +4,8 @@ package wiretest
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"io"
 	"net/http"
-	"strconv"
 	"sync"
 	"testing"
 	"time"
@@ -82,46 +80,4 @@ func (p *Poster) run(ctx context.Context) {
 		}
 		p.mu.Update(func() { p.queue = p.queue[1:] })
 	}
-}
-
-// A Fault spoils one call. Without a Status, the server hangs up.
-type Fault struct {
-	Status     int
-	Message    string
-	RetryAfter time.Duration
-	// Late lets the call take effect first.
-	Late bool
-}
-
-// Answer writes body as JSON, or hangs up if status is zero.
-func Answer(w http.ResponseWriter, status int, retryAfter time.Duration, body any) {
-	if status == 0 {
-		panic(http.ErrAbortHandler)
-	}
-	if retryAfter > 0 {
-		w.Header().Set("Retry-After", strconv.Itoa(int(retryAfter.Seconds())))
-	}
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(body)
-}
-
-// Decode reports whether the request holds JSON with no field that target lacks.
-func Decode(r *http.Request, target any) bool {
-	decoder := json.NewDecoder(r.Body)
-	decoder.DisallowUnknownFields()
-	return r.Header.Get("Content-Type") == "application/json" && decoder.Decode(target) == nil
-}
-
-// Shift waits for a queue that mu guards to hold something, and takes its head.
-func Shift[T any](t testing.TB, mu *channeltest.Monitor, queue *[]T) (head T) {
-	t.Helper()
-	mu.Wait(t, "a message from the account", func() bool {
-		if len(*queue) == 0 {
-			return false
-		}
-		head, *queue = (*queue)[0], (*queue)[1:]
-		return true
-	})
-	return head
 }
