@@ -2,6 +2,7 @@ package channel
 
 import (
 	"errors"
+	"fmt"
 	"time"
 )
 
@@ -23,6 +24,11 @@ const (
 	// Permanent: trying again cannot help.
 	Permanent
 )
+
+// Errorf returns an Error of this kind.
+func (f Failure) Errorf(format string, args ...any) error {
+	return &Error{Kind: f, Err: fmt.Errorf(format, args...)}
+}
 
 // An Error is a failure that an adapter has classified. Its text must not
 // hold credentials.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"pincer/internal/channel"
+	"pincer/internal/support/backoff"
 )
 
 // A Conn is one call of an adapter's Run.
@@ -58,9 +59,7 @@ func (c *Conn) WaitNoGoroutines() {
 		if stacks == "" {
 			return
 		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
+		if !backoff.Sleep(ctx, pause) {
 			c.host.t.Fatalf("Run left goroutines behind:\n%s", stacks)
 		}
 	}

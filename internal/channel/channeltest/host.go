@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/http/httptest"
 	"slices"
 	"sync"
 	"testing"
@@ -25,7 +24,7 @@ type Move struct{ From, To string }
 // the test's goroutine: they fail the test if the adapter's Run ends first.
 type Host struct {
 	t             testing.TB
-	webhookServer func() *httptest.Server
+	webhookServer func() *Server
 
 	mu        Monitor
 	conn      *Conn      // the latest
@@ -47,11 +46,7 @@ var _ channel.Host = (*Host)(nil)
 // NewHost returns a Host that lasts as long as the test.
 func NewHost(t testing.TB) *Host {
 	h := &Host{t: t, webhooks: map[string]webhook{}}
-	h.webhookServer = sync.OnceValue(func() *httptest.Server {
-		server := httptest.NewServer(http.HandlerFunc(h.serveWebhook))
-		t.Cleanup(server.Close)
-		return server
-	})
+	h.webhookServer = sync.OnceValue(func() *Server { return NewServer(t, http.HandlerFunc(h.serveWebhook)) })
 	return h
 }
 
@@ -113,9 +108,7 @@ func (h *Host) WebhookURL(path string) string { return h.webhookServer().URL + p
 // WebhookAddr returns the address that the adapter asked for when it began to
 // serve path, or "" if it is not serving it.
 func (h *Host) WebhookAddr(path string) string {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return h.webhooks[path].addr
+	return Read(&h.mu, func() string { return h.webhooks[path].addr })
 }
 
 func (h *Host) serveWebhook(w http.ResponseWriter, r *http.Request) {
@@ -143,9 +136,7 @@ func (h *Host) WaitConnected() (self chat.Self) {
 
 // WasConnected reports whether the latest Run has called Connected.
 func (h *Host) WasConnected() bool {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return h.self != nil
+	return Read(&h.mu, func() bool { return h.self != nil })
 }
 
 // Next waits for the oldest accepted message that it has not yet returned.
@@ -157,16 +148,12 @@ func (h *Host) Next() (msg chat.Inbound) {
 
 // Batches returns the messages of each Receive that was accepted so far.
 func (h *Host) Batches() [][]chat.Inbound {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return slices.Clone(h.batches)
+	return Read(&h.mu, func() [][]chat.Inbound { return slices.Clone(h.batches) })
 }
 
 // Moves returns the calls of ChatMoved so far.
 func (h *Host) Moves() []Move {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return slices.Clone(h.moves)
+	return Read(&h.mu, func() []Move { return slices.Clone(h.moves) })
 }
 
 // An Intercept is one call of Receive, held until the test decides its result

@@ -56,6 +56,13 @@ func (m *Monitor) Wait(t testing.TB, what string, ready func() bool) {
 	}
 }
 
+// Read returns what look sees with the lock held.
+func Read[T any](m *Monitor, look func() T) T {
+	m.Lock()
+	defer m.Unlock()
+	return look()
+}
+
 // Shift waits for a queue that m guards to hold something, and takes its head.
 func Shift[T any](t testing.TB, m *Monitor, what string, queue *[]T) (head T) {
 	t.Helper()

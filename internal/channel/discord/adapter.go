@@ -36,7 +36,6 @@ type adapter struct {
 }
 
 var (
-	_ channel.Adapter      = (*adapter)(nil)
 	_ channel.Typer        = (*adapter)(nil)
 	_ channel.Reactor      = (*adapter)(nil)
 	_ channel.Editor       = (*adapter)(nil)
@@ -114,7 +113,7 @@ func (a *adapter) roomAt(ctx context.Context, at chat.Address) (snowflake, error
 func idOf(digits string) (snowflake, error) {
 	id, ok := parseSnowflake(digits)
 	if !ok {
-		return 0, &channel.Error{Kind: channel.Permanent, Err: fmt.Errorf("%q is not a Discord id", digits)}
+		return 0, channel.Permanent.Errorf("%q is not a Discord id", digits)
 	}
 	return id, nil
 }

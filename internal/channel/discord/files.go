@@ -47,7 +47,7 @@ func (a *adapter) Fetch(ctx context.Context, attachment chat.Attachment) (io.Rea
 	var in, id snowflake
 	var link string
 	if _, err := fmt.Sscanf(attachment.Ref, refFormat, &in, &id, &link); err != nil {
-		return nil, &channel.Error{Kind: channel.Permanent, Err: errors.New("the attachment has no link")}
+		return nil, channel.Permanent.Errorf("the attachment has no link")
 	}
 	body, err := a.download(ctx, link)
 	if !errors.Is(err, errLinkExpired) {
@@ -82,7 +82,7 @@ func (s *Settings) mayFetch(link *url.URL) bool {
 // download sends no token and follows no redirect.
 func (a *adapter) download(ctx context.Context, link string) (io.ReadCloser, error) {
 	if u, err := url.Parse(link); err != nil || !a.settings.mayFetch(u) {
-		return nil, &channel.Error{Kind: channel.Permanent, Err: errors.New("download a file: it is not on Discord's servers")}
+		return nil, channel.Permanent.Errorf("download a file: it is not on Discord's servers")
 	}
 	cdn := wire.REST{HTTP: a.api.http, Explain: func(failure *channel.Error, status int, _ []byte) {
 		if status == http.StatusForbidden || status == http.StatusNotFound {

@@ -37,7 +37,6 @@ type adapter struct {
 }
 
 var _ interface {
-	channel.Adapter
 	channel.Editor
 	channel.Fetcher
 } = (*adapter)(nil)
@@ -113,7 +112,7 @@ func tokenInBody(body []byte) string {
 
 func (a *adapter) Fetch(ctx context.Context, attachment chat.Attachment) (io.ReadCloser, error) {
 	if attachment.Ref == "" {
-		return nil, &channel.Error{Kind: channel.Permanent, Err: errors.New("a Google Drive file cannot be read; upload the file itself")}
+		return nil, channel.Permanent.Errorf("a Google Drive file cannot be read; upload the file itself")
 	}
 	token, err := a.api.credential.token(ctx)
 	if err != nil {

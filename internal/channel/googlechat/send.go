@@ -2,8 +2,6 @@ package googlechat
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -32,7 +30,7 @@ func (a *adapter) Send(ctx context.Context, msg chat.Outbound) error {
 
 func (a *adapter) Post(ctx context.Context, msg chat.Outbound) (string, error) {
 	if msg.File != nil {
-		return "", &channel.Error{Kind: channel.Permanent, Err: errors.New("a Google Chat app cannot upload files")}
+		return "", channel.Permanent.Errorf("a Google Chat app cannot upload files")
 	}
 	space, in, err := a.locate(ctx, msg.To)
 	if err != nil {
@@ -73,7 +71,7 @@ func (a *adapter) locate(ctx context.Context, to chat.Address) (space string, in
 		in.Name = space + "/threads/" + strings.TrimPrefix(to.Thread, space+"/threads/")
 	}
 	if !isName(space, "spaces") || in.Name != "" && !isThreadOf(space, in.Name) {
-		err = &channel.Error{Kind: channel.Permanent, Err: fmt.Errorf("%q is no space, or %q no thread in it", space, in.Name)}
+		err = channel.Permanent.Errorf("%q is no space, or %q no thread in it", space, in.Name)
 	}
 	return space, in, err
 }

@@ -94,7 +94,7 @@ func installRemedy(system string) string {
 
 func call(ctx context.Context, rpc *wire.RPC, method string, p params, result any) error {
 	if rpc == nil {
-		return &channel.Error{Kind: channel.Offline, Err: errors.New("imsg is not running")}
+		return channel.Offline.Errorf("imsg is not running")
 	}
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()

@@ -15,24 +15,22 @@ import (
 	"pincer/internal/chat"
 )
 
-func refuse(why string) error { return &channel.Error{Kind: channel.Permanent, Err: errors.New(why)} }
-
 const filesAreRemote = "files cannot be passed to or from the Mac that remoteHost names"
 
 // Fetch implements channel.Fetcher.
 func (a *adapter) Fetch(_ context.Context, attachment chat.Attachment) (io.ReadCloser, error) {
 	switch {
 	case !a.settings.IncludeAttachments:
-		return nil, refuse("attachments are not read unless includeAttachments is set")
+		return nil, channel.Permanent.Errorf("attachments are not read unless includeAttachments is set")
 	case a.settings.RemoteHost != "":
-		return nil, refuse(filesAreRemote)
+		return nil, channel.Permanent.Errorf(filesAreRemote)
 	}
 	for _, pattern := range a.settings.AttachmentRoots {
 		if dir, name, ok := cutRoot(attachment.Ref, wire.ExpandHome(pattern)); ok {
 			return openRegular(dir, name)
 		}
 	}
-	return nil, refuse("the file is outside attachmentRoots")
+	return nil, channel.Permanent.Errorf("the file is outside attachmentRoots")
 }
 
 // cutRoot splits a path below a directory that matches pattern, in which "*" is any one name.
@@ -55,7 +53,7 @@ func openRegular(dir, name string) (io.ReadCloser, error) {
 	if info, err := root.Stat(name); err != nil {
 		return nil, err
 	} else if !info.Mode().IsRegular() {
-		return nil, refuse("the attachment is not a regular file")
+		return nil, channel.Permanent.Errorf("the attachment is not a regular file")
 	}
 	return root.Open(name)
 }
@@ -63,7 +61,7 @@ func openRegular(dir, name string) (io.ReadCloser, error) {
 // stage writes a file for imsg, alone in a new directory so that it keeps its name.
 func (a *adapter) stage(file *chat.File) (string, error) {
 	if a.settings.RemoteHost != "" {
-		return "", refuse(filesAreRemote)
+		return "", channel.Permanent.Errorf(filesAreRemote)
 	}
 	// Sends take turns, so anything here was left by a crash.
 	dir := filepath.Join(a.account.Dir, "outgoing")

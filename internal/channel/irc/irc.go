@@ -43,10 +43,7 @@ type adapter struct {
 	live     atomic.Pointer[session] // nil unless ready to send
 }
 
-var (
-	_ channel.Adapter       = (*adapter)(nil)
-	_ channel.GroupInformer = (*adapter)(nil)
-)
+var _ channel.GroupInformer = (*adapter)(nil)
 
 // Run implements channel.Adapter.
 func (a *adapter) Run(ctx context.Context, host channel.Host) error {

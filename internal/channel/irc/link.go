@@ -225,7 +225,7 @@ func (l *link) ask(ctx context.Context, msgs ...ircmsg.Message) ([]ircmsg.Messag
 	case <-r.answered: // counts even if the connection ended just after
 		return r.replies, nil
 	default:
-		return nil, &channel.Error{Kind: channel.Uncertain, Err: fmt.Errorf("no confirmation: %w", cause)}
+		return nil, channel.Uncertain.Errorf("no confirmation: %w", cause)
 	}
 }
 

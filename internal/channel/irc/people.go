@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"pincer/internal/channel"
+
 	"github.com/ergochat/irc-go/ircmsg"
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 )
@@ -78,7 +80,7 @@ func (s *session) findNick(ctx context.Context, mask ircmsg.NUH) (string, error)
 	if c.mask != latest.mask {
 		return "", fmt.Errorf("%s has just changed nick", mask.Name)
 	}
-	return "", permanent("%s has left, or someone else now has the nick", mask.Canonical())
+	return "", channel.Permanent.Errorf("%s has left, or someone else now has the nick", mask.Canonical())
 }
 
 // lookUp returns the masks of those who hold the nicks at present.

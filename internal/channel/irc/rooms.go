@@ -101,7 +101,7 @@ func (a *adapter) GroupInfo(ctx context.Context, group chat.Address) (chat.Group
 	rules := s.rules()
 	name, ok := rules.room(group.Chat)
 	if !ok || len(name) > maxSetting {
-		return info, permanent("%q is not a room", group.Chat)
+		return info, channel.Permanent.Errorf("%q is not a room", group.Chat)
 	}
 	replies, err := s.link.query(ctx, command("TOPIC", name), command("NAMES", name))
 	for _, m := range replies {

@@ -38,7 +38,7 @@ var dialect = &markup.Dialect{
 // Send implements channel.Adapter.
 func (a *adapter) Send(ctx context.Context, msg chat.Outbound) error {
 	if msg.Text == "" || strings.ContainsAny(msg.Text, lineBreakers+ctcpMark) {
-		return permanent("an IRC message must be one line of text")
+		return channel.Permanent.Errorf("an IRC message must be one line of text")
 	}
 	s, err := a.session()
 	if err != nil {
@@ -49,7 +49,7 @@ func (a *adapter) Send(ctx context.Context, msg chat.Outbound) error {
 		return err
 	}
 	if space := s.spaceFor(target); len(msg.Text) > space {
-		return permanent("a message of %d bytes does not fit the %d that a line to %s has room for", len(msg.Text), space, target)
+		return channel.Permanent.Errorf("a message of %d bytes does not fit the %d that a line to %s has room for", len(msg.Text), space, target)
 	}
 	line := command("PRIVMSG", target, msg.Text)
 	line.ForceTrailing()
@@ -83,7 +83,7 @@ func (s *session) reach(ctx context.Context, to string) (string, error) {
 	case isNick(to):
 		return to, nil
 	}
-	return "", permanent("%q is neither a room nor a nick on this server", to)
+	return "", channel.Permanent.Errorf("%q is neither a room nor a nick on this server", to)
 }
 
 // spaceFor allows for a long host, since a cloak can replace ours unannounced.
@@ -113,8 +113,4 @@ func (n naming) refusal(replies []ircmsg.Message, verb string, names ...string) 
 
 var passingRefusals = []string{
 	errUnavailable, errTargetTooFast, errChannelIsFull, errNeedLogin, errJoinThrottled, errRejoinTooSoon, errTargetChange,
-}
-
-func permanent(format string, args ...any) error {
-	return &channel.Error{Kind: channel.Permanent, Err: fmt.Errorf(format, args...)}
 }

@@ -32,7 +32,6 @@ type adapter struct {
 }
 
 var _ interface {
-	channel.Adapter
 	channel.Typer
 	channel.Fetcher
 } = (*adapter)(nil)
@@ -80,7 +79,7 @@ func (a *adapter) probe(ctx context.Context) (chat.Self, error) {
 // Typing shows the loading animation, which only direct chats have.
 func (a *adapter) Typing(ctx context.Context, to chat.Address) error {
 	if !isUser(to.Chat) {
-		return &channel.Error{Kind: channel.Permanent, Err: errors.New("groups have no loading animation")}
+		return channel.Permanent.Errorf("groups have no loading animation")
 	}
 	return a.api.post(ctx, "chat/loading/start", nil, map[string]any{"chatId": to.Chat, "loadingSeconds": 5}, nil)
 }

@@ -29,7 +29,7 @@ type textMessage struct {
 // Send replies if it can, since only pushes count towards the monthly quota.
 func (a *adapter) Send(ctx context.Context, msg chat.Outbound) error {
 	if msg.File != nil {
-		return &channel.Error{Kind: channel.Permanent, Err: errors.New("files cannot be sent on LINE")}
+		return channel.Permanent.Errorf("files cannot be sent on LINE")
 	}
 	if way, tried := a.routes.choose(msg.To.Chat, msg.Key); way.Token != "" {
 		err := a.submit(ctx, "message/reply", nil, sendRequest{ReplyToken: way.Token}, msg)

@@ -3,7 +3,6 @@ package plugin
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -80,7 +79,7 @@ func (a *adapter) Fetch(ctx context.Context, attachment chat.Attachment) (_ io.R
 		return nil, err
 	}
 	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
-		return nil, permanent(errors.New("the plugin answered fetch without writing a file at the path that it was given"))
+		return nil, channel.Permanent.Errorf("the plugin answered fetch without writing a file at the path that it was given")
 	}
 	f, err := os.Open(path)
 	if err != nil {
@@ -100,9 +99,9 @@ func (a *adapter) call(ctx context.Context, able bool, method string, params any
 	rpc := a.live.Load()
 	switch {
 	case !able:
-		return permanent(fmt.Errorf("the %s plugin's manifest lacks the ability for this %s", a.plugin.ID, method))
+		return channel.Permanent.Errorf("the %s plugin's manifest lacks the ability for this %s", a.plugin.ID, method)
 	case rpc == nil:
-		return &channel.Error{Kind: channel.Offline, Err: fmt.Errorf("the %s plugin is not connected", a.plugin.ID)}
+		return channel.Offline.Errorf("the %s plugin is not connected", a.plugin.ID)
 	}
 	if err := rpc.Call(ctx, method, params, nil); err != nil {
 		return a.classify(err)

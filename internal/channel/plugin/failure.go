@@ -45,8 +45,6 @@ func (f failure) classified() *channel.Error {
 	return e
 }
 
-func permanent(err error) *channel.Error { return &channel.Error{Kind: channel.Permanent, Err: err} }
-
 func misbehaved(err error) *channel.Error { return &channel.Error{Err: err, Remedy: mendPlugin} }
 
 // classify reads a refusal's data, and makes any error's text fit to be shown.

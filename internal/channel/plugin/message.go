@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"pincer/internal/channel"
 	"pincer/internal/chat"
 )
 
@@ -116,7 +117,7 @@ func (p *Plugin) place(to chat.Address) (place, error) {
 	case isExact(p.ids.groupID, to.Chat):
 		return place{Group: to.Chat, Thread: to.Thread}, nil
 	}
-	return place{}, permanent(fmt.Errorf("%q fits neither senderId nor groupId in the plugin's manifest", to.Chat))
+	return place{}, channel.Permanent.Errorf("%q fits neither senderId nor groupId in the plugin's manifest", to.Chat)
 }
 
 type file struct {

@@ -24,7 +24,7 @@ const (
 // Fetch implements channel.Fetcher. It asks the daemon, whose files may be on another machine.
 func (a *adapter) Fetch(ctx context.Context, attachment chat.Attachment) (io.ReadCloser, error) {
 	if a.settings.IgnoreAttachments {
-		return nil, &channel.Error{Kind: channel.Permanent, Err: errors.New("ignoreAttachments is set")}
+		return nil, channel.Permanent.Errorf("ignoreAttachments is set")
 	}
 	method, p := "getAttachment", params{"id": attachment.Ref}
 	if attachment.Kind == chat.Sticker {
@@ -44,7 +44,7 @@ func (a *adapter) Fetch(ctx context.Context, attachment chat.Attachment) (io.Rea
 
 func dataURI(file *chat.File) (string, error) {
 	if len(file.Data) == 0 {
-		return "", &channel.Error{Kind: channel.Permanent, Err: errors.New("an empty file cannot be sent on Signal")}
+		return "", channel.Permanent.Errorf("an empty file cannot be sent on Signal")
 	}
 	if len(file.Data) > maxUpload {
 		return "", &channel.Error{Kind: channel.Permanent, Err: errors.New("signal-cli takes no file larger than 14 MiB"), Remedy: "send a smaller file, or a link to it"}

@@ -22,7 +22,6 @@ type adapter struct {
 }
 
 var (
-	_ channel.Adapter      = (*adapter)(nil)
 	_ channel.Editor       = (*adapter)(nil)
 	_ channel.Reactor      = (*adapter)(nil)
 	_ channel.Fetcher      = (*adapter)(nil)

@@ -40,7 +40,7 @@ func (a *adapter) Fetch(ctx context.Context, attachment chat.Attachment) (io.Rea
 		return nil, err
 	}
 	if !a.api.trusts(info.File.URL) {
-		return nil, &channel.Error{Kind: channel.Permanent, Err: errors.New("the file is not kept by Slack")}
+		return nil, channel.Permanent.Errorf("the file is not kept by Slack")
 	}
 	resp, err := a.api.Open(ctx, wire.Call{Step: "download a file", Method: http.MethodGet, URL: info.File.URL, Bearer: a.api.botToken})
 	if err != nil {

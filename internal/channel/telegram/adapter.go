@@ -27,7 +27,6 @@ type adapter struct {
 }
 
 var (
-	_ channel.Adapter = (*adapter)(nil)
 	_ channel.Typer   = (*adapter)(nil)
 	_ channel.Reactor = (*adapter)(nil)
 	_ channel.Fetcher = (*adapter)(nil)

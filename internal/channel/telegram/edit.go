@@ -2,7 +2,6 @@ package telegram
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"strconv"
 
@@ -19,7 +18,7 @@ type messageRef struct {
 func locate(in chat.Address, id string) (messageRef, error) {
 	number, err := strconv.ParseInt(id, 10, 64)
 	if err != nil {
-		return messageRef{}, &channel.Error{Kind: channel.Permanent, Err: fmt.Errorf("%q is not a message id", id)}
+		return messageRef{}, channel.Permanent.Errorf("%q is not a message id", id)
 	}
 	dest, err := destinationOf(chat.Address{Chat: in.Chat})
 	return messageRef{dest, number}, err

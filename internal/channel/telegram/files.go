@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"pincer/internal/channel"
+	"pincer/internal/channel/wire"
 	"pincer/internal/chat"
 )
 
@@ -106,7 +107,7 @@ func (a *adapter) Fetch(ctx context.Context, attachment chat.Attachment) (io.Rea
 	}
 	switch {
 	case found.Path == "":
-		return nil, &channel.Error{Kind: channel.Permanent, Err: errors.New("getFile: the file cannot be downloaded")}
+		return nil, channel.Permanent.Errorf("getFile: the file cannot be downloaded")
 	case strings.HasPrefix(found.Path, "/"):
 		// Opening it would let the server choose any file on this machine.
 		return nil, &channel.Error{
@@ -118,21 +119,16 @@ func (a *adapter) Fetch(ctx context.Context, attachment chat.Attachment) (io.Rea
 	return a.api.download(ctx, found.Path)
 }
 
-func (c *client) download(ctx context.Context, path string) (_ io.ReadCloser, err error) {
+func (c *client) download(ctx context.Context, path string) (io.ReadCloser, error) {
 	const step = "download a file"
-	ctx, cancel := context.WithTimeout(ctx, c.transferTimeout())
-	defer func() {
-		if err != nil {
-			cancel()
-		}
-	}()
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, c.fileURL+(&url.URL{Path: path}).EscapedPath(), nil)
 	if err != nil {
 		return nil, c.failure(channel.Permanent, step, err)
 	}
-	resp, err := c.transport.RoundTrip(req)
+	// A client's timeout keeps running while the body is read.
+	resp, err := (&http.Client{Transport: c.transport, CheckRedirect: wire.NoRedirects, Timeout: c.transferTimeout()}).Do(req)
 	if err != nil {
-		return nil, c.failure(channel.Temporary, step, err)
+		return nil, c.failure(channel.Temporary, step, wire.WithoutURL(err))
 	}
 	if status := resp.StatusCode; status != http.StatusOK {
 		_ = resp.Body.Close()
@@ -142,16 +138,5 @@ func (c *client) download(ctx context.Context, path string) (_ io.ReadCloser, er
 		}
 		return nil, c.failure(kind, step, fmt.Errorf("HTTP %d %s", status, http.StatusText(status)))
 	}
-	return &downloadBody{resp.Body, cancel}, nil
-}
-
-// A downloadBody keeps its request's deadline running until it is closed.
-type downloadBody struct {
-	io.ReadCloser
-	cancel context.CancelFunc
-}
-
-func (b *downloadBody) Close() error {
-	defer b.cancel()
-	return b.ReadCloser.Close()
+	return resp.Body, nil
 }

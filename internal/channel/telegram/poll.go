@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"pincer/internal/channel"
+	"pincer/internal/support/backoff"
 )
 
 const (
@@ -56,12 +57,8 @@ func (p *poller) run(ctx context.Context, host channel.Host) (err error) {
 		if updates, err = p.poll(ctx, pollWait); err != nil {
 			return err
 		}
-		if offsetAfter(updates) == 0 {
-			select {
-			case <-time.After(minIdlePoll - time.Since(began)):
-			case <-ctx.Done():
-				return ctx.Err()
-			}
+		if offsetAfter(updates) == 0 && !backoff.Sleep(ctx, minIdlePoll-time.Since(began)) {
+			return ctx.Err()
 		}
 	}
 }

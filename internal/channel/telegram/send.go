@@ -25,7 +25,7 @@ func destinationOf(to chat.Address) (destination, error) {
 	if to.Thread != "" {
 		id, err := strconv.ParseInt(to.Thread, 10, 64)
 		if err != nil || id < 1 {
-			return dest, &channel.Error{Kind: channel.Permanent, Err: fmt.Errorf("%q is not a topic id", to.Thread)}
+			return dest, channel.Permanent.Errorf("%q is not a topic id", to.Thread)
 		}
 		dest.ThreadID = id
 	}

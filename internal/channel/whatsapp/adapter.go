@@ -15,7 +15,6 @@ type adapter struct {
 }
 
 var (
-	_ channel.Adapter       = (*adapter)(nil)
 	_ channel.Linker        = (*adapter)(nil)
 	_ channel.Typer         = (*adapter)(nil)
 	_ channel.Reactor       = (*adapter)(nil)
@@ -99,6 +98,6 @@ func (a *adapter) ask(ctx context.Context, request func(*session) error) error {
 	case <-ctx.Done():
 		return classify(ctx.Err())
 	case <-s.ctx.Done():
-		return &channel.Error{Kind: channel.Uncertain, Err: errors.New("the connection ended before WhatsApp answered")}
+		return channel.Uncertain.Errorf("the connection ended before WhatsApp answered")
 	}
 }

@@ -3,7 +3,6 @@ package whatsapp
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"io"
 	"os"
 
@@ -56,7 +55,7 @@ func (r fileRef) GetFileEncSHA256() []byte          { return r.EncryptedHash }
 func (a *adapter) Fetch(ctx context.Context, attachment chat.Attachment) (io.ReadCloser, error) {
 	var ref fileRef
 	if json.Unmarshal([]byte(attachment.Ref), &ref) != nil || ref.Path == "" {
-		return nil, &channel.Error{Kind: channel.Permanent, Err: errors.New("WhatsApp gave no address for this file")}
+		return nil, channel.Permanent.Errorf("WhatsApp gave no address for this file")
 	}
 	if a.session.Load() == nil {
 		return nil, errOffline
@@ -102,7 +101,7 @@ func (d *download) Write(data []byte) (int, error) {
 		return 0, err
 	}
 	if offset+int64(len(data)) > d.limit {
-		return 0, &channel.Error{Kind: channel.Permanent, Err: errors.New("the file is larger than its sender said")}
+		return 0, channel.Permanent.Errorf("the file is larger than its sender said")
 	}
 	return d.File.Write(data)
 }

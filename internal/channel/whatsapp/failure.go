@@ -94,7 +94,7 @@ func (s *session) sendMessage(to types.JID, message *waE2E.Message, extra ...wha
 		code, _ := strconv.Atoi(text[strings.LastIndexByte(text, ' ')+1:])
 		return sendRefusal{err, code}
 	case err != nil && whatsmeowSaysNoSuchUser.In(err.Error()):
-		return &channel.Error{Kind: channel.Permanent, Err: errors.New("that number is not on WhatsApp")}
+		return channel.Permanent.Errorf("that number is not on WhatsApp")
 	}
 	return err
 }

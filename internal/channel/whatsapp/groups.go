@@ -2,7 +2,6 @@ package whatsapp
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -119,7 +118,7 @@ func (a *adapter) GroupInfo(ctx context.Context, at chat.Address) (chat.GroupInf
 	err := a.ask(ctx, func(s *session) error {
 		id, err := types.ParseJID(at.Chat)
 		if err != nil || id.Server != types.GroupServer {
-			return &channel.Error{Kind: channel.Permanent, Err: fmt.Errorf("%q is not a group", at.Chat)}
+			return channel.Permanent.Errorf("%q is not a group", at.Chat)
 		}
 		g, err := s.groups.get(id)
 		info.Subject = g.subject

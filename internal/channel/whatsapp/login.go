@@ -12,6 +12,7 @@ import (
 
 	"pincer/internal/channel"
 	"pincer/internal/chat"
+	"pincer/internal/support/backoff"
 )
 
 const (
@@ -107,12 +108,10 @@ func (c *connection) awaitPhone(codes []string, number string, show func(channel
 		if number == "" {
 			show(channel.LoginStep{Instructions: scanInstructions, QR: code})
 		}
-		select {
-		case <-c.ctx.Done():
+		if !backoff.Sleep(c.ctx, life) {
 			return nil
-		case <-time.After(life):
-			life = laterCodeLife
 		}
+		life = laterCodeLife
 	}
 	return errors.New("the code expired; run the command again")
 }

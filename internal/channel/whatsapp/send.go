@@ -2,7 +2,6 @@ package whatsapp
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"go.mau.fi/whatsmeow"
@@ -33,7 +32,7 @@ func (s *session) destination(to chat.Address) (destination, error) {
 	}
 	id, ok := groupID(to.Chat)
 	if d.jid, err = types.ParseJID(id); !ok || err != nil {
-		return d, &channel.Error{Kind: channel.Permanent, Err: fmt.Errorf("%q is not a WhatsApp chat", to.Chat)}
+		return d, channel.Permanent.Errorf("%q is not a WhatsApp chat", to.Chat)
 	}
 	if d.jid.Server == types.GroupServer {
 		if g, err := s.groups.get(d.jid); err == nil {
@@ -111,7 +110,7 @@ func (a *adapter) Typing(ctx context.Context, to chat.Address) error {
 func (a *adapter) React(ctx context.Context, msg chat.Inbound, emoji string) error {
 	return a.tell(ctx, msg.Origin, func(s *session, in destination) error {
 		if in.jid.Server == types.NewsletterServer {
-			return &channel.Error{Kind: channel.Permanent, Err: fmt.Errorf("%s is a channel, where pincer does not react", in.jid)}
+			return channel.Permanent.Errorf("%s is a channel, where pincer does not react", in.jid)
 		}
 		reaction := s.client.BuildReaction(in.jid, s.author(in, msg.Sender), msg.ID, emoji)
 		return s.sendMessage(in.jid, reaction)

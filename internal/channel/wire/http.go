@@ -16,11 +16,14 @@ import (
 	"pincer/internal/channel"
 )
 
-// NewClient returns a client that follows no redirect, so that a credential goes only where it is sent.
+// NoRedirects is a client's CheckRedirect that makes a credential go only where it is sent.
+func NoRedirects(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+
+// NewClient returns a client that follows no redirect.
 func NewClient() *http.Client {
 	const connectTimeout = 15 * time.Second
 	return &http.Client{
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		CheckRedirect: NoRedirects,
 		Transport: &http.Transport{
 			Proxy:               http.ProxyFromEnvironment,
 			DialContext:         (&net.Dialer{Timeout: connectTimeout}).DialContext,

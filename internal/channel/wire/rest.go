@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -38,7 +37,7 @@ type Call struct {
 func (r REST) Open(ctx context.Context, call Call) (*http.Response, error) {
 	req, err := call.request(ctx)
 	if err != nil {
-		return nil, &channel.Error{Kind: channel.Permanent, Err: fmt.Errorf("%s: %w", call.Step, WithoutURL(err))}
+		return nil, channel.Permanent.Errorf("%s: %w", call.Step, WithoutURL(err))
 	}
 	resp, err := Do(r.HTTP, call.Step, req)
 	if err != nil || resp.StatusCode < http.StatusMultipleChoices {
@@ -75,7 +74,7 @@ func (r REST) Do(ctx context.Context, call Call, result any) error {
 		err = json.Unmarshal(body, result)
 	}
 	if err != nil {
-		return &channel.Error{Kind: channel.Uncertain, Err: fmt.Errorf("%s: read the answer: %w", call.Step, err)}
+		return channel.Uncertain.Errorf("%s: read the answer: %w", call.Step, err)
 	}
 	return nil
 }

@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"log/slog"
 	"time"
@@ -47,13 +46,13 @@ func (r *RPC) Call(ctx context.Context, method string, params, result any) error
 	answer, err := r.conn.DispatchCall(ctx, method, params)
 	stuck.Stop()
 	if err != nil {
-		return &channel.Error{Kind: channel.Offline, Err: fmt.Errorf("%s is not listening: %w", r.child.name, err)}
+		return channel.Offline.Errorf("%s is not listening: %w", r.child.name, err)
 	}
 	err = answer.Wait(ctx, result)
 	if _, refused := errors.AsType[*jsonrpc2.Error](err); refused || err == nil {
 		return err
 	}
-	return &channel.Error{Kind: channel.Uncertain, Err: fmt.Errorf("%s gave no answer to %s: %w", r.child.name, method, err)}
+	return channel.Uncertain.Errorf("%s gave no answer to %s: %w", r.child.name, method, err)
 }
 
 // Done is closed when the conversation has ended. Child.Ended says why.

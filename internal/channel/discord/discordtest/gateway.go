@@ -21,7 +21,7 @@ type session struct {
 	conn    *websocket.Conn // the latest to hold it
 }
 
-func (b *Bot) gatewayURL() string { return "ws" + strings.TrimPrefix(b.http.URL, "http") + "/gateway" }
+func (b *Bot) gatewayURL() string { return "ws" + strings.TrimPrefix(b.URL, "http") + "/gateway" }
 
 // Dispatch sends any event.
 func (b *Bot) Dispatch(name string, data any) { b.mu.Update(func() { b.dispatchLocked(name, data) }) }

@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"pincer/internal/channel/channeltest"
 )
 
 const flagEphemeral = 1 << 6
@@ -33,24 +35,15 @@ type Sent struct {
 }
 
 // NextSent waits for the oldest message from the bot that it has not yet returned.
-func (b *Bot) NextSent() (sent Sent) {
+func (b *Bot) NextSent() Sent {
 	b.t.Helper()
-	b.mu.Wait(b.t, "a message from the Discord bot", func() bool {
-		if b.read == len(b.sent) {
-			return false
-		}
-		sent = b.sent[b.read]
-		b.read++
-		return true
-	})
-	return sent
+	i := channeltest.Shift(b.t, &b.mu, "a message from the Discord bot", &b.unread)
+	return channeltest.Read(&b.mu, func() Sent { return b.sent[i] })
 }
 
 // Reread returns a message from the bot as it is now.
 func (b *Bot) Reread(id string) Sent {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return *b.ownLocked(id)
+	return channeltest.Read(&b.mu, func() Sent { return *b.ownLocked(id) })
 }
 
 func (b *Bot) ownLocked(id string) *Sent {
@@ -206,6 +199,7 @@ func (b *Bot) acceptLocked(sent Sent, p *messageParams) (msg object) {
 		msg = b.postLocked(Message{In: b.channelLocked(sent.Channel), From: b.User, Text: sent.Text, ReplyTo: sent.ReplyTo, File: sent.File})
 		sent.ID = msg["id"].(string)
 	}
+	b.unread = append(b.unread, len(b.sent))
 	b.sent = append(b.sent, sent)
 	return msg
 }

@@ -9,12 +9,9 @@
 package discordtest
 
 import (
-	"context"
 	"crypto/rand"
 	"encoding/json"
-	"net"
 	"net/http"
-	"net/http/httptest"
 	"slices"
 	"strconv"
 	"strings"
@@ -28,15 +25,14 @@ type object = map[string]any
 
 // A Bot is one bot and all that it can see. Call the methods that wait from the test's goroutine.
 type Bot struct {
+	*channeltest.Server
 	User
 	Token   string
 	APIRoot string
 	// Role is the id of the role that every guild has made for the bot.
 	Role string
 
-	t      testing.TB
-	http   *httptest.Server
-	cancel context.CancelFunc
+	t testing.TB
 
 	mu       channeltest.Monitor
 	lastID   uint64
@@ -45,7 +41,7 @@ type Bot struct {
 	files    map[string][]byte
 	linkKey  int // links that are signed with another have expired
 	sent     []Sent
-	read     int
+	unread   []int // the indexes in sent that NextSent has yet to return
 	commands []object
 	asked    map[string]Sent // unanswered interactions, by id and token
 	calls    []Call
@@ -118,20 +114,9 @@ func NewBot(t testing.TB) *Bot {
 	}
 	mux.HandleFunc("GET /gateway", b.serveGateway)
 	mux.HandleFunc("GET /attachments/", b.serveFile)
-	var ctx context.Context
-	ctx, b.cancel = context.WithCancel(context.Background())
-	b.http = httptest.NewUnstartedServer(mux)
-	b.http.Config.BaseContext = func(net.Listener) context.Context { return ctx }
-	b.http.Start()
-	b.APIRoot = b.http.URL + "/api"
-	t.Cleanup(b.Close)
+	b.Server = channeltest.NewServer(t, mux)
+	b.APIRoot = b.URL + "/api"
 	return b
-}
-
-// Close makes the server unreachable.
-func (b *Bot) Close() {
-	b.cancel()
-	b.http.Close()
 }
 
 // Revoke refuses the bot's token from now on.

@@ -223,7 +223,7 @@ type signedLink struct {
 }
 
 func (l signedLink) MarshalText() ([]byte, error) {
-	return fmt.Appendf(nil, "%s%s?hm=%d", l.bot.http.URL, l.path, l.bot.linkKey), nil
+	return fmt.Appendf(nil, "%s%s?hm=%d", l.bot.URL, l.path, l.bot.linkKey), nil
 }
 
 // ExpireLinks spoils every attachment link that has been handed out.

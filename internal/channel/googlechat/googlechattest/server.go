@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"pincer/internal/channel/channeltest"
 	"pincer/internal/channel/wire/wiretest"
 )
 
@@ -68,9 +69,7 @@ func NewServer(t testing.TB, webhook string, style Style) *Server {
 
 // Grants counts the access tokens given.
 func (s *Server) Grants() int {
-	s.Mu.Lock()
-	defer s.Mu.Unlock()
-	return s.grants
+	return channeltest.Read(&s.Mu, func() int { return s.grants })
 }
 
 // Text returns what a message from the app says now.

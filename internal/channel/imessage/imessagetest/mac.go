@@ -62,18 +62,9 @@ type Mac struct {
 
 // NewMac serves the chats until the test ends.
 func NewMac(t testing.TB, chats ...Chat) *Mac {
-	m := &Mac{t: t, chats: chats, CLIPath: filepath.Join(t.TempDir(), programName)}
-	self, err := os.Executable()
-	if err == nil {
-		err = os.Symlink(self, m.CLIPath)
-	}
-	if err == nil {
-		m.listener, err = net.Listen("tcp", "127.0.0.1:0")
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	m.DBPath = m.listener.Addr().String()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	channeltest.Must(t, err)
+	m := &Mac{t: t, chats: chats, listener: listener, CLIPath: channeltest.Program(t, programName), DBPath: listener.Addr().String()}
 	m.Post(chats[0], Object{"sender": chats[0].Identifier, "text": "history?", "created_at": time.Now().Add(-time.Second)})
 	var serving sync.WaitGroup
 	serving.Go(func() {

@@ -7,8 +7,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"testing"
+
+	"pincer/internal/channel/channeltest"
 
 	"github.com/ergochat/irc-go/ircmsg"
 )
@@ -26,9 +27,9 @@ type Client struct {
 	t    testing.TB
 	conn net.Conn
 
-	changed *sync.Cond // its lock guards the rest
-	unread  []ircmsg.Message
-	gone    bool
+	mu     channeltest.Monitor // guards the rest
+	unread []ircmsg.Message
+	gone   bool
 }
 
 // Connect brings a person to the server, and into the given rooms, until the test ends.
@@ -36,7 +37,7 @@ func (s *Server) Connect(nick string, rooms ...string) *Client {
 	s.t.Helper()
 	conn, err := net.Dial("tcp", net.JoinHostPort(Host, strconv.Itoa(s.Port)))
 	s.must(err)
-	c := &Client{t: s.t, conn: conn, changed: sync.NewCond(&sync.Mutex{})}
+	c := &Client{t: s.t, conn: conn}
 	go c.listen()
 	s.t.Cleanup(func() { _ = conn.Close() })
 	if s.Password != "" {
@@ -91,11 +92,7 @@ func (c *Client) Do(line string) {
 func (c *Client) Quit() {
 	c.t.Helper()
 	c.write("QUIT")
-	c.changed.L.Lock()
-	defer c.changed.L.Unlock()
-	for !c.gone {
-		c.changed.Wait()
-	}
+	c.mu.Wait(c.t, "the server to hang up", func() bool { return c.gone })
 }
 
 // Next waits for the oldest message that has not been returned yet.
@@ -109,8 +106,8 @@ func (c *Client) Next() Message {
 func (c *Client) Unread() (msgs []Message) {
 	c.t.Helper()
 	c.Do("")
-	c.changed.L.Lock()
-	defer c.changed.L.Unlock()
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	for m, ok := c.take(isPrivmsg); ok; m, ok = c.take(isPrivmsg) {
 		msgs = append(msgs, toMessage(m))
 	}
@@ -146,32 +143,23 @@ func (c *Client) listen() {
 		case m.Command == "PING":
 			_, _ = fmt.Fprintf(c.conn, "PONG :%s\r\n", m.Params[0])
 		default:
-			c.update(func() { c.unread = append(c.unread, m) })
+			c.mu.Update(func() { c.unread = append(c.unread, m) })
 		}
 	}
-	c.update(func() { c.gone = true })
+	c.mu.Update(func() { c.gone = true })
 }
 
-func (c *Client) update(change func()) {
-	c.changed.L.Lock()
-	defer c.changed.L.Unlock()
-	change()
-	c.changed.Broadcast()
-}
-
-func (c *Client) await(wanted func(ircmsg.Message) bool) ircmsg.Message {
+func (c *Client) await(wanted func(ircmsg.Message) bool) (m ircmsg.Message) {
 	c.t.Helper()
-	c.changed.L.Lock()
-	defer c.changed.L.Unlock()
-	for {
-		if m, ok := c.take(wanted); ok {
-			return m
-		}
-		if c.gone {
-			c.t.Fatal("irctest: the server hung up on a client that was waiting")
-		}
-		c.changed.Wait()
+	var found bool
+	c.mu.Wait(c.t, "a line from the server", func() bool {
+		m, found = c.take(wanted)
+		return found || c.gone
+	})
+	if !found {
+		c.t.Fatal("irctest: the server hung up on a client that was waiting")
 	}
+	return m
 }
 
 func (c *Client) take(wanted func(ircmsg.Message) bool) (ircmsg.Message, bool) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"pincer/internal/channel/channeltest"
 	"pincer/internal/channel/wire/wiretest"
 )
 
@@ -79,9 +80,7 @@ func (s *Server) ExpireReplyTokens() { s.Mu.Update(func() { clear(s.replyTokens)
 
 // Calls counts the requests for a path under /v2/bot/.
 func (s *Server) Calls(path string) int {
-	s.Mu.Lock()
-	defer s.Mu.Unlock()
-	return s.calls["/v2/bot/"+path]
+	return channeltest.Read(&s.Mu, func() int { return s.calls["/v2/bot/"+path] })
 }
 
 type object = map[string]any

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"net/http/httptest"
 	"slices"
 	"testing"
 
@@ -31,11 +30,10 @@ type Group struct {
 
 // A Daemon runs in manual receive mode: what is written while nobody listens waits.
 type Daemon struct {
-	URL  string
+	*channeltest.Server
 	Self User
 
-	t      testing.TB
-	server *httptest.Server
+	t testing.TB
 
 	mu          channeltest.Monitor
 	users       []User
@@ -58,17 +56,12 @@ func NewDaemon(t testing.TB, users []User, groups ...Group) *Daemon {
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /api/v1/rpc", d.serveRPC)
 	mux.HandleFunc("GET /api/v1/events", d.serveEvents)
-	d.server = httptest.NewServer(mux)
-	d.URL = d.server.URL
-	t.Cleanup(d.Stop)
+	d.Server = channeltest.NewServer(t, mux)
 	return d
 }
 
 // Stop refuses connections from now on.
-func (d *Daemon) Stop() {
-	d.Drop()
-	d.server.Close()
-}
+func (d *Daemon) Stop() { d.Close() }
 
 // Drop ends the event streams that are open.
 func (d *Daemon) Drop() { d.mu.Update(func() { d.dropped = d.streams }) }
@@ -85,9 +78,7 @@ func (d *Daemon) serves(account string) bool {
 
 // Streams returns how many event streams were ever opened.
 func (d *Daemon) Streams() int {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return d.streams
+	return channeltest.Read(&d.mu, func() int { return d.streams })
 }
 
 // Store gives the daemon a received file.

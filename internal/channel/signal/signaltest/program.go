@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"pincer/internal/channel/channeltest"
 )
 
 const programName = "signal-cli"
@@ -15,17 +17,8 @@ const programName = "signal-cli"
 // Program returns the path of a signal-cli for the gateway to start. It is the
 // test binary under that name, which passes every request on to d.
 func (d *Daemon) Program() string {
-	path := filepath.Join(d.t.TempDir(), programName)
-	self, err := os.Executable()
-	if err == nil {
-		err = os.Symlink(self, path)
-	}
-	if err == nil {
-		err = os.WriteFile(path+".url", []byte(d.URL), 0o600)
-	}
-	if err != nil {
-		d.t.Fatal(err)
-	}
+	path := channeltest.Program(d.t, programName)
+	channeltest.Must(d.t, os.WriteFile(path+".url", []byte(d.URL), 0o600))
 	return path
 }
 

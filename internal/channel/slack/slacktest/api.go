@@ -83,7 +83,7 @@ func (s *Server) callLocked(method string, p url.Values, answer Object) string {
 	case "auth.test":
 		answer["user_id"], answer["bot_id"], answer["user"], answer["team_id"] = BotUser, BotID, BotName, Team
 	case "apps.connections.open":
-		answer["url"] = "ws" + strings.TrimPrefix(s.http.URL, "http") + "/link?ticket=loopback-ticket"
+		answer["url"] = "ws" + strings.TrimPrefix(s.URL, "http") + "/link?ticket=loopback-ticket"
 	case "users.info":
 		user, ok := s.users[p.Get("user")]
 		if !ok {

@@ -1,7 +1,6 @@
 package slacktest
 
 import (
-	"bytes"
 	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
@@ -11,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 	"time"
+
+	"pincer/internal/channel/channeltest"
 
 	"github.com/coder/websocket"
 	"github.com/coder/websocket/wsjson"
@@ -69,7 +70,7 @@ func (s *Server) PostEventsTo(url string) { s.mu.Update(func() { s.eventsURL = u
 // Disconnect tells the newest socket that it is going to close, and returns what closes it.
 func (s *Server) Disconnect(reason string) (closeNow func()) {
 	conn := s.newest()
-	_ = wsjson.Write(s.ctx, conn.Conn, Object{"type": "disconnect", "reason": reason})
+	_ = wsjson.Write(s.Context, conn.Conn, Object{"type": "disconnect", "reason": reason})
 	return func() { _ = conn.CloseNow() }
 }
 
@@ -89,8 +90,8 @@ func (s *Server) newest() (conn *socket) {
 }
 
 func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
-	s.running.Add(1)
-	defer s.running.Done()
+	s.Tasks.Add(1)
+	defer s.Tasks.Done()
 	accepted, err := websocket.Accept(w, r, nil)
 	if err != nil {
 		return
@@ -98,7 +99,7 @@ func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
 	conn := &socket{Conn: accepted}
 	defer conn.CloseNow() //nolint:errcheck // it has failed already
 	s.mu.Update(func() {
-		_ = wsjson.Write(s.ctx, accepted, Object{"type": "hello", "num_connections": 1})
+		_ = wsjson.Write(s.Context, accepted, Object{"type": "hello", "num_connections": 1})
 		s.sockets = append(s.sockets, conn)
 	})
 	defer s.mu.Update(func() { conn.closed = true })
@@ -107,7 +108,7 @@ func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
 			ID      string `json:"envelope_id"`
 			Payload Object `json:"payload"`
 		}
-		if wsjson.Read(s.ctx, accepted, &ack) != nil {
+		if wsjson.Read(s.Context, accepted, &ack) != nil {
 			return
 		}
 		s.mu.Update(func() {
@@ -140,10 +141,10 @@ func (s *Server) dispatch() {
 		next.on = conn
 		return true
 	}
-	for s.ctx.Err() == nil && s.mu.Until(s.ctx, due) {
+	for s.Context.Err() == nil && s.mu.Until(s.Context, due) {
 		switch {
 		case url == "":
-			_ = wsjson.Write(s.ctx, conn.Conn, Object{"type": next.kind, "envelope_id": next.id, "payload": next.payload})
+			_ = wsjson.Write(s.Context, conn.Conn, Object{"type": next.kind, "envelope_id": next.id, "payload": next.payload})
 		case s.post(url, next.payload):
 			s.mu.Update(func() { next.acked = true })
 		default:
@@ -154,17 +155,8 @@ func (s *Server) dispatch() {
 
 func (s *Server) post(url string, payload Object) bool {
 	body, _ := json.Marshal(payload)
-	req, err := http.NewRequestWithContext(s.ctx, http.MethodPost, url, bytes.NewReader(body))
-	if err != nil {
-		return false
-	}
-	req.Header = Sign(SigningSecret, time.Now(), body)
-	resp, err := s.http.Client().Do(req)
-	if err != nil {
-		return false
-	}
-	defer resp.Body.Close()
-	return resp.StatusCode == http.StatusOK
+	status, _ := channeltest.PostEvent(s.Context, url, Sign(SigningSecret, time.Now(), body), body)
+	return status == http.StatusOK
 }
 
 // Sign returns the headers of a JSON request from Slack.

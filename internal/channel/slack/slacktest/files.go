@@ -17,7 +17,7 @@ func (s *Server) addFileLocked(file *File) string {
 
 func (s *Server) describeLocked(id string) Object {
 	file := s.files[id]
-	return Object{"id": id, "name": file.Name, "mimetype": file.MIME, "size": len(file.Data), "url_private": cmp.Or(file.URL, s.http.URL+"/files/"+id)}
+	return Object{"id": id, "name": file.Name, "mimetype": file.MIME, "size": len(file.Data), "url_private": cmp.Or(file.URL, s.URL+"/files/"+id)}
 }
 
 func (s *Server) callOnFileLocked(method string, p url.Values, answer Object) string {
@@ -33,7 +33,7 @@ func (s *Server) callOnFileLocked(method string, p url.Values, answer Object) st
 			return "invalid_arguments"
 		}
 		id := s.addFileLocked(&File{Name: p.Get("filename"), Data: make([]byte, length)})
-		answer["file_id"], answer["upload_url"] = id, s.http.URL+"/upload/"+id
+		answer["file_id"], answer["upload_url"] = id, s.URL+"/upload/"+id
 	default:
 		var files []struct{ ID string }
 		if json.Unmarshal([]byte(p.Get("files")), &files) != nil || len(files) != 1 || s.files[files[0].ID] == nil {

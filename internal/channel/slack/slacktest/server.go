@@ -3,11 +3,8 @@
 package slacktest
 
 import (
-	"context"
 	"fmt"
 	"net/http"
-	"net/http/httptest"
-	"sync"
 	"testing"
 	"time"
 
@@ -43,13 +40,10 @@ type Room struct {
 
 // A Server is the workspace. It lasts as long as the test.
 type Server struct {
+	*channeltest.Server
 	APIRoot string
 
-	t       testing.TB
-	http    *httptest.Server
-	ctx     context.Context
-	cancel  context.CancelFunc
-	running sync.WaitGroup
+	t testing.TB
 
 	mu       channeltest.Monitor
 	clock    int64 // in microseconds
@@ -73,24 +67,15 @@ func NewServer(t testing.TB) *Server {
 		t: t, clock: time.Now().UnixMicro(), users: map[string]User{}, rooms: map[string]Room{},
 		history: map[string][]Object{}, files: map[string]*File{}, calls: map[string]int{}, failures: map[string]Failure{},
 	}
-	s.ctx, s.cancel = context.WithCancel(context.Background())
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /api/{method}", s.serveAPI)
 	mux.HandleFunc("GET /link", s.serveSocket)
 	mux.HandleFunc("POST /upload/{id}", s.serveUpload)
 	mux.HandleFunc("GET /files/{id}", s.serveDownload)
-	s.http = httptest.NewServer(mux)
-	s.APIRoot = s.http.URL + "/api"
-	s.running.Go(s.dispatch)
-	t.Cleanup(s.Close)
+	s.Server = channeltest.NewServer(t, mux)
+	s.APIRoot = s.URL + "/api"
+	s.Tasks.Go(s.dispatch)
 	return s
-}
-
-// Close makes the workspace unreachable.
-func (s *Server) Close() {
-	s.cancel()
-	s.http.Close()
-	s.running.Wait()
 }
 
 // Revoke refuses both tokens from now on.
@@ -98,9 +83,7 @@ func (s *Server) Revoke() { s.mu.Update(func() { s.revoked = true }) }
 
 // Calls counts the requests for a method so far.
 func (s *Server) Calls(method string) int {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.calls[method]
+	return channeltest.Read(&s.mu, func() int { return s.calls[method] })
 }
 
 func (s *Server) nextTSLocked() string {

@@ -25,7 +25,7 @@ type Bot struct {
 	chats    map[int64]*history
 	files    map[string][]byte // by file id
 	sent     []Sent
-	read     int                  // how many of sent NextSent has returned
+	unread   []int                // the indexes in sent that NextSent has yet to return
 	calls    map[string][]Params  // by lower-case method, as are failures and outages
 	failures map[string][]Failure // each used once
 	outages  map[string]Failure
@@ -40,9 +40,7 @@ type Bot struct {
 
 // Calls returns the parameters of every call of a method so far, failed or not.
 func (b *Bot) Calls(method string) []Params {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return slices.Clone(b.calls[strings.ToLower(method)])
+	return channeltest.Read(&b.mu, func() []Params { return slices.Clone(b.calls[strings.ToLower(method)]) })
 }
 
 // WaitCalls waits until a method has been called n times in all, and returns Calls.

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+
+	"pincer/internal/channel/channeltest"
 )
 
 const (
@@ -29,24 +31,15 @@ type Sent struct {
 }
 
 // NextSent waits for the oldest message from the bot that it has not yet returned.
-func (b *Bot) NextSent() (sent Sent) {
+func (b *Bot) NextSent() Sent {
 	b.server.t.Helper()
-	b.mu.Wait(b.server.t, "a message from @"+b.Username, func() bool {
-		if b.read == len(b.sent) {
-			return false
-		}
-		sent = b.sent[b.read]
-		b.read++
-		return true
-	})
-	return sent
+	i := channeltest.Shift(b.server.t, &b.mu, "a message from @"+b.Username, &b.unread)
+	return channeltest.Read(&b.mu, func() Sent { return b.sent[i] })
 }
 
 // AllSent returns every message from the bot so far, as last edited.
 func (b *Bot) AllSent() []Sent {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return slices.Clone(b.sent)
+	return channeltest.Read(&b.mu, func() []Sent { return slices.Clone(b.sent) })
 }
 
 func (b *Bot) sendTextLocked(p Params) (any, *Failure) {
@@ -120,6 +113,7 @@ func (b *Bot) acceptLocked(p Params, sent Sent) (any, *Failure) {
 	}
 	msg := b.recordLocked(h, Message{From: b.User, Topic: sent.Topic, Text: sent.Text, File: sent.File})
 	sent.ID = int64(len(h.messages))
+	b.unread = append(b.unread, len(b.sent))
 	b.sent = append(b.sent, sent)
 	return json.RawMessage(encode(msg)), nil
 }

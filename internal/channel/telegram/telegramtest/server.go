@@ -8,57 +8,35 @@
 package telegramtest
 
 import (
-	"context"
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
-	"net"
 	"net/http"
-	"net/http/httptest"
 	"strings"
 	"sync"
 	"testing"
+
+	"pincer/internal/channel/channeltest"
 )
 
 type object = map[string]any
 
 // A Server is a Bot API server with any number of bots.
 type Server struct {
-	// URL is the value for apiRoot.
-	URL string
+	// Server.URL is the value for apiRoot.
+	*channeltest.Server
 
-	t        testing.TB
-	http     *httptest.Server
-	ctx      context.Context // ends when the server closes
-	cancel   context.CancelFunc
-	couriers sync.WaitGroup
+	t testing.TB
 
 	mu   sync.Mutex
 	bots map[string]*Bot // by token
 }
 
-type connKey struct{}
-
 // NewServer starts a server that lasts as long as the test.
 func NewServer(t testing.TB) *Server {
 	s := &Server{t: t, bots: map[string]*Bot{}}
-	s.ctx, s.cancel = context.WithCancel(context.Background())
-	s.http = httptest.NewUnstartedServer(http.HandlerFunc(s.serve))
-	s.http.Config.BaseContext = func(net.Listener) context.Context { return s.ctx }
-	s.http.Config.ConnContext = func(ctx context.Context, conn net.Conn) context.Context {
-		return context.WithValue(ctx, connKey{}, conn)
-	}
-	s.http.Start()
-	s.URL = s.http.URL
-	t.Cleanup(s.Close)
+	s.Server = channeltest.NewServer(t, http.HandlerFunc(s.serve))
 	return s
-}
-
-// Close makes the server unreachable.
-func (s *Server) Close() {
-	s.cancel()
-	s.http.Close()
-	s.couriers.Wait()
 }
 
 // AddBot creates a bot with a new id and token.
@@ -78,7 +56,7 @@ func (s *Server) AddBot(username string) *Bot {
 		calls:    map[string][]Params{},
 	}
 	s.bots[b.Token] = b
-	s.couriers.Go(func() { b.runCourier(s.ctx) })
+	s.Tasks.Go(func() { b.postUpdates(s.Context) })
 	return b
 }
 

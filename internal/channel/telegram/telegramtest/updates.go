@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"net"
 	"time"
+
+	"pincer/internal/channel/channeltest"
 )
 
 const maxBatch = 100
@@ -35,9 +37,7 @@ func (b *Bot) pushLocked(updateType string, content any) {
 
 // Pending returns how many updates have not been acknowledged.
 func (b *Bot) Pending() int {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return len(b.pending)
+	return channeltest.Read(&b.mu, func() int { return len(b.pending) })
 }
 
 // WaitAcknowledged waits until no update is pending.
@@ -64,16 +64,14 @@ func (b *Bot) EndPoll(failure Failure) {
 // MaxConcurrentPolls returns the most calls of getUpdates that were ever open
 // at once. A poll whose client has hung up is not open.
 func (b *Bot) MaxConcurrentPolls() int {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.maxPolls
+	return channeltest.Read(&b.mu, func() int { return b.maxPolls })
 }
 
 func (b *Bot) pollingLocked() bool { return len(b.pending) == 0 && b.poll.open() }
 
 // open asks the socket, since net/http may not yet have noticed a client leave.
 func (p *poll) open() bool {
-	return p != nil && p.ctx.Err() == nil && !peerClosed(p.ctx.Value(connKey{}).(net.Conn))
+	return p != nil && p.ctx.Err() == nil && !peerClosed(p.ctx.Value(channeltest.ConnKey{}).(net.Conn))
 }
 
 func (b *Bot) endPollLocked(failure Failure) bool {

@@ -1,14 +1,16 @@
 package telegramtest
 
 import (
-	"bytes"
 	"context"
-	"errors"
+	"fmt"
 	"net/http"
 	"net/netip"
 	"net/url"
 	"regexp"
 	"time"
+
+	"pincer/internal/channel/channeltest"
+	"pincer/internal/support/backoff"
 )
 
 // redeliveryPause stands for Telegram's back-off, which starts at seconds.
@@ -26,9 +28,7 @@ type Webhook struct {
 
 // Webhook returns the bot's webhook, which is zero if it has none.
 func (b *Bot) Webhook() Webhook {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.webhook
+	return channeltest.Read(&b.mu, func() Webhook { return b.webhook })
 }
 
 // SetWebhook registers a webhook as another program would.
@@ -67,9 +67,7 @@ func isLoopback(rawURL string) bool {
 	return err == nil && addr.IsLoopback()
 }
 
-func (b *Bot) runCourier(ctx context.Context) {
-	transport := new(http.Transport)
-	defer transport.CloseIdleConnections()
+func (b *Bot) postUpdates(ctx context.Context) {
 	var hook Webhook
 	var next pendingUpdate
 	due := func() bool {
@@ -80,39 +78,17 @@ func (b *Bot) runCourier(ctx context.Context) {
 		return true
 	}
 	for ctx.Err() == nil && b.mu.Until(ctx, due) {
-		err := hook.post(ctx, transport, next.body)
+		header := http.Header{"Content-Type": {"application/json"}, "X-Telegram-Bot-Api-Secret-Token": {hook.Secret}}
+		status, text := channeltest.PostEvent(ctx, hook.URL, header, next.body)
+		if status/100 != 2 {
+			b.mu.Update(func() { b.webhookError = fmt.Sprintf("Wrong response from the webhook: %d %s", status, text) })
+			backoff.Sleep(ctx, redeliveryPause)
+			continue
+		}
 		b.mu.Update(func() {
-			if err != nil {
-				b.webhookError = err.Error()
-			} else if len(b.pending) > 0 && b.pending[0].id == next.id {
+			if len(b.pending) > 0 && b.pending[0].id == next.id {
 				b.pending = b.pending[1:]
 			}
 		})
-		if err != nil {
-			select {
-			case <-time.After(redeliveryPause):
-			case <-ctx.Done():
-			}
-		}
 	}
-}
-
-func (w Webhook) post(ctx context.Context, transport http.RoundTripper, update []byte) error {
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, w.URL, bytes.NewReader(update))
-	if err != nil {
-		return err
-	}
-	req.Header.Set("Content-Type", "application/json")
-	if w.Secret != "" {
-		req.Header.Set("X-Telegram-Bot-Api-Secret-Token", w.Secret)
-	}
-	resp, err := transport.RoundTrip(req)
-	if err != nil {
-		return err
-	}
-	defer resp.Body.Close()
-	if resp.StatusCode/100 != 2 {
-		return errors.New("Wrong response from the webhook: " + resp.Status)
-	}
-	return nil
 }

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"time"
 
+	"pincer/internal/channel/channeltest"
+
 	"github.com/coder/websocket"
 	waBinary "go.mau.fi/whatsmeow/binary"
 	"go.mau.fi/whatsmeow/socket"
@@ -56,7 +58,7 @@ func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *Server) admit(c *conn) bool {
-	return read(s, func() bool {
+	return channeltest.Read(&s.mu, func() bool {
 		if !s.stopped {
 			s.conns[c] = true
 			s.running.Add(1)
@@ -96,7 +98,7 @@ func (s *Server) writeStanzas(ctx context.Context, c *conn) {
 		case <-ctx.Done():
 			return
 		}
-		for _, stanza := range read(s, func() (batch []node) {
+		for _, stanza := range channeltest.Read(&s.mu, func() (batch []node) {
 			batch, c.outbox, closing = c.outbox, nil, c.closing
 			return batch
 		}) {

@@ -3,6 +3,8 @@ package whatsapptest
 import (
 	"slices"
 
+	"pincer/internal/channel/channeltest"
+
 	waBinary "go.mau.fi/whatsmeow/binary"
 	"go.mau.fi/whatsmeow/types"
 )
@@ -94,14 +96,16 @@ func (d *Device) unregister() {
 
 // Linked reports whether the device is still on its account.
 func (d *Device) Linked() bool {
-	return read(d.server, func() bool { return slices.Contains(d.account.devices, d) })
+	return channeltest.Read(&d.server.mu, func() bool { return slices.Contains(d.account.devices, d) })
 }
 
 // Logins counts the device's attempts to log in.
-func (d *Device) Logins() int { return read(d.server, func() int { return d.logins }) }
+func (d *Device) Logins() int { return channeltest.Read(&d.server.mu, func() int { return d.logins }) }
 
 // Waiting counts the stanzas that the device has not acknowledged.
-func (d *Device) Waiting() int { return read(d.server, func() int { return len(d.queue) }) }
+func (d *Device) Waiting() int {
+	return channeltest.Read(&d.server.mu, func() int { return len(d.queue) })
+}
 
 // WaitDrained waits until the device has acknowledged everything.
 func (d *Device) WaitDrained() {
@@ -118,7 +122,7 @@ func (d *Device) WaitOffline() {
 // Sent returns the stanzas from the device that have the tag, and each attribute
 // of the name and value pairs.
 func (d *Device) Sent(tag string, pairs ...string) []waBinary.Node {
-	return read(d.server, func() []node { return d.matching(tag, pairs) })
+	return channeltest.Read(&d.server.mu, func() []node { return d.matching(tag, pairs) })
 }
 
 // WaitSent waits for the first stanza that Sent would return.

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"time"
 
+	"pincer/internal/channel/channeltest"
+
 	"go.mau.fi/whatsmeow"
 	"go.mau.fi/whatsmeow/proto/waAdv"
 	"go.mau.fi/whatsmeow/types"
@@ -75,7 +77,7 @@ func (p *Person) Scan(qr string) *Device {
 	t.Helper()
 	_, content, _ := strings.Cut(qr, "#")
 	fields := strings.Split(content, ",")
-	o := read(p.server, func() *offer { return p.server.offers[fields[0]] })
+	o := channeltest.Read(&p.server.mu, func() *offer { return p.server.offers[fields[0]] })
 	if o == nil || len(fields) < 4 {
 		t.Fatalf("%q is no code of this server", qr)
 	}
@@ -86,7 +88,7 @@ func (p *Person) Scan(qr string) *Device {
 func (p *Person) TypeCode(code string) *Device {
 	s, number := p.server, p.device.account.number.User
 	s.t.Helper()
-	o := read(s, func() *offer { return s.offers[number] })
+	o := channeltest.Read(&s.mu, func() *offer { return s.offers[number] })
 	if o == nil {
 		s.t.Fatalf("nobody asked for a code for %s", number)
 		return nil

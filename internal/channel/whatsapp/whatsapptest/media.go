@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+
+	"pincer/internal/channel/channeltest"
 )
 
 // MediaToken authorises uploads, and must stay out of logs.
@@ -34,7 +36,7 @@ func (s *Server) serveUpload(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *Server) serveDownload(w http.ResponseWriter, r *http.Request) {
-	data := read(s, func() []byte { return s.media[r.URL.Path] })
+	data := channeltest.Read(&s.mu, func() []byte { return s.media[r.URL.Path] })
 	if data == nil {
 		http.Error(w, "expired", http.StatusGone)
 		return

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"sync"
 
+	"pincer/internal/channel/channeltest"
+
 	"go.mau.fi/whatsmeow/proto/waAdv"
 	"go.mau.fi/whatsmeow/store"
 	"go.mau.fi/whatsmeow/types"
@@ -113,7 +115,7 @@ func (p *phoneStore) PutSenderKey(_ context.Context, group, user string, key []b
 
 // GetLIDForPN looks in the server's own records: people know everyone.
 func (p *phoneStore) GetLIDForPN(_ context.Context, number types.JID) (types.JID, error) {
-	if a := read(p.server, func() *account { return p.server.accounts[number.ToNonAD()] }); a != nil {
+	if a := channeltest.Read(&p.server.mu, func() *account { return p.server.accounts[number.ToNonAD()] }); a != nil {
 		return withDevice(a.lid, number.Device), nil
 	}
 	return types.EmptyJID, nil

@@ -106,13 +106,6 @@ func (s *Server) nextID() string {
 	return strconv.Itoa(s.serial)
 }
 
-// read returns what look sees under the server's lock.
-func read[T any](s *Server, look func() T) T {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return look()
-}
-
 // must is for steps that fail only if this package is wrong.
 func must[T any](value T, err error) T {
 	if err != nil {

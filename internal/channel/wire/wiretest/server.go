@@ -3,7 +3,6 @@ package wiretest
 import (
 	"encoding/json"
 	"net/http"
-	"net/http/httptest"
 	"strconv"
 	"testing"
 	"time"
@@ -14,7 +13,7 @@ import (
 // A Server is a platform's JSON API, which keeps each message that it accepts as a T.
 type Server[T any] struct {
 	*Poster
-	URL string
+	*channeltest.Server
 
 	// Mu guards the fields below it, and is held while a Handler runs.
 	Mu      channeltest.Monitor
@@ -22,8 +21,7 @@ type Server[T any] struct {
 	Sent    []T
 	faults  []Fault
 
-	server *httptest.Server
-	mux    *http.ServeMux
+	mux *http.ServeMux
 }
 
 // A Handler answers one call.
@@ -53,9 +51,7 @@ func OK(body any) Answer { return Reply(http.StatusOK, body) }
 // NewServer starts a platform that posts its events to webhook.
 func NewServer[T any](t testing.TB, webhook string) *Server[T] {
 	s := &Server[T]{Poster: NewPoster(t, webhook), mux: http.NewServeMux()}
-	s.server = httptest.NewServer(s.mux)
-	s.URL = s.server.URL
-	t.Cleanup(s.Close)
+	s.Server = channeltest.NewServer(t, s.mux)
 	return s
 }
 
@@ -94,9 +90,6 @@ func (s *Server[T]) Sending(accept Handler, refusal func(status int, message str
 		return Answer{fault, refusal(fault.Status, fault.Message).Body}
 	}
 }
-
-// Close refuses connections from now on.
-func (s *Server[T]) Close() { s.server.Close() }
 
 // Revoke refuses the account's credentials from now on.
 func (s *Server[T]) Revoke() { s.Mu.Update(func() { s.Revoked = true }) }

@@ -2,15 +2,14 @@
 package wiretest
 
 import (
-	"bytes"
 	"context"
-	"io"
 	"net/http"
 	"sync"
 	"testing"
 	"time"
 
 	"pincer/internal/channel/channeltest"
+	"pincer/internal/support/backoff"
 )
 
 // An Event makes the request for one attempt at delivery.
@@ -18,16 +17,15 @@ type Event func(redelivery bool) (http.Header, []byte)
 
 // A Poster delivers events to a webhook in order, each until it is acknowledged.
 type Poster struct {
-	t      testing.TB
-	url    string
-	client *http.Client
-	mu     channeltest.Monitor
-	queue  []Event
+	t     testing.TB
+	url   string
+	mu    channeltest.Monitor
+	queue []Event
 }
 
 // NewPoster returns a Poster that lasts as long as the test.
 func NewPoster(t testing.TB, url string) *Poster {
-	p := &Poster{t: t, url: url, client: &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}}
+	p := &Poster{t: t, url: url}
 	var running sync.WaitGroup
 	running.Go(func() { p.run(t.Context()) })
 	t.Cleanup(running.Wait)
@@ -45,18 +43,7 @@ func (p *Poster) Flush() {
 
 // Try makes one request, and returns the answer. Without one, the status is zero.
 func (p *Poster) Try(header http.Header, body []byte) (status int, answer string) {
-	req, err := http.NewRequestWithContext(p.t.Context(), http.MethodPost, p.url, bytes.NewReader(body))
-	if err != nil {
-		return 0, err.Error()
-	}
-	req.Header = header
-	resp, err := p.client.Do(req)
-	if err != nil {
-		return 0, err.Error()
-	}
-	defer resp.Body.Close()
-	text, _ := io.ReadAll(resp.Body)
-	return resp.StatusCode, string(text)
+	return channeltest.PostEvent(p.t.Context(), p.url, header, body)
 }
 
 func (p *Poster) run(ctx context.Context) {
@@ -72,10 +59,8 @@ func (p *Poster) run(ctx context.Context) {
 			if status, _ := p.Try(event(again)); status == http.StatusOK {
 				break
 			}
-			select {
-			case <-ctx.Done():
+			if !backoff.Sleep(ctx, retryPause) {
 				return
-			case <-time.After(retryPause):
 			}
 		}
 		p.mu.Update(func() { p.queue = p.queue[1:] })
