@@ -105,7 +105,7 @@ type Pace struct {
 type Settings interface {
 	// Validate says which key is missing or wrong, as a SettingError.
 	Validate() error
-	// Identity is equal for accounts that would fight over one connection, and
+	// Identity is equal for accounts that would compete for one connection, and
 	// empty if the settings name none. It is never shown.
 	Identity() string
 	// Open builds the adapter without touching the network. It need not check
@@ -127,7 +127,7 @@ func Require(ok bool, key, problem string) error {
 	return &SettingError{key, problem}
 }
 
-// An Account is what the gateway lends to an adapter.
+// An Account is what the gateway gives an adapter.
 type Account struct {
 	ID string
 	// Dir is a private directory for the adapter's own state. It may not exist yet.

@@ -63,13 +63,14 @@ func (h *Host) Receive(ctx context.Context, msgs ...chat.Inbound) error {
 		if h.self == nil {
 			h.t.Error("the adapter called Receive before Connected")
 		}
-		if intercept, h.intercept = h.intercept, nil; intercept != nil {
+		intercept, h.intercept = h.intercept, nil
+		if intercept != nil {
 			intercept.msgs, intercept.caught = msgs, true
 		}
 	})
 	if intercept != nil {
 		select {
-		case err := <-intercept.verdict:
+		case err := <-intercept.result:
 			if err != nil {
 				return err
 			}
@@ -159,15 +160,15 @@ func (h *Host) Moves() []Move {
 // An Intercept is one call of Receive, held until the test decides its result
 // or the call's context ends.
 type Intercept struct {
-	host    *Host
-	verdict chan error
-	msgs    []chat.Inbound // guarded by host.mu, as is caught
-	caught  bool
+	host   *Host
+	result chan error
+	msgs   []chat.Inbound // guarded by host.mu, as is caught
+	caught bool
 }
 
 // HoldNext makes the next Receive block.
 func (h *Host) HoldNext() *Intercept {
-	intercept := &Intercept{host: h, verdict: make(chan error, 1)}
+	intercept := &Intercept{host: h, result: make(chan error, 1)}
 	h.mu.Update(func() { h.intercept = intercept })
 	return intercept
 }
@@ -187,10 +188,10 @@ func (i *Intercept) Wait() []chat.Inbound {
 }
 
 // Accept lets the call succeed.
-func (i *Intercept) Accept() { i.verdict <- nil }
+func (i *Intercept) Accept() { i.result <- nil }
 
 // Refuse makes the call fail with ErrRefused.
-func (i *Intercept) Refuse() { i.verdict <- ErrRefused }
+func (i *Intercept) Refuse() { i.result <- ErrRefused }
 
 func (h *Host) waitWhileRunning(what string, ready func() bool) {
 	h.t.Helper()

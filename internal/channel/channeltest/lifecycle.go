@@ -62,7 +62,8 @@ func checkRestart(r *rig) {
 	second := r.hear(Group, "second")
 	r.stop()
 	r.open()
-	if post := (Post{In: Group, Text: "third"}); r.descriptor.Redelivers {
+	post := Post{In: Group, Text: "third"}
+	if r.descriptor.Redelivers {
 		r.platform.Post(post)
 		r.connect()
 	} else {

@@ -169,7 +169,8 @@ func checkOrder(r *rig) {
 	first.Accept()
 	var msg chat.Inbound
 	for i := range count {
-		if msg = r.host.Next(); msg.Text != fmt.Sprint("in ", i) {
+		msg = r.host.Next()
+		if msg.Text != fmt.Sprint("in ", i) {
 			r.Fatalf("message %d is %q", i, msg.Text)
 		}
 	}

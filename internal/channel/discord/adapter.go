@@ -30,9 +30,9 @@ type adapter struct {
 	directRooms *lru.Cache[snowflake, snowflake] // by person
 	self        atomic.Pointer[user]             // once connected
 
-	waiting    waitingCommands
-	patience   time.Duration
-	registered bool // only Run uses it
+	waiting      waitingCommands
+	respondAfter time.Duration
+	registered   bool // only Run uses it
 }
 
 var (
@@ -44,7 +44,7 @@ var (
 )
 
 func newAdapter(settings Settings, account channel.Account) *adapter {
-	a := &adapter{settings: settings, account: account, log: account.Log, api: newClient(&settings), patience: commandPatience}
+	a := &adapter{settings: settings, account: account, log: account.Log, api: newClient(&settings), respondAfter: commandTimeout}
 	a.rooms, _ = lru.New[snowflake, room](maxCached) // it fails only for a size below one
 	a.directRooms, _ = lru.New[snowflake, snowflake](maxCached)
 	if settings.SlashCommand.Ephemeral && len(account.Commands) > 0 {
@@ -72,7 +72,7 @@ func (a *adapter) Run(ctx context.Context, host channel.Host) error {
 	return err
 }
 
-// standBy proves the token, and leaves the session to the process that will resume it.
+// standBy checks the token, and leaves the session to the process that will resume it.
 func (a *adapter) standBy(ctx context.Context, host channel.Host) error {
 	var bot identity
 	if err := a.api.call(ctx, routeOf("GET /users/@me"), nil, &bot.User); err != nil {

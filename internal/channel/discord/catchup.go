@@ -25,11 +25,11 @@ func (s *session) catchUpDirects(ctx context.Context) error {
 }
 
 func (s *session) catchUp(ctx context.Context, guild snowflake, rooms []room) error {
-	latest, owed := s.Owed[guild]
-	if !owed {
+	latest, behind := s.Behind[guild]
+	if !behind {
 		return nil
 	}
-	floor := max(beforeDisorder(latest), s.Since, snowflakeAt(time.Now().Add(-maxCatchUpAge)))
+	floor := max(beforeReorder(latest), s.Since, snowflakeAt(time.Now().Add(-maxCatchUpAge)))
 	members := map[snowflake]member{}
 	for _, r := range rooms {
 		if after := max(floor, s.cursors(guild)[r.ID]); r.LastMessage > after && !r.isForum() {
@@ -38,7 +38,7 @@ func (s *session) catchUp(ctx context.Context, guild snowflake, rooms []room) er
 			}
 		}
 	}
-	delete(s.Owed, guild)
+	delete(s.Behind, guild)
 	s.unsaved = true
 	return nil
 }
@@ -54,14 +54,14 @@ func (s *session) catchUpRoom(ctx context.Context, guild, id, after snowflake, m
 			// History names neither the guild nor the author's roles, and admission needs both.
 			m := &page[i]
 			author, known := members[m.Author.ID]
-			if !known && guild != directScope && m.Webhook == 0 && s.Bot.isSpeech(m) {
+			if !known && guild != directScope && m.Webhook == 0 && s.Bot.isFromOthers(m) {
 				if err := s.lookUp(ctx, routeOf("GET /guilds/%s/members/%s", guild, m.Author.ID), &author); err != nil {
 					return err
 				}
 				members[m.Author.ID] = author
 			}
 			m.Guild, m.Member, after = guild, author, m.ID
-			if err := s.hear(ctx, m, false); err != nil {
+			if err := s.addMessage(ctx, m, false); err != nil {
 				return err
 			}
 		}
@@ -75,7 +75,7 @@ func (s *session) catchUpRoom(ctx context.Context, guild, id, after snowflake, m
 
 // lookUp leaves result empty for what is gone or closed to the bot.
 func (s *session) lookUp(ctx context.Context, r route, result any) error {
-	if err := s.api.callPatiently(ctx, r, nil, result); !isPermanent(err) {
+	if err := s.api.callRetrying(ctx, r, nil, result); !isPermanent(err) {
 		return err
 	}
 	return nil

@@ -87,8 +87,8 @@ func (c *client) call(ctx context.Context, r route, params, result any) error {
 	return c.do(ctx, r, "application/json", body, result)
 }
 
-// callPatiently is for a run of calls that is bound to meet a rate limit.
-func (c *client) callPatiently(ctx context.Context, r route, params, result any) error {
+// callRetrying waits out rate limits. It is for a run of calls that is bound to meet one.
+func (c *client) callRetrying(ctx context.Context, r route, params, result any) error {
 	for {
 		err := c.call(ctx, r, params, result)
 		if pause := channel.Classify(err).RetryAfter; pause == 0 || !backoff.Sleep(ctx, pause) {
@@ -159,8 +159,8 @@ type apiError struct {
 
 func (e *apiError) Error() string { return fmt.Sprintf("%s (%d)", e.Message, e.Code) }
 
-// passes reports whether waiting cures the refusal, whatever status it came with.
-func (e *apiError) passes() bool {
+// isTemporary reports whether waiting cures the refusal, whatever status it came with.
+func (e *apiError) isTemporary() bool {
 	switch e.Code {
 	case codeSlowMode, codeChannelBusy, codeOpeningTooFast, codeSendingSuspended, codeResourceLimited, codeBlockedAtEdge, codeOverloaded:
 		return true
@@ -192,7 +192,7 @@ func (c *client) refusal(r route, resp *http.Response, body []byte) error {
 		if refused.Global || foreign {
 			c.limits.pauseAll(failure.RetryAfter)
 		}
-	case status >= http.StatusInternalServerError, refused.passes():
+	case status >= http.StatusInternalServerError, refused.isTemporary():
 	case status == http.StatusRequestEntityTooLarge:
 		failure.Kind, failure.Remedy = channel.Permanent, "The file is larger than Discord accepts in this chat."
 	case foreign:

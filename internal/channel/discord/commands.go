@@ -14,10 +14,10 @@ import (
 )
 
 const (
-	// commandPatience leaves a second of the three within which Discord wants a response.
-	commandPatience = 2 * time.Second
-	noAnswerYet     = "Received. If there is an answer, it will appear in this chat."
-	respondPattern  = "POST /interactions/%s/%s/callback"
+	// commandTimeout is a second less than Discord waits for a response.
+	commandTimeout = 2 * time.Second
+	noAnswerYet    = "Received. If there is an answer, it will appear in this chat."
+	respondPattern = "POST /interactions/%s/%s/callback"
 
 	commandInteraction = 2
 	slashCommand       = 1
@@ -56,7 +56,7 @@ func (a *adapter) registerCommands(ctx context.Context, application snowflake) e
 		if c.Argument != "" {
 			spec.Options = []commandSpec{{Type: stringOption, Name: "text", Description: fmt.Sprintf("%.*s", maxDescription, c.Argument)}}
 		}
-		if err := a.api.callPatiently(ctx, routeOf("POST /applications/%s/commands", application), spec, nil); err != nil {
+		if err := a.api.callRetrying(ctx, routeOf("POST /applications/%s/commands", application), spec, nil); err != nil {
 			return err
 		}
 	}
@@ -116,12 +116,12 @@ func (w *waitingCommands) take(matches func(waitingCommand) bool) *interaction {
 	return taken
 }
 
-// outwait responds to a command that is slow or refused, for its sender's eyes
-// only. Deferring the response would instead show everyone a bot "thinking" for a quarter of an hour.
-func (a *adapter) outwait(ctx context.Context, i *interaction) {
-	due := backoff.Sleep(ctx, a.patience)
+// respondIfLate responds to a command that is slow or refused, with a notice that only its sender
+// sees. Deferring the response would instead show everyone a bot "thinking" for a quarter of an hour.
+func (a *adapter) respondIfLate(ctx context.Context, i *interaction) {
+	due := backoff.Sleep(ctx, a.respondAfter)
 	if a.waiting.take(func(c waitingCommand) bool { return c.interaction == i }) != nil && due {
-		notice := a.wordingOf(noAnswerYet)
+		notice := a.textParamsOf(noAnswerYet)
 		notice.Flags |= flagEphemeral
 		a.respond(ctx, i, notice)
 	}
@@ -133,13 +133,13 @@ func (a *adapter) answerCommand(ctx context.Context, msg chat.Outbound) bool {
 		return false
 	}
 	i := a.waiting.take(func(c waitingCommand) bool { return c.chat == msg.To.Chat && c.thread == msg.To.Thread })
-	return i != nil && a.respond(ctx, i, a.wordingOf(msg.Text))
+	return i != nil && a.respond(ctx, i, a.textParamsOf(msg.Text))
 }
 
-func (a *adapter) respond(ctx context.Context, i *interaction, w wording) bool {
+func (a *adapter) respond(ctx context.Context, i *interaction, w textParams) bool {
 	err := a.api.call(ctx, routeOf(respondPattern, i.ID, url.PathEscape(i.Token)), struct {
-		Type int     `json:"type"`
-		Data wording `json:"data"`
+		Type int        `json:"type"`
+		Data textParams `json:"data"`
 	}{messageResponse, w}, nil)
 	if err != nil {
 		a.log.Debug("a slash command could not be responded to", "error", err)

@@ -40,7 +40,7 @@ func (f *fixture) open() *adapter { return newAdapter(*f.settings, f.account) }
 func (f *fixture) connect() (*adapter, *channeltest.Conn) {
 	f.t.Helper()
 	a := f.open()
-	a.patience = time.Hour
+	a.respondAfter = time.Hour
 	conn := f.host.Start(a)
 	f.host.WaitConnected()
 	return a, conn

@@ -1,5 +1,5 @@
-// Package discord connects a bot to Discord: the Gateway for what it hears,
-// and the REST API for what it says.
+// Package discord connects a bot to Discord: it receives through the Gateway,
+// and sends through the REST API.
 package discord
 
 import (
@@ -63,7 +63,7 @@ func (s snowflake) String() string { return strconv.FormatUint(uint64(s), 10) }
 
 func (s snowflake) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
 
-// UnmarshalText leaves zero for what is not an id, so that one odd field spoils no event.
+// UnmarshalText leaves zero for what is not an id, so that one odd field does not lose the whole event.
 func (s *snowflake) UnmarshalText(text []byte) error {
 	if id, ok := parseSnowflake(string(text)); ok {
 		*s = id

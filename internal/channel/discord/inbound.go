@@ -27,8 +27,8 @@ func (u user) person(nick string) chat.Person {
 	return chat.Person{ID: u.ID.String(), Name: cmp.Or(nick, u.GlobalName, u.Username), Bot: u.Bot}
 }
 
-// isSpeech reports whether someone other than the bot wrote m.
-func (bot *identity) isSpeech(m *message) bool {
+// isFromOthers reports whether someone other than the bot wrote m.
+func (bot *identity) isFromOthers(m *message) bool {
 	return (m.Type == plainMessage || m.Type == replyMessage) && m.ID != 0 && m.Author.ID != 0 && m.Author.ID != bot.User.ID
 }
 

@@ -76,7 +76,7 @@ func convert(fields string) (chat.Inbound, bool) {
 	bot := identity{User: user{ID: 9, Username: "crab"}}
 	m := contentOf[message](frame{Data: []byte(`{"id":"5","guild_id":"6","author":{"id":"7"},` + fields + "}")})
 	msg, ok := bot.inbound(m, room{ID: 8})
-	return msg, ok && bot.isSpeech(m)
+	return msg, ok && bot.isFromOthers(m)
 }
 
 func TestContentBecomesText(t *testing.T) {
@@ -132,7 +132,8 @@ func TestOnlyDiscordsHostsAreFetchedFrom(t *testing.T) {
 	}
 	f, other := newFixture(t), discordtest.NewBot(t)
 	_, err := f.open().Fetch(t.Context(), chat.Attachment{Ref: "1 2 " + other.APIRoot + "/v10/users/@me"})
-	if _ = wantKind(t, err, channel.Permanent); len(other.Calls("")) > 0 {
+	_ = wantKind(t, err, channel.Permanent)
+	if len(other.Calls("")) > 0 {
 		t.Error("another server was called")
 	}
 }

@@ -98,7 +98,7 @@ func (l *limits) pauseAll(pause time.Duration) {
 	}
 }
 
-// seconds reads a decimal number, and believes none over a day.
+// seconds reads a decimal number, and caps it at a day.
 func seconds(text string) time.Duration {
 	if n, err := strconv.ParseFloat(text, 64); err == nil && n > 0 {
 		return time.Duration(min(n, 86400) * float64(time.Second))

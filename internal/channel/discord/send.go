@@ -17,8 +17,8 @@ const (
 	flagSilent    = 1 << 12
 )
 
-// A wording is the parameters that new messages, edits and answers to commands share.
-type wording struct {
+// A textParams is the parameters that new messages, edits and answers to commands share.
+type textParams struct {
 	Content string `json:"content,omitempty"`
 	Flags   int    `json:"flags,omitempty"`
 	// AllowedMentions must always be sent: without it, every mention pings.
@@ -28,7 +28,7 @@ type wording struct {
 }
 
 type newMessage struct {
-	wording
+	textParams
 	Nonce        string     `json:"nonce,omitempty"`
 	EnforceNonce bool       `json:"enforce_nonce,omitempty"`
 	Reference    *reference `json:"message_reference,omitempty"`
@@ -40,9 +40,9 @@ type reference struct {
 	FailIfGone bool      `json:"fail_if_not_exists"`
 }
 
-// wordingOf lets text ping single people, and never a role, @everyone or @here.
-func (a *adapter) wordingOf(text string) wording {
-	w := wording{Content: text}
+// textParamsOf lets text ping single people, and never a role, @everyone or @here.
+func (a *adapter) textParamsOf(text string) textParams {
+	w := textParams{Content: text}
 	w.AllowedMentions.Parse[0] = "users"
 	if a.settings.SuppressEmbeds {
 		w.Flags = flagNoEmbeds
@@ -70,7 +70,7 @@ func (a *adapter) create(ctx context.Context, msg chat.Outbound, result any) err
 	if err != nil {
 		return err
 	}
-	params := newMessage{wording: a.wordingOf(msg.Text)}
+	params := newMessage{textParams: a.textParamsOf(msg.Text)}
 	if msg.Key != "" {
 		digest := sha256.Sum256([]byte(msg.Key))
 		params.Nonce, params.EnforceNonce = base64.RawURLEncoding.EncodeToString(digest[:18]), true // 25 characters at most
@@ -99,7 +99,7 @@ func (a *adapter) create(ctx context.Context, msg chat.Outbound, result any) err
 }
 
 func (a *adapter) Edit(ctx context.Context, id string, msg chat.Outbound) error {
-	return a.actOn(ctx, msg.To, id, a.wordingOf(msg.Text), "PATCH /channels/%s/messages/%s")
+	return a.actOn(ctx, msg.To, id, a.textParamsOf(msg.Text), "PATCH /channels/%s/messages/%s")
 }
 
 func (a *adapter) Delete(ctx context.Context, in chat.Address, id string) error {

@@ -142,7 +142,7 @@ func TestUnansweredSlashCommandGetsAPrivateNotice(t *testing.T) {
 	f := newFixture(t)
 	f.account.Commands = []channel.Command{{Name: "compact", Summary: "slowly"}}
 	a := f.open()
-	a.patience = 0
+	a.respondAfter = 0
 	f.host.Start(a)
 	f.host.WaitConnected()
 	f.Slash(f.general, ada, "/compact")

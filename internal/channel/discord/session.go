@@ -1,6 +1,7 @@
 package discord
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"runtime"
@@ -22,7 +23,7 @@ const (
 	// maxBacklog events may wait for the host. Beyond that the connection stalls, and is resumed.
 	maxBacklog = 1024
 	maxBatch   = 100
-	// spareStarts are left of the day's sessions: Discord resets the token of a bot that uses them all.
+	// spareStarts is how many of the day's sessions are left unused: Discord resets the token of a bot that uses them all.
 	spareStarts = 10
 )
 
@@ -34,7 +35,7 @@ type session struct {
 	socket    *socket
 	tasks     sync.WaitGroup
 	connected bool
-	// batch is what the host has yet to get. The state is ahead until it has, and must not be saved.
+	// batch is what the host has yet to get. Until it has, the state is ahead of the host and must not be saved.
 	batch   []chat.Inbound
 	unsaved bool
 }
@@ -92,10 +93,11 @@ func (s *session) open(ctx context.Context) (err error) {
 	if err := s.api.call(ctx, routeOf("GET /gateway/bot"), nil, &gateway); err != nil {
 		return err
 	}
+	pause := time.Duration(gateway.Starts.ResetMillis) * time.Millisecond
 	op, greeting := opResume, map[string]any{"token": s.api.token, "session_id": s.Session, "seq": s.Seq}
 	if s.Session != "" {
 		s.socket, _ = s.api.dial(ctx, s.ResumeURL) // if that host is gone, the general one says what became of the session
-	} else if pause := time.Duration(gateway.Starts.ResetMillis) * time.Millisecond; gateway.Starts.Remaining <= spareStarts && pause > 0 {
+	} else if gateway.Starts.Remaining <= spareStarts && pause > 0 {
 		return &channel.Error{
 			Err: errors.New("the bot has nearly used up its sessions for the day"), RetryAfter: pause,
 			Remedy: "Stop any other program that keeps connecting with this token.",
@@ -122,7 +124,7 @@ func (s *session) open(ctx context.Context) (err error) {
 	return err
 }
 
-// commit hands the batch to the host, and only then admits to having had its events.
+// commit hands the batch to the host, and only then acknowledges its events.
 func (s *session) commit(ctx context.Context) error {
 	if len(s.batch) > 0 {
 		if err := wire.Receive(ctx, s.host, s.batch...); err != nil {
@@ -155,13 +157,13 @@ func (s *session) handle(ctx context.Context, event frame) (err error) {
 	case "MESSAGE_CREATE":
 		m := contentOf[message](event)
 		s.Latest = max(s.Latest, m.ID)
-		err = s.hear(ctx, m, false)
+		err = s.addMessage(ctx, m, false)
 	case "MESSAGE_UPDATE":
-		err = s.hear(ctx, contentOf[message](event), true)
+		err = s.addMessage(ctx, contentOf[message](event), true)
 	case "INTERACTION_CREATE":
-		s.obey(ctx, contentOf[interaction](event))
+		s.addCommand(ctx, contentOf[interaction](event))
 	case "GUILD_CREATE":
-		err = s.join(ctx, contentOf[guild](event))
+		err = s.addGuild(ctx, contentOf[guild](event))
 	case "CHANNEL_CREATE", "CHANNEL_UPDATE", "THREAD_CREATE", "THREAD_UPDATE":
 		changed := contentOf[room](event)
 		s.rooms.Add(changed.ID, *changed)
@@ -195,13 +197,11 @@ func (s *session) begin(event frame) {
 		s.Since = snowflakeAt(time.Now())
 		s.Latest = s.Since
 	} else {
-		owed := map[snowflake]snowflake{}
+		behind := map[snowflake]snowflake{}
 		for _, g := range append(ready.Guilds, guild{ID: directScope}) {
-			if owed[g.ID] = s.Owed[g.ID]; owed[g.ID] == 0 {
-				owed[g.ID] = s.Latest
-			}
+			behind[g.ID] = cmp.Or(s.Behind[g.ID], s.Latest)
 		}
-		s.Owed = owed
+		s.Behind = behind
 	}
 	s.Session, s.ResumeURL, s.Seq = ready.Session, ready.ResumeURL, event.Seq
 	s.Bot.User, s.Bot.Application = ready.User, ready.Application.ID
@@ -212,10 +212,12 @@ func (s *session) announce(ctx context.Context) error {
 	s.connected = true
 	s.self.Store(new(s.Bot.User))
 	s.host.Connected(s.Bot.self())
-	if application := s.Bot.Application; len(s.account.Commands) > 0 && !s.registered {
+	if len(s.account.Commands) > 0 && !s.registered {
+		application := s.Bot.Application
 		s.tasks.Go(func() {
 			err := s.registerCommands(ctx, application)
-			if s.registered = err == nil; err != nil && ctx.Err() == nil {
+			s.registered = err == nil
+			if err != nil && ctx.Err() == nil {
 				s.log.Warn("slash commands could not be registered; typed commands still work", "error", err)
 			}
 		})
@@ -223,7 +225,7 @@ func (s *session) announce(ctx context.Context) error {
 	return s.catchUpDirects(ctx)
 }
 
-func (s *session) join(ctx context.Context, g *guild) error {
+func (s *session) addGuild(ctx context.Context, g *guild) error {
 	if g.Unavailable || g.ID == directScope {
 		return nil
 	}
@@ -239,12 +241,13 @@ func (s *session) join(ctx context.Context, g *guild) error {
 	return s.catchUp(ctx, g.ID, rooms)
 }
 
-// hear adds a message to the batch. An update without an edit only adds a preview or a pin.
-func (s *session) hear(ctx context.Context, m *message, update bool) error {
-	if cursors := s.cursors(m.Guild); !update {
+// addMessage adds a message to the batch. An update without an edit only adds a preview or a pin.
+func (s *session) addMessage(ctx context.Context, m *message, update bool) error {
+	if !update {
+		cursors := s.cursors(m.Guild)
 		cursors[m.Room] = max(cursors[m.Room], m.ID)
 	}
-	if !s.Bot.isSpeech(m) || update && m.Edited == "" {
+	if !s.Bot.isFromOthers(m) || update && m.Edited == "" {
 		return nil
 	}
 	in, err := s.room(ctx, m.Room)
@@ -268,10 +271,10 @@ func (s *session) hear(ctx context.Context, m *message, update bool) error {
 	return nil
 }
 
-func (s *session) obey(ctx context.Context, i *interaction) {
+func (s *session) addCommand(ctx context.Context, i *interaction) {
 	if msg, ok := s.Bot.command(i, s.account.Commands); ok {
 		s.waiting.add(waitingCommand{msg.Origin.Chat, msg.Origin.Thread, i})
-		s.tasks.Go(func() { s.outwait(ctx, i) })
+		s.tasks.Go(func() { s.respondIfLate(ctx, i) })
 		s.batch = append(s.batch, msg)
 	}
 }

@@ -53,7 +53,7 @@ type frame struct {
 type socket struct {
 	*websocket.Conn
 	interval time.Duration
-	// committed is the last event that is dealt with. Heartbeats admit to no later one.
+	// committed is the last event that is dealt with. Heartbeats acknowledge no later one.
 	committed  atomic.Int64
 	unanswered atomic.Bool
 }
@@ -93,7 +93,7 @@ func (s *socket) next(ctx context.Context) (frame, error) {
 		var f frame
 		_, data, err := s.Read(ctx)
 		if err != nil {
-			return f, closure(err)
+			return f, closeError(err)
 		}
 		if decode(data, &f) == nil {
 			return f, nil
@@ -104,7 +104,7 @@ func (s *socket) next(ctx context.Context) (frame, error) {
 func (s *socket) send(ctx context.Context, op int, data any) error {
 	payload, _ := json.Marshal(map[string]any{"op": op, "d": data}) // data is strings and integers
 	if err := s.Write(ctx, websocket.MessageText, payload); err != nil {
-		return closure(err)
+		return closeError(err)
 	}
 	return nil
 }
@@ -160,8 +160,8 @@ func (s *socket) heartbeat(ctx context.Context) {
 	_ = s.send(ctx, opHeartbeat, last)
 }
 
-// closure classifies the end of a connection by its close code.
-func closure(err error) error {
+// closeError classifies the end of a connection by its close code.
+func closeError(err error) error {
 	code := int(websocket.CloseStatus(err))
 	final := func(kind channel.Failure, cause, remedy string) error {
 		return &channel.Error{Kind: kind, Err: fmt.Errorf("the Gateway %s (%d)", cause, code), Remedy: remedy}

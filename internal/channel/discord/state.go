@@ -15,8 +15,8 @@ const (
 	stateFile = "session.json"
 	// maxDirectCursors is how many of the latest direct chats are caught up on.
 	maxDirectCursors = 100
-	// disorder is how far events of different rooms may stray from the order of their ids.
-	disorder = 10 * time.Second
+	// maxReorder is how far events of different rooms may stray from the order of their ids.
+	maxReorder = 10 * time.Second
 	// directScope stands for all direct chats where a guild's id is expected.
 	directScope snowflake = 0
 )
@@ -35,8 +35,8 @@ type state struct {
 	// Latest is the newest message that came as an event. History does not
 	// count, since it runs ahead of events that are still waiting.
 	Latest snowflake `json:"latest"`
-	// Owed has what Latest was when a session was lost, for each guild that is not yet caught up on.
-	Owed map[snowflake]snowflake `json:"owed"`
+	// Behind has what Latest was when a session was lost, for each guild that is not yet caught up on.
+	Behind map[snowflake]snowflake `json:"owed"`
 	// Rooms and Directs have the last message in each recent room.
 	Rooms   map[snowflake]snowflake `json:"rooms"`
 	Directs map[snowflake]snowflake `json:"directs"`
@@ -44,14 +44,14 @@ type state struct {
 
 func newState(owner string) state {
 	type ids = map[snowflake]snowflake
-	return state{Owner: owner, Bot: identity{Roles: ids{}}, Owed: ids{}, Rooms: ids{}, Directs: ids{}}
+	return state{Owner: owner, Bot: identity{Roles: ids{}}, Behind: ids{}, Rooms: ids{}, Directs: ids{}}
 }
 
 func (a *adapter) loadState() state {
 	owner := fmt.Sprintf("%x", sha256.Sum256(fmt.Appendln(nil, a.api.root, a.api.token, a.settings.Intents)))
 	s := newState(owner)
 	err := wire.LoadState(filepath.Join(a.account.Dir, stateFile), &s)
-	if err != nil || s.Bot.Roles == nil || s.Owed == nil || s.Rooms == nil || s.Directs == nil {
+	if err != nil || s.Bot.Roles == nil || s.Behind == nil || s.Rooms == nil || s.Directs == nil {
 		a.log.Warn("the last session is unreadable, so messages sent since are missed", "error", err)
 		return newState(owner)
 	}
@@ -75,9 +75,10 @@ func (s *state) cursors(guild snowflake) map[snowflake]snowflake {
 	return s.Rooms
 }
 
-// trim forgets the rooms for which Latest says enough.
+// trim forgets the rooms whose last message is well before Latest, where a catch-up would start anyway.
 func (s *state) trim() {
-	if oldest := beforeDisorder(s.Latest); len(s.Owed) == 0 {
+	if len(s.Behind) == 0 {
+		oldest := beforeReorder(s.Latest)
 		maps.DeleteFunc(s.Rooms, func(_, last snowflake) bool { return last < oldest })
 	}
 	if surplus := len(s.Directs) - maxDirectCursors; surplus > 0 {
@@ -86,4 +87,4 @@ func (s *state) trim() {
 	}
 }
 
-func beforeDisorder(id snowflake) snowflake { return snowflakeAt(id.time().Add(-disorder)) }
+func beforeReorder(id snowflake) snowflake { return snowflakeAt(id.time().Add(-maxReorder)) }

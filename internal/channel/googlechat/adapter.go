@@ -32,8 +32,8 @@ type adapter struct {
 	verifier *verifier
 	directs  *lru.Cache[string, string]   // the space of each user's direct chat
 	sent     *lru.Cache[string, struct{}] // the names of our latest messages
-	// complaints keeps strangers from filling the log.
-	complaints rate.Sometimes
+	// warnings is limited, so that strangers cannot fill the log.
+	warnings rate.Sometimes
 }
 
 var _ interface {
@@ -42,7 +42,7 @@ var _ interface {
 } = (*adapter)(nil)
 
 func newAdapter(s Settings, account channel.Account) *adapter {
-	a := &adapter{path: s.webhookPath(), account: account, api: newClient(&s), complaints: rate.Sometimes{Interval: time.Minute}}
+	a := &adapter{path: s.webhookPath(), account: account, api: newClient(&s), warnings: rate.Sometimes{Interval: time.Minute}}
 	if name, ok := userName(s.BotUser); ok {
 		a.botUser = name
 	}
@@ -78,7 +78,7 @@ func (a *adapter) handle(ctx context.Context, host channel.Host, header http.Hea
 		token = tokenInBody(body)
 	}
 	if err := a.verifier.verify(ctx, token); err != nil {
-		a.complaints.Do(func() {
+		a.warnings.Do(func() {
 			a.account.Log.Warn("a webhook request was refused", "error", err, "remedy", "if it came from Google Chat, check audienceType, audience and appPrincipal")
 		})
 		if errors.Is(err, errNoKey) {

@@ -124,7 +124,8 @@ func TestAccessTokenIsKeptUntilRefused(t *testing.T) {
 	f.say(to, "one")
 	f.FailNextSend(wiretest.Fault{Status: http.StatusUnauthorized})
 	err := f.adapter.Send(t.Context(), chat.Outbound{To: to, Text: "two"})
-	if f.say(to, "two"); err == nil || f.Grants() != 2 {
+	f.say(to, "two")
+	if err == nil || f.Grants() != 2 {
 		t.Errorf("%d tokens, after %v", f.Grants(), err)
 	}
 }

@@ -44,7 +44,8 @@ func newPlatform(t *testing.T, host *channeltest.Host, style google.Style) *plat
 
 func settingsFor(style google.Style) *Settings {
 	s := &Settings{ServiceAccount: secret.Value(google.KeyFile())}
-	if s.AudienceType, s.Audience = style.Audience(); style == google.AddOn {
+	s.AudienceType, s.Audience = style.Audience()
+	if style == google.AddOn {
 		s.AppPrincipal = google.Principal
 	}
 	return s

@@ -92,7 +92,7 @@ func (c *credential) token(ctx context.Context) (string, error) {
 		}
 		return "", failure
 	}
-	// Without its monotonic reading, the time counts a laptop's sleep.
+	// Round(0) drops the monotonic clock, which stands still while a laptop sleeps.
 	c.set(granted.Token, now.Round(0).Add(time.Duration(granted.Seconds)*time.Second-renewalMargin))
 	return granted.Token, nil
 }

@@ -96,7 +96,7 @@ func (e *event) inbound(botUser string) (chat.Inbound, bool) {
 	if in.direct() {
 		msg.Peer = chat.Peer{Kind: chat.Direct, ID: msg.Sender.ID}
 	}
-	// Every message starts a thread, so in Origin.Thread it would start a session too.
+	// The thread goes in Chat. Every message starts one, so in Origin.Thread each would start a session too.
 	if (m.ThreadReply || in.threaded()) && isThreadOf(in.Name, m.Thread.Name) {
 		msg.Origin.Chat = m.Thread.Name
 	}

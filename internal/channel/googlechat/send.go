@@ -60,11 +60,12 @@ func (a *adapter) Delete(ctx context.Context, _ chat.Address, id string) error {
 
 // locate takes the thread from Chat, where events put it, unless the sender has named one.
 func (a *adapter) locate(ctx context.Context, to chat.Address) (space string, in thread, err error) {
+	space, _, _ = strings.Cut(to.Chat, "/threads/")
 	if isName(to.Chat, "users") {
 		if space, err = a.directSpace(ctx, to.Chat); err != nil {
 			return "", in, err
 		}
-	} else if space, _, _ = strings.Cut(to.Chat, "/threads/"); space != to.Chat {
+	} else if space != to.Chat {
 		in.Name = to.Chat
 	}
 	if to.Thread != "" {

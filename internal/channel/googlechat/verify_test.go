@@ -22,7 +22,8 @@ type keyService struct {
 }
 
 func (k *keyService) RoundTrip(*http.Request) (*http.Response, error) {
-	if k.fetches++; k.keys == nil {
+	k.fetches++
+	if k.keys == nil {
 		return nil, errors.New("down")
 	}
 	w := httptest.NewRecorder()

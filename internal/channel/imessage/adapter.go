@@ -27,10 +27,10 @@ type adapter struct {
 	sent     *wire.SentIDs
 	// rpc is nil unless the account is connected.
 	rpc atomic.Pointer[wire.RPC]
-	// turn is held for each send, whose row may be reported before its GUID is.
-	turn chan struct{}
-	// unplaced is the last row that was waited for because it had no chat. Only Run uses it.
-	unplaced int64
+	// sending is held during each send, because its row may be reported before its GUID is.
+	sending chan struct{}
+	// chatlessRow is the last row that was waited for because it had no chat. Only Run uses it.
+	chatlessRow int64
 
 	mu    sync.Mutex
 	state state

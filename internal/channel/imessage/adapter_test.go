@@ -102,7 +102,7 @@ func TestSendWithoutAGUIDNeverPassesForTheOwners(t *testing.T) {
 }
 
 func TestUnconfirmedSendIsOursUnderAnotherServicesGUID(t *testing.T) {
-	d := doubt{Chat: "chat_guid:iMessage;-;a@example.com", From: time.Now(), Until: time.Now()}
+	d := pendingSend{Chat: "chat_guid:iMessage;-;a@example.com", From: time.Now(), Until: time.Now()}
 	for handle, want := range map[string]bool{"a@example.com": true, "b@example.com": false} {
 		channeltest.WantEqual(t, d.covers(&row{Created: d.From, ChatGUID: "any;-;" + handle, ChatIdentifier: handle}), want)
 	}

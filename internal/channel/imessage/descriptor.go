@@ -58,7 +58,8 @@ func groupID(entry string) (string, bool) {
 func cutService(text string) (service, rest string) {
 	for {
 		head, tail, found := strings.Cut(text, ":")
-		if head = strings.ToLower(head); !found || head != "imessage" && head != "sms" && head != "auto" {
+		head = strings.ToLower(head)
+		if !found || head != "imessage" && head != "sms" && head != "auto" {
 			return service, text
 		}
 		service, text = head, strings.TrimSpace(tail)
@@ -79,7 +80,8 @@ func readTarget(target string) string {
 	service, rest := cutService(target)
 	head, tail, prefixed := strings.Cut(rest, ":")
 	tail, lower := strings.TrimSpace(tail), strings.ToLower(rest)
-	switch head = strings.ToLower(head); {
+	head = strings.ToLower(head)
+	switch {
 	case rest == "", prefixed && tail == "":
 		return ""
 	case prefixed && (head == byID || head == "group"):

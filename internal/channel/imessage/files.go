@@ -63,7 +63,7 @@ func (a *adapter) stage(file *chat.File) (string, error) {
 	if a.settings.RemoteHost != "" {
 		return "", channel.Permanent.Errorf(filesAreRemote)
 	}
-	// Sends take turns, so anything here was left by a crash.
+	// Only one send runs at a time, so anything here was left by a crash.
 	dir := filepath.Join(a.account.Dir, "outgoing")
 	if err := errors.Join(os.RemoveAll(dir), os.MkdirAll(dir, 0o700)); err != nil {
 		return "", err

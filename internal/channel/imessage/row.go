@@ -60,7 +60,7 @@ func cleanText(text string) string {
 	})
 }
 
-// translate needs the state to have learnt from r. sent reports whether a GUID is of our sending.
+// translate must come after learn(r). sent reports whether we sent the message with a GUID.
 func (s *state) translate(r *row, sent func(guid string) bool) (chat.Inbound, error) {
 	self := s.self().Person
 	id := cmp.Or(r.GUID, strconv.FormatInt(r.ID, 10))
@@ -72,9 +72,9 @@ func (s *state) translate(r *row, sent func(guid string) bool) (chat.Inbound, er
 		return msg, errNoChat
 	case r.FromMe:
 		msg.Sender = self
-		msg.Echo = sent(id) || slices.ContainsFunc(s.Doubts, func(d doubt) bool { return d.covers(r) })
+		msg.Echo = sent(id) || slices.ContainsFunc(s.PendingSends, func(d pendingSend) bool { return d.covers(r) })
 	default:
-		// What is sent to one's own address arrives again, under a new GUID. The first row speaks for both.
+		// What is sent to one's own address arrives again, under a new GUID. Only the first row counts.
 		msg.Echo = self.Is(msg.Sender.ID)
 	}
 
@@ -104,7 +104,7 @@ func (s *state) translate(r *row, sent func(guid string) bool) (chat.Inbound, er
 	return msg, nil
 }
 
-// handleID sets apart the names that businesses send SMS under, which anyone may choose.
+// handleID gives a prefix to the names that businesses send SMS under, because anyone may choose one.
 func handleID(handle string) string {
 	if id, ok := senderID(handle); ok {
 		return id

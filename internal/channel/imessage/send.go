@@ -16,7 +16,7 @@ import (
 
 // Send implements channel.Adapter.
 func (a *adapter) Send(ctx context.Context, msg chat.Outbound) error {
-	release, err := a.takeTurn(ctx)
+	release, err := a.lockSends(ctx)
 	if err != nil {
 		return err
 	}
@@ -33,9 +33,11 @@ func (a *adapter) Send(ctx context.Context, msg chat.Outbound) error {
 		p["text"] = msg.Text
 	}
 
-	// The doubt is saved first, in case the gateway dies before it hears the GUID.
-	d := doubt{Chat: msg.To.Chat, File: msg.File != nil, From: time.Now(), Until: time.Now().Add(callTimeout)}
-	err = a.update(func(s *state) { s.Doubts = append(slices.Clip(s.Doubts[max(0, len(s.Doubts)+1-maxDoubts):]), d) })
+	// The send is recorded first, in case the gateway dies before it learns the GUID.
+	d := pendingSend{Chat: msg.To.Chat, File: msg.File != nil, From: time.Now(), Until: time.Now().Add(callTimeout)}
+	err = a.update(func(s *state) {
+		s.PendingSends = append(slices.Clip(s.PendingSends[max(0, len(s.PendingSends)+1-maxPendingSends):]), d)
+	})
 	var result struct{ GUID string }
 	if err == nil {
 		err = a.submit(ctx, p, msg.ReplyTo, &result)
@@ -45,9 +47,10 @@ func (a *adapter) Send(ctx context.Context, msg chat.Outbound) error {
 	}
 	settled := err != nil || result.GUID != "" && a.sent.Add(result.GUID) == nil
 	if err := a.update(func(s *state) {
-		if s.Doubts = slices.Clone(s.Doubts[:len(s.Doubts)-1]); !settled {
+		s.PendingSends = slices.Clone(s.PendingSends[:len(s.PendingSends)-1])
+		if !settled {
 			d.Until = time.Now()
-			s.Doubts = append(s.Doubts, d)
+			s.PendingSends = append(s.PendingSends, d)
 		}
 	}); err != nil {
 		a.account.Log.Warn("the outcome of a send could not be saved", "error", err)
@@ -70,10 +73,10 @@ func (a *adapter) submit(ctx context.Context, p params, quote *chat.Quote, resul
 	return call(ctx, a.rpc.Load(), "send", p, result)
 }
 
-func (a *adapter) takeTurn(ctx context.Context) (release func(), err error) {
+func (a *adapter) lockSends(ctx context.Context) (release func(), err error) {
 	select {
-	case a.turn <- struct{}{}:
-		return func() { <-a.turn }, nil
+	case a.sending <- struct{}{}:
+		return func() { <-a.sending }, nil
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
@@ -93,23 +96,23 @@ func (a *adapter) paramsFor(to chat.Address) params {
 
 // Typing implements channel.Typer.
 func (a *adapter) Typing(ctx context.Context, to chat.Address) error {
-	return a.gesture(ctx, "typing", a.paramsFor(to))
+	return a.callBridge(ctx, "typing", a.paramsFor(to))
 }
 
 // MarkRead implements channel.ReadMarker. It marks the whole chat.
 func (a *adapter) MarkRead(ctx context.Context, msg chat.Inbound) error {
-	return a.gesture(ctx, "read", a.paramsFor(msg.Origin))
+	return a.callBridge(ctx, "read", a.paramsFor(msg.Origin))
 }
 
 // React implements channel.Reactor, for the emoji of the six tapbacks.
 func (a *adapter) React(ctx context.Context, msg chat.Inbound, emoji string) error {
 	p := a.paramsFor(msg.Origin)
 	p["message_guid"], p["reaction"] = msg.ID, emoji
-	return a.gesture(ctx, "tapback", p)
+	return a.callBridge(ctx, "tapback", p)
 }
 
-// gesture does not try without the bridge, since sends would wait while imsg looks for it.
-func (a *adapter) gesture(ctx context.Context, method string, p params) error {
+// callBridge does nothing unless privateApi is set, because sends would wait while imsg looks for it.
+func (a *adapter) callBridge(ctx context.Context, method string, p params) error {
 	if !a.settings.PrivateAPI {
 		return nil
 	}

@@ -47,6 +47,6 @@ func (s *Settings) Open(account channel.Account) (channel.Adapter, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &adapter{settings: *s, account: account, sent: sent, turn: make(chan struct{}, 1)}
+	a := &adapter{settings: *s, account: account, sent: sent, sending: make(chan struct{}, 1)}
 	return a, a.loadState()
 }

@@ -14,10 +14,10 @@ import (
 )
 
 const (
-	// slack allows for the Mac's clock, and for Messages writing a row late.
-	slack      = time.Minute
-	maxDoubts  = 200
-	maxHandles = 32
+	// clockSkew allows for the Mac's clock being off, and for Messages writing a row late.
+	clockSkew       = time.Minute
+	maxPendingSends = 200
+	maxHandles      = 32
 	// selfID stands for the account, which has no one address.
 	selfID = "self"
 )
@@ -30,21 +30,21 @@ type state struct {
 	Row    int64     `json:"row"`
 	Latest time.Time `json:"latest"`
 	// Handles are the account's own addresses, as far as rows have shown them.
-	Handles []string `json:"handles,omitempty"`
-	Doubts  []doubt  `json:"doubts,omitempty"`
+	Handles      []string      `json:"handles,omitempty"`
+	PendingSends []pendingSend `json:"doubts,omitempty"`
 }
 
-// A doubt is a send whose GUID is unknown. Any row that it could have made
+// A pendingSend is a send whose GUID is unknown. Any row that it could have made
 // counts as ours, because the agent's words must never pass for the owner's.
-type doubt struct {
+type pendingSend struct {
 	Chat  string    `json:"chat"`
 	File  bool      `json:"file,omitempty"`
 	From  time.Time `json:"from"`
 	Until time.Time `json:"until"`
 }
 
-func (d doubt) covers(r *row) bool {
-	if r.Created.Before(d.From.Add(-slack)) || r.Created.After(d.Until.Add(slack)) || d.File && len(r.Attachments) == 0 && r.text() != "" {
+func (d pendingSend) covers(r *row) bool {
+	if r.Created.Before(d.From.Add(-clockSkew)) || r.Created.After(d.Until.Add(clockSkew)) || d.File && len(r.Attachments) == 0 && r.text() != "" {
 		return false
 	}
 	_, to := cutService(d.Chat)
@@ -57,13 +57,14 @@ func (d doubt) covers(r *row) bool {
 	}, func(name string) bool { return strings.EqualFold(name, to) })
 }
 
-// seen goes by time as well, since a rebuilt database uses its row ids again.
+// seen compares times as well as ids, since a rebuilt database uses its row ids again.
 func (s *state) seen(r *row) bool {
 	return r.Created.Before(s.Since) || r.ID <= s.Row && !r.Created.After(s.Latest)
 }
 
-func (s *state) pass(r *row) {
-	if s.Row = r.ID; r.Created.After(s.Latest) {
+func (s *state) advance(r *row) {
+	s.Row = r.ID
+	if r.Created.After(s.Latest) {
 		s.Latest = r.Created
 	}
 }

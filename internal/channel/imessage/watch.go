@@ -55,7 +55,7 @@ func (w *watch) Handle(_ context.Context, _ *jsonrpc2.Conn, note *jsonrpc2.Reque
 	case "watch.overflow":
 		select {
 		case w.overflow <- p.Resume:
-		default: // the one that waits goes back further
+		default: // the row that is already waiting is an earlier one
 		}
 	case "error":
 		w.end(fmt.Errorf("imsg stopped watching: %w", imsgError(cmp.Or(p.Error.Message, note.Method))))
@@ -112,9 +112,10 @@ func (w *watch) subscribe(ctx context.Context) error {
 	}
 	var from int64
 	if err := w.update(func(s *state) {
-		if s.learn(&newest); s.Since.IsZero() {
-			s.Since = time.Now().Add(-slack)
-			s.pass(&newest)
+		s.learn(&newest)
+		if s.Since.IsZero() {
+			s.Since = time.Now().Add(-clockSkew)
+			s.advance(&newest)
 		}
 		// A rebuilt database may end before the cursor.
 		from = min(s.Row, newest.ID)
@@ -153,7 +154,7 @@ func (w *watch) newestRow(ctx context.Context) (row, error) {
 func (w *watch) receive(ctx context.Context, batch []json.RawMessage) error {
 	rows := w.decode(batch)
 	if slices.ContainsFunc(rows, func(r *row) bool { return r.FromMe }) {
-		release, err := w.takeTurn(ctx) // a send that is under way may yet claim one
+		release, err := w.lockSends(ctx) // one of the rows may be from a send that is under way
 		if err != nil {
 			return err
 		}
@@ -171,11 +172,12 @@ func (w *watch) receive(ctx context.Context, batch []json.RawMessage) error {
 		}
 		s.learn(r)
 		msg, err := s.translate(r, w.sent.Has)
-		if errors.Is(err, errNoChat) && !w.sent.Has(r.GUID) && r.ID != w.unplaced {
-			w.unplaced, early = r.ID, fmt.Errorf("a message will be read again: %w", err)
+		if errors.Is(err, errNoChat) && !w.sent.Has(r.GUID) && r.ID != w.chatlessRow {
+			w.chatlessRow, early = r.ID, fmt.Errorf("a message will be read again: %w", err)
 			break
 		}
-		if s.pass(r); err == nil {
+		s.advance(r)
+		if err == nil {
 			msgs = append(msgs, msg)
 		} else if !errors.Is(err, errNothingSaid) {
 			w.account.Log.Warn("message skipped", "row", r.ID, "reason", err)

@@ -45,10 +45,13 @@ func (b *inbox) add(msg chat.Inbound) {
 	defer b.mu.Unlock()
 	if len(b.queue) < inboxLimit {
 		b.queue = append(b.queue, msg)
-	} else if b.lost++; b.lost == 1 {
+		b.wake()
+		return
+	}
+	b.lost++
+	if b.lost == 1 {
 		b.log.Error("losing messages: too many are waiting to be stored", "waiting", inboxLimit)
 	}
-	b.wake()
 }
 
 func (b *inbox) close() {
@@ -74,10 +77,10 @@ func (b *inbox) take() (batch []chat.Inbound, last bool) {
 	return batch, b.closed
 }
 
-// forward keeps the host told who we are and what was said, until the inbox is
-// closed and empty. It outlasts ctx a little, since nothing will come twice.
+// forward passes our identity and each message to the host, until the inbox is
+// closed and empty. It goes on briefly after ctx ends, because IRC never sends a message again.
 func (b *inbox) forward(ctx context.Context, host channel.Host, identity func() chat.Self) {
-	lasting, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	graceCtx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(handOverGrace, cancel) })()
 
@@ -94,7 +97,7 @@ func (b *inbox) forward(ctx context.Context, host channel.Host, identity func() 
 			}
 		}
 		if len(batch) > 0 {
-			if err := host.Receive(lasting, batch...); err != nil {
+			if err := host.Receive(graceCtx, batch...); err != nil {
 				b.log.Error("lost messages that could not be stored", "count", len(batch), "err", err)
 			}
 		}

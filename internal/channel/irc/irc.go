@@ -58,28 +58,28 @@ func (a *adapter) Run(ctx context.Context, host channel.Host) error {
 		return err
 	}
 
-	s := newSession(newLink(conn), &a.settings, a.log)
+	s := newSession(newConnection(conn), &a.settings, a.log)
 	var tasks sync.WaitGroup
-	tasks.Go(func() { s.link.quitOn(ctx) })
+	tasks.Go(func() { s.conn.quitOn(ctx) })
 	tasks.Go(s.listen)
-	settled := s.settle(ctx) == nil
-	if settled {
+	ready := s.prepare(ctx) == nil
+	if ready {
 		a.live.Store(s)
 		tasks.Go(func() {
-			s.tend(ctx)
+			s.maintain(ctx)
 			a.live.Store(nil)
 		})
 	} else {
 		tasks.Wait() // to learn whether anything was said meanwhile
 	}
-	if settled || !s.inbox.empty() {
+	if ready || !s.inbox.empty() {
 		s.inbox.forward(ctx, host, s.identity)
 	}
 	tasks.Wait()
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	return s.link.cause
+	return s.conn.cause
 }
 
 func (a *adapter) session() (*session, error) {

@@ -50,7 +50,8 @@ func lower(s string) string {
 }
 
 func cutLabel(s, label string) (string, bool) {
-	if s = strings.TrimSpace(s); strings.HasPrefix(lower(s), label) {
+	s = strings.TrimSpace(s)
+	if strings.HasPrefix(lower(s), label) {
 		return strings.TrimSpace(s[len(label):]), true
 	}
 	return s, false

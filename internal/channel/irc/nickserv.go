@@ -27,7 +27,7 @@ func (s *session) identify(ctx context.Context) error {
 	if lower(nick) != lower(s.settings.Nick) {
 		text = "IDENTIFY " + s.settings.Nick + " " + string(nickServ.Password)
 	}
-	replies, err := s.link.query(ctx, command("PRIVMSG", nickServ.Service, text))
+	replies, err := s.conn.query(ctx, command("PRIVMSG", nickServ.Service, text))
 	if err != nil {
 		return err
 	}
@@ -39,7 +39,7 @@ func (s *session) identify(ctx context.Context) error {
 	}
 	select {
 	case <-s.identified:
-	case <-s.link.closed:
+	case <-s.conn.closed:
 	case <-ctx.Done():
 	case <-time.After(identifyWait):
 		s.mu.Lock()

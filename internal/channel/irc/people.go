@@ -14,29 +14,29 @@ import (
 
 const (
 	maxPeople = 1024
-	// trustFor spares the lines of one reply a check each. It is short because
+	// nickCacheLife lets the lines of one reply share one check of the nick. It is short because
 	// a server reports a change of nick only for those who share a room with us.
-	trustFor = 3 * time.Second
+	nickCacheLife = 3 * time.Second
 )
 
 // people follows those we talk to in private, by the id that they wrote under.
 type people struct {
-	known *simplelru.LRU[string, *correspondent]
+	known *simplelru.LRU[string, *contact]
 }
 
-type correspondent struct {
+type contact struct {
 	mask    ircmsg.NUH // the latest that we know of
 	checked time.Time
 }
 
 func newPeople() people {
-	known, _ := simplelru.NewLRU[string, *correspondent](maxPeople, nil) // fails only for a size below 1
+	known, _ := simplelru.NewLRU[string, *contact](maxPeople, nil) // fails only for a size below 1
 	return people{known}
 }
 
-// heard starts afresh, so that the answer to each message is checked.
-func (p people) heard(id string, mask ircmsg.NUH) *correspondent {
-	c := &correspondent{mask: mask}
+// remember drops any earlier check of the nick, so that the answer to each message is checked.
+func (p people) remember(id string, mask ircmsg.NUH) *contact {
+	c := &contact{mask: mask}
 	p.known.Add(id, c)
 	return c
 }
@@ -45,7 +45,7 @@ func (p people) heard(id string, mask ircmsg.NUH) *correspondent {
 func (p people) moved(rules naming, old, now ircmsg.NUH) {
 	for _, c := range p.known.Values() {
 		if rules.same(c.mask.Name, old.Name) && rules.id(c.mask) == rules.id(old) {
-			*c = correspondent{mask: now}
+			*c = contact{mask: now}
 		}
 	}
 }
@@ -57,11 +57,11 @@ func (s *session) findNick(ctx context.Context, mask ircmsg.NUH) (string, error)
 	rules, id := s.naming, s.naming.id(mask)
 	c, found := s.people.known.Get(id)
 	if !found {
-		c = s.people.heard(id, mask)
+		c = s.people.remember(id, mask)
 	}
 	latest := *c
 	s.mu.Unlock()
-	if time.Since(latest.checked) < trustFor {
+	if time.Since(latest.checked) < nickCacheLife {
 		return latest.mask.Name, nil
 	}
 
@@ -73,7 +73,7 @@ func (s *session) findNick(ctx context.Context, mask ircmsg.NUH) (string, error)
 	defer s.mu.Unlock()
 	for _, holder := range holders {
 		if held := rules.id(holder); held == id || held == rules.id(latest.mask) {
-			*c = correspondent{mask: holder, checked: time.Now()}
+			*c = contact{mask: holder, checked: time.Now()}
 			return holder.Name, nil
 		}
 	}
@@ -85,7 +85,7 @@ func (s *session) findNick(ctx context.Context, mask ircmsg.NUH) (string, error)
 
 // lookUp returns the masks of those who hold the nicks at present.
 func (s *session) lookUp(ctx context.Context, nicks ...string) (holders []ircmsg.NUH, err error) {
-	replies, err := s.link.query(ctx, command("USERHOST", nicks...))
+	replies, err := s.conn.query(ctx, command("USERHOST", nicks...))
 	for _, m := range replies {
 		if m.Command != rplUserHost {
 			continue

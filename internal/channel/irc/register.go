@@ -28,7 +28,7 @@ var serverSaysBadPassword = wire.Phrases{"password"}
 
 // A registration is the dialogue that ends in the server's welcome.
 type registration struct {
-	link     *link
+	conn     *connection
 	settings *Settings
 
 	caps     []string // offered and wanted
@@ -40,17 +40,17 @@ type registration struct {
 }
 
 // register returns the welcome, and whether SASL has logged us in.
-func register(l *link, settings *Settings) (welcome ircmsg.Message, loggedIn bool, err error) {
-	r := &registration{link: l, settings: settings, nick: settings.Nick, nickLen: max(len(settings.Nick)+1, safeNickLen)}
+func register(c *connection, settings *Settings) (welcome ircmsg.Message, loggedIn bool, err error) {
+	r := &registration{conn: c, settings: settings, nick: settings.Nick, nickLen: max(len(settings.Nick)+1, safeNickLen)}
 	hello := []ircmsg.Message{command("CAP", "LS", "302")}
 	if settings.Password != "" {
 		hello = append(hello, command("PASS", string(settings.Password)))
 	}
-	l.expectAnswer()
-	defer l.answerCame()
-	l.write(append(hello, command("NICK", r.nick), command("USER", settings.Username, "0", "*", settings.Realname))...)
+	c.expectAnswer()
+	defer c.answerCame()
+	c.write(append(hello, command("NICK", r.nick), command("USER", settings.Username, "0", "*", settings.Realname))...)
 	for {
-		m, err := l.read()
+		m, err := c.read()
 		if err == nil {
 			err = r.step(m)
 		}
@@ -67,11 +67,11 @@ func (r *registration) step(m ircmsg.Message) error {
 	case "AUTHENTICATE":
 		login := r.settings.SASL
 		for _, chunk := range ircutils.EncodeSASLResponse([]byte("\x00" + login.Username + "\x00" + string(login.Password))) {
-			r.link.write(command("AUTHENTICATE", chunk))
+			r.conn.write(command("AUTHENTICATE", chunk))
 		}
 	case rplSASLOK, errSASLAlready:
 		r.loggedIn = true
-		r.link.write(command("CAP", "END"))
+		r.conn.write(command("CAP", "END"))
 	case rplSASLMech:
 		r.noPlain = !hasPlain(param(m, 1))
 	case errSASLFail, errSASLTooLong, errNickLocked:
@@ -79,14 +79,14 @@ func (r *registration) step(m ircmsg.Message) error {
 			return unauthorized("the login as "+r.settings.SASL.Username, m,
 				"check that the nick is registered, and channels.irc.nickserv.password or channels.irc.sasl")
 		}
-		r.link.write(command("CAP", "END"))
+		r.conn.write(command("CAP", "END"))
 	case errSASLAborted:
 		return fmt.Errorf("the server broke off the login: %s", lastParam(m))
 	case errErroneousNick, errNickInUse, errNickCollision, errUnavailable:
 		return r.tryNextNick(m)
 	case errPasswordMismatch, "ERROR":
 		if m.Command == "ERROR" && !serverSaysBadPassword.In(lastParam(m)) {
-			return hungUp(m)
+			return serverClosed(m)
 		}
 		return unauthorized("the password", m, "set channels.irc.password to the server's password")
 	case rplWelcome:
@@ -105,7 +105,7 @@ func unauthorized(what string, m ircmsg.Message, remedy string) error {
 	return &channel.Error{Kind: channel.Unauthorized, Err: fmt.Errorf("the server refused %s: %s", what, lastParam(m)), Remedy: remedy}
 }
 
-func hungUp(m ircmsg.Message) error {
+func serverClosed(m ircmsg.Message) error {
 	return fmt.Errorf("the server closed the connection: %s", lastParam(m))
 }
 
@@ -131,7 +131,7 @@ func (r *registration) negotiate(m ircmsg.Message) {
 			next = command("CAP", "REQ", strings.Join(r.caps, " "))
 		}
 	case "ACK":
-		r.link.labels = slices.Contains(caps, "labeled-response") && slices.Contains(caps, "batch")
+		r.conn.labels = slices.Contains(caps, "labeled-response") && slices.Contains(caps, "batch")
 		if slices.Contains(caps, "sasl") {
 			next = command("AUTHENTICATE", "PLAIN")
 		}
@@ -139,7 +139,7 @@ func (r *registration) negotiate(m ircmsg.Message) {
 	default:
 		return
 	}
-	r.link.write(next)
+	r.conn.write(next)
 }
 
 // tryNextNick goes on to "nick_", "nick2", "nick3" and so forth, shortened to
@@ -162,10 +162,11 @@ func (r *registration) tryNextNick(refusal ircmsg.Message) error {
 		return &channel.Error{Kind: channel.Permanent, Err: reason, Remedy: "choose another channels.irc.nick"}
 	}
 	suffix := "_"
-	if r.attempts++; r.attempts > 1 {
+	r.attempts++
+	if r.attempts > 1 {
 		suffix = strconv.Itoa(r.attempts)
 	}
 	r.nick = ircmsg.TruncateUTF8Safe(wanted, r.nickLen-len(suffix)) + suffix
-	r.link.write(command("NICK", r.nick))
+	r.conn.write(command("NICK", r.nick))
 	return nil
 }

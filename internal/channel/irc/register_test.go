@@ -37,14 +37,14 @@ func TestRegistration(t *testing.T) {
 		settings.Username, settings.Realname, settings.Password = "bot", "Juniper Bot", "two words"
 		s := play(t, settings, script{"CAP LS": ":srv 421 * CAP :Unknown command", "USER ": "PING :cookie", "PONG cookie": welcome})
 		s.host.WaitConnected()
-		wantEqual(t, s.heard("PASS", "NICK", "USER"), []string{"PASS :two words", "NICK juniper", "USER bot 0 * :Juniper Bot"})
+		wantEqual(t, s.remember("PASS", "NICK", "USER"), []string{"PASS :two words", "NICK juniper", "USER bot 0 * :Juniper Bot"})
 	})
 	virtual(t, "refused capabilities", func(t *testing.T) {
 		play(t, newSettings(), script{"CAP LS": ":srv CAP * LS :batch", "CAP REQ ": ":srv CAP * NAK :$"}).host.WaitConnected()
 	})
 	virtual(t, "bot mode", func(t *testing.T) {
 		s := play(t, newSettings(), script{"CAP END": welcome + "\n:srv 005 juniper BOT=B :are supported"})
-		wantEqual(t, s.heard("MODE"), []string{"MODE juniper +B"})
+		wantEqual(t, s.remember("MODE"), []string{"MODE juniper +B"})
 	})
 	virtual(t, "wrong password", func(t *testing.T) {
 		s := play(t, newSettings(), script{"CAP END": ":srv 464 * :Password incorrect"})
@@ -64,12 +64,12 @@ func TestRegistration(t *testing.T) {
 		settings := newSettings()
 		settings.Nick = "juniper-the-bot"
 		s := play(t, settings, script{"NICK juniper-the-bot": ":srv 433 * juniper-th :In use", "CAP END": ""})
-		wantEqual(t, s.heard("NICK"), []string{"NICK juniper-the-bot", "NICK juniper-t_"})
+		wantEqual(t, s.remember("NICK"), []string{"NICK juniper-the-bot", "NICK juniper-t_"})
 	})
 	virtual(t, "every nick taken", func(t *testing.T) {
 		s := play(t, newSettings(), script{"NICK ": ":srv 433 * $ :In use", "CAP END": ""})
 		wantFailure(t, s.run.Wait(), channel.Temporary)
-		wantEqual(t, len(s.heard("NICK")), 31)
+		wantEqual(t, len(s.remember("NICK")), 31)
 	})
 }
 
@@ -77,7 +77,7 @@ func TestSASL(t *testing.T) {
 	const success = ":srv 903 juniper :SASL authentication successful"
 	virtual(t, "with the NickServ password", func(t *testing.T) {
 		s := play(t, registeredSettings(), saslScript(success))
-		wantEqual(t, s.heard("CAP", "AUTHENTICATE", "PRIVMSG", "JOIN"), []string{
+		wantEqual(t, s.remember("CAP", "AUTHENTICATE", "PRIVMSG", "JOIN"), []string{
 			"CAP LS 302", "CAP REQ :server-time sasl",
 			"AUTHENTICATE PLAIN", "AUTHENTICATE " + plain("juniper", nickPassword),
 			"CAP END", "JOIN #room",
@@ -87,7 +87,7 @@ func TestSASL(t *testing.T) {
 		settings, password := registeredSettings(), strings.Repeat("p", 350)
 		settings.SASL = irc.SASL{Username: "garden", Password: secret.Value(password)}
 		encoded := plain("garden", password)
-		wantEqual(t, play(t, settings, saslScript("")).heard("AUTHENTICATE"),
+		wantEqual(t, play(t, settings, saslScript("")).remember("AUTHENTICATE"),
 			[]string{"AUTHENTICATE PLAIN", "AUTHENTICATE " + encoded[:400], "AUTHENTICATE " + encoded[400:]})
 	})
 	virtual(t, "refused", func(t *testing.T) {
@@ -100,19 +100,19 @@ func TestSASL(t *testing.T) {
 			"CAP LS":             ":srv CAP * LS :sasl",
 			"AUTHENTICATE PLAIN": ":srv 908 juniper EXTERNAL :are available\n:srv 904 juniper :failed",
 		})
-		wantEqual(t, s.heard("PRIVMSG"), []string{"PRIVMSG NickServ :IDENTIFY " + nickPassword})
+		wantEqual(t, s.remember("PRIVMSG"), []string{"PRIVMSG NickServ :IDENTIFY " + nickPassword})
 	})
 	virtual(t, "required but not offered", func(t *testing.T) {
 		settings := newSettings("#room")
 		settings.SASL.Password = nickPassword
 		s := play(t, settings, script{"CAP LS": ":srv CAP * LS :sasl=EXTERNAL"})
 		wantRemedy(t, s.run.Wait(), channel.Temporary, "channels.irc.sasl")
-		wantEqual(t, s.heard("AUTHENTICATE", "PRIVMSG", "JOIN"), nil)
+		wantEqual(t, s.remember("AUTHENTICATE", "PRIVMSG", "JOIN"), nil)
 	})
 	virtual(t, "switched off with NickServ", func(t *testing.T) {
 		settings := registeredSettings()
 		settings.NickServ.Enabled = false
-		wantEqual(t, play(t, settings, saslScript(success)).heard("AUTHENTICATE", "PRIVMSG", "JOIN"), []string{"JOIN #room"})
+		wantEqual(t, play(t, settings, saslScript(success)).remember("AUTHENTICATE", "PRIVMSG", "JOIN"), []string{"JOIN #room"})
 	})
 }
 
@@ -125,16 +125,16 @@ func TestNickServ(t *testing.T) {
 		virtual(t, name, func(t *testing.T) {
 			s := play(t, registeredSettings(), nil)
 			s.say(notice+"This nickname is registered.", ":juniper MODE juniper :+i-r")
-			wantEqual(t, s.heard("PRIVMSG", "JOIN"), []string{"PRIVMSG NickServ :IDENTIFY " + nickPassword})
+			wantEqual(t, s.remember("PRIVMSG", "JOIN"), []string{"PRIVMSG NickServ :IDENTIFY " + nickPassword})
 			wantEqual(t, s.host.WasConnected(), false)
 			s.say(confirmation)
-			wantEqual(t, s.heard("JOIN"), []string{"JOIN #room"})
+			wantEqual(t, s.remember("JOIN"), []string{"JOIN #room"})
 			wantEqual(t, s.host.WasConnected(), true)
 		})
 	}
 	virtual(t, "under another nick", func(t *testing.T) {
 		s := play(t, registeredSettings(), script{"CAP END": ":srv 001 juniper_ :Welcome"})
-		wantEqual(t, s.heard("PRIVMSG"), []string{"PRIVMSG NickServ :IDENTIFY juniper " + nickPassword})
+		wantEqual(t, s.remember("PRIVMSG"), []string{"PRIVMSG NickServ :IDENTIFY juniper " + nickPassword})
 	})
 	virtual(t, "refused", func(t *testing.T) {
 		s := play(t, registeredSettings(), script{"PRIVMSG NickServ :": notice + "Invalid password in $"})
@@ -170,8 +170,8 @@ func TestOwnNick(t *testing.T) {
 			wantEqual(t, s.host.Next().Mentions, []string{"guest7!~u@host"})
 		}
 		wantEqual(t, s.host.WaitConnected().ID, "guest7!~u@host")
-		s.heard()
+		s.remember()
 		elapse(time.Hour)
-		wantEqual(t, s.heard("NICK"), nil)
+		wantEqual(t, s.remember("NICK"), nil)
 	})
 }

@@ -17,7 +17,7 @@ type room struct {
 
 	// Guarded by session.mu.
 	joined bool
-	due    bool   // worth joining unprompted, which it is not after a kick
+	due    bool   // to be joined without waiting for a send; false after a kick
 	logged string // the last refusal, so as not to repeat it every minute
 }
 
@@ -73,14 +73,15 @@ func (s *session) joinDue(ctx context.Context) error {
 }
 
 func (s *session) join(ctx context.Context, r *room) error {
-	replies, err := s.link.query(ctx, command("JOIN", append([]string{r.name}, r.key...)...))
+	replies, err := s.conn.query(ctx, command("JOIN", append([]string{r.name}, r.key...)...))
 	if err != nil {
 		return err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	err = s.naming.refusal(replies, "join", r.name)
-	if r.due = false; err == nil || r.joined {
+	r.due = false
+	if err == nil || r.joined {
 		return nil
 	}
 	r.due = channel.Classify(err).Kind == channel.Temporary
@@ -103,7 +104,7 @@ func (a *adapter) GroupInfo(ctx context.Context, group chat.Address) (chat.Group
 	if !ok || len(name) > maxSetting {
 		return info, channel.Permanent.Errorf("%q is not a room", group.Chat)
 	}
-	replies, err := s.link.query(ctx, command("TOPIC", name), command("NAMES", name))
+	replies, err := s.conn.query(ctx, command("TOPIC", name), command("NAMES", name))
 	for _, m := range replies {
 		switch {
 		case !rules.same(param(m, len(m.Params)-2), name):

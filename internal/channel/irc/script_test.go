@@ -105,8 +105,8 @@ func (s *scripted) say(lines ...string) {
 	synctest.Wait()
 }
 
-// heard returns the client's lines since the last call, if they begin with one of the commands.
-func (s *scripted) heard(commands ...string) (lines []string) {
+// remember returns the client's lines since the last call, if they begin with one of the commands.
+func (s *scripted) remember(commands ...string) (lines []string) {
 	synctest.Wait()
 	s.mu.Lock()
 	defer s.mu.Unlock()

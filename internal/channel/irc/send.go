@@ -44,7 +44,7 @@ func (a *adapter) Send(ctx context.Context, msg chat.Outbound) error {
 	if err != nil {
 		return err
 	}
-	target, err := s.reach(ctx, msg.To.Chat)
+	target, err := s.resolveTarget(ctx, msg.To.Chat)
 	if err != nil {
 		return err
 	}
@@ -53,7 +53,7 @@ func (a *adapter) Send(ctx context.Context, msg chat.Outbound) error {
 	}
 	line := command("PRIVMSG", target, msg.Text)
 	line.ForceTrailing()
-	replies, err := s.link.ask(ctx, line)
+	replies, err := s.conn.roundTrip(ctx, line)
 	if err != nil {
 		return err
 	}
@@ -66,9 +66,9 @@ func (a *adapter) Send(ctx context.Context, msg chat.Outbound) error {
 	return err
 }
 
-// reach returns the PRIVMSG target for a chat, after joining the room or
+// resolveTarget returns the PRIVMSG target for a chat, after joining the room or
 // finding the person.
-func (s *session) reach(ctx context.Context, to string) (string, error) {
+func (s *session) resolveTarget(ctx context.Context, to string) (string, error) {
 	name, inRoom := s.rules().room(to)
 	mask, isMask := parseMask(to)
 	switch {
@@ -102,7 +102,7 @@ func (n naming) refusal(replies []ircmsg.Message, verb string, names ...string) 
 		general := m.Command[0] == '4' && len(m.Params) <= 2
 		if m.Command == "FAIL" || general || named && m.Command >= "400" {
 			failure := &channel.Error{Kind: channel.Permanent, Err: fmt.Errorf("cannot %s %s: %s (%s)", verb, names[0], lastParam(m), m.Command)}
-			if slices.Contains(passingRefusals, m.Command) {
+			if slices.Contains(temporaryRefusals, m.Command) {
 				failure.Kind = channel.Temporary
 			}
 			return failure
@@ -111,6 +111,6 @@ func (n naming) refusal(replies []ircmsg.Message, verb string, names ...string) 
 	return nil
 }
 
-var passingRefusals = []string{
+var temporaryRefusals = []string{
 	errUnavailable, errTargetTooFast, errChannelIsFull, errNeedLogin, errJoinThrottled, errRejoinTooSoon, errTargetChange,
 }

@@ -12,12 +12,12 @@ import (
 	"pincer/internal/chat"
 )
 
-// tendInterval is how often the connection is tested and its state repaired.
-const tendInterval = time.Minute
+// maintainInterval is how often the connection is tested and its state repaired.
+const maintainInterval = time.Minute
 
 // A session is what we know while one connection lasts.
 type session struct {
-	link       *link
+	conn       *connection
 	settings   *Settings
 	log        *slog.Logger
 	inbox      *inbox
@@ -27,7 +27,7 @@ type session struct {
 	mu           sync.Mutex
 	naming       naming
 	self         ircmsg.NUH
-	standIn      string // the nick that we took because ours was not free
+	fallbackNick string // the nick that we took because ours was not free
 	botMode      string
 	loggedIn     bool
 	nickServSaid string
@@ -36,9 +36,9 @@ type session struct {
 	history      history
 }
 
-func newSession(l *link, settings *Settings, log *slog.Logger) *session {
+func newSession(c *connection, settings *Settings, log *slog.Logger) *session {
 	return &session{
-		link:       l,
+		conn:       c,
 		settings:   settings,
 		log:        log,
 		inbox:      newInbox(log),
@@ -54,17 +54,18 @@ func newSession(l *link, settings *Settings, log *slog.Logger) *session {
 // listen reads until the connection ends. It never waits for the host.
 func (s *session) listen() {
 	defer s.inbox.close()
-	m, loggedIn, err := register(s.link, s.settings)
+	m, loggedIn, err := register(s.conn, s.settings)
 	if err == nil {
 		s.welcome(m, loggedIn)
 	}
 	for err == nil {
-		if m, err = s.link.read(); m.Command == "ERROR" {
-			err = hungUp(m)
+		m, err = s.conn.read()
+		if m.Command == "ERROR" {
+			err = serverClosed(m)
 		}
 		s.handle(m)
 	}
-	s.link.close(err)
+	s.conn.close(err)
 }
 
 func (s *session) welcome(m ircmsg.Message, loggedIn bool) {
@@ -72,18 +73,18 @@ func (s *session) welcome(m ircmsg.Message, loggedIn bool) {
 	defer s.mu.Unlock()
 	s.self.Name, s.loggedIn, s.history.before = param(m, 0), loggedIn, sentAt(m)
 	if lower(s.self.Name) != lower(s.settings.Nick) {
-		s.standIn = s.self.Name
-		s.log.Warn("the nick is not available; using another", "wanted", s.settings.Nick, "nick", s.standIn)
+		s.fallbackNick = s.self.Name
+		s.log.Warn("the nick is not available; using another", "wanted", s.settings.Nick, "nick", s.fallbackNick)
 	}
 	close(s.welcomed)
 }
 
-// settle does everything between the welcome and being ready to send. It fails
+// prepare does everything between the welcome and being ready to send. It fails
 // only if the connection has ended or is about to.
-func (s *session) settle(ctx context.Context) error {
+func (s *session) prepare(ctx context.Context) error {
 	select {
 	case <-s.welcomed:
-	case <-s.link.closed:
+	case <-s.conn.closed:
 		return errOffline
 	}
 	if err := s.identify(ctx); err != nil {
@@ -101,7 +102,7 @@ func (s *session) settle(ctx context.Context) error {
 	nick, botMode := s.self.Name, s.botMode
 	s.mu.Unlock()
 	if botMode != "" { // lets other bots know not to start a conversation
-		if _, err := s.link.query(ctx, command("MODE", nick, "+"+botMode)); err != nil {
+		if _, err := s.conn.query(ctx, command("MODE", nick, "+"+botMode)); err != nil {
 			return err
 		}
 	}
@@ -114,24 +115,24 @@ func (s *session) settle(ctx context.Context) error {
 	return nil
 }
 
-// tend notices a dead connection, takes the configured nick back once it is
-// free, and tries again the rooms that turned us away for a passing reason.
-func (s *session) tend(ctx context.Context) {
+// maintain notices a dead connection, takes the configured nick back once it is
+// free, and tries again the rooms that refused us for a temporary reason.
+func (s *session) maintain(ctx context.Context) {
 	for {
 		select {
-		case <-s.link.closed:
+		case <-s.conn.closed:
 			return
 		case <-ctx.Done():
 			return
-		case <-time.After(tendInterval):
+		case <-time.After(maintainInterval):
 		}
 		var reclaim []ircmsg.Message
 		s.mu.Lock()
-		if s.self.Name == s.standIn {
+		if s.self.Name == s.fallbackNick {
 			reclaim = append(reclaim, command("NICK", s.settings.Nick))
 		}
 		s.mu.Unlock()
-		if _, err := s.link.query(ctx, reclaim...); err != nil || s.joinDue(ctx) != nil {
+		if _, err := s.conn.query(ctx, reclaim...); err != nil || s.joinDue(ctx) != nil {
 			return
 		}
 	}
@@ -162,7 +163,7 @@ func (s *session) handle(m ircmsg.Message) {
 	case "PRIVMSG":
 		if msg, ok := s.inbound(m); ok {
 			if msg.Peer.Kind == chat.Direct && !msg.Echo {
-				s.people.heard(msg.Sender.ID, from)
+				s.people.remember(msg.Sender.ID, from)
 			}
 			s.inbox.add(msg)
 		}

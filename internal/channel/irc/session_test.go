@@ -20,7 +20,7 @@ func TestBusyHost(t *testing.T) {
 		busy := s.host.HoldNext()
 		s.say(annSays + "1")
 		s.say(annSays+"2", "PING :alive?", annSays+"3")
-		wantEqual(t, s.heard("PONG"), []string{"PONG alive?"})
+		wantEqual(t, s.remember("PONG"), []string{"PONG alive?"})
 		elapse(time.Hour)
 		wantNoError(t, s.send("ann", "sending works too"))
 		busy.Accept()
@@ -89,17 +89,17 @@ func TestRejoining(t *testing.T) {
 		s := play(t, newSettings("#room"), script{"JOIN ": ":srv 477 juniper $ :You need to be logged in"})
 		elapse(time.Hour)
 		wantEqual(t, strings.Count(s.logged(), "You need to be logged in"), 1)
-		s.heard()
+		s.remember()
 		s.change(basicScript)
 		elapse(time.Hour)
-		wantEqual(t, s.heard("JOIN"), []string{"JOIN #room"})
+		wantEqual(t, s.remember("JOIN"), []string{"JOIN #room"})
 	})
 	virtual(t, "not after a ban or a kick", func(t *testing.T) {
 		s := play(t, newSettings("#room", "#banned"), script{"JOIN #banned": ":srv 474 juniper #banned :Banned"})
-		s.heard()
+		s.remember()
 		s.say(":op!o@h KICK #room juniper")
 		elapse(time.Hour)
-		wantEqual(t, s.heard("JOIN"), nil)
+		wantEqual(t, s.remember("JOIN"), nil)
 	})
 }
 
@@ -131,12 +131,12 @@ func TestSendOutcomes(t *testing.T) {
 	})
 	virtual(t, "a late refusal is not blamed on the next message", func(t *testing.T) {
 		s := play(t, newSettings(), nil)
-		s.heard()
+		s.remember()
 		s.change(script{"PING ": ""})
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
 		wantFailure(t, s.adapter.Send(ctx, chat.Outbound{To: chat.Address{Chat: "ann"}, Text: "first"}), channel.Uncertain)
-		token := strings.TrimPrefix(s.heard("PING")[0], "PING ")
+		token := strings.TrimPrefix(s.remember("PING")[0], "PING ")
 		s.change(basicScript)
 		time.AfterFunc(time.Second, func() { s.write(":srv 401 juniper ann :No such nick\n:srv PONG srv " + token) })
 		wantNoError(t, s.send("ann", "second"))
@@ -158,20 +158,20 @@ func TestLabelledAnswers(t *testing.T) {
 		wantFailure(t, s.send("ann", "refused"), channel.Permanent)
 		wantFailure(t, s.send("ann", "refused in a batch"), channel.Permanent)
 		elapse(30 * time.Second)
-		wantEqual(t, s.heard("PING"), nil)
+		wantEqual(t, s.remember("PING"), nil)
 		wantNoError(t, s.send("ann", "answered without our label"))
-		wantEqual(t, len(s.heard("PING")), 1)
+		wantEqual(t, len(s.remember("PING")), 1)
 	})
 }
 
 func TestCheckingANicksHolder(t *testing.T) {
 	virtual(t, "once for the lines of one reply", func(t *testing.T) {
 		s := play(t, newSettings(), nil)
-		s.heard()
+		s.remember()
 		for range 3 {
 			wantNoError(t, s.send("Ann!~u@host", "line"))
 		}
-		wantEqual(t, s.heard("USERHOST"), []string{"USERHOST Ann"})
+		wantEqual(t, s.remember("USERHOST"), []string{"USERHOST Ann"})
 		s.change(script{"USERHOST ": ":srv 302 juniper :Ann=+~u@elsewhere"})
 		elapse(5 * time.Second)
 		wantFailure(t, s.send("Ann!~u@host", "line"), channel.Permanent)

@@ -126,7 +126,7 @@ func (s *Settings) Identity() string {
 
 // Open implements channel.Settings.
 func (s *Settings) Open(account channel.Account) (channel.Adapter, error) {
-	dialer := &net.Dialer{Timeout: patience}
+	dialer := &net.Dialer{Timeout: serverTimeout}
 	a := &adapter{settings: s.resolved(), log: account.Log, dial: dialer.DialContext}
 	if s.TLS {
 		config := &tls.Config{}

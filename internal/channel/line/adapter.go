@@ -19,16 +19,16 @@ import (
 )
 
 type adapter struct {
-	settings Settings
-	account  channel.Account
-	api      *client
-	names    wire.Cache[string] // by path
-	recent   *recent
-	routes   *routes
-	ours     *wire.SentIDs
-	self     atomic.Pointer[chat.Self]
-	// complaints keeps strangers from filling the log.
-	complaints rate.Sometimes
+	settings  Settings
+	account   channel.Account
+	api       *client
+	names     wire.Cache[string] // by path
+	recent    *recent
+	sendModes *sendModes
+	ours      *wire.SentIDs
+	self      atomic.Pointer[chat.Self]
+	// warnings is limited, so that strangers cannot fill the log.
+	warnings rate.Sometimes
 }
 
 var _ interface {
@@ -44,8 +44,8 @@ func (s *Settings) Open(account channel.Account) (channel.Adapter, error) {
 	}
 	return &adapter{
 		settings: *s, account: account, api: newClient(s),
-		names: wire.NewCache[string](), recent: newRecent(), routes: loadRoutes(account), ours: ours,
-		complaints: rate.Sometimes{Interval: time.Minute},
+		names: wire.NewCache[string](), recent: newRecent(), sendModes: loadSendModes(account), ours: ours,
+		warnings: rate.Sometimes{Interval: time.Minute},
 	}, nil
 }
 

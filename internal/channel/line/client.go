@@ -30,7 +30,8 @@ type client struct {
 
 func newClient(s *Settings) *client {
 	c := &client{REST: wire.REST{HTTP: wire.NewClient(), Explain: explain}, root: strings.TrimRight(s.APIRoot, "/"), token: s.token()}
-	if c.dataRoot = c.root; c.root == defaultAPIRoot {
+	c.dataRoot = c.root
+	if c.root == defaultAPIRoot {
 		c.dataRoot = defaultDataRoot
 	}
 	return c

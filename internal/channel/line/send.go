@@ -31,16 +31,16 @@ func (a *adapter) Send(ctx context.Context, msg chat.Outbound) error {
 	if msg.File != nil {
 		return channel.Permanent.Errorf("files cannot be sent on LINE")
 	}
-	if way, tried := a.routes.choose(msg.To.Chat, msg.Key); way.Token != "" {
-		err := a.submit(ctx, "message/reply", nil, sendRequest{ReplyToken: way.Token}, msg)
+	if mode, tried := a.sendModes.choose(msg.To.Chat, msg.Key); mode.Token != "" {
+		err := a.submit(ctx, "message/reply", nil, sendRequest{ReplyToken: mode.Token}, msg)
 		switch refused := errors.Is(err, errReplyToken); {
-		case refused && tried && time.Now().Before(way.Until):
+		case refused && tried && time.Now().Before(mode.Until):
 			return nil // the token has not expired, so the earlier attempt used it
 		case refused:
-			a.routes.release(msg.Key)
+			a.sendModes.release(msg.Key)
 		case err != nil && !tried && channel.Classify(err).Kind != channel.Uncertain:
-			a.routes.release(msg.Key)
-			a.routes.offer(msg.To.Chat, way.Token, way.Until.Add(-tokenLife))
+			a.sendModes.release(msg.Key)
+			a.sendModes.offer(msg.To.Chat, mode.Token, mode.Until.Add(-tokenLife))
 			return err
 		default:
 			return err
@@ -53,7 +53,7 @@ func (a *adapter) push(ctx context.Context, msg chat.Outbound) error {
 	retryKey := uuid.NewSHA1(uuid.NameSpaceOID, []byte(msg.Key)).String()
 	err := a.submit(ctx, "message/push", http.Header{"X-Line-Retry-Key": {retryKey}}, sendRequest{To: msg.To.Chat}, msg)
 	if err != nil && channel.Classify(err).Kind == channel.Uncertain {
-		a.routes.keepPushing(msg.Key)
+		a.sendModes.keepPushing(msg.Key)
 	}
 	return err
 }

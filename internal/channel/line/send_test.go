@@ -133,14 +133,14 @@ func TestUnconfirmedSendArrivesOnce(t *testing.T) {
 
 func TestUnconfirmedReplyIsPushedOnceNothingCanBeLearnt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r := loadRoutes(channel.Account{Dir: t.TempDir(), Log: slog.New(slog.DiscardHandler)})
+		r := loadSendModes(channel.Account{Dir: t.TempDir(), Log: slog.New(slog.DiscardHandler)})
 		r.offer("U1", "token", time.Now())
-		if way, _ := r.choose("U1", "key"); way.Token != "token" {
-			t.Fatalf("chose %+v", way)
+		if mode, _ := r.choose("U1", "key"); mode.Token != "token" {
+			t.Fatalf("chose %+v", mode)
 		}
 		time.Sleep(tokenLife)
-		if way, tried := r.choose("U1", "key"); way.Token != "" || tried {
-			t.Errorf("chose %+v, %v", way, tried)
+		if mode, tried := r.choose("U1", "key"); mode.Token != "" || tried {
+			t.Errorf("chose %+v, %v", mode, tried)
 		}
 	})
 }

@@ -25,7 +25,7 @@ func (a *adapter) handle(ctx context.Context, host channel.Host, header http.Hea
 	mac := hmac.New(sha256.New, []byte(a.settings.secret()))
 	mac.Write(body)
 	if !hmac.Equal([]byte(header.Get("X-Line-Signature")), base64.StdEncoding.AppendEncode(nil, mac.Sum(nil))) {
-		a.complaints.Do(func() {
+		a.warnings.Do(func() {
 			a.account.Log.Warn("a webhook request has a missing or wrong signature", "remedy", "if it came from LINE, check channelSecret")
 		})
 		return http.StatusUnauthorized, nil
@@ -40,7 +40,7 @@ func (a *adapter) handle(ctx context.Context, host channel.Host, header http.Hea
 	var batch []chat.Inbound
 	for _, e := range callback.Events {
 		if e.Timestamp != 0 && time.Since(time.UnixMilli(e.Timestamp)) > maxAge {
-			a.complaints.Do(func() {
+			a.warnings.Do(func() {
 				a.account.Log.Warn("an event more than six days old was skipped", "remedy", "if it was new, check this machine's clock")
 			})
 			continue
@@ -68,6 +68,6 @@ func (a *adapter) note(msg *chat.Inbound, e *event) {
 	a.recent.add(in, chat.Quote{ID: msg.ID, Sender: msg.Sender, Text: msg.Text, Attachments: msg.Attachments}, e.Message.QuoteToken)
 	// A redelivery's token may have been used already.
 	if e.ReplyToken != "" && !e.DeliveryContext.IsRedelivery {
-		a.routes.offer(in, e.ReplyToken, msg.Time)
+		a.sendModes.offer(in, e.ReplyToken, msg.Time)
 	}
 }

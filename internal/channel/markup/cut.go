@@ -59,7 +59,8 @@ func cutLine(text string, earliest, latest int) (cut int, best boundary) {
 		} else {
 			grapheme, _, _, state = uniseg.FirstGraphemeClusterInString(text[pos:], state)
 		}
-		if pos += len(grapheme); pos > latest {
+		pos += len(grapheme)
+		if pos > latest {
 			break
 		}
 		kind := insideWord

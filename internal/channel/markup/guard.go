@@ -50,7 +50,8 @@ func (inlineGuard) Parse(block ast.Node, reader text.Reader, pc parser.Context) 
 	if count.block != block {
 		*count = markCount{block: block}
 	}
-	if count.marks++; count.marks <= maxInlineMarks {
+	count.marks++
+	if count.marks <= maxInlineMarks {
 		return nil
 	}
 	line, _ := reader.PeekLine()

@@ -70,7 +70,8 @@ func checkWordsKept(t failer, markdown string, parts []Part) {
 	rest := all.String()
 	for _, r := range letters(markdown) {
 		var found bool
-		if _, rest, found = strings.Cut(rest, string(r)); !found {
+		_, rest, found = strings.Cut(rest, string(r))
+		if !found {
 			t.Fatalf("%q of %.300q is lost in %.300q", r, markdown, all.String())
 		}
 	}

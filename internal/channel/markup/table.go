@@ -59,7 +59,8 @@ func (f *flattener) cells(row ast.Node) []cell {
 		if n == row.LastChild() && n.Lines().Len() > 0 {
 			// goldmark drops the cells that a row has beyond the header's.
 			surplus, _, _ := bytes.Cut(f.source[n.Lines().At(0).Stop:], []byte("\n"))
-			if surplus = bytes.Trim(surplus, "| \t"); len(surplus) > 0 {
+			surplus = bytes.Trim(surplus, "| \t")
+			if len(surplus) > 0 {
 				inner.write(" | " + string(surplus))
 			}
 		}

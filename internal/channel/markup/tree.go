@@ -89,7 +89,8 @@ func (b treeBuilder) node(n ast.Node) Node {
 	case *east.TableHeader, *east.TableRow:
 		return element("tr", "")
 	case *east.TableCell:
-		if b.inCell = true; n.Parent().Kind() == east.KindTableHeader {
+		b.inCell = true
+		if n.Parent().Kind() == east.KindTableHeader {
 			return element("th", n.Alignment.String())
 		}
 		return element("td", n.Alignment.String())

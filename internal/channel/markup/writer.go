@@ -32,7 +32,7 @@ func (w *writer) write(start, end int) int {
 	return reached
 }
 
-// fill holds white space back until text follows it, so that marks hug their
+// fill holds white space back until text follows it, so that marks touch their
 // text and no message ends in white space.
 func (w *writer) fill(start, end int) (reached int) {
 	reached = start
@@ -127,14 +127,16 @@ func (w *writer) putText(text string, room int) int {
 	for i, r := range text {
 		units, escaped := w.Width(r), ""
 		if w.Escape != nil {
-			if escaped = w.Escape(r); escaped != "" {
+			escaped = w.Escape(r)
+			if escaped != "" {
 				units = w.length(escaped)
 			}
 		}
 		if w.NeedsBackslash != nil && w.NeedsBackslash(text[:i], text[i:]) && !w.open.has(code) && !w.open.has(codeBlock) {
 			units, escaped = units+1, `\`+string(r)
 		}
-		if room -= units; room < 0 {
+		room -= units
+		if room < 0 {
 			return i
 		}
 		w.units += units

@@ -23,7 +23,7 @@ type adapter struct {
 	// live is set while a process is connected.
 	live atomic.Pointer[wire.RPC]
 
-	patience, pingEvery time.Duration
+	answerTimeout, pingEvery time.Duration
 }
 
 var (

@@ -15,8 +15,8 @@ import (
 const (
 	maxFailureText = 2000
 	maxRetryAfter  = 24 * time.Hour
-	// mendPlugin is the remedy for whatever only the plugin's code can cause.
-	mendPlugin = "run the gateway with --verbose to see what the plugin writes, then mend or update it: pincer plugins install --force DIR"
+	// remedyPlugin is the remedy for whatever only the plugin's code can cause.
+	remedyPlugin = "run the gateway with --verbose to see what the plugin writes, then mend or update it: pincer plugins install --force DIR"
 )
 
 // A failure is a plugin's own account of what went wrong.
@@ -45,7 +45,7 @@ func (f failure) classified() *channel.Error {
 	return e
 }
 
-func misbehaved(err error) *channel.Error { return &channel.Error{Err: err, Remedy: mendPlugin} }
+func misbehaved(err error) *channel.Error { return &channel.Error{Err: err, Remedy: remedyPlugin} }
 
 // classify reads a refusal's data, and makes any error's text fit to be shown.
 func (a *adapter) classify(err error) *channel.Error {
@@ -53,19 +53,19 @@ func (a *adapter) classify(err error) *channel.Error {
 	if refusal, ok := errors.AsType[*jsonrpc2.Error](err); ok {
 		f := failure{Message: refusal.Message}
 		if refusal.Code == jsonrpc2.CodeMethodNotFound || refusal.Code == jsonrpc2.CodeInvalidParams {
-			f.Kind, f.Remedy = "permanent", mendPlugin
+			f.Kind, f.Remedy = "permanent", remedyPlugin
 		}
 		if refusal.Data != nil {
 			_ = json.Unmarshal(*refusal.Data, &f) // data of another shape classifies nothing
 		}
 		e = *f.classified()
 	}
-	e.Err, e.Remedy = errors.New(a.presentable(e.Error())), a.presentable(e.Remedy)
+	e.Err, e.Remedy = errors.New(a.sanitize(e.Error())), a.sanitize(e.Remedy)
 	return &e
 }
 
-// presentable masks before it cuts, since a cut could split a secret.
-func (a *adapter) presentable(text string) string {
+// sanitize masks secrets before it shortens the text, since a cut could split a secret.
+func (a *adapter) sanitize(text string) string {
 	text = strings.Join(strings.Fields(a.redactor.Redact(text)), " ")
 	return strings.ToValidUTF8(text[:min(len(text), maxFailureText)], "")
 }

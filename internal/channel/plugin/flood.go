@@ -11,23 +11,23 @@ import (
 	"golang.org/x/time/rate"
 )
 
-// A plugin has one allowance for its lines, on either stream, and its messages.
+// One rate limit covers a plugin's lines, on either stream, and its messages.
 const (
 	floodBurst   = 5000
 	floodRate    = 200 // a second
 	bytesPerLine = 32 << 10
 )
 
-type allowance struct {
+type rateLimit struct {
 	limiter  *rate.Limiter
 	exceeded func(error)
 }
 
-func newAllowance(exceeded func(error)) allowance {
-	return allowance{rate.NewLimiter(floodRate, floodBurst), exceeded}
+func newRateLimit(exceeded func(error)) rateLimit {
+	return rateLimit{rate.NewLimiter(floodRate, floodBurst), exceeded}
 }
 
-func (a allowance) spend(n int) error {
+func (a rateLimit) spend(n int) error {
 	if a.limiter.AllowN(time.Now(), n) {
 		return nil
 	}
@@ -36,28 +36,28 @@ func (a allowance) spend(n int) error {
 	return err
 }
 
-// meteredOutput charges for standard output.
+// meteredOutput counts standard output against the limit.
 type meteredOutput struct {
 	io.ReadCloser
-	allowance
-	unpaid int
+	rateLimit
+	uncounted int
 }
 
 func (m *meteredOutput) Read(p []byte) (int, error) {
 	n, err := m.ReadCloser.Read(p)
-	m.unpaid += n
-	cost := bytes.Count(p[:n], []byte("\n")) + m.unpaid/bytesPerLine
-	m.unpaid %= bytesPerLine
+	m.uncounted += n
+	cost := bytes.Count(p[:n], []byte("\n")) + m.uncounted/bytesPerLine
+	m.uncounted %= bytesPerLine
 	if err := m.spend(cost); err != nil {
 		return 0, err
 	}
 	return n, err
 }
 
-// meteredLog charges for standard error, each line of which is offered to the log.
+// meteredLog counts standard error against the limit: each of its lines is offered to the log.
 type meteredLog struct {
 	slog.Handler
-	allowance
+	rateLimit
 }
 
 func (m meteredLog) Enabled(ctx context.Context, level slog.Level) bool {

@@ -76,8 +76,8 @@ type Setting struct {
 type Plugin struct {
 	Manifest
 	Dir string
-	// written differs after a reinstall, which makes running accounts start again.
-	written int64
+	// modTime is the manifest's. It differs after a reinstall, which makes running accounts start again.
+	modTime int64
 	ids     grammar
 	dialect *markup.Dialect
 }
@@ -98,7 +98,7 @@ func Read(dir string, builtin channel.Catalog) (*Plugin, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Plugin{Dir: dir, written: info.ModTime().UnixNano()}
+	p := &Plugin{Dir: dir, modTime: info.ModTime().UnixNano()}
 	if err := p.parse(data, formats(builtin)); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
@@ -151,7 +151,8 @@ func (p *Plugin) parse(data []byte, formats map[string]*markup.Dialect) (err err
 		return errors.New(`senderId must be a regular expression for a person's id, such as "[0-9]+"`)
 	}
 	p.ids.exactGroups = p.ExactGroupIDs
-	if p.ids.sender, err = compileWhole("senderId", p.SenderID); err == nil {
+	p.ids.sender, err = compileWhole("senderId", p.SenderID)
+	if err == nil {
 		p.ids.group, err = compileWhole("groupId", p.GroupID)
 	}
 	return err

@@ -11,7 +11,7 @@ import (
 	"pincer/internal/chat"
 )
 
-// The types here are the wire format, which must not move when the gateway's own do.
+// The types here are the wire format, which must not change when the gateway's own do.
 
 type person struct {
 	ID   string `json:"id"`

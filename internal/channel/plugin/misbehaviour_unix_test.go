@@ -39,7 +39,7 @@ func TestMisbehaviourEndsTheRunWithACauseAndARemedy(t *testing.T) {
 			t.Parallel()
 			a := open(t, newPlugin(t, object{"command": []string{"sh", "-c", c.script}}))
 			if c.hangs {
-				a.patience = time.Millisecond
+				a.answerTimeout = time.Millisecond
 			}
 			conn := channeltest.NewHost(t).Start(a)
 			if failure := channel.Classify(conn.Wait()); failure.Kind != c.kind || !strings.Contains(failure.Error(), c.cause) || failure.Remedy == "" {
@@ -55,7 +55,7 @@ func TestPluginThatStopsAnsweringPingsIsEnded(t *testing.T) {
 	// A refusal counts as an answer, so the end can come only after the second ping.
 	script := ready + `read r; echo '{"id":2,"error":{"code":-32601,"message":"no"}}'; read r; echo stuck >&2` + drain
 	a := open(t, newPlugin(t, object{"command": []string{"sh", "-c", script}}))
-	for a.pingEvery, a.patience = 0, 50*time.Millisecond; ; a.patience *= 2 { // until a busy machine gets that far
+	for a.pingEvery, a.answerTimeout = 0, 50*time.Millisecond; ; a.answerTimeout *= 2 { // until a busy machine gets that far
 		if err := channeltest.NewHost(t).Start(a).Wait(); strings.Contains(err.Error(), "stuck") {
 			if !strings.Contains(err.Error(), "did not answer a ping") {
 				t.Errorf("got %v", err)

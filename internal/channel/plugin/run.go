@@ -19,27 +19,27 @@ import (
 
 const (
 	maxLine = 4 << 20
-	// patience is how long a plugin may take to connect, or to answer a ping.
-	patience  = time.Minute
-	pingEvery = 30 * time.Second
-	// farewell is how long it may take to answer shutdown.
-	farewell = time.Second
+	// answerTimeout is how long a plugin may take to connect, or to answer a ping.
+	answerTimeout = time.Minute
+	pingEvery     = 30 * time.Second
+	// shutdownTimeout is how long it may take to answer shutdown.
+	shutdownTimeout = time.Second
 )
 
-// Run is the life of one process.
+// Run starts one process, and returns when that has ended.
 func (a *adapter) Run(ctx context.Context, host channel.Host) error {
 	if err := os.MkdirAll(a.account.Dir, 0o700); err != nil {
 		return err
 	}
 	life, end := context.WithCancelCause(ctx)
 	defer end(nil)
-	s := &session{adapter: a, host: host, storing: ctx, end: end, allowance: newAllowance(end), connected: make(chan struct{})}
-	process, err := wire.StartChild(a.plugin.command(), slog.New(meteredLog{a.account.Log.Handler(), s.allowance}),
+	s := &session{adapter: a, host: host, storeCtx: ctx, end: end, rateLimit: newRateLimit(end), connected: make(chan struct{})}
+	process, err := wire.StartChild(a.plugin.command(), slog.New(meteredLog{a.account.Log.Handler(), s.rateLimit}),
 		fmt.Sprintf("install %s where the gateway's PATH finds it, or mend command in the plugin's manifest", a.plugin.Command[0]))
 	if err != nil {
 		return err
 	}
-	process.Stdout = &meteredOutput{ReadCloser: process.Stdout, allowance: s.allowance}
+	process.Stdout = &meteredOutput{ReadCloser: process.Stdout, rateLimit: s.rateLimit}
 	s.mu.Lock() // a request may come before the assignment
 	s.rpc = wire.NewRPC(process, maxLine, jsonrpc2.HandlerWithError(s.handle).SuppressErrClosed())
 	s.mu.Unlock()
@@ -55,7 +55,7 @@ func (a *adapter) Run(ctx context.Context, host channel.Host) error {
 	}
 	s.close(ctx)
 	<-watched // it may hold a refusal that came just before the end
-	if cause := context.Cause(life); errors.Is(cause, errSilent) {
+	if cause := context.Cause(life); errors.Is(cause, errHung) {
 		return a.classify(misbehaved(fmt.Errorf("%w; %w", cause, process.Ended())))
 	} else if cause != nil {
 		return a.classify(cause)
@@ -71,12 +71,12 @@ func (p *Plugin) command() child.Command {
 	return child.Command{Path: program, Args: p.Command[1:], Dir: p.Dir}
 }
 
-var errSilent = errors.New("the plugin hangs")
+var errHung = errors.New("the plugin hangs")
 
 // watch makes the handshake, then checks that the plugin still answers, until either ends.
 func (s *session) watch(ctx context.Context) {
 	within := func(step string, do func(context.Context) bool) bool {
-		overdue := time.AfterFunc(s.patience, func() { s.end(fmt.Errorf("%w: it did not %s within %v", errSilent, step, s.patience)) })
+		overdue := time.AfterFunc(s.answerTimeout, func() { s.end(fmt.Errorf("%w: it did not %s within %v", errHung, step, s.answerTimeout)) })
 		defer overdue.Stop()
 		return do(ctx)
 	}
@@ -102,10 +102,10 @@ func (s *session) connect(ctx context.Context) bool {
 	if err == nil {
 		fields, _ := answer.(map[string]any)
 		if spoken, _ := fields["protocol"].(float64); spoken != Protocol {
-			s.end(&channel.Error{Kind: channel.Permanent, Err: wrongProtocol(int(spoken)), Remedy: mendPlugin})
+			s.end(&channel.Error{Kind: channel.Permanent, Err: wrongProtocol(int(spoken)), Remedy: remedyPlugin})
 			return false
 		}
-		s.greeted.Store(true)
+		s.initialized.Store(true)
 		err = s.rpc.Call(ctx, "connect", map[string]any{
 			"account": s.account.ID, "stateDir": s.account.Dir, "sendOnly": s.account.SendOnly, "settings": s.values,
 		}, nil)
@@ -124,11 +124,11 @@ func (s *session) connect(ctx context.Context) bool {
 	}
 }
 
-// close stops the process, politely if the gateway is the one that is leaving,
+// close stops the process, after a shutdown request if the gateway is stopping,
 // and waits for a request in progress.
 func (s *session) close(ctx context.Context) {
 	if s.live.Swap(nil) != nil && ctx.Err() != nil {
-		overdue := time.AfterFunc(farewell, s.rpc.Close)
+		overdue := time.AfterFunc(shutdownTimeout, s.rpc.Close)
 		_ = s.rpc.Call(context.WithoutCancel(ctx), "shutdown", nil, nil) // it is stopped whatever it says
 		overdue.Stop()
 	}

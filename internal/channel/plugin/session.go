@@ -24,13 +24,13 @@ const (
 // A session answers the requests of one process, one at a time.
 type session struct {
 	*adapter
-	allowance
+	rateLimit
 	host channel.Host
-	// storing outlasts the process, whose crash must not cancel a commit.
-	storing   context.Context
-	end       context.CancelCauseFunc
-	greeted   atomic.Bool
-	connected chan struct{}
+	// storeCtx outlives the process, so that a crash does not cancel a commit.
+	storeCtx    context.Context
+	end         context.CancelCauseFunc
+	initialized atomic.Bool
+	connected   chan struct{}
 
 	mu     sync.Mutex // held during a request
 	rpc    *wire.RPC
@@ -72,7 +72,7 @@ func (s *session) noteConnected(params json.RawMessage) error {
 	switch err := json.Unmarshal(params, &self); {
 	case err != nil:
 		return err
-	case !s.greeted.Load():
+	case !s.initialized.Load():
 		return errors.New("it came before connect")
 	case !isID(self.ID):
 		return errors.New("it needs the account's id")
@@ -96,8 +96,9 @@ func (s *session) receive(params json.RawMessage) error {
 		s.account.Log.Warn("the plugin's messages were refused", "error", err)
 		return &jsonrpc2.Error{Code: jsonrpc2.CodeInvalidParams, Message: err.Error()}
 	}
-	if err = s.spend(len(msgs) - 1); err == nil { // the line has paid for one
-		err = s.host.Receive(s.storing, msgs...)
+	err = s.spend(len(msgs) - 1)
+	if err == nil { // the line itself has counted as one
+		err = s.host.Receive(s.storeCtx, msgs...)
 	}
 	if err != nil {
 		return &jsonrpc2.Error{Code: codeNotStored, Message: "the messages were not stored; offer them again later"}

@@ -45,7 +45,7 @@ func (s *Settings) Identity() string {
 
 // Open implements channel.Settings.
 func (s *Settings) Open(account channel.Account) (channel.Adapter, error) {
-	a := &adapter{plugin: s.plugin, values: s.Values, account: account, patience: patience, pingEvery: pingEvery}
+	a := &adapter{plugin: s.plugin, values: s.Values, account: account, answerTimeout: answerTimeout, pingEvery: pingEvery}
 	for key, value := range s.Values {
 		if text, ok := value.(string); ok && s.IsSecret(key) {
 			a.redactor.Add(secret.Value(text))

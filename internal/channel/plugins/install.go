@@ -77,7 +77,7 @@ func (s *Store) Remove(id string) error {
 	return s.change(func(scratch string) error { return os.Rename(installed[i].Dir, filepath.Join(scratch, "old")) })
 }
 
-// change lends edit a directory that List passes over, and stamps its success.
+// change gives edit a scratch directory that List ignores. If edit succeeds, it replaces the stamp file.
 func (s *Store) change(edit func(scratch string) error) error {
 	if err := os.MkdirAll(s.Dir, 0o700); err != nil {
 		return err
@@ -109,7 +109,8 @@ func (s *Store) checkTree(source string) error {
 			return err
 		}
 		path := filepath.Join(source, name)
-		switch files, size = files+1, size+info.Size(); {
+		files, size = files+1, size+info.Size()
+		switch {
 		case os.SameFile(info, own):
 			return fmt.Errorf("%s holds pincer's own state; put the plugin in a directory of its own", source)
 		case files > maxFiles || size > maxBytes:

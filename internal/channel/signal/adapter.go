@@ -43,7 +43,7 @@ func (s *Settings) Open(account channel.Account) (channel.Adapter, error) {
 		settings: *s, sendOnly: account.SendOnly, log: account.Log, sent: sent, http: wire.NewClient(),
 		self: address{s.Identity(), recipient(s.accountUUID())}.person(""),
 	}
-	// This traffic is decrypted, and no business of a proxy meant for the internet.
+	// This traffic is decrypted, so it must not go through a proxy meant for the internet.
 	a.http.Transport.(*http.Transport).Proxy = nil
 	if !s.managed() {
 		a.root.Store(new(s.url()))
@@ -57,21 +57,21 @@ func (a *adapter) Run(ctx context.Context, host channel.Host) error {
 	if a.settings.managed() {
 		return a.runDaemon(ctx, host)
 	}
-	return a.attend(ctx, ctx, host)
+	return a.useDaemon(ctx, ctx, host)
 }
 
-// attend stays with a running daemon until line ends, which may be later than ctx.
-func (a *adapter) attend(ctx, line context.Context, host channel.Host) error {
+// useDaemon stays connected to a running daemon until streamCtx ends, which may be later than ctx.
+func (a *adapter) useDaemon(ctx, streamCtx context.Context, host channel.Host) error {
 	if err := a.checkAccount(ctx); err != nil {
 		return err
 	}
 	a.checked.Store(true)
 	defer a.checked.Store(false)
 	if !a.sendOnly {
-		return a.listen(ctx, line, host)
+		return a.listen(ctx, streamCtx, host)
 	}
 	// Listening would make the daemon take messages off Signal's servers.
-	return wire.StandBy(line, host, a.identity())
+	return wire.StandBy(streamCtx, host, a.identity())
 }
 
 func (a *adapter) identity() chat.Self {

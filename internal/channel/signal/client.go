@@ -70,11 +70,11 @@ func (a *adapter) call(ctx context.Context, method string, p params, result any)
 	if !a.checked.Load() {
 		return errOffline
 	}
-	return a.ask(ctx, method, p, result)
+	return a.callUnchecked(ctx, method, p, result)
 }
 
-// ask is call for a daemon that may have another account.
-func (a *adapter) ask(ctx context.Context, method string, p params, result any) error {
+// callUnchecked is call for a daemon that is not yet known to have the account.
+func (a *adapter) callUnchecked(ctx context.Context, method string, p params, result any) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	p["account"] = a.self.ID
@@ -124,7 +124,8 @@ func (a *adapter) request(ctx context.Context, step, verb, path string, body []b
 // notADaemon is never Permanent: a proxy or a restart may put it right.
 func notADaemon(resp *http.Response) error {
 	failure := wire.StatusError("signal-cli", resp)
-	if failure.Remedy = daemonRemedy; failure.Kind == channel.Permanent {
+	failure.Remedy = daemonRemedy
+	if failure.Kind == channel.Permanent {
 		failure.Kind = channel.Temporary
 	}
 	if resp.StatusCode == http.StatusMisdirectedRequest {

@@ -23,7 +23,7 @@ const (
 	startupPoll   = 50 * time.Millisecond
 )
 
-// runDaemon gives one connection a daemon of its own.
+// runDaemon starts a daemon, and stops it when the connection ends.
 func (a *adapter) runDaemon(ctx context.Context, host channel.Host) error {
 	bind, root, err := a.daemonAddress()
 	if err != nil {
@@ -39,9 +39,9 @@ func (a *adapter) runDaemon(ctx context.Context, host channel.Host) error {
 	defer daemon.Stop()
 	go io.Copy(io.Discard, daemon.Stdout) //nolint:errcheck // it is read so that it cannot fill up
 
-	// The daemon stops before the line to it is cut, since it forgets what it has written there.
-	line, cut := context.WithCancel(context.WithoutCancel(ctx))
-	defer cut()
+	// The daemon is stopped before its event stream is closed, because it never sends an event twice.
+	streamCtx, closeStream := context.WithCancel(context.WithoutCancel(ctx))
+	defer closeStream()
 	go func() {
 		select {
 		case <-ctx.Done():
@@ -49,15 +49,16 @@ func (a *adapter) runDaemon(ctx context.Context, host channel.Host) error {
 		}
 		daemon.Stop()
 		if !a.sendOnly {
-			backoff.Sleep(line, shutdownGrace) // for the stream to be read to its end
+			backoff.Sleep(streamCtx, shutdownGrace) // for the stream to be read to its end
 		}
-		cut()
+		closeStream()
 	}()
 
 	a.root.Store(&root)
 	defer a.root.Store(nil)
-	if err = a.awaitDaemon(ctx, daemon); err == nil {
-		err = a.attend(ctx, line, host)
+	err = a.awaitDaemon(ctx, daemon)
+	if err == nil {
+		err = a.useDaemon(ctx, streamCtx, host)
 	}
 	ended := daemon.Ended()
 	if daemon.Wrote(signalCLISays.notRegistered) {
@@ -81,7 +82,8 @@ func (a *adapter) daemonAddress() (bind, root string, err error) {
 		return "", "", err
 	}
 	bind = net.JoinHostPort(t.HTTPHost, strconv.Itoa(listener.Addr().(*net.TCPAddr).Port))
-	if root = "http://" + bind; t.URL != "" {
+	root = "http://" + bind
+	if t.URL != "" {
 		root = a.settings.url()
 	}
 	return bind, root, listener.Close()
@@ -106,7 +108,7 @@ func (a *adapter) daemonCommand(bind string) child.Command {
 func (a *adapter) awaitDaemon(ctx context.Context, daemon *wire.Child) error {
 	ctx, cancel := context.WithTimeout(ctx, time.Duration(a.settings.Transport.StartupTimeoutMs)*time.Millisecond)
 	defer cancel()
-	for a.ask(ctx, "version", params{}, nil) != nil {
+	for a.callUnchecked(ctx, "version", params{}, nil) != nil {
 		select {
 		case <-time.After(startupPoll):
 		case <-daemon.Exited:

@@ -114,8 +114,8 @@ func (a address) person(name string) chat.Person {
 	return p
 }
 
-// lastingID prefers a UUID, which stays with a person when their number passes to another.
-func lastingID(p chat.Person) string {
+// stableID prefers a UUID, which stays with a person when their number passes to another.
+func stableID(p chat.Person) string {
 	if len(p.Aliases) > 0 {
 		return p.Aliases[0]
 	}

@@ -14,14 +14,14 @@ func (a *adapter) checkAccount(ctx context.Context) error {
 	if a.settings.managed() {
 		return nil
 	}
-	switch err := a.ask(ctx, "listAccounts", params{}, nil); {
+	switch err := a.callUnchecked(ctx, "listAccounts", params{}, nil); {
 	case err == nil: // it serves many, and refuses one that it does not have
-		return a.ask(ctx, "version", params{}, nil)
+		return a.callUnchecked(ctx, "version", params{}, nil)
 	case !errors.Is(err, errNoMethod):
 		return err
 	}
 	var identities []struct{ SafetyNumber string }
-	if err := a.ask(ctx, "listIdentities", params{"number": a.self.ID}, &identities); errors.Is(err, errNoMethod) {
+	if err := a.callUnchecked(ctx, "listIdentities", params{"number": a.self.ID}, &identities); errors.Is(err, errNoMethod) {
 		return nil // a bridge or an emulator, whose account shows only in its events
 	} else if err != nil {
 		return err

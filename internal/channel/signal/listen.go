@@ -25,13 +25,13 @@ const (
 	maxSilence = time.Minute
 )
 
-// listen reads the daemon's events until line ends.
-func (a *adapter) listen(ctx, line context.Context, host channel.Host) error {
-	line, cut := context.WithCancelCause(line)
-	defer cut(nil)
-	silence := time.AfterFunc(maxSilence, func() { cut(errors.New("it has been silent for a minute")) })
+// listen reads the daemon's events until streamCtx ends.
+func (a *adapter) listen(ctx, streamCtx context.Context, host channel.Host) error {
+	streamCtx, closeStream := context.WithCancelCause(streamCtx)
+	defer closeStream(nil)
+	silence := time.AfterFunc(maxSilence, func() { closeStream(errors.New("it has been silent for a minute")) })
 	defer silence.Stop()
-	resp, err := a.request(line, "events", http.MethodGet, "/api/v1/events?account="+url.QueryEscape(a.self.ID), nil)
+	resp, err := a.request(streamCtx, "events", http.MethodGet, "/api/v1/events?account="+url.QueryEscape(a.self.ID), nil)
 	if err != nil {
 		return err
 	}

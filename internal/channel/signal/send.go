@@ -28,7 +28,7 @@ func (a *adapter) Send(ctx context.Context, msg chat.Outbound) error {
 	}
 	if q := msg.ReplyTo; q != nil && q.Sender.ID != "" {
 		if sentAt, err := strconv.ParseInt(q.ID, 10, 64); err == nil {
-			p["quoteTimestamp"], p["quoteAuthor"], p["quoteMessage"] = sentAt, recipient(lastingID(q.Sender)), q.Text
+			p["quoteTimestamp"], p["quoteAuthor"], p["quoteMessage"] = sentAt, recipient(stableID(q.Sender)), q.Text
 		}
 	}
 	if msg.Silent {
@@ -74,7 +74,7 @@ func (a *adapter) React(ctx context.Context, msg chat.Inbound, emoji string) err
 		return err
 	}
 	p := paramsFor(msg.Origin)
-	p["emoji"], p["targetAuthor"], p["targetTimestamp"] = emoji, recipient(lastingID(msg.Sender)), sentAt
+	p["emoji"], p["targetAuthor"], p["targetTimestamp"] = emoji, recipient(stableID(msg.Sender)), sentAt
 	return a.call(ctx, "sendReaction", p, nil)
 }
 
@@ -84,7 +84,7 @@ func (a *adapter) MarkRead(ctx context.Context, msg chat.Inbound) error {
 	if err != nil || msg.Sender.Is(a.self.ID) {
 		return err
 	}
-	return a.call(ctx, "sendReceipt", params{"recipient": recipient(lastingID(msg.Sender)), "targetTimestamp": []int64{sentAt}, "type": "read"}, nil)
+	return a.call(ctx, "sendReceipt", params{"recipient": recipient(stableID(msg.Sender)), "targetTimestamp": []int64{sentAt}, "type": "read"}, nil)
 }
 
 func paramsFor(to chat.Address) params {

@@ -43,8 +43,9 @@ func (t translator) translate(e *event) (chat.Inbound, error) {
 
 	sentAt := cmp.Or(body.Timestamp, e.Envelope.Timestamp)
 	id := strconv.FormatInt(sentAt, 10)
-	// Senders choose their timestamps, so one must not be able to use up another's.
-	msg := chat.Inbound{ID: id, EventID: id + " " + lastingID(sender), Time: time.UnixMilli(sentAt), Sender: sender, Echo: fromSelf && t.ours(id)}
+	// Senders choose their timestamps, so the event's id names the sender. Otherwise one
+	// could make another's message look like a duplicate.
+	msg := chat.Inbound{ID: id, EventID: id + " " + stableID(sender), Time: time.UnixMilli(sentAt), Sender: sender, Echo: fromSelf && t.ours(id)}
 	if msg.Time.Year() < 2000 || msg.Time.Year() > 9000 {
 		msg.Time = time.Now()
 	}
@@ -53,7 +54,7 @@ func (t translator) translate(e *event) (chat.Inbound, error) {
 		msg.Origin.Chat = groupPrefix + group.GroupID
 	} else {
 		msg.Peer, msg.PeerAliases = chat.Peer{Kind: chat.Direct, ID: peer.ID}, peer.Aliases
-		msg.Origin.Chat = lastingID(peer)
+		msg.Origin.Chat = stableID(peer)
 	}
 	if sender.ID == "" || msg.Peer.ID == "" {
 		return chat.Inbound{}, errors.New("it does not say who sent it, or where")
@@ -73,7 +74,7 @@ func (t translator) translate(e *event) (chat.Inbound, error) {
 	return msg, nil
 }
 
-func (t translator) isSelf(p chat.Person) bool { return t.self.Is(p.ID) || t.self.Is(lastingID(p)) }
+func (t translator) isSelf(p chat.Person) bool { return t.self.Is(p.ID) || t.self.Is(stableID(p)) }
 
 // showMentions writes out who each placeholder stands for, and returns their ids.
 func (t translator) showMentions(text string, mentions []mention) (shown string, ids []string) {
@@ -100,7 +101,7 @@ func (t translator) showMentions(text string, mentions []mention) (shown string,
 	return out.String() + string(utf16.Decode(units[done:])), ids
 }
 
-// label leaves the account a number, by which the gateway knows a command meant for it.
+// label shows the account itself as its number, by which the gateway recognises a command meant for it.
 func (t translator) label(p chat.Person) string {
 	if t.isSelf(p) {
 		return t.self.ID

@@ -73,9 +73,9 @@ func (a *adapter) run(ctx context.Context, host channel.Host) error {
 	}
 
 	tasks, ctx := errgroup.WithContext(ctx)
-	s := &session{adapter: a, me: me, host: host, tasks: tasks, marks: loadMarks(a.account, me.User)}
-	s.behind = s.marks.all()
-	defer s.marks.save()
+	s := &session{adapter: a, me: me, host: host, tasks: tasks, cursors: loadCursors(a.account, me.User)}
+	s.behind = s.cursors.all()
+	defer s.cursors.save()
 	tasks.Go(func() error {
 		if a.settings.Mode == httpMode {
 			return s.serveHTTP(ctx)

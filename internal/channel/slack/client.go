@@ -71,7 +71,7 @@ func (c *client) call(ctx context.Context, method string, params url.Values, res
 		return err
 	}
 	defer resp.Body.Close()
-	var v verdict
+	var v apiStatus
 	body, err := io.ReadAll(io.LimitReader(resp.Body, maxAnswer))
 	if err == nil {
 		err = json.Unmarshal(body, &v)

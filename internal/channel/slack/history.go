@@ -46,11 +46,11 @@ func (s *session) catchUpAll(ctx context.Context) error {
 }
 
 // catchUp delivers what a chat has missed, once in a session. Slack itself
-// gives up on an event after a few minutes. It reports false while the history is still owed.
+// gives up on an event after a few minutes. It reports false if the history could not be read yet.
 func (s *session) catchUp(ctx context.Context, at chat.Address) (done bool, err error) {
 	s.catchingUp.Lock()
 	defer s.catchingUp.Unlock()
-	i := slices.IndexFunc(s.behind, func(m mark) bool { return m.At == at })
+	i := slices.IndexFunc(s.behind, func(m cursor) bool { return m.At == at })
 	if i < 0 || time.Now().Before(s.notBefore) {
 		return i < 0, nil
 	}
@@ -70,12 +70,12 @@ func (s *session) catchUp(ctx context.Context, at chat.Address) (done bool, err 
 	if err := wire.Receive(ctx, s.host, missed...); err != nil {
 		return false, err
 	}
-	s.marks.advance(missed)
+	s.cursors.advance(missed)
 	s.behind = slices.Delete(s.behind, i, i+1)
 	return true, nil
 }
 
-func (s *session) missed(ctx context.Context, since mark) ([]chat.Inbound, error) {
+func (s *session) missed(ctx context.Context, since cursor) ([]chat.Inbound, error) {
 	oldest := max(since.TS, strconv.FormatInt(time.Now().Add(-catchUpWindow).Unix(), 10)+".000000")
 	method, params := "conversations.history", url.Values{"channel": {since.At.Chat}, "oldest": {oldest}, "limit": {strconv.Itoa(maxMissed)}}
 	if since.At.Thread != "" {
@@ -123,7 +123,7 @@ func (a *adapter) ThreadStart(ctx context.Context, msg chat.Inbound) (*chat.Quot
 	err := a.api.call(ctx, "conversations.replies", url.Values{"channel": {msg.Origin.Chat}, "ts": {msg.Origin.Thread}, "limit": {"1"}}, &page)
 	i := slices.IndexFunc(page.Messages, func(e event) bool { return e.TS == msg.Origin.Thread && e.Subtype != "tombstone" })
 	if err != nil || i < 0 {
-		return nil, forgive(err, "thread_not_found")
+		return nil, ignoreCode(err, "thread_not_found")
 	}
 	r, root := a.reader(ctx, me), &page.Messages[i]
 	text, _ := r.decode(root.words())

@@ -38,14 +38,14 @@ type event struct {
 	Previous *event `json:"previous_message"`
 }
 
-// A reader turns the messages of one event into facts.
+// A reader converts the messages of one event.
 type reader struct {
 	me   *identity
 	user func(id string) string // the name, or ""
 	room func(id string) room
 }
 
-// reader shares one allowance of time among its look-ups, since Slack waits
+// reader shares one deadline among its look-ups, since Slack waits
 // three seconds for an acknowledgement.
 func (a *adapter) reader(ctx context.Context, me *identity) reader {
 	const lookupTime = 1500 * time.Millisecond
@@ -82,11 +82,11 @@ func (r reader) inbound(e *event, team string) (chat.Inbound, bool) {
 	if e.Type == "app_mention" && isID(e.Channel, roomKinds) && r.room(e.Channel) == (room{}) {
 		return chat.Inbound{}, false
 	}
-	msg := r.facts(e, team)
+	msg := r.convert(e, team)
 	return msg, msg.Text != "" || len(msg.Attachments) > 0
 }
 
-func (r reader) facts(e *event, team string) chat.Inbound {
+func (r reader) convert(e *event, team string) chat.Inbound {
 	// The event's own id would differ between a message and its app_mention.
 	msg := chat.Inbound{
 		Origin: chat.Address{Chat: e.Channel}, ID: e.TS, EventID: e.TS, Time: timeOf(e.TS), Team: team,
@@ -95,11 +95,12 @@ func (r reader) facts(e *event, team string) chat.Inbound {
 	if e.Edited.TS != "" {
 		msg.Edited, msg.EventID = true, e.TS+" edited "+e.Edited.TS
 	}
+	msg.Peer = chat.Peer{Kind: chat.Channel, ID: e.Channel}
 	if isID(e.Channel, directKinds) {
 		msg.Peer, msg.PeerAliases = chat.Peer{Kind: chat.Direct, ID: cmp.Or(e.User, e.Bot)}, []string{msg.Sender.ID}
 	} else if place := r.room(e.Channel); place.Group || e.ChannelType == "mpim" {
-		msg.Peer = chat.Peer{Kind: chat.Group, ID: e.Channel}
-	} else if msg.Peer = (chat.Peer{Kind: chat.Channel, ID: e.Channel}); place.Name != "" {
+		msg.Peer.Kind = chat.Group
+	} else if place.Name != "" {
 		msg.Subject = "#" + place.Name
 	}
 	if e.ThreadTS != "" && e.ThreadTS != e.TS {

@@ -53,13 +53,13 @@ func TestWhatIsNoMessageIsAcknowledgedAndSkipped(t *testing.T) {
 
 func TestRefreshLeavesNoGap(t *testing.T) {
 	f := newFixture(t).start()
-	hold := f.host.HoldNext()
+	readSocket := f.host.HoldNext()
 	message, _ := f.slack.Write(slacktest.Message{From: ada, In: general, Text: "on the old socket"})
 	id := f.slack.Emit(message)
-	hold.Wait()
+	readSocket.Wait()
 	closeOld := f.slack.Disconnect("refresh_requested")
 	f.slack.WaitSockets(2)
-	hold.Accept()
+	readSocket.Accept()
 	f.slack.WaitAck(id)
 	closeOld()
 	want(t, f.host.Next().Text, "on the old socket")
@@ -110,16 +110,16 @@ func TestMissedMessagesThatCouldNotBeStoredAreReadAgain(t *testing.T) {
 
 func TestMarksKeepTheLatestOfTheLatestChats(t *testing.T) {
 	account := channel.Account{Dir: t.TempDir(), Log: slog.New(slog.DiscardHandler)}
-	m := loadMarks(account, "U1")
-	for i := range 2 * maxMarks {
+	m := loadCursors(account, "U1")
+	for i := range 2 * maxCursors {
 		at := chat.Address{Chat: fmt.Sprint("C", i)}
 		m.advance([]chat.Inbound{{Origin: at, ID: "2.0"}, {Origin: at, ID: "1.0"}})
 	}
 	m.save()
-	all := loadMarks(account, "U1").all()
-	want(t, len(all), maxMarks)
-	want(t, all[0], mark{At: chat.Address{Chat: fmt.Sprint("C", 2*maxMarks-1)}, TS: "2.0"})
-	want(t, len(loadMarks(account, "U2").all()), 0)
+	all := loadCursors(account, "U1").all()
+	want(t, len(all), maxCursors)
+	want(t, all[0], cursor{At: chat.Address{Chat: fmt.Sprint("C", 2*maxCursors-1)}, TS: "2.0"})
+	want(t, len(loadCursors(account, "U2").all()), 0)
 }
 
 func TestSlashCommand(t *testing.T) {

@@ -18,14 +18,14 @@ type code string
 
 func (c code) Error() string { return string(c) }
 
-// A verdict begins every answer of the Web API.
-type verdict struct {
+// An apiStatus begins every answer of the Web API.
+type apiStatus struct {
 	OK     bool   `json:"ok"`
 	Error  code   `json:"error"`
 	Needed string `json:"needed"`
 }
 
-func (v verdict) refusal(method string) *channel.Error {
+func (v apiStatus) refusal(method string) *channel.Error {
 	failure := &channel.Error{Kind: channel.Permanent, Err: fmt.Errorf("%s: %w", method, v.Error)}
 	switch v.Error {
 	case "invalid_auth", "not_authed", "account_inactive", "token_revoked", "token_expired", "not_allowed_token_type":
@@ -45,15 +45,15 @@ func (v verdict) refusal(method string) *channel.Error {
 	return failure
 }
 
-// forgive drops an error that only says there was nothing to do.
-func forgive(err error, harmless code) error {
+// ignoreCode drops an error that only says there was nothing to do.
+func ignoreCode(err error, harmless code) error {
 	if errors.Is(err, harmless) {
 		return nil
 	}
 	return err
 }
 
-// repeatable is for a step that shows nobody anything new if it is done twice.
+// repeatable makes an Uncertain failure Temporary, for a step that is harmless to do twice.
 func repeatable(err error) error {
 	if failure, ok := errors.AsType[*channel.Error](err); ok && failure.Kind == channel.Uncertain {
 		failure.Kind = channel.Temporary

@@ -38,7 +38,7 @@ func (a *adapter) Edit(ctx context.Context, id string, msg chat.Outbound) error 
 
 // Delete implements channel.Editor.
 func (a *adapter) Delete(ctx context.Context, in chat.Address, id string) error {
-	return forgive(a.callIn(ctx, in, "chat.delete", url.Values{"ts": {id}}, nil), "message_not_found")
+	return ignoreCode(a.callIn(ctx, in, "chat.delete", url.Values{"ts": {id}}, nil), "message_not_found")
 }
 
 // React implements channel.Reactor.
@@ -47,7 +47,7 @@ func (a *adapter) React(ctx context.Context, msg chat.Inbound, emoji string) err
 		return nil
 	}
 	params := url.Values{"timestamp": {msg.ID}, "name": {emojiName(emoji)}}
-	return forgive(a.callIn(ctx, msg.Origin, "reactions.add", params, nil), "already_reacted")
+	return ignoreCode(a.callIn(ctx, msg.Origin, "reactions.add", params, nil), "already_reacted")
 }
 
 func (a *adapter) callIn(ctx context.Context, in chat.Address, method string, params url.Values, result any) error {

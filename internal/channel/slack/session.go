@@ -21,13 +21,13 @@ const maxPayload = 4 << 20
 // A session is the receiving side of one Run, whichever way events arrive.
 type session struct {
 	*adapter
-	me    *identity
-	host  channel.Host
-	tasks *errgroup.Group // the first to fail ends the Run
-	marks *marks
+	me      *identity
+	host    channel.Host
+	tasks   *errgroup.Group // the first to fail ends the Run
+	cursors *cursors
 
 	catchingUp sync.Mutex
-	behind     []mark    // chats whose history has not been read yet
+	behind     []cursor  // chats whose history has not been read yet
 	notBefore  time.Time // when history may be asked for again
 }
 
@@ -36,7 +36,7 @@ type session struct {
 func (s *session) connected(ctx context.Context) {
 	s.host.Connected(s.me.self())
 	s.tasks.Go(func() error { return s.catchUpAll(ctx) })
-	s.tasks.Go(func() error { s.marks.keepSaved(ctx); return nil })
+	s.tasks.Go(func() error { s.cursors.keepSaved(ctx); return nil })
 }
 
 // A callback is one delivery of the Events API.
@@ -106,7 +106,7 @@ func (s *session) fromCommand(ctx context.Context, c command) (chat.Inbound, *no
 	case slash.Ephemeral && !isID(c.Channel, directKinds):
 		return chat.Inbound{}, &notice{"Others could read an answer here. Mention me, or use this command in a direct message."}
 	}
-	msg := s.reader(ctx, s.me).facts(&event{User: c.User, Channel: c.Channel, Text: c.Text}, team)
+	msg := s.reader(ctx, s.me).convert(&event{User: c.User, Channel: c.Channel, Text: c.Text}, team)
 	msg.EventID, msg.Mentions = "command:"+c.Trigger, append(msg.Mentions, s.me.self().ID)
 	if !msg.InGroup() {
 		msg.Origin.Chat = c.User // it may have been typed in a chat with someone else
@@ -117,7 +117,7 @@ func (s *session) fromCommand(ctx context.Context, c command) (chat.Inbound, *no
 // deliver hands new messages to the host, after any that their chats have
 // missed, if those can be read now. They may be acknowledged if it returns nil.
 func (s *session) deliver(ctx context.Context, msgs ...chat.Inbound) error {
-	var upToDate []chat.Inbound // a mark must not pass messages that are still owed
+	var upToDate []chat.Inbound // a cursor must not move past missed messages that are still unread
 	for i := range msgs {
 		if done, err := s.catchUp(ctx, msgs[i].Origin); err != nil {
 			return err
@@ -128,6 +128,6 @@ func (s *session) deliver(ctx context.Context, msgs ...chat.Inbound) error {
 	if err := wire.Receive(ctx, s.host, msgs...); err != nil {
 		return err
 	}
-	s.marks.advance(upToDate)
+	s.cursors.advance(upToDate)
 	return nil
 }

@@ -57,7 +57,7 @@ func (s *Settings) Validate() error {
 	)
 }
 
-// Identity implements channel.Settings. Slack deals an app's events out among its sockets.
+// Identity implements channel.Settings. Slack sends each of an app's events to only one of its sockets.
 func (s *Settings) Identity() string {
 	if s.Mode == socketMode {
 		return trim(s.AppToken)

@@ -18,8 +18,8 @@ import (
 
 const (
 	maxBatch = 256
-	// socketPatience is the pause between pings, and how long a greeting, a pong or a write may take.
-	socketPatience = 20 * time.Second
+	// socketTimeout is the pause between pings, and how long a greeting, a pong or a write may take.
+	socketTimeout = 20 * time.Second
 	// overlap is how long a replaced socket stays open. Slack gives ten seconds' warning.
 	overlap = 15 * time.Second
 )
@@ -43,7 +43,7 @@ func (s *session) serveSocket(ctx context.Context) error {
 	}
 	s.connected(ctx)
 	queue := make(chan envelope, maxBatch)
-	s.tasks.Go(func() error { return s.hold(ctx, conn, queue) })
+	s.tasks.Go(func() error { return s.readSocket(ctx, conn, queue) })
 	for {
 		select {
 		case <-ctx.Done():
@@ -69,7 +69,7 @@ func (s *session) dial(ctx context.Context) (*websocket.Conn, error) {
 	if !s.api.trusts(opened.URL) {
 		return nil, &channel.Error{Err: errors.New("the socket's address is not Slack's"), Remedy: remedyAPIRoot}
 	}
-	ctx, cancel := context.WithTimeout(ctx, socketPatience)
+	ctx, cancel := context.WithTimeout(ctx, socketTimeout)
 	defer cancel()
 	conn, _, err := websocket.Dial(ctx, opened.URL, &websocket.DialOptions{HTTPClient: s.api.HTTP}) //nolint:bodyclose // Dial owns the body
 	if err != nil {
@@ -91,8 +91,8 @@ func (s *session) dial(ctx context.Context) (*websocket.Conn, error) {
 	}
 }
 
-// hold reads one socket. When Slack asks for a new one, both are read for a while.
-func (s *session) hold(ctx context.Context, conn *websocket.Conn, queue chan<- envelope) error {
+// readSocket reads one socket. When Slack asks for a new one, both are read for a while.
+func (s *session) readSocket(ctx context.Context, conn *websocket.Conn, queue chan<- envelope) error {
 	defer conn.CloseNow() //nolint:errcheck // Slack sends again what was not acknowledged
 	open, retire := context.WithCancel(ctx)
 	defer retire()
@@ -118,7 +118,7 @@ func (s *session) hold(ctx context.Context, conn *websocket.Conn, queue chan<- e
 					return err
 				}
 				time.AfterFunc(overlap, retire)
-				return s.hold(ctx, next, queue)
+				return s.readSocket(ctx, next, queue)
 			})
 		default:
 			return disconnection(e.Reason)
@@ -126,10 +126,10 @@ func (s *session) hold(ctx context.Context, conn *websocket.Conn, queue chan<- e
 	}
 }
 
-// keepAlive closes a socket that has gone deaf, which ends its reader.
+// keepAlive closes a socket that no longer answers pings, which ends its reader.
 func keepAlive(ctx context.Context, conn *websocket.Conn) {
-	for backoff.Sleep(ctx, socketPatience) {
-		limited, cancel := context.WithTimeout(ctx, socketPatience)
+	for backoff.Sleep(ctx, socketTimeout) {
+		limited, cancel := context.WithTimeout(ctx, socketTimeout)
 		if conn.Ping(limited) != nil {
 			_ = conn.CloseNow()
 		}
@@ -175,7 +175,7 @@ func (s *session) accept(ctx context.Context, batch []envelope) error {
 	if err := s.deliver(ctx, msgs...); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, socketPatience)
+	ctx, cancel := context.WithTimeout(ctx, socketTimeout)
 	defer cancel()
 	for _, e := range batch {
 		// If the socket is dead its reader says so, and the event comes again as a duplicate.

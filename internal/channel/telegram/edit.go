@@ -41,12 +41,12 @@ func (a *adapter) Edit(ctx context.Context, id string, msg chat.Outbound) error 
 	}
 	err = a.api.call(ctx, "editMessageText", &struct {
 		messageRef
-		wording
-	}{at, a.wordingOf(msg)}, nil)
+		textParams
+	}{at, a.textParamsOf(msg)}, nil)
 	if refusedFor(err, http.StatusBadRequest, telegramSays.notModified) {
 		return nil
 	}
-	return blameMarkup(msg, err)
+	return classifyMarkup(msg, err)
 }
 
 func (a *adapter) Delete(ctx context.Context, in chat.Address, id string) error {

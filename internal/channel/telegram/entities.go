@@ -69,7 +69,7 @@ func markdown(text string, entities []entity) string {
 	if len(kept) == 0 {
 		return text
 	}
-	// Of two that overlap, the outer one is written, and a link before its like.
+	// Of two that overlap, the outer one is written, and a link before code of the same span.
 	slices.SortStableFunc(kept, func(a, b *entity) int {
 		return cmp.Or(cmp.Compare(a.Offset, b.Offset), cmp.Compare(b.Length, a.Length), cmp.Compare(b.URL, a.URL))
 	})
@@ -119,7 +119,8 @@ func codeBlock(body, language string) string {
 func fence(body string, atLeast int) string {
 	run := 0
 	for _, r := range body {
-		if run++; r != '`' {
+		run++
+		if r != '`' {
 			run = 0
 		}
 		atLeast = max(atLeast, run+1)

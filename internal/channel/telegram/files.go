@@ -22,7 +22,7 @@ import (
 )
 
 const (
-	// minTransferTimeout gives a file time to cross a slow line.
+	// minTransferTimeout gives a file time to cross a slow network.
 	minTransferTimeout = 5 * time.Minute
 	maxPhotoSize       = 10 << 20
 )
@@ -65,7 +65,7 @@ func (a *adapter) sendFile(ctx context.Context, env envelope, f *chat.File) erro
 	}
 	how := uploadFor(f, mediaType)
 	err = a.api.do(ctx, a.api.uploadRequest(how, env, f, mediaType), nil)
-	// Telegram is choosy about pictures, and people can turn off voice messages.
+	// Telegram refuses some pictures as photos, and people can turn off voice messages.
 	if how != asDocument && refusedFor(err, http.StatusBadRequest, telegramSays.badMedia) {
 		return a.api.do(ctx, a.api.uploadRequest(asDocument, env, f, mediaType), nil)
 	}

@@ -99,12 +99,12 @@ func TestFetchOpensNoLocalPath(t *testing.T) {
 }
 
 func TestVoiceGoesAsADocumentToSomeoneWhoRefusesVoiceMessages(t *testing.T) {
-	for _, wording := range []string{"user restricted receiving of voice note messages", "VOICE_MESSAGES_FORBIDDEN"} {
+	for _, textParams := range []string{"user restricted receiving of voice note messages", "VOICE_MESSAGES_FORBIDDEN"} {
 		f, msg := newFixture(t), toAda("")
 		msg.File = &chat.File{Kind: chat.Audio, MIME: "audio/ogg", Data: []byte("ogg")}
-		f.bot.FailNext("sendVoice", telegramtest.BadRequest(wording))
+		f.bot.FailNext("sendVoice", telegramtest.BadRequest(textParams))
 		if err := f.open().Send(t.Context(), msg); err != nil || f.bot.NextSent().File.Kind != "document" {
-			t.Errorf("no document after %q; error: %v", wording, err)
+			t.Errorf("no document after %q; error: %v", textParams, err)
 		}
 	}
 }

@@ -227,7 +227,8 @@ func FuzzEntitiesLoseNoText(f *testing.F) {
 		})
 		for _, r := range text {
 			var found bool
-			if _, rest, found = strings.Cut(rest, string(r)); !found {
+			_, rest, found = strings.Cut(rest, string(r))
+			if !found {
 				t.Fatalf("%q is missing or out of order", r)
 			}
 		}

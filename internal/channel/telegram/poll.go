@@ -18,9 +18,9 @@ const (
 	// much later than that the connection counts as dead.
 	pollWait  = 30 * time.Second
 	pollGrace = 15 * time.Second
-	// contestedWait is how long a poll must last to show that a rival is gone.
-	contestedWait = 5 * time.Second
-	// minIdlePoll keeps a server that does not hold polls from spinning us.
+	// conflictWait is how long a poll must last to show that no other program is polling.
+	conflictWait = 5 * time.Second
+	// minIdlePoll keeps a server that does not hold polls from causing a busy loop.
 	minIdlePoll = 250 * time.Millisecond
 )
 
@@ -33,14 +33,14 @@ type poller struct {
 	// offset acknowledges every update below it. It is zero when there is none
 	// to acknowledge, because after a quiet week ids restart anywhere.
 	offset int64
-	// contested is set if the last run lost its poll to another program.
-	contested bool
+	// conflicted is set if the last run lost its poll to another program.
+	conflicted bool
 }
 
 func (p *poller) run(ctx context.Context, host channel.Host) (err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	defer func() { p.contested = refusedWith(err, http.StatusConflict) != nil }()
+	defer func() { p.conflicted = refusedWith(err, http.StatusConflict) != nil }()
 
 	bot, updates, err := p.connect(ctx)
 	if err != nil {
@@ -77,10 +77,10 @@ func (p *poller) connect(ctx context.Context) (bot identity, updates []update, e
 }
 
 func (p *poller) firstPoll(ctx context.Context) ([]update, error) {
-	// A poll that does not wait succeeds even beside a rival's.
+	// A poll that does not wait succeeds even while another program polls.
 	var wait time.Duration
-	if p.contested {
-		wait = contestedWait
+	if p.conflicted {
+		wait = conflictWait
 	}
 	updates, err := p.poll(ctx, wait)
 	if !refusedFor(err, http.StatusConflict, telegramSays.webhookActive) {

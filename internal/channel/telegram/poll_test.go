@@ -184,7 +184,8 @@ func TestDeadPollTimesOut(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		polls := 0
 		a := scripted(func(r *http.Request, _ string) (string, error) {
-			if polls++; polls == 1 {
+			polls++
+			if polls == 1 {
 				return "[]", nil
 			}
 			<-r.Context().Done()
@@ -204,7 +205,8 @@ func TestServerThatNeverWaitsIsNotHammered(t *testing.T) {
 		defer cancel()
 		polls := 0
 		_ = scripted(func(*http.Request, string) (string, error) {
-			if polls++; polls > 50 {
+			polls++
+			if polls > 50 {
 				t.Error("more than 50 polls in 10 s")
 				cancel()
 			}

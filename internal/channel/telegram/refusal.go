@@ -57,7 +57,7 @@ func refusedWith(err error, code int) *apiError {
 func (c *client) refusal(method string, resp *http.Response, body []byte) error {
 	refused := new(apiError)
 	if json.Unmarshal(body, refused) != nil || refused.Description == "" {
-		return foreignAnswer(method, resp)
+		return proxyAnswer(method, resp)
 	}
 	refused.Code = cmp.Or(refused.Code, resp.StatusCode)
 	refused.Description = c.redactor.Redact(refused.Description)
@@ -81,10 +81,10 @@ func (c *client) refusal(method string, resp *http.Response, body []byte) error 
 	return failure
 }
 
-// foreignAnswer classifies an answer from something that stands in front of the
+// proxyAnswer classifies an answer from something that stands in front of the
 // Bot API. Its 403 or 404 says nothing about the chat or the token, and its body
 // is left out because such pages tend to repeat the URL.
-func foreignAnswer(method string, resp *http.Response) error {
+func proxyAnswer(method string, resp *http.Response) error {
 	status := resp.StatusCode
 	failure := &channel.Error{
 		Kind:       channel.Temporary,

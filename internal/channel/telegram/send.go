@@ -48,8 +48,8 @@ type linkPreviewOptions struct {
 	Disabled bool `json:"is_disabled"`
 }
 
-// A wording is the parameters that give a message its text.
-type wording struct {
+// A textParams is the parameters that give a message its text.
+type textParams struct {
 	Text        string              `json:"text"`
 	ParseMode   string              `json:"parse_mode,omitempty"`
 	LinkPreview *linkPreviewOptions `json:"link_preview_options,omitempty"`
@@ -85,7 +85,7 @@ func (a *adapter) post(ctx context.Context, msg chat.Outbound, result any) error
 	return a.send(ctx, env, msg, result)
 }
 
-// reportMove covers for notices that expired while the gateway was down.
+// reportMove records a group's new id, whose notices may have expired while the gateway was down.
 func (a *adapter) reportMove(ctx context.Context, from destination, to int64) {
 	if host := a.host.Load(); host != nil {
 		if err := (*host).ChatMoved(ctx, fmt.Sprint(from.ChatID), formatID(to)); err != nil {
@@ -98,14 +98,14 @@ func (a *adapter) send(ctx context.Context, env envelope, msg chat.Outbound, res
 	if msg.File != nil {
 		return a.sendFile(ctx, env, msg.File)
 	}
-	return blameMarkup(msg, a.api.call(ctx, "sendMessage", &struct {
+	return classifyMarkup(msg, a.api.call(ctx, "sendMessage", &struct {
 		envelope
-		wording
-	}{env, a.wordingOf(msg)}, result))
+		textParams
+	}{env, a.textParamsOf(msg)}, result))
 }
 
-func (a *adapter) wordingOf(msg chat.Outbound) wording {
-	w := wording{Text: msg.Text}
+func (a *adapter) textParamsOf(msg chat.Outbound) textParams {
+	w := textParams{Text: msg.Text}
 	if !msg.Plain {
 		w.ParseMode = "HTML"
 	}
@@ -115,8 +115,8 @@ func (a *adapter) wordingOf(msg chat.Outbound) wording {
 	return w
 }
 
-// blameMarkup reclassifies a refusal that plain text would avoid.
-func blameMarkup(msg chat.Outbound, err error) error {
+// classifyMarkup reclassifies a refusal that plain text would avoid.
+func classifyMarkup(msg chat.Outbound, err error) error {
 	if !msg.Plain && refusedFor(err, http.StatusBadRequest, telegramSays.badMarkup) {
 		return &channel.Error{Kind: channel.BadMarkup, Err: err}
 	}

@@ -41,7 +41,8 @@ func TestSend(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t)
 			f.bot.Join(telegramtest.Chat{ID: -1009, Type: "channel", Username: "news"})
-			if c.want.ID = 1; c.msg.Text == "" {
+			c.want.ID = 1
+			if c.msg.Text == "" {
 				c.msg.Text, c.msg.Plain, c.want.Text = "a < b", true, "a < b"
 			}
 			if err := f.open().Send(t.Context(), c.msg); err != nil {

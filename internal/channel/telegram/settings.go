@@ -79,7 +79,7 @@ func (s *Settings) token() string {
 
 func (s *Settings) webhookSecret() string { return strings.TrimSpace(string(s.WebhookSecret)) }
 
-// apiRoot forgives the bot's whole URL being given in place of the root.
+// apiRoot also accepts the bot's whole URL in place of the root.
 func (s *Settings) apiRoot() string {
 	root := strings.TrimRight(strings.TrimSpace(s.APIRoot), "/")
 	return cmp.Or(strings.TrimSuffix(root, "/bot"+s.token()), defaultAPIRoot)

@@ -9,9 +9,9 @@ import (
 )
 
 type adapter struct {
-	account channel.Account
-	standIn dialFunc
-	session atomic.Pointer[session] // set while Run is connected
+	account  channel.Account
+	testDial dialFunc
+	session  atomic.Pointer[session] // set while Run is connected
 }
 
 var (
@@ -33,7 +33,7 @@ type session struct {
 }
 
 func (a *adapter) Run(ctx context.Context, host channel.Host) error {
-	return a.withLink(ctx, func(db *database, c *connection) error {
+	return a.withConnection(ctx, func(db *database, c *connection) error {
 		s := &session{connection: c, db: db, host: host}
 		s.people = directory{lids: db.device.LIDs, contacts: db.device.Contacts}
 		s.groups = groupCache{conn: c, people: s.people}
@@ -57,9 +57,9 @@ func (a *adapter) Run(ctx context.Context, host channel.Host) error {
 	})
 }
 
-// withLink lends use a connection that is ready to log in. It forgets a link
-// that turns out to be dead.
-func (a *adapter) withLink(ctx context.Context, use func(*database, *connection) error) (err error) {
+// withConnection calls use with a connection that is ready to log in. If WhatsApp
+// has logged the device out, it then removes the keys.
+func (a *adapter) withConnection(ctx context.Context, use func(*database, *connection) error) (err error) {
 	if !hasDatabase(a.account.Dir) {
 		return a.needsLogin(errNotLinked)
 	}
@@ -81,10 +81,10 @@ func (a *adapter) withLink(ctx context.Context, use func(*database, *connection)
 	return use(db, c)
 }
 
-// ask makes a request of the current session. When ctx ends, it stops waiting
+// call makes a request of the current session. When ctx ends, it stops waiting
 // but lets the request finish: whatsmeow, cancelled in the middle of a write,
 // can send its frames out of order, and that breaks the connection.
-func (a *adapter) ask(ctx context.Context, request func(*session) error) error {
+func (a *adapter) call(ctx context.Context, request func(*session) error) error {
 	s := a.session.Load()
 	if s == nil {
 		return errOffline

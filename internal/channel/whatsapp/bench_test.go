@@ -37,9 +37,9 @@ func BenchmarkBacklog(b *testing.B) {
 				b.StartTimer()
 				f.connect()
 				seen := map[int]bool{}
-				for place := range count {
+				for setChat := range count {
 					i, _ := strconv.Atoi(f.host.Next().Text)
-					seen[i], displacement = true, max(displacement, i-place, place-i)
+					seen[i], displacement = true, max(displacement, i-setChat, setChat-i)
 				}
 				f.device.WaitDrained()
 				if len(seen) != count || len(f.host.Batches()) != count || f.groupRequests() != 1 {

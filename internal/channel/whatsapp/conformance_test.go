@@ -38,7 +38,8 @@ type linkingSettings struct {
 
 func (s linkingSettings) Open(account channel.Account) (channel.Adapter, error) {
 	s.account = account
-	if s.open(); s.device == nil {
+	s.open()
+	if s.device == nil {
 		s.link()
 	}
 	return s.adapter, nil

@@ -23,10 +23,10 @@ const (
 	// loginTimeout allows for the first login, which writes 812 keys one by one.
 	loginTimeout = 3 * time.Minute
 	closeTimeout = 5 * time.Second
-	// lastWordTimeout is for the stanza that explains a hang-up, which whatsmeow
+	// reasonTimeout is the wait for the stanza that explains a hang-up, which whatsmeow
 	// may still be decrypting when it reports the hang-up itself.
-	lastWordTimeout = 500 * time.Millisecond
-	// maxMissedPings are found within about a minute.
+	reasonTimeout = 500 * time.Millisecond
+	// maxMissedPings finds a dead connection within about a minute.
 	maxMissedPings = 2
 )
 
@@ -44,8 +44,8 @@ type connection struct {
 	listening chan struct{}
 	loggedIn  chan chat.Self
 
-	// whatsmeow's context outlives ctx, since cancelling it while the socket is
-	// being read strands the reader.
+	// libraryCtx outlives ctx, because cancelling it while the socket is
+	// being read leaves the reader blocked for ever.
 	libraryCtx  context.Context
 	stopLibrary context.CancelFunc
 	dialed      chan struct{}
@@ -53,7 +53,7 @@ type connection struct {
 	finish      func() // closes socketDone
 	socketFreed atomic.Bool
 
-	mu   sync.Mutex // orders additions to busy before the wait for it
+	mu   sync.Mutex // keeps busy.Add from racing with busy.Wait
 	busy sync.WaitGroup
 }
 
@@ -72,9 +72,9 @@ func (a *adapter) newConnection(ctx context.Context, device *store.Device) *conn
 		log:   c.log,
 		ended: func() bool { return c.ctx.Err() != nil },
 		received: func(stanza *waBinary.Node) {
-			// whatsmeow has events for dismissals, but they queue behind the
+			// whatsmeow has events for these stanzas, but they queue behind the
 			// backlog, and can be dropped if the server hangs up straight away.
-			if cause := a.dismissal(stanza); cause != nil {
+			if cause := a.disconnectReason(stanza); cause != nil {
 				c.end(cause)
 			}
 		},
@@ -88,7 +88,7 @@ func (a *adapter) newConnection(ctx context.Context, device *store.Device) *conn
 	c.client.UseRetryMessageStore = true
 	c.client.ManualHistorySyncDownload = true
 
-	web := &http.Client{Transport: patientTransport{newTransport(c.ctx, a.standIn), c.dialed}}
+	web := &http.Client{Transport: dialGatedTransport{newTransport(c.ctx, a.testDial), c.dialed}}
 	c.client.SetPreLoginHTTPClient(web)
 	c.client.SetWebsocketHTTPClient(web)
 	c.client.SetMediaHTTPClient(web)
@@ -117,7 +117,7 @@ func (c *connection) logIn() (chat.Self, error) {
 	}
 }
 
-// close cuts the socket from below and lets whatsmeow notice. Its own
+// close closes the underlying socket and lets whatsmeow notice. Its own
 // Disconnect races with a server that hangs up at the same moment.
 func (c *connection) close() {
 	c.mu.Lock()
@@ -154,14 +154,14 @@ func (c *connection) start(work func() error) <-chan error {
 	}
 	go func() {
 		defer c.busy.Done()
-		done <- c.contain(work)
+		done <- c.recovering(work)
 	}()
 	return done
 }
 
-// contain turns a panic into an error. whatsmeow would recover from it too,
+// recovering turns a panic into an error. whatsmeow would recover from it too,
 // and then acknowledge the message.
-func (c *connection) contain(work func() error) (err error) {
+func (c *connection) recovering(work func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			c.log.Error("the WhatsApp adapter panicked", "stack", string(debug.Stack()))
@@ -190,7 +190,7 @@ func (c *connection) dispatch(event any) bool {
 		return false
 	}
 	defer c.busy.Done()
-	err := c.contain(func() error { return c.handle(event) })
+	err := c.recovering(func() error { return c.handle(event) })
 	if err != nil {
 		c.end(err) // the server sends it again only on a new connection
 	}
@@ -213,7 +213,7 @@ func (c *connection) track(event any) {
 	case *events.Disconnected:
 		select {
 		case <-c.ctx.Done():
-		case <-time.After(lastWordTimeout):
+		case <-time.After(reasonTimeout):
 			c.end(errors.New("the connection to WhatsApp was lost"))
 		}
 		c.socketFreed.Store(true)

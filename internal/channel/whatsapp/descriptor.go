@@ -41,17 +41,17 @@ var Descriptor = &channel.Descriptor{
 
 // settings has no keys, since an account is linked rather than configured.
 type settings struct {
-	// standIn replaces every TLS dial in this package's tests.
-	standIn dialFunc
+	// testDial replaces every TLS dial in this package's tests.
+	testDial dialFunc
 }
 
 func (*settings) Validate() error  { return nil }
 func (*settings) Identity() string { return "" }
 
 func (s *settings) Open(account channel.Account) (channel.Adapter, error) {
-	a := &adapter{account: account, standIn: s.standIn}
-	if a.standIn == nil {
-		a.standIn = builtInStandIn()
+	a := &adapter{account: account, testDial: s.testDial}
+	if a.testDial == nil {
+		a.testDial = builtInTestDial()
 	}
 	return a, nil
 }

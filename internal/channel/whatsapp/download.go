@@ -64,7 +64,7 @@ func (a *adapter) Fetch(ctx context.Context, attachment chat.Attachment) (io.Rea
 	if err != nil {
 		return nil, err
 	}
-	err = a.ask(ctx, func(s *session) error {
+	err = a.call(ctx, func(s *session) error {
 		if err := s.client.DownloadToFile(s.ctx, ref, file); err != nil {
 			return err
 		}

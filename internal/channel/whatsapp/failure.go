@@ -36,8 +36,8 @@ func (a *adapter) needsLogin(cause error) error {
 	return &channel.Error{Kind: channel.Unauthorized, Err: cause, Remedy: a.loginCommand()}
 }
 
-// dismissal returns the reason if a stanza ends the connection, and otherwise nil.
-func (a *adapter) dismissal(stanza *waBinary.Node) error {
+// disconnectReason returns the reason if a stanza ends the connection, and otherwise nil.
+func (a *adapter) disconnectReason(stanza *waBinary.Node) error {
 	switch stanza.Tag {
 	case "failure":
 		return a.refusedLogin(stanza.AttrGetter())

@@ -65,7 +65,7 @@ func newConnected(t testing.TB) *fixture {
 // open makes a new adapter over the same directory, as a new process would.
 func (f *fixture) open() {
 	f.t.Helper()
-	opened, err := (&settings{standIn: f.server.Dial}).Open(f.account)
+	opened, err := (&settings{testDial: f.server.Dial}).Open(f.account)
 	f.check(err)
 	f.adapter = opened.(*adapter)
 }

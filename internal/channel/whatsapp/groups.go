@@ -92,7 +92,7 @@ func (c *groupCache) apply(change *events.GroupInfo) {
 	defer c.mu.Unlock()
 	g, known := c.known[change.JID]
 	if !known || g.err != nil {
-		delete(c.known, change.JID) // whatever changed may have been the obstacle
+		delete(c.known, change.JID) // the change may have made the details available
 		return
 	}
 	if change.Name != nil {
@@ -115,7 +115,7 @@ func (c *groupCache) apply(change *events.GroupInfo) {
 
 func (a *adapter) GroupInfo(ctx context.Context, at chat.Address) (chat.GroupInfo, error) {
 	var info chat.GroupInfo
-	err := a.ask(ctx, func(s *session) error {
+	err := a.call(ctx, func(s *session) error {
 		id, err := types.ParseJID(at.Chat)
 		if err != nil || id.Server != types.GroupServer {
 			return channel.Permanent.Errorf("%q is not a group", at.Chat)

@@ -23,7 +23,7 @@ func guardStore(device *store.Device, c *connection) {
 	}
 }
 
-// A guardedBuffer stands in the path of every decryption.
+// A guardedBuffer wraps the store that whatsmeow calls for every decryption.
 type guardedBuffer struct {
 	store.EventBuffer
 	conn *connection

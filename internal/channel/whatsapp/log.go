@@ -68,7 +68,7 @@ func (l *libraryLog) write(level slog.Level, format string, args []any) {
 	l.log.Log(context.Background(), level, "whatsmeow: "+fmt.Sprintf(format, args...))
 }
 
-// A stanzaTap stands where whatsmeow would log each stanza that it reads.
+// A stanzaTap is the logger to which whatsmeow passes each stanza that it reads.
 type stanzaTap struct{ *libraryLog }
 
 func (t stanzaTap) Debugf(_ string, args ...any) {

@@ -33,7 +33,7 @@ func (a *adapter) Login(ctx context.Context, phone string, show func(channel.Log
 	if phone != "" && number == "" {
 		return chat.Self{}, fmt.Errorf("%q is not a phone number with its country code, such as +15555550123", phone)
 	}
-	self, err := a.proveLink(ctx)
+	self, err := a.verifyLink(ctx)
 	if !errors.Is(err, errNotLinked) && !errors.Is(err, errLoggedOut) {
 		return self, err
 	}
@@ -41,12 +41,12 @@ func (a *adapter) Login(ctx context.Context, phone string, show func(channel.Log
 		return chat.Self{}, err
 	}
 	// The first login uploads the keys without which nobody can write to the device.
-	return a.proveLink(ctx)
+	return a.verifyLink(ctx)
 }
 
-// proveLink logs in, and leaves all messages on the server.
-func (a *adapter) proveLink(ctx context.Context) (self chat.Self, err error) {
-	err = a.withLink(ctx, func(_ *database, c *connection) (err error) {
+// verifyLink logs in, and leaves all messages on the server.
+func (a *adapter) verifyLink(ctx context.Context) (self chat.Self, err error) {
+	err = a.withConnection(ctx, func(_ *database, c *connection) (err error) {
 		self, err = c.logIn()
 		return err
 	})
@@ -117,7 +117,7 @@ func (c *connection) awaitPhone(codes []string, number string, show func(channel
 }
 
 func (a *adapter) Logout(ctx context.Context) error {
-	err := a.withLink(ctx, func(_ *database, c *connection) error {
+	err := a.withConnection(ctx, func(_ *database, c *connection) error {
 		if _, err := c.logIn(); err != nil {
 			return err
 		}

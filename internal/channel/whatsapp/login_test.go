@@ -28,7 +28,7 @@ func inBubble(t *testing.T, test func(testing.TB)) {
 func TestAnUnlinkedAccountDialsNothingAndCreatesNothing(t *testing.T) {
 	t.Parallel()
 	f := newUnlinked(t)
-	f.adapter.standIn = func(context.Context, string, string) (net.Conn, error) {
+	f.adapter.testDial = func(context.Context, string, string) (net.Conn, error) {
 		t.Error("the adapter dialled")
 		return nil, net.ErrClosed
 	}

@@ -30,9 +30,9 @@ func (t translator) showMentions(ctx context.Context, text string, mentioned []u
 	})
 }
 
-// linkMentions turns each "@<number>" of a member into a native mention.
-func linkMentions(text string, g group) (linked string, mentioned []string) {
-	linked = replaceTags(text, func(tag string, inCode bool) string {
+// addMentions turns each "@<number>" of a member into a native mention.
+func addMentions(text string, g group) (rewritten string, mentioned []string) {
+	rewritten = replaceTags(text, func(tag string, inCode bool) string {
 		i := slices.IndexFunc(g.members, user{number: strings.TrimPrefix(tag, "+"), lid: tag}.is)
 		if i < 0 || inCode {
 			return tag
@@ -43,7 +43,7 @@ func linkMentions(text string, g group) (linked string, mentioned []string) {
 		}
 		return address.User
 	})
-	return linked, mentioned
+	return rewritten, mentioned
 }
 
 // replaceTags rewrites the digits, with any "+", of each word like "@123".

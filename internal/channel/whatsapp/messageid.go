@@ -10,8 +10,8 @@ import (
 	"go.mau.fi/whatsmeow"
 )
 
-// WhatsApp Web's ids are a prefix and nine random bytes. Ours spend six on
-// being unique and three on being recognisable: another client on the same
+// WhatsApp Web's ids are a prefix and nine random bytes. In ours, six make
+// the id unique and three are a checksum by which we recognise it: another client on the same
 // number makes one that passes for ours once in 16 million messages.
 const (
 	idUniqueBytes = 6
@@ -20,16 +20,16 @@ const (
 
 // messageID is the same for every attempt at one message, and after linking again.
 func messageID(self user, key string) string {
-	return sealID(self, digest(self, []byte(key))[:idUniqueBytes])
+	return withChecksum(self, digest(self, []byte(key))[:idUniqueBytes])
 }
 
 // isOurID reports whether messageID made id.
 func isOurID(self user, id string) bool {
 	raw, err := hex.DecodeString(strings.TrimPrefix(id, whatsmeow.WebMessageIDPrefix))
-	return err == nil && len(raw) == idUniqueBytes+idCheckBytes && id == sealID(self, raw[:idUniqueBytes])
+	return err == nil && len(raw) == idUniqueBytes+idCheckBytes && id == withChecksum(self, raw[:idUniqueBytes])
 }
 
-func sealID(self user, unique []byte) string {
+func withChecksum(self user, unique []byte) string {
 	return fmt.Sprintf("%s%X%X", whatsmeow.WebMessageIDPrefix, unique, digest(self, unique)[:idCheckBytes])
 }
 

@@ -57,7 +57,7 @@ func (s *session) receive(event *events.Message) error {
 	if err != nil && chatTimer == nil {
 		return nil
 	}
-	if err := s.place(&msg, chatTimer); err != nil {
+	if err := s.setChat(&msg, chatTimer); err != nil {
 		return fmt.Errorf("storing a chat's details: %w", err)
 	}
 	if msg.EventID == "" { // it only set the timer
@@ -78,7 +78,7 @@ func (s *session) receive(event *events.Message) error {
 // read opens a sealed edit and translates the message. One that makes this
 // panic would do so at every redelivery, so it is skipped like any bad message.
 func (s *session) read(event *events.Message) (msg chat.Inbound, chatTimer *timer, err error) {
-	err = s.contain(func() (err error) {
+	err = s.recovering(func() (err error) {
 		if sealed := event.Message.GetSecretEncryptedMessage(); sealed.GetSecretEncType() == waE2E.SecretEncryptedMessage_MESSAGE_EDIT {
 			if event.Message, err = s.client.DecryptSecretEncryptedMessage(s.ctx, event); err != nil {
 				return fmt.Errorf("it is an edit that cannot be opened: %w", err)
@@ -93,8 +93,8 @@ func (s *session) read(event *events.Message) (msg chat.Inbound, chatTimer *time
 	return msg, chatTimer, err
 }
 
-// place gives a message its chat's lasting address, and keeps that chat's timer for replies.
-func (s *session) place(msg *chat.Inbound, seen *timer) error {
+// setChat gives a message its chat's stable address, and keeps that chat's timer for replies.
+func (s *session) setChat(msg *chat.Inbound, seen *timer) error {
 	record, err := s.chatRecord(msg.Peer.ID)
 	if err != nil {
 		return err

@@ -31,7 +31,8 @@ func (s *session) destination(to chat.Address) (destination, error) {
 		return d, nil
 	}
 	id, ok := groupID(to.Chat)
-	if d.jid, err = types.ParseJID(id); !ok || err != nil {
+	d.jid, err = types.ParseJID(id)
+	if !ok || err != nil {
 		return d, channel.Permanent.Errorf("%q is not a WhatsApp chat", to.Chat)
 	}
 	if d.jid.Server == types.GroupServer {
@@ -42,9 +43,9 @@ func (s *session) destination(to chat.Address) (destination, error) {
 	return d, nil
 }
 
-// tell is ask for a request that goes to a chat.
-func (a *adapter) tell(ctx context.Context, to chat.Address, request func(*session, destination) error) error {
-	return a.ask(ctx, func(s *session) error {
+// callInChat is call for a request that goes to a chat.
+func (a *adapter) callInChat(ctx context.Context, to chat.Address, request func(*session, destination) error) error {
+	return a.call(ctx, func(s *session) error {
 		d, err := s.destination(to)
 		if err != nil {
 			return err
@@ -59,7 +60,7 @@ func (s *session) author(d destination, person chat.Person) types.JID {
 }
 
 func (a *adapter) Send(ctx context.Context, msg chat.Outbound) error {
-	return a.tell(ctx, msg.To, func(s *session, to destination) (err error) {
+	return a.callInChat(ctx, msg.To, func(s *session, to destination) (err error) {
 		extra := whatsmeow.SendRequestExtra{ID: messageID(s.self, msg.Key)}
 		context := s.messageContext(to, msg.ReplyTo)
 		var message *waE2E.Message
@@ -90,16 +91,16 @@ func (s *session) messageContext(to destination, quote *chat.Quote) *waE2E.Conte
 }
 
 func textMessage(text string, in group, context *waE2E.ContextInfo) *waE2E.Message {
-	text, context.MentionedJID = linkMentions(text, in)
+	text, context.MentionedJID = addMentions(text, in)
 	if proto.Size(context) == 0 {
 		return &waE2E.Message{Conversation: &text}
 	}
 	return &waE2E.Message{ExtendedTextMessage: &waE2E.ExtendedTextMessage{Text: &text, ContextInfo: context}}
 }
 
-// Typing does not come with a claim to be online, which would silence the owner's phone.
+// Typing does not also report the account as online, which would silence notifications on the owner's phone.
 func (a *adapter) Typing(ctx context.Context, to chat.Address) error {
-	return a.tell(ctx, to, func(s *session, to destination) error {
+	return a.callInChat(ctx, to, func(s *session, to destination) error {
 		if ctx.Err() != nil { // the answer may be out already
 			return ctx.Err()
 		}
@@ -108,7 +109,7 @@ func (a *adapter) Typing(ctx context.Context, to chat.Address) error {
 }
 
 func (a *adapter) React(ctx context.Context, msg chat.Inbound, emoji string) error {
-	return a.tell(ctx, msg.Origin, func(s *session, in destination) error {
+	return a.callInChat(ctx, msg.Origin, func(s *session, in destination) error {
 		if in.jid.Server == types.NewsletterServer {
 			return channel.Permanent.Errorf("%s is a channel, where pincer does not react", in.jid)
 		}
@@ -118,7 +119,7 @@ func (a *adapter) React(ctx context.Context, msg chat.Inbound, emoji string) err
 }
 
 func (a *adapter) MarkRead(ctx context.Context, msg chat.Inbound) error {
-	return a.tell(ctx, msg.Origin, func(s *session, in destination) error {
+	return a.callInChat(ctx, msg.Origin, func(s *session, in destination) error {
 		if in.jid.Server == types.NewsletterServer || userOf(msg.Sender).is(s.self) {
 			return nil // there is nobody to tell
 		}

@@ -2,5 +2,5 @@
 
 package whatsapp
 
-// builtInStandIn is nil: nothing can point a release build at another server.
-func builtInStandIn() dialFunc { return nil }
+// builtInTestDial is nil: nothing can point a release build at another server.
+func builtInTestDial() dialFunc { return nil }

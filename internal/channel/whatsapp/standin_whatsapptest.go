@@ -15,9 +15,9 @@ import (
 	"go.mau.fi/whatsmeow"
 )
 
-// builtInStandIn sends every connection to the loopback server that the
+// builtInTestDial sends every connection to the loopback server that the
 // environment names, and trusts that server's key. Such a build never reaches WhatsApp.
-func builtInStandIn() dialFunc {
+func builtInTestDial() dialFunc {
 	return func(ctx context.Context, network, _ string) (net.Conn, error) {
 		address, err := trustTestServer()
 		if err != nil {

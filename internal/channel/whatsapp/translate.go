@@ -84,11 +84,13 @@ func (t translator) envelope(ctx context.Context, info *types.MessageInfo) (chat
 	// whatsmeow's IsFromMe compares bare digits, and would take a LID for a number.
 	fromSelf := sender.is(t.self)
 	msg.Echo = fromSelf && isOurID(t.self, info.ID)
-	if msg.Sender = sender.person(info.PushName); info.PushName == "" || info.PushName == "-" {
+	msg.Sender = sender.person(info.PushName)
+	if info.PushName == "" || info.PushName == "-" {
 		msg.Sender = t.people.person(ctx, sender)
 	}
 
-	// Senders choose their ids, so one must not be able to use up another's.
+	// Senders choose their ids, so the event's id names the sender. Otherwise one
+	// could make another's message look like a duplicate.
 	if info.Chat.Server == types.GroupServer {
 		msg.Peer = chat.Peer{Kind: chat.Group, ID: info.Chat.String()}
 		msg.EventID += " " + sender.jid().User

@@ -209,7 +209,7 @@ func FuzzTranslate(f *testing.F) {
 				t.Errorf("an allowlist could not name %q", id)
 			}
 		}
-		if linked, mentioned := linkMentions(msg.Text, group{}); linked != msg.Text || mentioned != nil {
+		if linked, mentioned := addMentions(msg.Text, group{}); linked != msg.Text || mentioned != nil {
 			t.Errorf("%q became %q with nobody to mention", msg.Text, linked)
 		}
 	})

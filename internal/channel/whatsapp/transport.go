@@ -18,10 +18,10 @@ const (
 type dialFunc = func(ctx context.Context, network, address string) (net.Conn, error)
 
 // newTransport makes connections that last no longer than life.
-func newTransport(life context.Context, standIn dialFunc) *http.Transport {
+func newTransport(life context.Context, testDial dialFunc) *http.Transport {
 	transport := &http.Transport{TLSHandshakeTimeout: dialTimeout, ResponseHeaderTimeout: answerTimeout, IdleConnTimeout: idleTimeout}
-	if standIn != nil {
-		transport.DialTLSContext = bindTo(life, standIn)
+	if testDial != nil {
+		transport.DialTLSContext = bindTo(life, testDial)
 	} else {
 		transport.Proxy = http.ProxyFromEnvironment
 		transport.DialContext = bindTo(life, (&net.Dialer{Timeout: dialTimeout}).DialContext)
@@ -59,33 +59,33 @@ func (c *boundConn) Close() error {
 	return c.Conn.Close()
 }
 
-// A patientTransport keeps the end of a WebSocket from its reader until dialed
+// A dialGatedTransport keeps the end of a WebSocket from its reader until dialed
 // is closed. whatsmeow starts to listen for the end only after its handshake,
 // and without a lock, so it would race with an early hang-up or miss it.
-type patientTransport struct {
+type dialGatedTransport struct {
 	http.RoundTripper
 	dialed <-chan struct{}
 }
 
-func (t patientTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+func (t dialGatedTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, err := t.RoundTripper.RoundTrip(request)
 	if err != nil {
 		return nil, err
 	}
 	if socket, ok := response.Body.(io.ReadWriteCloser); ok {
 		closed := make(chan struct{})
-		response.Body = &patientSocket{socket, t.dialed, closed, sync.OnceFunc(func() { close(closed) })}
+		response.Body = &dialGatedSocket{socket, t.dialed, closed, sync.OnceFunc(func() { close(closed) })}
 	}
 	return response, nil
 }
 
-type patientSocket struct {
+type dialGatedSocket struct {
 	io.ReadWriteCloser
 	dialed, closed <-chan struct{}
 	markClosed     func()
 }
 
-func (s *patientSocket) Read(data []byte) (int, error) {
+func (s *dialGatedSocket) Read(data []byte) (int, error) {
 	n, err := s.ReadWriteCloser.Read(data)
 	if err != nil {
 		select {
@@ -96,7 +96,7 @@ func (s *patientSocket) Read(data []byte) (int, error) {
 	return n, err
 }
 
-func (s *patientSocket) Close() error {
+func (s *dialGatedSocket) Close() error {
 	s.markClosed()
 	return s.ReadWriteCloser.Close()
 }

@@ -35,7 +35,8 @@ func StartChild(command child.Command, log *slog.Logger, remedy string) (*Child,
 	c := &Child{name: filepath.Base(command.Path), log: log}
 	command.Path = ExpandHome(command.Path)
 	var err error
-	if c.Process, err = child.Start(command, c.note); err == nil {
+	c.Process, err = child.Start(command, c.note)
+	if err == nil {
 		return c, nil
 	}
 	failure := &channel.Error{Err: fmt.Errorf("%s cannot be started: %w", c.name, err), Remedy: remedy}

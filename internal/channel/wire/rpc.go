@@ -15,8 +15,8 @@ import (
 	"pincer/internal/channel"
 )
 
-// writePatience is how long a child may leave its input unread.
-const writePatience = 30 * time.Second
+// writeTimeout is how long a child may leave its input unread.
+const writeTimeout = 30 * time.Second
 
 // An RPC is JSON-RPC 2.0 over a child's standard input and output, one message a line.
 type RPC struct {
@@ -42,7 +42,7 @@ func NewRPC(c *Child, maxLine int, handler jsonrpc2.Handler) *RPC {
 // Offline if the request did not leave, and Uncertain if it did.
 func (r *RPC) Call(ctx context.Context, method string, params, result any) error {
 	// Half a request cannot be taken back, so only closing can end a blocked write.
-	stuck := time.AfterFunc(writePatience, func() { r.conn.Close() })
+	stuck := time.AfterFunc(writeTimeout, func() { r.conn.Close() })
 	answer, err := r.conn.DispatchCall(ctx, method, params)
 	stuck.Stop()
 	if err != nil {

@@ -16,7 +16,7 @@ import (
 const sentKept = 5000
 
 // SentIDs remembers which messages the gateway sent, on a platform where its
-// owner writes from the same account. It outlasts a kill but not a power cut.
+// owner writes from the same account. It survives a kill but not a power cut.
 type SentIDs struct {
 	path string
 
@@ -54,6 +54,6 @@ func (s *SentIDs) Add(id string) error {
 	if err != nil {
 		return err
 	}
-	_, err = file.WriteString("\n" + id) // a torn write cannot spoil the next
+	_, err = file.WriteString("\n" + id) // the newline comes first, so a partial write cannot corrupt the next id
 	return errors.Join(err, file.Close())
 }

@@ -127,9 +127,11 @@ func (a *app) channelRemoveCommand() *cobra.Command {
 			block := cfg.Channels[strings.ToLower(*name)]
 			if block == nil {
 				return fmt.Errorf("the config has no channel %q; see pincer channels list", *name)
-			} else if *id == "" && len(block.Accounts) == 1 {
+			}
+			account = block.Find(config.AccountID(*id))
+			if *id == "" && len(block.Accounts) == 1 {
 				account = block.Accounts[0]
-			} else if account = block.Find(config.AccountID(*id)); account == nil || *id == "" {
+			} else if account == nil || *id == "" {
 				return fmt.Errorf("give --account, as one of: %s", strings.Join(block.IDs(), ", "))
 			}
 			return change(d, cfg, account)

@@ -111,7 +111,7 @@ func (o *onboarding) run(ctx context.Context) (err error) {
 	r := &o.report
 	r.OK, r.ConfigPath, r.Added, r.Kept = true, o.source.Paths.Config, []string{}, []string{}
 	for _, step := range []func(context.Context) error{o.setUpGateway, o.setUpModel, o.setUpChannel, o.setUpOwner} {
-		if err := o.insist(ctx, step); err != nil {
+		if err := o.repeatOnError(ctx, step); err != nil {
 			return fmt.Errorf("nothing was saved: %w", err)
 		}
 	}
@@ -133,8 +133,8 @@ func (o *onboarding) run(ctx context.Context) (err error) {
 	return o.printOutcome(r, slices.Concat(sentences("Added %s.", r.Added), sentences("Left %s.", r.Kept), []string{"The config is " + r.ConfigPath}, r.Next)...)
 }
 
-// insist repeats a step that failed, as long as it asks the person something.
-func (o *onboarding) insist(ctx context.Context, step func(context.Context) error) error {
+// repeatOnError repeats a step that failed, as long as it asks the person something.
+func (o *onboarding) repeatOnError(ctx context.Context, step func(context.Context) error) error {
 	if o.ask == nil {
 		return step(ctx)
 	}
@@ -171,7 +171,7 @@ func (o *onboarding) keep(format string, args ...any) {
 	o.report.Kept = append(o.report.Kept, fmt.Sprintf(format, args...))
 }
 
-// check runs the trial of a credential.
+// check tries a credential, unless --skip-health is given.
 func (o *onboarding) check(what string, try func() error) error {
 	if o.skipHealth {
 		return nil
@@ -245,7 +245,8 @@ func (o *onboarding) keepModel(ctx context.Context, current string, flagged setu
 	provider, _, _ := strings.Cut(current, "/")
 	choice := setup.ModelChoice{Model: current}
 	if key := o.keys[provider]; problem != nil && key != nil {
-		if choice.APIKey = *key; choice.APIKey == "" && o.ask != nil {
+		choice.APIKey = *key
+		if choice.APIKey == "" && o.ask != nil {
 			choice.APIKey = o.ask.secret("The key for " + current)
 		}
 	}
@@ -320,7 +321,8 @@ func (o *onboarding) askModel() (choice setup.ModelChoice) {
 			choice.APIKey = o.ask.secret("The key for " + provider.Label)
 		}
 		prefix := provider.ID + "/"
-		if choice.Model = provider.Model; provider.ID != "echo" {
+		choice.Model = provider.Model
+		if provider.ID != "echo" {
 			choice.Model = prefix + o.ask.text("The model", strings.TrimPrefix(provider.Model, prefix))
 		}
 	}

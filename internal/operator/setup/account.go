@@ -14,7 +14,7 @@ import (
 	"pincer/internal/support/secret"
 )
 
-const accountPatience = 30 * time.Second
+const accountTimeout = 30 * time.Second
 
 var (
 	errConnected = errors.New("connected")
@@ -51,7 +51,7 @@ func connect(ctx context.Context, cfg *config.Config, account *config.Account) e
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, accountPatience, fmt.Errorf("%s did not answer in %v", account.Platform.Label, accountPatience))
+	ctx, cancel := context.WithTimeoutCause(ctx, accountTimeout, fmt.Errorf("%s did not answer in %v", account.Platform.Label, accountTimeout))
 	defer cancel()
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)

@@ -61,7 +61,8 @@ func ParseMatch(cfg *config.Config, text string) (Match, error) {
 		return Match{}, fmt.Errorf("%q names no channel; write channel, channel:account or channel:*, as in telegram:work", text)
 	}
 	if block := cfg.Channels[name]; account == "" && block != nil && block.Find(config.DefaultAccount) == nil {
-		if account = block.Default; len(block.Accounts) == 1 {
+		account = block.Default
+		if len(block.Accounts) == 1 {
 			account = block.Accounts[0].ID
 		} else if account == "" {
 			return Match{}, fmt.Errorf("%s has several accounts; write %[1]s:* or name one of: %s", name, strings.Join(block.IDs(), ", "))

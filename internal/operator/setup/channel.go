@@ -144,7 +144,8 @@ func (c AccountChoice) set(d *configedit.Draft, account string, setting Setting)
 		key, inSettings := strings.CutPrefix(setting.Key, "settings.")
 		field.Key, field.IsSecret = key, inSettings && settings.IsSecret(key)
 	}
-	if forms := []string{TokenKey(c.Platform, false), TokenKey(c.Platform, true)}; field.Key != "" && slices.Contains(forms, field.Key) {
+	forms := []string{TokenKey(c.Platform, false), TokenKey(c.Platform, true)}
+	if field.Key != "" && slices.Contains(forms, field.Key) {
 		if other := forms[1-slices.Index(forms, field.Key)]; other != "" { // it could outrank the new one
 			if err := unsetIfSet(d, account+"."+other); err != nil {
 				return err

@@ -21,8 +21,8 @@ import (
 	"pincer/internal/support/secret"
 )
 
-// modelPatience allows for a local server that first has to load the model.
-const modelPatience = 2 * time.Minute
+// modelTimeout allows for a local server that first has to load the model.
+const modelTimeout = 2 * time.Minute
 
 // A ModelChoice is a model and what it takes to reach it.
 type ModelChoice struct {
@@ -82,7 +82,8 @@ func CheckModel(ctx context.Context, source config.Source, choice ModelChoice) e
 	err := choice.Apply(draft)
 	if err == nil {
 		var cfg *config.Config
-		if cfg, err = draft.Load(); err == nil {
+		cfg, err = draft.Load()
+		if err == nil {
 			redactor.Add(cfg.Secrets...)
 			err = callModel(ctx, cfg, choice.Model)
 		}
@@ -98,7 +99,7 @@ func callModel(ctx context.Context, cfg *config.Config, ref string) error {
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, modelPatience)
+	ctx, cancel := context.WithTimeout(ctx, modelTimeout)
 	defer cancel()
 	request := model.Request{Model: chosen, Thinking: "off", Messages: []model.Message{{Role: model.User, Text: "Reply with OK."}}}
 	if _, err := clients.New()[chosen.Provider.API].Complete(ctx, request, func(model.Delta) {}); err != nil {
@@ -131,7 +132,8 @@ func (c ModelChoice) Apply(d *configedit.Draft) error {
 func (c ModelChoice) ApplyProvider(d *configedit.Draft) error {
 	c.APIKey, c.BaseURL = strings.TrimSpace(c.APIKey), strings.TrimSpace(c.BaseURL)
 	provider, id, _ := strings.Cut(strings.TrimSpace(c.Model), "/")
-	if provider = strings.ToLower(provider); id == "" || !regexp.MustCompile(`^[a-z0-9][\w.-]*$`).MatchString(provider) {
+	provider = strings.ToLower(provider)
+	if id == "" || !regexp.MustCompile(`^[a-z0-9][\w.-]*$`).MatchString(provider) {
 		return errors.New(`write the model as provider/model, such as "anthropic/claude-sonnet-4-6"`)
 	} else if provider == "echo" {
 		return nil

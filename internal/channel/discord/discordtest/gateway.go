@@ -119,7 +119,8 @@ func (b *Bot) serveGateway(w http.ResponseWriter, r *http.Request) {
 		}
 		var seq int
 		var hello greeting
-		switch _ = json.Unmarshal(data, &frame); {
+		_ = json.Unmarshal(data, &frame)
+		switch {
 		case frame.Op == 1 && json.Unmarshal(frame.D, &seq) == nil:
 			b.mu.Update(func() { b.heartbeats = append(b.heartbeats, seq) })
 			if !mute {
@@ -137,7 +138,8 @@ func (b *Bot) greet(ctx context.Context, conn *websocket.Conn, resume bool, hell
 	var s *session
 	var code int
 	b.mu.Update(func() {
-		switch code = b.closeCode; {
+		code = b.closeCode
+		switch {
 		case code != 0:
 		case b.revoked || hello.Token != b.Token:
 			code = 4004

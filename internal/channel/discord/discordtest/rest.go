@@ -195,7 +195,8 @@ func (b *Bot) createMessage(r request) any {
 
 func (b *Bot) acceptLocked(sent Sent, p *messageParams) (msg object) {
 	sent.Text, sent.Flags, sent.PingsMany = p.Content, p.Flags, p.pingsMany()
-	if sent.Ephemeral = p.Flags&flagEphemeral != 0; !sent.Ephemeral {
+	sent.Ephemeral = p.Flags&flagEphemeral != 0
+	if !sent.Ephemeral {
 		msg = b.postLocked(Message{In: b.channelLocked(sent.Channel), From: b.User, Text: sent.Text, ReplyTo: sent.ReplyTo, File: sent.File})
 		sent.ID = msg["id"].(string)
 	}

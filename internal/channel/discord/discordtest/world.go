@@ -179,7 +179,8 @@ func (b *Bot) postLocked(m Message) object {
 
 // announceLocked adds what only events say about a message.
 func (b *Bot) announceLocked(event string, in *Channel, from User, msg object) {
-	if msg = maps.Clone(msg); in.Guild != "" {
+	msg = maps.Clone(msg)
+	if in.Guild != "" {
 		msg["guild_id"], msg["member"] = in.Guild, from.member()
 	}
 	b.dispatchLocked(event, msg)
@@ -226,7 +227,7 @@ func (l signedLink) MarshalText() ([]byte, error) {
 	return fmt.Appendf(nil, "%s%s?hm=%d", l.bot.URL, l.path, l.bot.linkKey), nil
 }
 
-// ExpireLinks spoils every attachment link that has been handed out.
+// ExpireLinks invalidates every attachment link that has been handed out.
 func (b *Bot) ExpireLinks() { b.mu.Update(func() { b.linkKey++ }) }
 
 func (b *Bot) serveFile(w http.ResponseWriter, r *http.Request) {

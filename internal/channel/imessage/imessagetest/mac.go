@@ -152,12 +152,14 @@ func (m *Mac) insert(in Chat, fields Object) (guid string) {
 
 // insertOwn writes as Messages does: the other party is the sender, and a note to oneself arrives again.
 func (m *Mac) insertOwn(in Chat, fields Object) (guid string) {
-	if fields["sender"] = in.Identifier; in.Name != "" {
+	fields["sender"] = in.Identifier
+	if in.Name != "" {
 		fields["sender"] = Self
 	}
 	fields["is_from_me"] = true
 	guid = m.insert(in, fields)
-	if fields["is_from_me"] = false; in.Identifier == Self {
+	fields["is_from_me"] = false
+	if in.Identifier == Self {
 		m.insert(in, fields)
 	}
 	return guid

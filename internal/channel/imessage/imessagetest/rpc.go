@@ -50,10 +50,10 @@ const (
 	Unknown                   // it is sent, imsg cannot tell, and it refuses all later sends
 )
 
-// FailNextSend spoils one send.
+// FailNextSend makes one send fail.
 func (m *Mac) FailNextSend(f Fault) { m.mu.Update(func() { m.nextSend = f }) }
 
-// NextCall waits for the next send or gesture.
+// NextCall waits for the next send, typing notice, read receipt or tapback.
 func (m *Mac) NextCall() Call {
 	m.t.Helper()
 	return channeltest.Shift(m.t, &m.mu, "a call of imsg", &m.calls)
@@ -134,7 +134,8 @@ func (s *session) perform(c Call) Object {
 	case "messages.history":
 		return result(Object{"messages": s.rows[len(s.rows)-1:]})
 	case "watch.subscribe":
-		if s.watching, s.cursor = true, max(c.SinceRow, 0); c.SinceRow == 0 {
+		s.watching, s.cursor = true, max(c.SinceRow, 0)
+		if c.SinceRow == 0 {
 			s.cursor = len(s.rows)
 		}
 		return result(Object{"subscription": 1})
@@ -148,7 +149,8 @@ func (s *session) perform(c Call) Object {
 	if i < 0 {
 		return refusal(-32602, "unknown chat")
 	}
-	if c.In = s.chats[i]; c.Method == "send" || c.Method == "send.rich" {
+	c.In = s.chats[i]
+	if c.Method == "send" || c.Method == "send.rich" {
 		return s.send(c)
 	}
 	s.calls = append(s.calls, c)
@@ -160,7 +162,8 @@ func (s *session) send(c Call) Object {
 		return refusal(-32004, Object{"detail": "A prior send remains in flight.", "disposition": "still_in_flight"})
 	}
 	fault := s.nextSend
-	if s.nextSend = 0; fault == Refuse || c.Text == "" && c.File == "" {
+	s.nextSend = 0
+	if fault == Refuse || c.Text == "" && c.File == "" {
 		return refusal(-32602, "it cannot be sent")
 	}
 	if fault == NoBridge {

@@ -62,10 +62,12 @@ func Start(t testing.TB, options Options) *Server {
 	}
 	// Another process may take a port between our finding it free and ngircd's binding it.
 	for range 5 {
-		if s.Port = s.freePort(); s.TLS {
+		s.Port = s.freePort()
+		if s.TLS {
 			s.TLSPort = s.freePort()
 		}
-		if err = s.launch(); err == nil {
+		err = s.launch()
+		if err == nil {
 			break
 		}
 	}

@@ -27,7 +27,8 @@ func (s *Server) Post(m Message) (id string) {
 	in := cmp.Or(m.In, m.From)
 	s.Mu.Update(func() {
 		id = s.newMessage(in)
-		if s.replyTokens["r"+id] = in; m.FileName != "" {
+		s.replyTokens["r"+id] = in
+		if m.FileName != "" {
 			s.files[id] = m.Text
 		}
 	})

@@ -66,7 +66,8 @@ func (s *Server) serveAPI(w http.ResponseWriter, r *http.Request) {
 	if failed && failure.Code == "" {
 		panic(http.ErrAbortHandler)
 	}
-	if answer["ok"] = failure.Code == ""; failure.Code != "" {
+	answer["ok"] = failure.Code == ""
+	if failure.Code != "" {
 		answer["error"] = failure.Code
 	}
 	w.Header().Set("Content-Type", "application/json")

@@ -131,7 +131,8 @@ func (s *Server) dispatch() {
 		if i < 0 {
 			return false
 		}
-		if next, url = s.envelopes[i], s.eventsURL; url != "" {
+		next, url = s.envelopes[i], s.eventsURL
+		if url != "" {
 			return true
 		}
 		if len(s.sockets) == 0 || s.sockets[len(s.sockets)-1].closed {

@@ -61,7 +61,8 @@ func (b *Bot) serveMethod(w http.ResponseWriter, r *http.Request, method string)
 	var failure *Failure
 	b.mu.Update(func() {
 		b.calls[method] = append(b.calls[method], params)
-		if failure = b.scriptedLocked(method); failure == nil {
+		failure = b.scriptedLocked(method)
+		if failure == nil {
 			result, failure = b.callLocked(r, method, params, upload)
 		}
 	})

@@ -15,47 +15,47 @@ import (
 )
 
 const (
-	// maxMarks keeps a catch-up within the 50 history requests that Slack allows a minute.
-	maxMarks = 40
+	// maxCursors keeps a catch-up within the 50 history requests that Slack allows a minute.
+	maxCursors = 40
 	// saveEvery only bounds how much a crash repeats, and the gateway drops repeats.
 	saveEvery = 5 * time.Second
 )
 
-// A mark is the newest message that the host has had from a chat or thread.
-type mark struct {
+// A cursor is the newest message that the host has had from a chat or thread.
+type cursor struct {
 	At   chat.Address `json:"at"`
 	Team string       `json:"team"`
 	TS   string       `json:"ts"`
-	// Group marks a group DM, which its history does not.
+	// Group is set for a group DM, because the history does not say so.
 	Group bool `json:"group,omitempty"`
 }
 
-// marks are where a catch-up starts.
-type marks struct {
+// cursors are where a catch-up starts.
+type cursors struct {
 	path    string
 	log     *slog.Logger
 	changed chan struct{}
 
 	mu      sync.Mutex
-	list    []mark // the last active first
+	list    []cursor // the last active first
 	unsaved bool
 }
 
-func loadMarks(account channel.Account, bot string) *marks {
-	m := &marks{path: filepath.Join(account.Dir, "read-"+filepath.Base(bot)+".json"), log: account.Log, changed: make(chan struct{}, 1)}
+func loadCursors(account channel.Account, bot string) *cursors {
+	m := &cursors{path: filepath.Join(account.Dir, "read-"+filepath.Base(bot)+".json"), log: account.Log, changed: make(chan struct{}, 1)}
 	if err := wire.LoadState(m.path, &m.list); err != nil {
 		m.log.Warn("messages sent while the gateway was away will not be read", "file", m.path, "error", err)
 	}
 	return m
 }
 
-func (m *marks) all() []mark {
+func (m *cursors) all() []cursor {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return slices.Clone(m.list)
 }
 
-func (m *marks) advance(msgs []chat.Inbound) {
+func (m *cursors) advance(msgs []chat.Inbound) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for i := range msgs {
@@ -63,12 +63,12 @@ func (m *marks) advance(msgs []chat.Inbound) {
 		if msg.Edited || msg.ID == "" {
 			continue
 		}
-		next := mark{At: chat.Address{Chat: msg.Origin.Chat, Thread: msg.Origin.Thread}, Team: msg.Team, TS: msg.ID, Group: msg.Peer.Kind == chat.Group}
-		if old := slices.IndexFunc(m.list, func(old mark) bool { return old.At == next.At }); old >= 0 {
+		next := cursor{At: chat.Address{Chat: msg.Origin.Chat, Thread: msg.Origin.Thread}, Team: msg.Team, TS: msg.ID, Group: msg.Peer.Kind == chat.Group}
+		if old := slices.IndexFunc(m.list, func(old cursor) bool { return old.At == next.At }); old >= 0 {
 			next.TS = max(next.TS, m.list[old].TS)
 			m.list = slices.Delete(m.list, old, old+1)
 		}
-		m.list, m.unsaved = slices.Insert(m.list[:min(len(m.list), maxMarks-1)], 0, next), true
+		m.list, m.unsaved = slices.Insert(m.list[:min(len(m.list), maxCursors-1)], 0, next), true
 	}
 	select {
 	case m.changed <- struct{}{}:
@@ -76,8 +76,8 @@ func (m *marks) advance(msgs []chat.Inbound) {
 	}
 }
 
-// keepSaved takes the disk out of the path of each message.
-func (m *marks) keepSaved(ctx context.Context) {
+// keepSaved saves in the background, so that no message waits for the disk.
+func (m *cursors) keepSaved(ctx context.Context) {
 	for running := true; running; running = backoff.Sleep(ctx, saveEvery) {
 		select {
 		case <-m.changed:
@@ -88,7 +88,7 @@ func (m *marks) keepSaved(ctx context.Context) {
 }
 
 // save must not be called concurrently.
-func (m *marks) save() {
+func (m *cursors) save() {
 	m.mu.Lock()
 	unsaved := m.unsaved
 	m.unsaved = false

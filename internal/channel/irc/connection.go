@@ -21,9 +21,10 @@ const (
 	maxLine      = 512
 	lineBreakers = "\r\n\x00"
 
-	// patience is how long a server may take over anything before it counts as dead.
-	patience = time.Minute
-	// labelWait is when a PING follows after all, since a label is promised only "where feasible".
+	// serverTimeout is how long a server may take to answer before it counts as dead.
+	serverTimeout = time.Minute
+	// labelWait is how long to wait for a labelled answer before sending a PING
+	// as well. A server promises labels only "where feasible".
 	labelWait = 5 * time.Second
 	// quitGrace is how long a server gets to hang up after QUIT.
 	quitGrace = 2 * time.Second
@@ -31,17 +32,17 @@ const (
 
 var errOffline = &channel.Error{Kind: channel.Offline, Err: errors.New("not connected to the IRC server")}
 
-// A link carries lines over one connection and pairs requests with replies.
+// A connection carries lines over one connection and pairs requests with replies.
 //
 // IRC acknowledges nothing, but a server works through a client's lines in
 // order. So each request is followed by a PING, and whatever comes before the
 // PONG is its answer. Where the server can label its answers we leave the PING
 // out, since it counts against the flood limit.
-type link struct {
-	conn   net.Conn
-	reader *ircreader.Reader
-	turn   chan struct{} // full from a request until its answer, even if the caller gave up
-	labels bool          // set during registration
+type connection struct {
+	socket   net.Conn
+	reader   *ircreader.Reader
+	inFlight chan struct{} // held from a request until its answer, even if the caller gave up
+	labels   bool          // set during registration
 
 	closeOnce sync.Once
 	closed    chan struct{}
@@ -60,8 +61,8 @@ type request struct {
 	latePing *time.Timer // nil unless labelled
 }
 
-func newLink(conn net.Conn) *link {
-	return &link{conn: conn, reader: ircreader.NewIRCReader(conn), turn: make(chan struct{}, 1), closed: make(chan struct{})}
+func newConnection(socket net.Conn) *connection {
+	return &connection{socket: socket, reader: ircreader.NewIRCReader(socket), inFlight: make(chan struct{}, 1), closed: make(chan struct{})}
 }
 
 func command(name string, params ...string) ircmsg.Message {
@@ -90,56 +91,56 @@ func parseLine(line []byte) (ircmsg.Message, error) {
 }
 
 // close hangs up. The first cause is the one that counts.
-func (l *link) close(cause error) {
-	l.closeOnce.Do(func() {
-		l.cause = cause
-		close(l.closed)
-		_ = l.conn.Close()
+func (c *connection) close(cause error) {
+	c.closeOnce.Do(func() {
+		c.cause = cause
+		close(c.closed)
+		_ = c.socket.Close()
 	})
 }
 
 // quitOn says goodbye once ctx ends. Letting the server hang up frees the nick
 // for the next connection, and lets us read what was already on its way.
-func (l *link) quitOn(ctx context.Context) {
+func (c *connection) quitOn(ctx context.Context) {
 	select {
-	case <-l.closed:
+	case <-c.closed:
 		return
 	case <-ctx.Done():
 	}
-	impatient := time.AfterFunc(quitGrace, func() { l.close(ctx.Err()) })
-	defer impatient.Stop()
-	l.write(command("QUIT"))
-	<-l.closed
+	timeout := time.AfterFunc(quitGrace, func() { c.close(ctx.Err()) })
+	defer timeout.Stop()
+	c.write(command("QUIT"))
+	<-c.closed
 }
 
 // write sends messages in one piece. A failure surfaces in read.
-func (l *link) write(msgs ...ircmsg.Message) {
+func (c *connection) write(msgs ...ircmsg.Message) {
 	var lines []byte
 	for _, m := range msgs {
 		line, err := m.LineBytesStrict(true, maxLine)
 		if err != nil {
-			l.close(fmt.Errorf("write %s: %w", m.Command, err))
+			c.close(fmt.Errorf("write %s: %w", m.Command, err))
 			return
 		}
 		lines = append(lines, line...)
 	}
-	_ = l.conn.SetWriteDeadline(time.Now().Add(patience))
-	if _, err := l.conn.Write(lines); err != nil {
+	_ = c.socket.SetWriteDeadline(time.Now().Add(serverTimeout))
+	if _, err := c.socket.Write(lines); err != nil {
 		// Closing now would discard what has arrived but is not yet read.
-		_ = l.conn.SetReadDeadline(time.Now().Add(quitGrace))
+		_ = c.socket.SetReadDeadline(time.Now().Add(quitGrace))
 	}
 }
 
 // expectAnswer makes read fail unless answerCame is called in time.
-func (l *link) expectAnswer() { _ = l.conn.SetReadDeadline(time.Now().Add(patience)) }
+func (c *connection) expectAnswer() { _ = c.socket.SetReadDeadline(time.Now().Add(serverTimeout)) }
 
-func (l *link) answerCame() { _ = l.conn.SetReadDeadline(time.Time{}) }
+func (c *connection) answerCame() { _ = c.socket.SetReadDeadline(time.Time{}) }
 
 // read returns the next message, and deals with PING itself. Only one
 // goroutine may call it.
-func (l *link) read() (ircmsg.Message, error) {
+func (c *connection) read() (ircmsg.Message, error) {
 	for {
-		line, err := l.reader.ReadLine()
+		line, err := c.reader.ReadLine()
 		if errors.Is(err, os.ErrDeadlineExceeded) {
 			return ircmsg.Message{}, errors.New("the server stopped answering")
 		}
@@ -150,18 +151,18 @@ func (l *link) read() (ircmsg.Message, error) {
 		switch {
 		case err != nil: // one bad line is no reason to hang up
 		case m.Command == "PING":
-			l.write(command("PONG", m.Params...))
+			c.write(command("PONG", m.Params...))
 		default:
-			l.collect(m)
+			c.collect(m)
 			return m, nil
 		}
 	}
 }
 
-func (l *link) collect(m ircmsg.Message) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	r := l.pending
+func (c *connection) collect(m ircmsg.Message) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	r := c.pending
 	if r == nil {
 		return
 	}
@@ -172,10 +173,10 @@ func (l *link) collect(m ircmsg.Message) {
 		if r.latePing != nil {
 			r.latePing.Stop()
 		}
-		l.answerCame()
-		l.pending = nil
+		c.answerCame()
+		c.pending = nil
 		close(r.answered)
-		<-l.turn
+		<-c.inFlight
 	}
 }
 
@@ -194,30 +195,30 @@ func (r *request) endsWith(m ircmsg.Message) bool {
 	return labelled
 }
 
-// ask sends msgs and returns the replies once the server has processed them.
+// roundTrip sends msgs and returns the replies once the server has processed them.
 // An error is Uncertain if they may have left.
-func (l *link) ask(ctx context.Context, msgs ...ircmsg.Message) ([]ircmsg.Message, error) {
+func (c *connection) roundTrip(ctx context.Context, msgs ...ircmsg.Message) ([]ircmsg.Message, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
 	select {
-	case l.turn <- struct{}{}:
-	case <-l.closed:
+	case c.inFlight <- struct{}{}:
+	case <-c.closed:
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
 	select {
-	case <-l.closed:
+	case <-c.closed:
 		return nil, errOffline
 	default:
 	}
 
-	r := l.begin(msgs)
+	r := c.begin(msgs)
 	var cause error
 	select {
 	case <-r.answered:
-	case <-l.closed:
-		cause = l.cause
+	case <-c.closed:
+		cause = c.cause
 	case <-ctx.Done():
 		cause = ctx.Err()
 	}
@@ -229,28 +230,28 @@ func (l *link) ask(ctx context.Context, msgs ...ircmsg.Message) ([]ircmsg.Messag
 	}
 }
 
-// begin sends a request. The caller has the turn.
-func (l *link) begin(msgs []ircmsg.Message) *request {
-	l.mu.Lock()
-	l.requests++
-	r := &request{token: "pincer" + strconv.Itoa(l.requests), answered: make(chan struct{})}
+// begin sends a request. The caller holds inFlight.
+func (c *connection) begin(msgs []ircmsg.Message) *request {
+	c.mu.Lock()
+	c.requests++
+	r := &request{token: "pincer" + strconv.Itoa(c.requests), answered: make(chan struct{})}
 	ping := command("PING", r.token)
-	if l.labels && len(msgs) == 1 {
+	if c.labels && len(msgs) == 1 {
 		msgs[0].SetTag("label", r.token)
-		r.latePing = time.AfterFunc(labelWait, func() { l.write(ping) })
+		r.latePing = time.AfterFunc(labelWait, func() { c.write(ping) })
 	} else {
 		msgs = append(msgs, ping)
 	}
-	l.pending = r
-	l.mu.Unlock()
-	l.expectAnswer()
-	l.write(msgs...)
+	c.pending = r
+	c.mu.Unlock()
+	c.expectAnswer()
+	c.write(msgs...)
 	return r
 }
 
 // query is ask for a request that is harmless to repeat, so never Uncertain.
-func (l *link) query(ctx context.Context, msgs ...ircmsg.Message) ([]ircmsg.Message, error) {
-	replies, err := l.ask(ctx, msgs...)
+func (c *connection) query(ctx context.Context, msgs ...ircmsg.Message) ([]ircmsg.Message, error) {
+	replies, err := c.roundTrip(ctx, msgs...)
 	switch {
 	case err == nil:
 		return replies, nil
