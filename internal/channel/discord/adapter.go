@@ -43,15 +43,16 @@ var (
 	_ channel.ThreadReader = (*adapter)(nil)
 )
 
-func newAdapter(settings Settings, account channel.Account) *adapter {
-	a := &adapter{settings: settings, account: account, log: account.Log, api: newClient(&settings), respondAfter: commandTimeout}
+// Open implements channel.Settings.
+func (s *Settings) Open(account channel.Account) (channel.Adapter, error) {
+	a := &adapter{settings: *s, account: account, log: account.Log, api: newClient(s), respondAfter: commandTimeout}
 	a.rooms, _ = lru.New[snowflake, room](maxCached) // it fails only for a size below one
 	a.directRooms, _ = lru.New[snowflake, snowflake](maxCached)
-	if settings.SlashCommand.Ephemeral && len(account.Commands) > 0 {
+	if s.SlashCommand.Ephemeral && len(account.Commands) > 0 {
 		a.log.Warn("slash commands are off, because their answers cannot be private", "remedy", "remove slashCommand.ephemeral")
 		a.account.Commands = nil
 	}
-	return a
+	return a, nil
 }
 
 func (a *adapter) Run(ctx context.Context, host channel.Host) error {

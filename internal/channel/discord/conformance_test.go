@@ -121,3 +121,8 @@ func (p platform) SwallowNextSend() { p.FailNext(discordtest.CreateMessage, disc
 func (p platform) ThrottleNextSend(pause time.Duration) {
 	p.FailNext(discordtest.CreateMessage, discordtest.TooManyRequests(pause))
 }
+
+func newAdapter(s Settings, account channel.Account) *adapter {
+	opened, _ := s.Open(account) // it cannot fail
+	return opened.(*adapter)
+}

@@ -47,11 +47,6 @@ func (s *Settings) Validate() error {
 // Identity implements channel.Settings.
 func (s *Settings) Identity() string { return s.token() }
 
-// Open implements channel.Settings.
-func (s *Settings) Open(account channel.Account) (channel.Adapter, error) {
-	return newAdapter(*s, account), nil
-}
-
 func (s *Settings) token() string {
 	return strings.TrimPrefix(strings.TrimSpace(string(s.Token)), "Bot ")
 }

@@ -41,15 +41,16 @@ var _ interface {
 	channel.Fetcher
 } = (*adapter)(nil)
 
-func newAdapter(s Settings, account channel.Account) *adapter {
-	a := &adapter{path: s.webhookPath(), account: account, api: newClient(&s), warnings: rate.Sometimes{Interval: time.Minute}}
+// Open implements channel.Settings.
+func (s *Settings) Open(account channel.Account) (channel.Adapter, error) {
+	a := &adapter{path: s.webhookPath(), account: account, api: newClient(s), warnings: rate.Sometimes{Interval: time.Minute}}
 	if name, ok := userName(s.BotUser); ok {
 		a.botUser = name
 	}
-	a.verifier = newVerifier(&s, a.api.REST)
+	a.verifier = newVerifier(s, a.api.REST)
 	a.directs, _ = lru.New[string, string](cacheSize) // the size is positive
 	a.sent, _ = lru.New[string, struct{}](cacheSize)
-	return a
+	return a, nil
 }
 
 func (a *adapter) Run(ctx context.Context, host channel.Host) error {

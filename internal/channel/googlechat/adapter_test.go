@@ -199,3 +199,8 @@ func FuzzEvent(f *testing.F) {
 		}
 	})
 }
+
+func newAdapter(s Settings, account channel.Account) *adapter {
+	opened, _ := s.Open(account) // it cannot fail
+	return opened.(*adapter)
+}

@@ -65,8 +65,3 @@ func (s *Settings) Validate() error {
 
 // Identity implements channel.Settings.
 func (s *Settings) Identity() string { return string(s.keyFile()) }
-
-// Open implements channel.Settings.
-func (s *Settings) Open(account channel.Account) (channel.Adapter, error) {
-	return newAdapter(*s, account), nil
-}

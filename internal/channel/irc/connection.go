@@ -32,7 +32,7 @@ const (
 
 var errOffline = &channel.Error{Kind: channel.Offline, Err: errors.New("not connected to the IRC server")}
 
-// A connection carries lines over one connection and pairs requests with replies.
+// A connection carries lines over one socket and pairs requests with replies.
 //
 // IRC acknowledges nothing, but a server works through a client's lines in
 // order. So each request is followed by a PING, and whatever comes before the

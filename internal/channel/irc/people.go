@@ -6,10 +6,10 @@ import (
 	"strings"
 	"time"
 
-	"pincer/internal/channel"
-
 	"github.com/ergochat/irc-go/ircmsg"
 	"github.com/hashicorp/golang-lru/v2/simplelru"
+
+	"pincer/internal/channel"
 )
 
 const (

@@ -8,9 +8,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"pincer/internal/support/property"
-
 	. "pincer/internal/channel/markup"
+	"pincer/internal/support/property"
 )
 
 func discordTexts(markdown string) (texts []string) {

@@ -9,9 +9,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"pincer/internal/support/property"
-
 	. "pincer/internal/channel/markup"
+	"pincer/internal/support/property"
 )
 
 func drawFormat(t *rapid.T) Format {

@@ -7,9 +7,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"pincer/internal/support/property"
-
 	. "pincer/internal/channel/markup"
+	"pincer/internal/support/property"
 )
 
 func TestSlack(t *testing.T) {

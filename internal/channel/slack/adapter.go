@@ -28,9 +28,10 @@ var (
 	_ channel.ThreadReader = (*adapter)(nil)
 )
 
-func newAdapter(settings Settings, account channel.Account) *adapter {
-	api := newClient(&settings)
-	return &adapter{settings: settings, account: account, api: api, names: newDirectory(api, account.Log)}
+// Open implements channel.Settings.
+func (s *Settings) Open(account channel.Account) (channel.Adapter, error) {
+	api := newClient(s)
+	return &adapter{settings: *s, account: account, api: api, names: newDirectory(api, account.Log)}, nil
 }
 
 // An identity is the bot that a token belongs to.

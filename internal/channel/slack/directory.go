@@ -8,9 +8,9 @@ import (
 	"net/url"
 	"time"
 
-	"pincer/internal/channel/wire"
-
 	lru "github.com/hashicorp/golang-lru/v2"
+
+	"pincer/internal/channel/wire"
 )
 
 const maxDirects = 4096

@@ -78,3 +78,8 @@ func want[T any](t testing.TB, got, wanted T) {
 		t.Fatalf("(-want +got):\n%s", diff)
 	}
 }
+
+func newAdapter(s Settings, account channel.Account) *adapter {
+	opened, _ := s.Open(account) // it cannot fail
+	return opened.(*adapter)
+}

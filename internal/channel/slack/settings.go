@@ -65,9 +65,4 @@ func (s *Settings) Identity() string {
 	return trim(s.BotToken)
 }
 
-// Open implements channel.Settings.
-func (s *Settings) Open(account channel.Account) (channel.Adapter, error) {
-	return newAdapter(*s, account), nil
-}
-
 func trim(value secret.Value) string { return strings.TrimSpace(string(value)) }

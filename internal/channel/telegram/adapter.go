@@ -33,9 +33,10 @@ var (
 	_ channel.Editor  = (*adapter)(nil)
 )
 
-func newAdapter(settings Settings, account channel.Account) *adapter {
-	api, log := newClient(&settings), account.Log
-	return &adapter{settings: settings, sendOnly: account.SendOnly, log: log, api: api, poller: poller{api: api, log: log}}
+// Open implements channel.Settings.
+func (s *Settings) Open(account channel.Account) (channel.Adapter, error) {
+	api := newClient(s)
+	return &adapter{settings: *s, sendOnly: account.SendOnly, log: account.Log, api: api, poller: poller{api: api, log: account.Log}}, nil
 }
 
 func (a *adapter) Run(ctx context.Context, host channel.Host) error {

@@ -133,3 +133,8 @@ func (nullHost) Receive(context.Context, ...chat.Inbound) error  { return nil }
 func (nullHost) ChatMoved(context.Context, string, string) error { return nil }
 
 func (nullHost) Webhook(string, string, http.Handler) (func(), error) { return func() {}, nil }
+
+func newAdapter(s Settings, account channel.Account) *adapter {
+	opened, _ := s.Open(account) // it cannot fail
+	return opened.(*adapter)
+}

@@ -10,11 +10,11 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"pincer/internal/channel/wire"
-
 	signalLog "go.mau.fi/libsignal/logger"
 	waBinary "go.mau.fi/whatsmeow/binary"
 	waLog "go.mau.fi/whatsmeow/util/log"
+
+	"pincer/internal/channel/wire"
 )
 
 // A libraryLog passes whatsmeow's log on, less whatever could hold a secret:

@@ -9,6 +9,8 @@ import (
 	"encoding/pem"
 	"net"
 	"time"
+
+	"pincer/internal/channel/channeltest"
 )
 
 const keyFile = "key.pem"
@@ -16,7 +18,7 @@ const keyFile = "key.pem"
 // writeCertificate makes a certificate for Host that is its own CA.
 func (s *Server) writeCertificate() {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	s.must(err)
+	channeltest.Must(s.t, err)
 	template := &x509.Certificate{
 		Subject:     pkix.Name{CommonName: "irctest"},
 		IPAddresses: []net.IP{net.ParseIP(Host)},
@@ -24,9 +26,9 @@ func (s *Server) writeCertificate() {
 		NotAfter:    time.Now().Add(24 * time.Hour),
 	}
 	certificate, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
-	s.must(err)
+	channeltest.Must(s.t, err)
 	private, err := x509.MarshalPKCS8PrivateKey(key)
-	s.must(err)
+	channeltest.Must(s.t, err)
 	s.CAFile = s.write("certificate.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate})))
 	s.write(keyFile, string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private})))
 }

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"pincer/internal/channel/channeltest"
-
 	"github.com/ergochat/irc-go/ircmsg"
+
+	"pincer/internal/channel/channeltest"
 )
 
 // A Message is a PRIVMSG that a Client received.
@@ -36,7 +36,7 @@ type Client struct {
 func (s *Server) Connect(nick string, rooms ...string) *Client {
 	s.t.Helper()
 	conn, err := net.Dial("tcp", net.JoinHostPort(Host, strconv.Itoa(s.Port)))
-	s.must(err)
+	channeltest.Must(s.t, err)
 	c := &Client{t: s.t, conn: conn}
 	go c.listen()
 	s.t.Cleanup(func() { _ = conn.Close() })

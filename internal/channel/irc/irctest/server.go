@@ -14,6 +14,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"pincer/internal/channel/channeltest"
 )
 
 // Host is the address of every Server, and the host in every mask on it.
@@ -71,11 +73,11 @@ func Start(t testing.TB, options Options) *Server {
 			break
 		}
 	}
-	s.must(err)
+	channeltest.Must(s.t, err)
 	return s
 }
 
-// Stop kills the server, so that every connection ends without a farewell.
+// Stop kills the server, so that every connection ends without a QUIT.
 func (s *Server) Stop() {
 	if s.stop != nil {
 		s.stop()
@@ -88,26 +90,19 @@ func (s *Server) Stop() {
 func (s *Server) Restart() {
 	s.t.Helper()
 	s.Stop()
-	s.must(s.launch())
-}
-
-func (s *Server) must(err error) {
-	s.t.Helper()
-	if err != nil {
-		s.t.Fatalf("irctest: %v", err)
-	}
+	channeltest.Must(s.t, s.launch())
 }
 
 func (s *Server) freePort() int {
 	listener, err := net.Listen("tcp", Host+":0")
-	s.must(err)
+	channeltest.Must(s.t, err)
 	defer listener.Close()
 	return listener.Addr().(*net.TCPAddr).Port
 }
 
 func (s *Server) write(name, text string) string {
 	path := filepath.Join(s.dir, name)
-	s.must(os.WriteFile(path, []byte(text), 0o600))
+	channeltest.Must(s.t, os.WriteFile(path, []byte(text), 0o600))
 	return path
 }
 
@@ -148,8 +143,8 @@ func (s *Server) launch() error {
 	}
 	cmd := exec.Command(s.program, "--nodaemon", "--config", s.write("ngircd.conf", text))
 	output, err := cmd.StdoutPipe()
-	s.must(err)
-	s.must(cmd.Start())
+	channeltest.Must(s.t, err)
+	channeltest.Must(s.t, cmd.Start())
 	stop := func() {
 		_ = cmd.Process.Kill()
 		_ = cmd.Wait()

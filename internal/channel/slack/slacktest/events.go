@@ -11,10 +11,10 @@ import (
 	"strconv"
 	"time"
 
-	"pincer/internal/channel/channeltest"
-
 	"github.com/coder/websocket"
 	"github.com/coder/websocket/wsjson"
+
+	"pincer/internal/channel/channeltest"
 )
 
 type envelope struct {

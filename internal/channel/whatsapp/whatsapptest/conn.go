@@ -7,12 +7,12 @@ import (
 	"strconv"
 	"time"
 
-	"pincer/internal/channel/channeltest"
-
 	"github.com/coder/websocket"
 	waBinary "go.mau.fi/whatsmeow/binary"
 	"go.mau.fi/whatsmeow/socket"
 	"go.mau.fi/whatsmeow/types"
+
+	"pincer/internal/channel/channeltest"
 )
 
 // A conn is one client's connection. Its fields are guarded by the server's lock.

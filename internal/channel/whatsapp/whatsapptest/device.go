@@ -3,10 +3,10 @@ package whatsapptest
 import (
 	"slices"
 
-	"pincer/internal/channel/channeltest"
-
 	waBinary "go.mau.fi/whatsmeow/binary"
 	"go.mau.fi/whatsmeow/types"
+
+	"pincer/internal/channel/channeltest"
 )
 
 // Reasons for RefuseLogins.

@@ -13,8 +13,6 @@ import (
 	"strings"
 	"time"
 
-	"pincer/internal/channel/channeltest"
-
 	"go.mau.fi/whatsmeow"
 	"go.mau.fi/whatsmeow/proto/waAdv"
 	"go.mau.fi/whatsmeow/types"
@@ -22,6 +20,8 @@ import (
 	"go.mau.fi/whatsmeow/util/keys"
 	"golang.org/x/crypto/curve25519"
 	"google.golang.org/protobuf/proto"
+
+	"pincer/internal/channel/channeltest"
 )
 
 const (

@@ -7,13 +7,13 @@ import (
 	"net/http"
 	"strings"
 
-	"pincer/internal/channel/channeltest"
-
 	"go.mau.fi/whatsmeow"
 	"go.mau.fi/whatsmeow/proto/waE2E"
 	"go.mau.fi/whatsmeow/store"
 	"go.mau.fi/whatsmeow/types"
 	"go.mau.fi/whatsmeow/types/events"
+
+	"pincer/internal/channel/channeltest"
 )
 
 // A Chat is a Person or a Group.

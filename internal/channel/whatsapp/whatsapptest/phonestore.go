@@ -5,12 +5,12 @@ import (
 	"maps"
 	"sync"
 
-	"pincer/internal/channel/channeltest"
-
 	"go.mau.fi/whatsmeow/proto/waAdv"
 	"go.mau.fi/whatsmeow/store"
 	"go.mau.fi/whatsmeow/types"
 	"go.mau.fi/whatsmeow/util/keys"
+
+	"pincer/internal/channel/channeltest"
 )
 
 // plentyOfKeys keeps a phone from making one-time keys, which Signal can do without.
