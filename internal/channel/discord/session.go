@@ -95,14 +95,15 @@ func (s *session) open(ctx context.Context) (err error) {
 	}
 	pause := time.Duration(gateway.Starts.ResetMillis) * time.Millisecond
 	op, greeting := opResume, map[string]any{"token": s.api.token, "session_id": s.Session, "seq": s.Seq}
-	if s.Session != "" {
+	switch {
+	case s.Session != "":
 		s.socket, _ = s.api.dial(ctx, s.ResumeURL) // if that host is gone, the general one says what became of the session
-	} else if gateway.Starts.Remaining <= spareStarts && pause > 0 {
+	case gateway.Starts.Remaining <= spareStarts && pause > 0:
 		return &channel.Error{
 			Err: errors.New("the bot has nearly used up its sessions for the day"), RetryAfter: pause,
 			Remedy: "Stop any other program that keeps connecting with this token.",
 		}
-	} else {
+	default:
 		intents := intentGuilds | intentGuildMessages | intentDirectMessages
 		if s.settings.Intents.MessageContent {
 			intents |= intentMessageContent

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	. "pincer/internal/channel/markup"
+	"pincer/internal/channel/markup"
 )
 
 const sampleReply = "## Next steps\n\nThe **build** fails when `a < b && c`, as [the guide](https://example.com/a_b) explains. " +
@@ -19,7 +19,7 @@ func benchmark(b *testing.B, shapes []shape) {
 			b.ReportAllocs()
 			b.SetBytes(int64(len(s.markdown)))
 			for b.Loop() {
-				Render(s.markdown, Format{TelegramHTML, 4096})
+				markup.Render(s.markdown, markup.Format{TelegramHTML, 4096})
 			}
 		})
 	}

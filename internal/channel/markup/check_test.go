@@ -10,10 +10,10 @@ import (
 	"unicode/utf8"
 
 	"pincer/internal/channel/catalog"
-	. "pincer/internal/channel/markup"
+	"pincer/internal/channel/markup"
 )
 
-func dialectOf(id string) *Dialect { return catalog.All().Find(id).Format.Dialect }
+func dialectOf(id string) *markup.Dialect { return catalog.All().Find(id).Format.Dialect }
 
 // The renderer is tested with the dialects that the channels really use.
 var (
@@ -26,7 +26,7 @@ var (
 	GoogleChat   = dialectOf("googlechat")
 )
 
-var dialects = []*Dialect{PlainText, PlainUTF16, TelegramHTML, IRC, WhatsApp}
+var dialects = []*markup.Dialect{markup.PlainText, PlainUTF16, TelegramHTML, IRC, WhatsApp}
 
 // A failer is a test or a property run.
 type failer interface {
@@ -36,9 +36,9 @@ type failer interface {
 
 func squeeze(text string) string { return strings.Join(strings.Fields(text), "") }
 
-func lengthIn(dialect *Dialect, text string) int {
+func lengthIn(dialect *markup.Dialect, text string) int {
 	switch dialect {
-	case PlainText:
+	case markup.PlainText:
 		return utf8.RuneCountInString(text)
 	case IRC:
 		return len(text)
@@ -47,7 +47,7 @@ func lengthIn(dialect *Dialect, text string) int {
 	}
 }
 
-func plainOf(part Part) string {
+func plainOf(part markup.Part) string {
 	if part.Plain == "" {
 		return part.Text
 	}
@@ -56,7 +56,7 @@ func plainOf(part Part) string {
 
 // checkParts fails on a part that a platform would refuse, and returns what a
 // reader would be shown.
-func checkParts(t failer, parts []Part, format Format) string {
+func checkParts(t failer, parts []markup.Part, format markup.Format) string {
 	t.Helper()
 	var all strings.Builder
 	for _, part := range parts {

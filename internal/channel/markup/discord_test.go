@@ -8,12 +8,12 @@ import (
 
 	"pgregory.net/rapid"
 
-	. "pincer/internal/channel/markup"
+	"pincer/internal/channel/markup"
 	"pincer/internal/support/property"
 )
 
 func discordTexts(markdown string) (texts []string) {
-	for _, part := range Render(markdown, Format{Dialect: Discord, Limit: 2000}) {
+	for _, part := range markup.Render(markdown, markup.Format{Dialect: Discord, Limit: 2000}) {
 		texts = append(texts, part.Text)
 	}
 	return texts
@@ -59,10 +59,10 @@ func TestDiscordCutsTallProseButNotTallCode(t *testing.T) {
 func TestDiscordPartsFitAndKeepTheirWords(t *testing.T) {
 	property.Check(t, func(t *rapid.T) {
 		markdown, limit := drawDocument(t), rapid.IntRange(16, 300).Draw(t, "limit")
-		format := Format{Dialect: Discord, Limit: limit}
-		parts := Render(markdown, format)
+		format := markup.Format{Dialect: Discord, Limit: limit}
+		parts := markup.Render(markdown, format)
 		checkWordsKept(t, markdown, parts)
-		for _, part := range append(parts, Render(drawNoise(t), format)...) {
+		for _, part := range append(parts, markup.Render(drawNoise(t), format)...) {
 			if utf8.RuneCountInString(part.Text) > limit || strings.TrimSpace(part.Text) == "" {
 				t.Fatalf("%q is blank or over the limit of %d", part.Text, limit)
 			}
@@ -72,7 +72,7 @@ func TestDiscordPartsFitAndKeepTheirWords(t *testing.T) {
 
 func TestDiscordLiteralLinesStartNoBlocks(t *testing.T) {
 	const text, want = "# a # b\n>>> 1 > 0\n-# c\n- d\n#general", "\\# a # b\n\\>>> 1 > 0\n\\-# c\n- d\n#general"
-	if got := Literal(text, Format{Dialect: Discord, Limit: 2000}); len(got) != 1 || got[0].Text != want {
+	if got := markup.Literal(text, markup.Format{Dialect: Discord, Limit: 2000}); len(got) != 1 || got[0].Text != want {
 		t.Errorf("sent as %q, want %q", got, want)
 	}
 }

@@ -3,7 +3,7 @@ package markup_test
 import (
 	"testing"
 
-	. "pincer/internal/channel/markup"
+	"pincer/internal/channel/markup"
 )
 
 func TestGoogleChat(t *testing.T) {
@@ -14,7 +14,7 @@ func TestGoogleChat(t *testing.T) {
 		"[a](https://x.org/a|b)":      "a (https://x.org/a|b)",
 		"[all](users/all)":            "all (users/all)",
 	} {
-		if got := Render(markdown, Format{GoogleChat, 4000}); len(got) != 1 || got[0].Text != want {
+		if got := markup.Render(markdown, markup.Format{GoogleChat, 4000}); len(got) != 1 || got[0].Text != want {
 			t.Errorf("%q gave %q, want %q", markdown, got, want)
 		}
 	}

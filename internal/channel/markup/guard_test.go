@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	. "pincer/internal/channel/markup"
+	"pincer/internal/channel/markup"
 )
 
 type shape struct{ name, markdown string }
@@ -20,7 +20,7 @@ func hostileShapes(size int) []shape {
 		{"nested emphasis", fill("*a ")[:size/2] + fill(" a*")[:size/2]},
 		{"nested lists", fill("- ") + "a"},
 		{"nested images", fill("![")[:size/2] + fill("](a)")[:size/2]},
-		{"blank lines in a deep list", strings.Repeat("- ", 10) + "a" + strings.Repeat("\n", min(size, MaxSourceLines)) + "b"},
+		{"blank lines in a deep list", strings.Repeat("- ", 10) + "a" + strings.Repeat("\n", min(size, markup.MaxSourceLines)) + "b"},
 		{"unmatched emphasis", fill("*a_ ")},
 		{"paragraphs of unmatched emphasis", fill(strings.Repeat("*a_ ", 1000) + "\n\n")},
 		{"unclosed links", fill("[a](")},
@@ -39,10 +39,10 @@ func hostileShapes(size int) []shape {
 }
 
 func TestHostileShapesLoseNothing(t *testing.T) {
-	format := Format{TelegramHTML, 4096}
+	format := markup.Format{TelegramHTML, 4096}
 	for _, s := range hostileShapes(12_000) {
 		t.Run(s.name, func(t *testing.T) {
-			parts := Render(s.markdown, format)
+			parts := markup.Render(s.markdown, format)
 			checkParts(t, parts, format)
 			if s.name != "escapes" && s.name != "nested images" {
 				checkWordsKept(t, s.markdown, parts)
@@ -53,12 +53,12 @@ func TestHostileShapesLoseNothing(t *testing.T) {
 
 func TestMarkupPastALimitIsSentAsWritten(t *testing.T) {
 	for _, e := range []example{
-		{"lines", strings.Repeat("\n", MaxSourceLines+1) + "**a**", "**a**"},
-		{"depth", strings.Repeat(">", MaxBlockDepth+2) + "a", "> >>a"},
-		{"marks", strings.Repeat("*a* ", MaxInlineMarks/2) + "*b*\n\n*c*", "a a *b*\n\nc"},
+		{"lines", strings.Repeat("\n", markup.MaxSourceLines+1) + "**a**", "**a**"},
+		{"depth", strings.Repeat(">", markup.MaxBlockDepth+2) + "a", "> >>a"},
+		{"marks", strings.Repeat("*a* ", markup.MaxInlineMarks/2) + "*b*\n\n*c*", "a a *b*\n\nc"},
 		{"cells", strings.Repeat("a|", 50) + "\n" + strings.Repeat("-|", 50) + strings.Repeat("\nb", 50), "-|-|" + strings.Repeat("\nb", 50)},
 	} {
-		if got := Render(e.markdown, Format{})[0].Text; !strings.HasSuffix(got, e.want) {
+		if got := markup.Render(e.markdown, markup.Format{})[0].Text; !strings.HasSuffix(got, e.want) {
 			t.Errorf("too many %s: %q does not end in %q", e.name, got, e.want)
 		}
 	}

@@ -9,12 +9,12 @@ import (
 
 	"pgregory.net/rapid"
 
-	. "pincer/internal/channel/markup"
+	"pincer/internal/channel/markup"
 	"pincer/internal/support/property"
 )
 
-func drawFormat(t *rapid.T) Format {
-	return Format{rapid.SampledFrom(dialects).Draw(t, "dialect"), rapid.IntRange(16, 300).Draw(t, "limit")}
+func drawFormat(t *rapid.T) markup.Format {
+	return markup.Format{rapid.SampledFrom(dialects).Draw(t, "dialect"), rapid.IntRange(16, 300).Draw(t, "limit")}
 }
 
 // drawPhrase returns well-formed inline Markdown, using each wrapper at most once on a path.
@@ -60,7 +60,7 @@ func letters(text string) string {
 }
 
 // checkWordsKept allows additions, because a link cut in two gives its URL twice.
-func checkWordsKept(t failer, markdown string, parts []Part) {
+func checkWordsKept(t failer, markdown string, parts []markup.Part) {
 	t.Helper()
 	var all strings.Builder
 	for _, part := range parts {
@@ -79,7 +79,7 @@ func checkWordsKept(t failer, markdown string, parts []Part) {
 func TestWellFormedMarkdownKeepsItsWordsInValidParts(t *testing.T) {
 	property.Check(t, func(t *rapid.T) {
 		markdown, format := drawDocument(t), drawFormat(t)
-		parts := Render(markdown, format)
+		parts := markup.Render(markdown, format)
 		shown := checkParts(t, parts, format)
 		checkWordsKept(t, markdown, parts)
 
@@ -95,19 +95,19 @@ func TestWellFormedMarkdownKeepsItsWordsInValidParts(t *testing.T) {
 	})
 }
 
-func checkAnyText(t failer, text string, format Format) {
+func checkAnyText(t failer, text string, format markup.Format) {
 	t.Helper()
-	parts := Render(text, format)
+	parts := markup.Render(text, format)
 	checkParts(t, parts, format)
 	// Languages, ticks, character references and a URL's twin are shown in other ways or once.
-	if !slices.ContainsFunc([]string{"```", "~~~", "x]", "X]", ";", "]("}, func(s string) bool { return strings.Contains(Clean(text), s) }) {
-		checkWordsKept(t, Clean(text), parts)
+	if !slices.ContainsFunc([]string{"```", "~~~", "x]", "X]", ";", "]("}, func(s string) bool { return strings.Contains(markup.Clean(text), s) }) {
+		checkWordsKept(t, markup.Clean(text), parts)
 	}
 
 	visible := func(text string) []rune {
 		return slices.DeleteFunc([]rune(text), func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Cf, unicode.White_Space) })
 	}
-	if shown := checkParts(t, Literal(text, format), format); !slices.Equal(visible(shown), visible(text)) {
+	if shown := checkParts(t, markup.Literal(text, format), format); !slices.Equal(visible(shown), visible(text)) {
 		t.Fatalf("literal %q is shown as %q", text, shown)
 	}
 }
@@ -122,6 +122,6 @@ func FuzzRender(f *testing.F) {
 		f.Add("> - **a\n>\t1. `b`** [c](https://x.org 't')\\\n\n|a|\n|-|\n|b|c\n👨‍👩‍👧\xff", uint8(dialect), uint8(0))
 	}
 	f.Fuzz(func(t *testing.T, text string, dialect, limit uint8) {
-		checkAnyText(t, text, Format{dialects[int(dialect)%len(dialects)], 16 + int(limit)})
+		checkAnyText(t, text, markup.Format{dialects[int(dialect)%len(dialects)], 16 + int(limit)})
 	})
 }

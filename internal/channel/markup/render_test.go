@@ -5,12 +5,12 @@ import (
 	"strings"
 	"testing"
 
-	. "pincer/internal/channel/markup"
+	"pincer/internal/channel/markup"
 )
 
 type example struct{ name, markdown, want string }
 
-func texts(parts []Part) []string {
+func texts(parts []markup.Part) []string {
 	var out []string
 	for _, part := range parts {
 		out = append(out, part.Text)
@@ -19,11 +19,11 @@ func texts(parts []Part) []string {
 }
 
 // runExamples compares the messages, one a line where there are several.
-func runExamples(t *testing.T, dialect *Dialect, examples []example) {
+func runExamples(t *testing.T, dialect *markup.Dialect, examples []example) {
 	t.Helper()
 	for _, e := range examples {
 		t.Run(e.name, func(t *testing.T) {
-			got := strings.Join(texts(Render(e.markdown, Format{dialect, 4096})), "\n")
+			got := strings.Join(texts(markup.Render(e.markdown, markup.Format{dialect, 4096})), "\n")
 			if got != e.want {
 				t.Errorf("Render(%q)\n got %q\nwant %q", e.markdown, got, e.want)
 			}
@@ -45,14 +45,14 @@ func TestTextThatOnlyLooksLikeMarkupArrivesAsWritten(t *testing.T) {
 		"one\ntwo\nthree", "3. c\n7. g\n7. h", "1) a\n2) b", "42.", "+ added", "-", "#", ">", "```",
 		"&copyright; &#1; &#13; AT&T", "split on ` `",
 	} {
-		if got := Render(text, Format{PlainText, 4096}); !slices.Equal(got, []Part{{Text: text}}) {
+		if got := markup.Render(text, markup.Format{markup.PlainText, 4096}); !slices.Equal(got, []markup.Part{{Text: text}}) {
 			t.Errorf("Render(%q) = %q", text, got)
 		}
 	}
 }
 
 func TestPlainText(t *testing.T) {
-	runExamples(t, PlainText, []example{
+	runExamples(t, markup.PlainText, []example{
 		{"styles", "**b** __b__ *i* _i._ ~~s~~ `c`", "b b i i. s c"},
 		{"escapes", `\*a\* 1\. C:\\dir &amp; &#65;`, `*a* 1. C:\dir & A`},
 		{"hard breaks", "a  \nb\\\nc\r\nd", "a\nb\nc\nd"},
@@ -126,7 +126,7 @@ func TestPlainIsSetOnlyWhenItDiffers(t *testing.T) {
 		"a < b":                    "a < b",
 		"> **[a](https://x.org)**": "> a (https://x.org)",
 	} {
-		if got := Render(markdown, Format{TelegramHTML, 4096})[0].Plain; got != want {
+		if got := markup.Render(markdown, markup.Format{TelegramHTML, 4096})[0].Plain; got != want {
 			t.Errorf("Plain of %q = %q, want %q", markdown, got, want)
 		}
 	}
@@ -134,13 +134,13 @@ func TestPlainIsSetOnlyWhenItDiffers(t *testing.T) {
 
 func TestLiteralIsNotReadAsMarkdown(t *testing.T) {
 	const text = "  # *a* _b_ \\* &lt;\n\n\n- [c](d)"
-	for dialect, want := range map[*Dialect][]Part{
-		PlainText:    {{Text: text}},
-		WhatsApp:     {{Text: text}},
-		TelegramHTML: {{Text: strings.ReplaceAll(text, "&", "&amp;"), Plain: text}},
-		IRC:          {{Text: `  # *a* _b_ \* &lt;`}, {Text: "- [c](d)"}},
+	for dialect, want := range map[*markup.Dialect][]markup.Part{
+		markup.PlainText: {{Text: text}},
+		WhatsApp:         {{Text: text}},
+		TelegramHTML:     {{Text: strings.ReplaceAll(text, "&", "&amp;"), Plain: text}},
+		IRC:              {{Text: `  # *a* _b_ \* &lt;`}, {Text: "- [c](d)"}},
 	} {
-		if got := Literal(text+"\x00", Format{dialect, 100}); !slices.Equal(got, want) {
+		if got := markup.Literal(text+"\x00", markup.Format{dialect, 100}); !slices.Equal(got, want) {
 			t.Errorf("dialect %s: got %q, want %q", dialect.Name, got, want)
 		}
 	}
@@ -148,7 +148,7 @@ func TestLiteralIsNotReadAsMarkdown(t *testing.T) {
 
 func TestBlankInputGivesNoMessage(t *testing.T) {
 	for _, text := range []string{"", " \n\t\r\n", "\x00\x01", "\u200b\u00a0"} {
-		if parts := append(Render(text, Format{}), Literal(text, Format{})...); len(parts) > 0 {
+		if parts := append(markup.Render(text, markup.Format{}), markup.Literal(text, markup.Format{})...); len(parts) > 0 {
 			t.Errorf("%q gave %q", text, parts)
 		}
 	}

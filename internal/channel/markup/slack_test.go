@@ -7,7 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	. "pincer/internal/channel/markup"
+	"pincer/internal/channel/markup"
 	"pincer/internal/support/property"
 )
 
@@ -21,7 +21,7 @@ func TestSlack(t *testing.T) {
 		"<!channel> <@U1> <!subteam^S1> & co": "&lt;!channel&gt; &lt;@U1&gt; &lt;!subteam^S1&gt; &amp; co",
 		"[all](!everyone) &lt;!here&gt;":      "all (!everyone) &lt;!here&gt;",
 	} {
-		if got := Render(markdown, Format{Slack, 4000}); len(got) != 1 || got[0].Text != want {
+		if got := markup.Render(markdown, markup.Format{Slack, 4000}); len(got) != 1 || got[0].Text != want {
 			t.Errorf("%q gave %q, want %q", markdown, got, want)
 		}
 	}
@@ -33,8 +33,8 @@ func TestSlackTextOpensNothingButLinks(t *testing.T) {
 		"<", ">", "!channel", "@U1", "<!here>", "&lt;", "&#60;", "|", "[", "](", ")", "[a](https://x.org/", "`", "```", "*", "\\", "\n", " ", "語",
 	})
 	property.Check(t, func(t *rapid.T) {
-		markdown, limit := strings.Join(rapid.SliceOf(pieces).Draw(t, "pieces"), ""), rapid.IntRange(MinLimit, 80).Draw(t, "limit")
-		for _, part := range Render(markdown, Format{Slack, limit}) {
+		markdown, limit := strings.Join(rapid.SliceOf(pieces).Draw(t, "pieces"), ""), rapid.IntRange(markup.MinLimit, 80).Draw(t, "limit")
+		for _, part := range markup.Render(markdown, markup.Format{Slack, limit}) {
 			if strings.Contains(webLink.ReplaceAllString(part.Text, ""), "<") || len(part.Text) > limit {
 				t.Fatalf("%q gave %q", markdown, part.Text)
 			}

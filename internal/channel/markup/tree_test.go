@@ -5,10 +5,10 @@ import (
 	"strings"
 	"testing"
 
-	. "pincer/internal/channel/markup"
+	"pincer/internal/channel/markup"
 )
 
-func outline(nodes []Node) string {
+func outline(nodes []markup.Node) string {
 	var text strings.Builder
 	for _, n := range nodes {
 		if n.Tag == "" {
@@ -31,7 +31,7 @@ func TestTreeKeepsStructureAndOnlySafeLinks(t *testing.T) {
 		"![a](http://example.com/a.png)":          "{p|{a image http://example.com/a.png|a}}",
 		"[a](JavaScript:b) [c](//d) ![e](data:f)": "{p|a (JavaScript:b) c (//d) e (data:f)}",
 	} {
-		if got := outline(Tree(markdown)); got != want {
+		if got := outline(markup.Tree(markdown)); got != want {
 			t.Errorf("%q gives %s, want %s", markdown, got, want)
 		}
 	}
@@ -40,7 +40,7 @@ func TestTreeKeepsStructureAndOnlySafeLinks(t *testing.T) {
 func FuzzTreeLinksOnlyToTheWebAndMail(f *testing.F) {
 	f.Add("[a](java&#115;cript:b) [![c](http://d)](https://e) <f:g>")
 	f.Fuzz(func(t *testing.T, markdown string) {
-		for nodes := Tree(markdown); len(nodes) > 0; nodes = append(nodes[1:], nodes[0].Children...) {
+		for nodes := markup.Tree(markdown); len(nodes) > 0; nodes = append(nodes[1:], nodes[0].Children...) {
 			scheme, _, _ := strings.Cut(strings.ToLower(nodes[0].Href), ":")
 			if nodes[0].Tag == "a" && !slices.Contains([]string{"http", "https", "mailto"}, scheme) {
 				t.Fatalf("%q links to %q", markdown, nodes[0].Href)

@@ -47,11 +47,12 @@ func (s *Store) List() ([]Entry, error) {
 		}
 		e := Entry{ID: item.Name(), Dir: filepath.Join(s.Dir, item.Name())}
 		p, err := plugin.Read(e.Dir, s.Builtin)
-		if err != nil {
+		switch {
+		case err != nil:
 			e.Err = err
-		} else if p.ID != e.ID {
+		case p.ID != e.ID:
 			e.Err = fmt.Errorf("its manifest has the id %q, so it must be installed again", p.ID)
-		} else {
+		default:
 			e.Err = s.checkNames(p, entries)
 		}
 		if e.Err == nil {
