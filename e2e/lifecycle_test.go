@@ -118,7 +118,7 @@ func seedSessions(h *home, count int) {
 	must(h.t, err)
 	must(h.t, db.Write(func(tx *store.Tx) error {
 		for i := range count {
-			session := &store.Session{Key: fmt.Sprintf("agent:main:telegram:group:-%d", i+1), Kind: chat.Group}
+			session := &store.Session{Key: chat.NewSessionKey("main", fmt.Sprint("telegram:group:-", i+1)), Kind: chat.Group}
 			if err := tx.SaveSession(session, time.Now()); err != nil {
 				return err
 			}

@@ -75,11 +75,11 @@ func (h *home) fill(agent string, sessions, longSession int) {
 		for i := range sessions {
 			id, messages := fmt.Sprint(1_000_000+i), 2
 			session := &store.Session{
-				Key: "agent:" + agent + ":telegram:direct:" + id, Kind: chat.Direct, Model: "test/small",
+				Key: chat.NewSessionKey(agent, "telegram:direct:"+id), Kind: chat.Direct, Model: "test/small",
 				LastRoute: &chat.Address{Channel: "telegram", Account: "default", Chat: id},
 			}
 			if i == 0 {
-				session.Key, messages = "agent:"+agent+":long", longSession
+				session.Key, messages = chat.NewSessionKey(agent, "long"), longSession
 			}
 			_, err := tx.FirstSight("telegram default "+id, now)
 			must(h.t, err)

@@ -258,7 +258,7 @@ func TestFailingTypingHoldsNothingUpAndStopsWhenUnauthorized(t *testing.T) {
 		release := h.model.Hold("")
 		bot.DM(ada, fmt.Sprintf("round%d?", i))
 		if bot.WaitCalls("sendChatAction", i+1); i > 0 {
-			gw.waitLog("gesture failed", "401")
+			gw.waitLog("indicator failed", "401")
 		}
 		release()
 		bot.wantSent(ada.DM(), "about round")

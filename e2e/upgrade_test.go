@@ -252,18 +252,16 @@ func TestUpgradeKeepsSchedules(t *testing.T) {
 func TestUpgradeAfterALongStopFiresWhatIsOverdueOnce(t *testing.T) {
 	u := newUpgrade(t, longStop)
 	u.write(filepath.Join(u.state, "workspace", "HEARTBEAT.md"), "- cacti?\n")
-	// Whether an overdue job fires while its last run still waits is left open.
+	// Whether this job fires would depend on how soon its waiting run ends.
 	u.run("cron", "disable", u.schedules().at("rehearsal.id").String())
 	want := releasedBacklog()
 	want["passport"] = series{ada.DM(), []string{"about ferns", "about passport"}}
-	want["heartbeat"] = series{ada.DM(), []string{"about cacti"}}
 	want["main"] = series{ada.DM(), slices.DeleteFunc(want["main"].texts, func(text string) bool { return text == "about ferns" })}
 	want["stretching"] = series{releasedDee.DM(), []string{"about stretching"}}
 	gw := u.start()
 	u.wantBacklog(want)
 	wantRights(t, "the owner's reminder", u.turn("passport"), ownerRights)
 	wantContains(t, u.turn("passport").Text(), "orchard")
-	wantRights(t, "the heartbeat", u.turn("cacti"), ownerRights)
 	wantRights(t, "a guest's reminder", u.turn("stretching"), guestRights)
 
 	gw = gw.restart()
@@ -273,6 +271,7 @@ func TestUpgradeAfterALongStopFiresWhatIsOverdueOnce(t *testing.T) {
 	u.bot.ask(ada, "barrier")
 	u.wantNothingLeft(gw, want.len()+2)
 	wantLacks(t, u.schedules().String(), "passport")
+	wantEqual(t, "heartbeats begun while one was unfinished", len(u.turns("cacti")), 0)
 	wantEqual(t, "runs of the disabled job", len(u.turns("paused")), 0)
 }
 

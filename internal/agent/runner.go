@@ -1,5 +1,3 @@
-// Package agent gets an answer out of a model, through outages and fallbacks,
-// and takes from it what a chat may see.
 package agent
 
 import (
@@ -166,14 +164,17 @@ func (r *Runner) try(ctx context.Context, call Call, ref string) (Answer, error)
 			req.Messages[i].Images = nil
 		}
 	}
-	response, err := complete(ctx, r.clients[m.Provider.API], req, watch(call.Progress))
+	response, streamed, err := complete(ctx, r.clients[m.Provider.API], req, watch(call.Progress))
+	// A provider bills a call that was cut short too, but not one that it refused.
+	if err == nil || streamed > 0 || ctx.Err() != nil {
+		if response.Usage == (model.Usage{}) && m.Provider.API != config.APIEcho {
+			response.Usage = estimate(req, max(streamed, len(response.Text))) // or a budget would never run out
+		}
+		call.Meter.Add(m.Ref(), response.Usage)
+	}
 	if err != nil {
 		return Answer{}, err
 	}
-	if response.Usage == (model.Usage{}) && m.Provider.API != config.APIEcho {
-		response.Usage = estimate(req, response) // or a budget would never run out
-	}
-	call.Meter.Add(m.Ref(), response.Usage)
 	response.Text = withoutReasoning(response.Text)
 	return Answer{response, m}, nil
 }
@@ -184,21 +185,22 @@ const maxAnswer = 4 << 20
 var errRunaway = errors.New("the model wrote over 4 MiB without ending its answer; set the model's maxTokens")
 
 // complete cuts off a model that does not stop, before its answer fills the memory.
-func complete(ctx context.Context, client model.Client, req model.Request, stream func(model.Delta)) (model.Response, error) {
+// size is how many bytes of text were streamed.
+func complete(ctx context.Context, client model.Client, req model.Request, stream func(model.Delta)) (_ model.Response, size int, _ error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	size := 0
 	response, err := client.Complete(ctx, req, func(d model.Delta) {
-		if size += len(d.Text); size > maxAnswer {
+		size += len(d.Text)
+		if size > maxAnswer {
 			cancel()
 		} else {
 			stream(d)
 		}
 	})
 	if max(size, len(response.Text)) > maxAnswer {
-		return model.Response{}, errRunaway
+		return model.Response{}, size, errRunaway
 	}
-	return response, err
+	return response, size, err
 }
 
 // Overflowed reports whether err says that a request was too long for its model.
@@ -218,12 +220,12 @@ func InputWindow(m config.Model) int {
 	return m.ContextWindow - min(max(m.MaxTokens, 16_000), m.ContextWindow/4)
 }
 
-func estimate(req model.Request, response model.Response) model.Usage {
+func estimate(req model.Request, answerBytes int) model.Usage {
 	size := len(req.System)
 	for _, m := range req.Messages {
 		size += len(m.Text)
 	}
-	return model.Usage{InputTokens: size / bytesPerToken, OutputTokens: 1 + len(response.Text)/bytesPerToken}
+	return model.Usage{InputTokens: size / bytesPerToken, OutputTokens: 1 + answerBytes/bytesPerToken}
 }
 
 // watch follows a stream, and holds back what is reasoning or may yet turn out to be silence.
@@ -237,7 +239,8 @@ func watch(progress func(Stage, string)) func(model.Delta) {
 		text.WriteString(d.Text)
 		// While a reasoning block is open, only the end of a tag can change anything.
 		inBlock := strings.HasPrefix(text.String(), "<") && !strings.Contains(text.String()[max(0, text.Len()-len(d.Text)-64):], ">")
-		if shown = shown || !inBlock && willBeShown(text.String()); !shown {
+		shown = shown || !inBlock && willBeShown(text.String())
+		if !shown {
 			progress(Thinking, "")
 		} else if d.Text != "" {
 			progress(Writing, text.String())

@@ -44,6 +44,9 @@ type Address struct {
 	Thread  string `json:"thread,omitempty"`
 }
 
+// Key spells the address as one string, for looking it up.
+func (a Address) Key() string { return a.Channel + " " + a.Account + " " + a.Chat + " " + a.Thread }
+
 // Target spells the address as an outbound target, the way OpenClaw shows a last route.
 func (a Address) Target(topics bool) string {
 	if topics && a.Thread != "" {

@@ -47,6 +47,8 @@ type Source struct {
 	Catalog channel.Catalog
 	// Plugins, if set, is asked for the catalog afresh at each load.
 	Plugins *plugins.Store
+	// ToolNames, if set, lists the tools and their aliases, so that a mistyped one is noticed.
+	ToolNames func() []string
 	// LookupEnv reads the process's environment.
 	LookupEnv func(name string) (string, bool)
 	// SkipCommands leaves secrets that come from a program unresolved, for

@@ -55,15 +55,14 @@ type sendPolicy struct {
 }
 
 // MaySend applies session.sendPolicy to a session. A denying rule beats an allowing one.
-func (s *Session) MaySend(channel string, kind chat.Kind, key string) bool {
+func (s *Session) MaySend(channel string, kind chat.Kind, key chat.SessionKey) bool {
 	allowed := s.sendPolicy.Default != "deny"
 	for _, rule := range s.sendPolicy.Rules {
 		match := rule.Match
 		ruleKind, _ := chat.ParseKind(match.ChatType)
-		_, withoutAgent, _ := strings.Cut(strings.TrimPrefix(key, "agent:"), ":")
 		if !strings.EqualFold(cmp.Or(match.Channel, channel), channel) || cmp.Or(ruleKind, kind) != kind ||
-			!hasPrefixFold(key, match.RawKeyPrefix) ||
-			!hasPrefixFold(key, match.KeyPrefix) && !hasPrefixFold(withoutAgent, match.KeyPrefix) {
+			!hasPrefixFold(string(key), match.RawKeyPrefix) ||
+			!hasPrefixFold(string(key), match.KeyPrefix) && !hasPrefixFold(key.Name(), match.KeyPrefix) {
 			continue
 		}
 		if rule.Action != "allow" {

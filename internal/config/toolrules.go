@@ -10,28 +10,22 @@ import (
 // MCPSeparator stands between the server and the tool in the name of an MCP tool.
 const MCPSeparator = "__"
 
+const mcpTools = Wildcard + MCPSeparator + Wildcard
+
+// Names for sets of tools. Each tool says which sets it is in, except that all of pincer's own are in OwnTools.
 const (
-	builtinTools = "read write edit exec web_fetch web_search memory_search memory_get message cron session_status"
-	mcpTools     = Wildcard + MCPSeparator + Wildcard
+	OwnTools         = "group:openclaw"
+	MinimalProfile   = "profile:minimal"
+	MessagingProfile = "profile:messaging"
+	CodingProfile    = "profile:coding"
+	// SandboxProfile is what a turn has by default where sandbox.mode selects it.
+	SandboxProfile = "profile:sandbox"
 )
 
-// toolShorthands are the groups and aliases, each followed by what it stands for.
-var toolShorthands = [][2]string{
-	{"group:fs", "read write edit"},
-	{"group:runtime", "exec"},
-	{"group:web", "web_fetch web_search"},
-	{"group:memory", "memory_search memory_get"},
-	{"group:sessions", "session_status"},
-	{"group:messaging", "message"},
-	{"group:automation", "cron"},
-	{"group:openclaw", builtinTools},
-	{"group:plugins", mcpTools},
-	{"bundle-mcp", mcpTools},
-	{"bash", "exec"},
-	{"automations", "cron"},
-}
+// mcpGroups both stand for every MCP tool.
+var mcpGroups = []string{"group:plugins", "bundle-mcp"}
 
-// A ToolList holds tool names in lower case, in which "*" stands for any text.
+// A ToolList holds the names of tools and of sets of them, in lower case. In a name, "*" stands for any text.
 type ToolList []string
 
 // A ToolRule is one scope's allow, alsoAllow and deny.
@@ -81,11 +75,7 @@ func (l *loader) toolList(list *node, denies bool) (names ToolList) {
 	for _, n := range asList(list) {
 		name, resolved := l.text(n)
 		name = strings.ToLower(strings.TrimSpace(name))
-		known := strings.Fields(builtinTools)
-		for _, shorthand := range toolShorthands {
-			known = append(known, shorthand[0])
-		}
-		switch meant := nearest(name, known); {
+		switch meant := nearest(name, l.toolNames()); {
 		case !resolved && denies:
 			name = Wildcard
 		case meant != "" && meant != name && !strings.Contains(name, Wildcard):
@@ -93,28 +83,29 @@ func (l *loader) toolList(list *node, denies bool) (names ToolList) {
 				name = meant
 			}
 		}
-		if i := slices.IndexFunc(toolShorthands, func(s [2]string) bool { return s[0] == name }); i >= 0 {
-			names = append(names, strings.Fields(toolShorthands[i][1])...)
-		} else {
-			names = append(names, name)
+		if slices.Contains(mcpGroups, name) {
+			name = mcpTools
 		}
+		names = append(names, name)
 	}
 	return names
 }
 
-func profileRule(profile string, also ToolList) ToolRule {
-	var names string
-	switch profile {
-	case "minimal":
-		names = "session_status"
-	case "messaging":
-		names = "message session_status " + mcpTools
-	case "coding":
-		names = strings.Replace(builtinTools, "message", mcpTools, 1)
-	default:
-		return ToolRule{}
+func (l *loader) toolNames() []string {
+	if l.ToolNames == nil {
+		return nil
 	}
-	return ToolRule{Allow: append(strings.Fields(names), also...)}
+	return slices.Concat(l.ToolNames(), mcpGroups, []string{OwnTools})
+}
+
+func profileRule(profile string, also ToolList) ToolRule {
+	switch set := "profile:" + profile; set {
+	case MinimalProfile:
+		return ToolRule{Allow: append(ToolList{set}, also...)}
+	case MessagingProfile, CodingProfile:
+		return ToolRule{Allow: append(ToolList{set, mcpTools}, also...)}
+	}
+	return ToolRule{}
 }
 
 // guardTools returns a rule that denies everything if n has a near miss of a key that guards tools.

@@ -231,7 +231,7 @@ func (l *loader) sandbox(layers []toolKeys, s *Sandbox) (closed []ToolRule) {
 		l.warn(keys.Docker.Network.node, "pincer cannot join a Docker network, so the sandbox has none").advise(`"host" gives it the host's`)
 	}
 
-	allow, also := ToolList{"read", "write", "edit", "exec", "session_status"}, ToolList(nil)
+	allow, also := ToolList{SandboxProfile}, ToolList(nil)
 	for _, layer := range layers {
 		rule := l.toolRule(layer.Sandbox.Tools.node)
 		if layer.Sandbox.Tools.get("allow") != nil {

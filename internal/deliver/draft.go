@@ -28,24 +28,24 @@ type Draft struct {
 
 // StartDraft begins a draft, or goes on with the message id if that is set.
 // posted is told the id of a new message, so that it can outlive a crash.
-func (c *Courier) StartDraft(to chat.Address, quote *chat.Quote, id string, posted func(id string)) *Draft {
-	ctx, stop := context.WithCancel(c.waits)
-	d := &Draft{stop: stop, id: id}
+func (o *Outbox) StartDraft(audience chat.Audience, quote *chat.Quote, id string, posted func(id string)) *Draft {
+	ctx, stop := context.WithCancel(o.waiting)
+	to, d := audience.To, &Draft{stop: stop, id: id}
 	d.running.Go(func() {
 		var shown string
 		for wait := draftEvery; backoff.Sleep(ctx, wait); {
 			wait = draftEvery
-			adapter, account := c.outlet(to)
+			adapter, account := o.adapter(to)
 			editor, ok := adapter.(channel.Editor)
-			if !ok {
+			if !ok || o.Check(audience) != nil {
 				return
 			}
-			parts := markup.Render(opening(d.current()), account.Format)
+			parts := markup.Render(opening(o.Redactor.RedactProse(d.current())), account.Format)
 			// A new message must not overtake replies that are still waiting.
-			if len(parts) == 0 || parts[0].Text == shown || d.id == "" && c.busy(to) {
+			if len(parts) == 0 || parts[0].Text == shown || d.id == "" && o.busy(to) {
 				continue
 			}
-			err := d.show(c.sends, editor, chat.Outbound{To: to, Key: rand.Text(), Text: parts[0].Text, ReplyTo: quote}, posted)
+			err := d.show(o.sending, editor, chat.Outbound{To: to, Key: rand.Text(), Text: parts[0].Text, ReplyTo: quote}, posted)
 			switch failure := channel.Classify(err); {
 			case err == nil:
 				shown = parts[0].Text
@@ -70,7 +70,7 @@ func opening(text string) string {
 
 // show is not cut short when the draft ends, or its message could be left behind unknown.
 func (d *Draft) show(ctx context.Context, editor channel.Editor, msg chat.Outbound, posted func(id string)) error {
-	ctx, cancel := context.WithTimeout(ctx, gestureTimeout)
+	ctx, cancel := context.WithTimeout(ctx, indicatorTimeout)
 	defer cancel()
 	if d.id != "" {
 		return editor.Edit(ctx, d.id, msg)
@@ -107,13 +107,15 @@ func (d *Draft) End() string {
 	return d.id
 }
 
-// DropDraft removes a draft that no reply will replace.
-func (c *Courier) DropDraft(to chat.Address, id string) {
-	gesture(c.sends, c, to, func(ctx context.Context, editor channel.Editor) error { return editor.Delete(ctx, to, id) })
+// DropDraft removes a draft that no reply will replace. An empty id is no draft.
+func (o *Outbox) DropDraft(to chat.Address, id string) {
+	if id != "" {
+		indicate(o.sending, o, to, func(ctx context.Context, editor channel.Editor) error { return editor.Delete(ctx, to, id) })
+	}
 }
 
-func (c *Courier) busy(to chat.Address) bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.queues[queueKey(to)] != nil
+func (o *Outbox) busy(to chat.Address) bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.queues[queueKey(to)] != nil
 }

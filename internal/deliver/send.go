@@ -30,24 +30,24 @@ const (
 var errOffline = &channel.Error{Kind: channel.Offline, Err: errors.New("the account is not running")}
 
 // deliver sends a reply's remaining parts. It returns false if a shutdown interrupted it.
-func (c *Courier) deliver(p *parcel) bool {
-	for plain, uncertain := false, 0; p.Sent < p.Len() && !p.Failed; {
-		if wait := time.Until(p.NotBefore); wait > 0 && !backoff.Sleep(c.waits, wait) {
+func (o *Outbox) deliver(d *Delivery) bool {
+	for plain, uncertain := false, 0; d.Sent < d.Len() && !d.Failed; {
+		if wait := time.Until(d.NotBefore); wait > 0 && !backoff.Sleep(o.waiting, wait) {
 			return false
 		}
-		changed := c.Links.Changed()
-		account, err := c.attempt(p, plain)
+		changed := o.Connections.Changed()
+		account, err := o.attempt(d, plain)
 		switch failure := channel.Classify(err); {
 		case err == nil:
-			p.Progress = store.Progress{Sent: p.Sent + 1}
+			d.Progress = store.Progress{Sent: d.Sent + 1}
 			plain, uncertain = false, 0
-		case c.sends.Err() != nil:
+		case o.sending.Err() != nil:
 			return false
 		case failure.Kind == channel.Offline:
 			select {
 			case <-changed:
 				continue
-			case <-c.waits.Done():
+			case <-o.waiting.Done():
 				return false
 			}
 		case failure.Kind == channel.BadMarkup && !plain:
@@ -57,37 +57,38 @@ func (c *Courier) deliver(p *parcel) bool {
 			uncertain++
 			fallthrough
 		default:
-			c.setback(p, failure, uncertain >= maxUncertain && (!account.Platform.IdempotentSends || uncertain >= 2*maxUncertain))
+			o.recordFailure(d, failure, uncertain >= maxUncertain && (!account.Platform.IdempotentSends || uncertain >= 2*maxUncertain))
 		}
-		if !c.save(p) {
+		if !o.save(d) {
 			return false
 		}
 	}
-	if p.Failed {
-		c.Trail.Step(p.Event, "delivery", "failed: "+p.Error, "")
-		p.done <- errors.New(p.Error)
+	if d.Failed {
+		o.Trail.Step(d.Event, "delivery", "failed: "+d.Error, "")
+		d.done <- errors.New(d.Error)
 	} else {
-		c.Trail.Step(p.Event, "delivery", "sent", "")
-		p.done <- nil
+		o.Trail.Step(d.Event, "delivery", "sent", "")
+		d.done <- nil
 	}
 	return true
 }
 
 // attempt makes one try at the next part.
-func (c *Courier) attempt(p *parcel, plain bool) (account *config.Account, err error) {
+func (o *Outbox) attempt(d *Delivery, plain bool) (account *config.Account, err error) {
 	defer func() {
 		// Left in the outbox, the reply would crash every later start too.
 		if cause := recover(); cause != nil {
-			c.Log.Error("a send panicked", "delivery", p.Key, "stack", string(debug.Stack()))
+			o.Log.Error("a send panicked", "delivery", d.Key, "stack", string(debug.Stack()))
 			err = &channel.Error{Kind: channel.Permanent, Err: fmt.Errorf("internal error: %v", cause)}
 		}
 	}()
-	if _, account = c.outlet(p.To); account != nil {
-		if err := c.keepPace(account); err != nil {
+	_, account = o.adapter(d.To)
+	if account != nil {
+		if err := o.keepPace(account); err != nil {
 			return account, err
 		}
 	}
-	adapter, account := c.outlet(p.To) // the config may have changed during that wait
+	adapter, account := o.adapter(d.To) // the config may have changed during that wait
 	switch {
 	case account != nil && account.ListenOnly:
 		return account, &channel.Error{Kind: channel.Permanent, Err: fmt.Errorf("%s.listenOnly is set, so nothing is sent", account.Path)}
@@ -95,51 +96,51 @@ func (c *Courier) attempt(p *parcel, plain bool) (account *config.Account, err e
 		return account, errOffline
 	}
 
-	msg := chat.Outbound{To: p.To, Key: p.Key + "-" + strconv.Itoa(p.Sent), Plain: plain, Silent: p.Silent}
+	msg := chat.Outbound{To: d.To, Key: d.Key + "-" + strconv.Itoa(d.Sent), Plain: plain, Silent: d.Silent}
 	switch {
-	case p.Sent == len(p.Parts):
-		msg.File = p.File
+	case d.Sent == len(d.Parts):
+		msg.File = d.File
 	case plain:
-		msg.Text = cmp.Or(p.Parts[p.Sent].Plain, p.Parts[p.Sent].Text)
+		msg.Text = cmp.Or(d.Parts[d.Sent].Plain, d.Parts[d.Sent].Text)
 	default:
-		msg.Text = p.Parts[p.Sent].Text
+		msg.Text = d.Parts[d.Sent].Text
 	}
-	if p.Sent == 0 || p.QuoteAll {
-		msg.ReplyTo = p.Quote
+	if d.Sent == 0 || d.QuoteAll {
+		msg.ReplyTo = d.Quote
 	}
-	ctx, cancel := context.WithTimeout(c.sends, sendTimeout)
+	ctx, cancel := context.WithTimeout(o.sending, sendTimeout)
 	defer cancel()
-	if editor, ok := adapter.(channel.Editor); ok && p.Sent == 0 && p.Replaces != "" {
+	if editor, ok := adapter.(channel.Editor); ok && d.Sent == 0 && d.Replaces != "" {
 		// If the draft has gone, or is too old to edit, the part is sent anew.
-		if err := editor.Edit(ctx, p.Replaces, msg); err == nil || channel.Classify(err).Kind != channel.Permanent {
+		if err := editor.Edit(ctx, d.Replaces, msg); err == nil || channel.Classify(err).Kind != channel.Permanent {
 			return account, err
 		}
 	}
 	return account, adapter.Send(ctx, msg)
 }
 
-func (c *Courier) keepPace(account *config.Account) error {
+func (o *Outbox) keepPace(account *config.Account) error {
 	if account.Platform.Pace.Interval == 0 {
 		return nil
 	}
-	c.mu.Lock()
-	pace := c.state(account).pace
-	c.mu.Unlock()
-	return pace.Wait(c.sends)
+	o.mu.Lock()
+	pace := o.state(account).pace
+	o.mu.Unlock()
+	return pace.Wait(o.sending)
 }
 
-// setback schedules the next try at a part, or marks the reply as failed.
-func (c *Courier) setback(p *parcel, failure *channel.Error, lastChance bool) {
+// recordFailure schedules the next try at a part, or marks the reply as failed.
+func (o *Outbox) recordFailure(d *Delivery, failure *channel.Error, lastChance bool) {
 	if failure.RetryAfter == 0 {
-		p.Attempts++
+		d.Attempts++
 	}
-	wait := cmp.Or(failure.RetryAfter, backoff.Delay(p.Attempts))
-	p.NotBefore, p.Error = time.Now().Add(wait), c.Redactor.Redact(failure.Error())
-	p.Failed = failure.Kind == channel.Permanent || failure.Kind == channel.BadMarkup || p.Attempts >= maxAttempts || lastChance
+	wait := cmp.Or(failure.RetryAfter, backoff.Delay(d.Attempts))
+	d.NotBefore, d.Error = time.Now().Add(wait), o.Redactor.Redact(failure.Error())
+	d.Failed = failure.Kind == channel.Permanent || failure.Kind == channel.BadMarkup || d.Attempts >= maxAttempts || lastChance
 
-	log := c.Log.With("channel", p.To.Channel, "account", p.To.Account, "chat", p.To.Chat, "delivery", p.Key, "error", p.Error)
-	if p.Failed {
-		log.Error("delivery failed", "remedy", cmp.Or(failure.Remedy, "once the cause is mended, run: pincer deliveries retry "+p.Key))
+	log := o.Log.With("channel", d.To.Channel, "account", d.To.Account, "chat", d.To.Chat, "delivery", d.Key, "error", d.Error)
+	if d.Failed {
+		log.Error("delivery failed", "remedy", cmp.Or(failure.Remedy, "once the cause is mended, run: pincer deliveries retry "+d.Key))
 	} else {
 		log.Warn("delivery delayed", "retry_in", wait.Round(time.Millisecond))
 	}
@@ -147,9 +148,9 @@ func (c *Courier) setback(p *parcel, failure *channel.Error, lastChance bool) {
 
 // save holds up the chat until progress is on disk: going on without it could
 // repeat many parts after a crash.
-func (c *Courier) save(p *parcel) bool {
-	save := func() error { return p.db.Write(func(tx *store.Tx) error { return tx.SaveProgress(p.Reply) }) }
-	return backoff.Insist(c.sends, save, func(err error) {
-		c.Log.Error("a delivery could not be recorded", "delivery", p.Key, "error", err)
+func (o *Outbox) save(d *Delivery) bool {
+	save := func() error { return d.db.Write(func(tx *store.Tx) error { return tx.SaveProgress(d.Reply) }) }
+	return backoff.Insist(o.sending, save, func(err error) {
+		o.Log.Error("a delivery could not be recorded", "delivery", d.Key, "error", err)
 	}) == nil
 }

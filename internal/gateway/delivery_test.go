@@ -8,7 +8,8 @@ import (
 
 	"pincer/internal/channel"
 	"pincer/internal/chat"
-	"pincer/internal/gateway"
+	"pincer/internal/deliver"
+	"pincer/internal/operator"
 	"pincer/internal/route"
 )
 
@@ -83,12 +84,12 @@ func TestAPermanentFailureIsKeptListedAndRetriedOnlyOnRequest(t *testing.T) {
 		listed, err := r.Deliveries(r.Context(), struct{}{})
 		r.must(err)
 		r.equal(len(listed), 1)
-		r.equal([]any{listed[0].State, listed[0].Error, listed[0].Text}, []any{gateway.Failed, "the platform said no", "part number 2\npart number 3"})
-		receipt, err := r.Retry(r.Context(), listed[0].ID)
+		r.equal([]any{listed[0].State, listed[0].Error, listed[0].Text}, []any{deliver.Failed, "the platform said no", "part number 2\npart number 3"})
+		receipt, err := r.Retry(r.Context(), operator.ID{ID: listed[0].ID})
 		r.must(err)
-		r.equal(receipt.State, gateway.Sent)
+		r.equal(receipt.State, deliver.Sent)
 		r.wantSent("ann: part number 2", "ann: part number 3")
-		_, err = r.Retry(r.Context(), listed[0].ID)
+		_, err = r.Retry(r.Context(), operator.ID{ID: listed[0].ID})
 		r.contains(err.Error(), "no failed delivery")
 	})
 }
@@ -106,7 +107,7 @@ func TestSendsOfUnknownOutcomeAreBounded(t *testing.T) {
 		r.pass(time.Hour)
 		listed, err := r.Deliveries(r.Context(), struct{}{})
 		r.must(err)
-		r.equal([]any{copies, listed[0].State}, []any{8, gateway.Failed})
+		r.equal([]any{copies, listed[0].State}, []any{8, deliver.Failed})
 	})
 }
 
@@ -156,7 +157,7 @@ func TestPairingFromStrangerToOwnerAndBack(t *testing.T) {
 		r.equal([]int{len(requests), len(r.sent()), len(r.model.calls())}, []int{3, 3, 0})
 
 		for i, wantOwner := range []bool{true, false} {
-			approved, err := r.Approve(r.Context(), gateway.Approval{Code: strings.ToLower(requests[i].Code)})
+			approved, err := r.Approve(r.Context(), operator.PairingCode{Code: strings.ToLower(requests[i].Code)})
 			r.must(err)
 			r.equal(approved.Owner, wantOwner)
 		}
@@ -168,7 +169,7 @@ func TestPairingFromStrangerToOwnerAndBack(t *testing.T) {
 		r.equal(transcript, []string{"mine", "A1"})
 
 		r.pass(time.Hour + time.Second)
-		_, err = r.Approve(r.Context(), gateway.Approval{Code: requests[2].Code})
+		_, err = r.Approve(r.Context(), operator.PairingCode{Code: requests[2].Code})
 		r.contains(err.Error(), "lasts an hour")
 		_, err = r.Revoke(r.Context(), requests[1].AccountSender)
 		r.must(err)
@@ -180,9 +181,9 @@ func TestPairingFromStrangerToOwnerAndBack(t *testing.T) {
 func TestAnOperatorsMessageTouchesNoSession(t *testing.T) {
 	run(t, "", func(r *rig) {
 		r.receive(dm("own", "hello"))
-		receipt, err := r.Send(r.Context(), gateway.Sending{To: route.Destination{Target: "fake:bob"}, Text: "**hi**"})
+		receipt, err := r.Send(r.Context(), operator.Sending{To: route.Destination{Target: "fake:bob"}, Text: "**hi**"})
 		r.must(err)
-		r.equal(receipt.State, gateway.Sent)
+		r.equal(receipt.State, deliver.Sent)
 		r.wantSent("own: A1", "bob: hi")
 		session, transcript := r.session("main")
 		r.equal([]any{session.LastRoute.Chat, len(transcript)}, []any{"own", 2})

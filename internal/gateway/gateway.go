@@ -1,42 +1,39 @@
-// Package gateway joins the parts: it takes messages in, runs each session's
-// turns in order, and hands the answers to the courier.
-//
-// The databases are the record of what is left to do. Memory only says where
-// to look, so a crash at any point loses nothing.
+// Package gateway wires the parts together. It opens them, gives them a new
+// config and closes them, and does none of their work.
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
-	"net/http"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"pincer/internal/agent"
 	"pincer/internal/agent/media"
-	"pincer/internal/agent/tool"
-	"pincer/internal/agent/tool/mcp"
-	"pincer/internal/agent/workspace"
 	"pincer/internal/config"
 	"pincer/internal/deliver"
 	"pincer/internal/deliver/connection"
+	"pincer/internal/intake"
+	"pincer/internal/intake/command"
 	"pincer/internal/intake/pairing"
 	"pincer/internal/model"
 	"pincer/internal/model/clients"
+	"pincer/internal/queue"
 	"pincer/internal/queue/schedule"
 	"pincer/internal/route"
 	"pincer/internal/store"
 	"pincer/internal/store/trail"
+	"pincer/internal/support/backoff"
 	"pincer/internal/support/secret"
 )
 
 const (
 	// grace is how long a shutdown waits for turns, and then for deliveries.
-	grace         = 5 * time.Second
-	minCredential = 12
+	grace      = 5 * time.Second
+	sweepEvery = 6 * time.Hour
 )
 
 // Options are what a Gateway needs besides its config.
@@ -49,191 +46,130 @@ type Options struct {
 
 // A Gateway is the running system. Its caller must hold the state directory's lock.
 type Gateway struct {
-	log      *slog.Logger
-	redactor *secret.Redactor
-	// credentials masks only what is too long to be a word, since it is applied to what people and models read.
-	credentials secret.Redactor
-	current     atomic.Pointer[snapshot]
-	serving     atomic.Bool
-	imported    func() error // catchUp, once
+	Options
+	// Own is the gateway's own database.
+	Own         *store.DB
+	Agents      *store.AgentDBs
+	Trail       *trail.Trail
+	Pairing     *pairing.Book
+	Intake      *intake.Intake
+	Queue       *queue.Queue
+	Scheduler   *schedule.Scheduler
+	Outbox      *deliver.Outbox
+	Connections *connection.Supervisor
+	runtime     *agent.Runtime
 
-	own      *store.DB // the gateway's own database
-	agents   databases
-	pairing  *pairing.Book
-	moves    *moves
-	trail    *trail.Trail
-	links    *connection.Supervisor
-	courier  *deliver.Courier
-	runner   *agent.Runner
-	lanes    *lanes
-	loops    *loopGuard
-	refusals *refusalLog
-	askers   sync.Map // the event of each local turn, to the func(outcome) that awaits it
+	// CatchUp imports what is new in OpenClaw's state, once. It must come before
+	// the first turn, because a session that pincer has written to is never imported into.
+	CatchUp func() error
 
-	watchers   watchers
-	uploads    uploads
-	scheduler  *schedule.Scheduler
-	mcp        *mcp.Pool
-	media      *media.Reader
-	workspaces *workspace.Reader
-	seeded     sync.Map // the workspaces that have been looked at
+	current  atomic.Pointer[route.Snapshot]
+	serving  atomic.Bool
+	reloadMu sync.Mutex
+	onReload []func(*config.Config)
 
 	background     sync.WaitGroup
 	stopBackground context.CancelFunc
 }
 
-// A snapshot is a config with what is derived from it.
-type snapshot struct {
-	*config.Config
-	router *route.Router
-	tools  func() []tool.Tool
-	// sharesMain is set if guests or groups can reach a main session.
-	sharesMain bool
-}
-
 // Open opens the state. The gateway can then carry out single requests, and
 // connects to no platform until one needs it or Serve is called.
 func Open(cfg *config.Config, options Options) (*Gateway, error) {
-	g := &Gateway{
-		log: options.Log, redactor: options.Redactor, stopBackground: func() {},
-		loops: newLoopGuard(), refusals: newRefusalLog(options.Log),
-		mcp: mcp.NewPool(options.Log), media: media.NewReader(), workspaces: workspace.NewReader(options.Log),
-		uploads: uploads(cfg.Paths.Own("uploads")),
+	own, err := store.Open(store.GatewayDB.In(cfg.Paths.Own()), store.GatewayDB)
+	if err != nil {
+		return nil, err
 	}
-	g.publish(cfg)
+	book, err := pairing.Open(own)
+	if err != nil {
+		return nil, errors.Join(err, own.Close())
+	}
 	if options.Clients == nil {
 		options.Clients = clients.New()
 	}
-	var err error
-	if g.own, err = store.Open(store.GatewayDB.In(cfg.Paths.Own()), store.GatewayDB); err != nil {
-		return nil, err
-	}
-	g.runner = agent.NewRunner(options.Clients, g.log)
-	g.lanes = newLanes(g.step)
-	g.trail = trail.New(g.own, g.log)
-	g.links = connection.NewSupervisor(g, g.log)
-	g.links.Commands = commandMenu
-	g.courier = deliver.New(deliver.Options{Config: g.Config, Links: g.links, Trail: g.trail, Redactor: g.redactor, Log: g.log})
-	g.scheduler = schedule.New(g.own, scheduleHost{g}, g.log)
-	g.agents.opened = g.holdReplies
-	g.imported = sync.OnceValue(g.catchUp)
-	if err := g.load(cfg); err != nil {
+	g := &Gateway{Options: options, Own: own, Pairing: book, stopBackground: func() {}}
+	g.Redactor.Add(cfg.Secrets...)
+	g.current.Store(route.NewSnapshot(cfg))
+	g.wire(media.Uploads(cfg.Paths.Own("uploads")))
+	if err := cmp.Or(g.Intake.Load(), g.Outbox.Load(own), g.Agents.OpenExisting(cfg)); err != nil {
 		return nil, errors.Join(err, g.Close())
 	}
 	return g, nil
 }
 
-func (g *Gateway) load(cfg *config.Config) (err error) {
-	if g.pairing, err = pairing.Open(g.own); err != nil {
-		return err
+// wire makes the parts. Where one needs a part above it, it is handed a function or an interface.
+func (g *Gateway) wire(uploads media.Uploads) {
+	in, log, current := &intake.Intake{}, g.Log, g.current.Load
+	g.Intake, g.Agents = in, &store.AgentDBs{Log: log}
+	g.Trail = trail.New(g.Own, log)
+	g.Connections = connection.NewSupervisor(in, command.Menu, log)
+	g.Outbox = deliver.New(deliver.Options{
+		Config: current, Connections: g.Connections, Own: g.Own, Agents: g.Agents, Locate: in.Locate, Trail: g.Trail, Redactor: g.Redactor, Log: log,
+	})
+	g.Scheduler = schedule.New(g.Own, intake.Scheduled{In: in}, log)
+	g.runtime = agent.NewRuntime(agent.Options{
+		Clients: g.Clients, Outbox: g.Outbox, Connections: g.Connections, Uploads: uploads, Tools: g.tools, Trail: g.Trail, Redactor: g.Redactor, Log: log,
+	})
+	g.Queue = queue.New(queue.Options{Config: current, Agents: g.Agents, Run: in.Run, Record: g.Scheduler.Record, Trail: g.Trail, Log: log})
+	*in = intake.Intake{
+		Config: current, Own: g.Own, Agents: g.Agents, Pairing: g.Pairing, Queue: g.Queue, Runtime: g.runtime,
+		Outbox: g.Outbox, Connections: g.Connections, Uploads: uploads, Trail: g.Trail, Log: log,
 	}
-	if g.moves, err = openMoves(g.own); err != nil {
-		return err
-	}
-	if err := g.holdReplies(g.own); err != nil {
-		return err
-	}
-	return g.agents.openExisting(cfg)
-}
-
-// holdReplies queues what an earlier run left unsent, ahead of anything new.
-func (g *Gateway) holdReplies(db *store.DB) error {
-	replies, err := store.Get(db, func(tx *store.Tx) ([]store.Reply, error) { return tx.Replies(false) })
-	for i := range replies {
-		g.courier.Hold(db, &replies[i])
-	}
-	return err
+	g.Agents.Opened = g.Outbox.Load
+	g.CatchUp = sync.OnceValue(g.catchUp)
 }
 
 // Config returns the config in force.
 func (g *Gateway) Config() *config.Config { return g.current.Load().Config }
 
-func (g *Gateway) publish(cfg *config.Config) {
-	g.redactor.Add(cfg.Secrets...)
-	g.credentials.Add(slices.DeleteFunc(slices.Clone(cfg.Secrets), func(s secret.Value) bool { return len(s) < minCredential })...)
-	shares := func(s config.Scopes) bool { return s.DM == config.ScopeMain || s.Group == "main" }
-	g.current.Store(&snapshot{
-		Config: cfg, router: route.New(cfg), tools: sync.OnceValue(func() []tool.Tool { return g.builtinTools(cfg) }),
-		sharesMain: shares(cfg.Session.Scopes) || slices.ContainsFunc(cfg.Bindings, func(b config.Binding) bool { return shares(b.Scopes) }),
-	})
-}
+// Snapshot returns the config in force with its router.
+func (g *Gateway) Snapshot() *route.Snapshot { return g.current.Load() }
 
-// Webhook returns the handler that an account has put on a path of the gateway's port, or nil.
-func (g *Gateway) Webhook(path string) http.Handler { return g.links.Webhook(path) }
-
-// Redact masks the credentials in text that is meant for the operator.
-func (g *Gateway) Redact(text string) string { return g.redactor.Redact(text) }
+// Serving reports whether Serve has been called.
+func (g *Gateway) Serving() bool { return g.serving.Load() }
 
 // Serve imports what is new from OpenClaw, connects the accounts and takes up the work that was left, without waiting for them.
 func (g *Gateway) Serve() error {
-	if err := g.imported(); err != nil {
+	if err := g.CatchUp(); err != nil {
+		return err
+	}
+	backlog, err := g.Queue.Backlog()
+	if err != nil {
 		return err
 	}
 	g.serving.Store(true)
+	g.start(backlog)
 	var ctx context.Context
 	ctx, g.stopBackground = context.WithCancel(context.Background())
-	g.background.Go(func() { g.sweep(ctx) })
-	err := g.apply(g.Config())
-	g.background.Go(func() { g.scheduler.Run(ctx) })
-	return err
+	g.background.Go(func() { g.Scheduler.Run(ctx) })
+	g.background.Go(func() {
+		// The first sweep waits, so that a platform can redeliver after a long stop.
+		for wait := time.Hour; backoff.Sleep(ctx, wait); wait = sweepEvery {
+			if err := errors.Join(g.Intake.Sweep(ctx), g.Outbox.Sweep()); err != nil {
+				g.Log.Warn("old records were not cleared", "error", err)
+			}
+		}
+	})
+	return nil
 }
 
-// Reload puts a new config in force. Turns under way finish with the old one.
-func (g *Gateway) Reload(cfg *config.Config) error {
-	if err := g.agents.openExisting(cfg); err != nil {
-		return err
-	}
-	g.mcp.Retain(cfg)
-	g.publish(cfg)
-	defer g.scheduler.Reload()
-	return g.apply(cfg)
-}
-
-func (g *Gateway) apply(cfg *config.Config) error {
-	g.links.Apply(cfg.Paths, cfg.Accounts(), false)
-	g.courier.Resume()
-	g.advise(cfg)
-	var errs []error
-	for _, db := range g.agents.all() {
-		keys, err := store.Get(db, (*store.Tx).BusySessions)
-		for _, key := range keys {
-			g.lanes.wake(key)
-		}
-		errs = append(errs, err)
-	}
-	return errors.Join(errs...)
-}
-
-// advise says what a new user still has to set.
-func (g *Gateway) advise(cfg *config.Config) {
-	for _, a := range cfg.Agents.All {
-		if len(a.Models) == 0 {
-			g.log.Warn(agent.ErrNoModel.Error(), "agent", a.ID, "config", cfg.Paths.Config)
-		}
-	}
-	accounts := cfg.Accounts()
-	if len(accounts) == 0 {
-		g.log.Info("no channel is set up; add one under channels, or talk to the agent with: pincer agent -m hello", "config", cfg.Paths.Config)
-	}
-	for _, account := range accounts {
-		if rival := g.current.Load().router.Rival(account); rival != nil {
-			g.log.Warn("this account's only sender is a guest, because another account gives its agent a different owner; list both in commands.ownerAllowFrom if they should share a session",
-				"account", account, "other", rival)
-		} else if account.Unusable == "" && !g.pairing.HasOwner(account) {
-			g.log.Info("this account has no owner, so everyone on it is a guest; name one in commands.ownerAllowFrom", "account", account)
-		}
-	}
+// start sets the parts to work under the config in force. It cannot fail.
+func (g *Gateway) start(backlog queue.Backlog) {
+	resume := g.Queue.Adopt(backlog) // before the accounts connect, so that a new message finds its chat's earlier ones
+	g.Connections.Serve(g.Config())
+	resume()
+	g.Outbox.Resume()
+	g.advise()
 }
 
 // Close lets the turns and deliveries under way finish, within a short grace.
 // Whatever does not is taken up by the next start.
 func (g *Gateway) Close() error {
 	g.stopBackground()
-	g.lanes.close(grace)
-	g.mcp.Close()
-	g.courier.Close(grace)
-	g.links.Stop()
+	g.Queue.Close(grace)
+	g.runtime.Close()
+	g.Outbox.Close(grace)
+	g.Connections.Stop()
 	g.background.Wait()
-	g.trail.Flush()
-	return errors.Join(g.agents.close(), g.own.Close())
+	g.Trail.Flush()
+	return errors.Join(g.Agents.Close(), g.Own.Close())
 }

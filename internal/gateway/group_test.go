@@ -68,7 +68,7 @@ func TestARefusedMemberLeavesNoContextAndOneLogLine(t *testing.T) {
 	run(t, `{ channels: { fake: { groupPolicy: "allowlist", groupAllowFrom: ["ann"] } } }`, func(r *rig) {
 		r.receive(inGroup("eve", "@bot private words"), inGroup("eve", "private words"), inGroup("eve", "/reset"), inGroup("ann", "@bot hi"))
 		r.wantSent("#g: A1")
-		notes, err := r.Why(r.Context(), struct{}{})
+		notes, err := r.Trail.Recent()
 		r.must(err)
 		r.lacks(everything(r.model.last())+r.log.String()+fmt.Sprint(notes), "private words")
 		r.equal(strings.Count(r.log.String(), "message refused"), 1)

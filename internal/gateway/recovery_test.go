@@ -11,11 +11,11 @@ import (
 
 	"pincer/internal/channel"
 	"pincer/internal/chat"
-	"pincer/internal/gateway"
+	"pincer/internal/deliver"
 	"pincer/internal/model"
 )
 
-func (r *rig) deliveries() []gateway.Delivery {
+func (r *rig) deliveries() []deliver.Undelivered {
 	listed, err := r.Deliveries(r.Context(), struct{}{})
 	r.must(err)
 	return listed
@@ -48,7 +48,7 @@ func TestAReplyThatCrashesItsAdapterFailsAlone(t *testing.T) {
 		r.receive(dm("ann", "one"))
 		r.receive(dm("ann", "two"))
 		r.wantSent("ann: A2")
-		r.equal(r.deliveries()[0].State, gateway.Failed)
+		r.equal(r.deliveries()[0].State, deliver.Failed)
 	})
 }
 

@@ -26,6 +26,7 @@ import (
 	"pincer/internal/config"
 	"pincer/internal/gateway"
 	"pincer/internal/model"
+	"pincer/internal/operator"
 	"pincer/internal/store"
 	"pincer/internal/support/backoff"
 	"pincer/internal/support/logging"
@@ -44,7 +45,7 @@ const baseConfig = `{
 // A rig is a gateway between a fake platform and a fake model, in virtual time.
 type rig struct {
 	*testing.T
-	*gateway.Gateway
+	*operator.Operator
 	source   config.Source
 	platform *platform
 	model    *fakeModel
@@ -95,12 +96,12 @@ func (r *rig) load(overlay string) *config.Config {
 
 func (r *rig) start(overlay string) {
 	var redactor secret.Redactor
-	var err error
-	r.Gateway, err = gateway.Open(r.load(overlay), gateway.Options{
+	g, err := gateway.Open(r.load(overlay), gateway.Options{
 		Log: logging.New(&r.log, slog.LevelInfo, false, &redactor), Redactor: &redactor,
 		Clients: map[string]model.Client{config.APIOpenAICompletions: r.model},
 	})
 	r.must(err)
+	r.Operator = operator.New(g, r.source, "test")
 	r.must(r.Serve())
 	synctest.Wait()
 }
@@ -204,7 +205,7 @@ func (r *rig) session(key string) (session *store.Session, texts []string) {
 	session = &store.Session{}
 	r.must(store.Peek(store.AgentDB.In(r.Config().Agents.Find("main").Dir), store.AgentDB, func(db *store.DB) error {
 		return db.Read(func(tx *store.Tx) (err error) {
-			if session, err = tx.Session("agent:main:" + key); err != nil {
+			if session, err = tx.Session(chat.NewSessionKey("main", key)); err != nil {
 				return err
 			}
 			transcript, err := tx.Transcript(session)

@@ -13,7 +13,7 @@ import (
 
 	"pincer/internal/channel"
 	"pincer/internal/chat"
-	"pincer/internal/gateway"
+	"pincer/internal/intake"
 	"pincer/internal/model"
 )
 
@@ -120,7 +120,7 @@ func TestAGuestInASharedSessionSeesNoMemoryToolWorkOrLocalTurn(t *testing.T) {
 		r.receive(dm("own", "said in the chat"))
 		r.contains(everything(r.model.last()), "long-term secret", "daily secret", "file secret")
 		r.model.follow(nil)
-		_, err := r.Ask(r.Context(), gateway.Question{Text: "local secret"})
+		_, err := r.Ask(r.Context(), intake.Question{Text: "local secret"})
 		r.must(err)
 
 		r.receive(dm("ann", "hello"))

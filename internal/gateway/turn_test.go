@@ -9,7 +9,8 @@ import (
 
 	"pincer/internal/channel"
 	"pincer/internal/chat"
-	"pincer/internal/gateway"
+	"pincer/internal/deliver"
+	"pincer/internal/intake"
 	"pincer/internal/model"
 	"pincer/internal/route"
 )
@@ -190,7 +191,7 @@ func TestOnlyThePinnedOwnerMovesTheSharedLastRoute(t *testing.T) {
 	run(t, `{ session: { dmScope: "main" }, channels: { fake: { allowFrom: ["*", "own"] } } }`, func(r *rig) {
 		r.receive(dm("own", "hello"))
 		r.receive(dm("ann", "hello"))
-		_, err := r.Ask(r.Context(), gateway.Question{Text: "a local turn"})
+		_, err := r.Ask(r.Context(), intake.Question{Text: "a local turn"})
 		r.must(err)
 		r.wantSent("own: A1", "ann: A2")
 		session, _ := r.session("main")
@@ -268,7 +269,7 @@ func TestALocalTurnIsStoppedWhenNobodyWaitsForIt(t *testing.T) {
 		r.model.follow(slow(time.Hour))
 		ctx, cancel := context.WithTimeout(r.Context(), time.Second)
 		defer cancel()
-		_, err := r.Ask(ctx, gateway.Question{Text: "hangs"})
+		_, err := r.Ask(ctx, intake.Question{Text: "hangs"})
 		r.equal(errors.Is(err, context.DeadlineExceeded), true)
 		r.model.follow(nil)
 		r.receive(dm("own", "next"))
@@ -280,9 +281,9 @@ func TestALocalTurnIsStoppedWhenNobodyWaitsForIt(t *testing.T) {
 func TestALocalTurnCanBeDeliveredToTheLastRoute(t *testing.T) {
 	run(t, "", func(r *rig) {
 		r.receive(dm("own", "hello"))
-		result, err := r.Ask(r.Context(), gateway.Question{Text: "/new remind me", DeliverTo: &route.Destination{}})
+		result, err := r.Ask(r.Context(), intake.Question{Text: "/new remind me", DeliverTo: &route.Destination{}})
 		r.must(err)
-		r.equal([]any{result.Text, result.Delivery.State}, []any{"A2", gateway.Sent})
+		r.equal([]any{result.Text, result.Delivery.State}, []any{"A2", deliver.Sent})
 		r.wantSent("own: A1", "own: A2")
 	})
 }

@@ -128,7 +128,7 @@ func (r *run) commit(db *store.DB, report *AgentReport, batch []*conversion) err
 }
 
 func (r *run) count(report *AgentReport, v *conversion, o outcome) {
-	key := v.session.Key
+	key := string(v.session.Key)
 	switch o {
 	case imported:
 		report.Imported++

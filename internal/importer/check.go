@@ -95,7 +95,7 @@ func (r *run) checkSession(tx *store.Tx, agent *config.Agent, report *AgentRepor
 	case before.ID == "" || before.Tip != v.current().tip:
 		report.Pending++
 		report.Mismatches++
-		r.skip(c.key, "OpenClaw has history here that pincer has not imported", "run: pincer doctor --fix")
+		r.skip(string(c.key), "OpenClaw has history here that pincer has not imported", "run: pincer doctor --fix")
 	default:
 		report.Current++
 		if !before.session.Exists() { // it was deleted on purpose
@@ -104,7 +104,7 @@ func (r *run) checkSession(tx *store.Tx, agent *config.Agent, report *AgentRepor
 		same, err := v.matches(tx, before.ID)
 		if !same && err == nil {
 			report.Mismatches++
-			r.skip(c.key, "pincer's copy differs from "+v.current().name, "compare it with: pincer sessions show "+c.key)
+			r.skip(string(c.key), "pincer's copy differs from "+v.current().name, "compare it with: pincer sessions show "+string(c.key))
 		}
 		return err
 	}

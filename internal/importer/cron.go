@@ -93,8 +93,8 @@ func (r *run) importJobs(to Target, jobs []cronJob) {
 	}
 }
 
-func (r *run) job(j *cronJob) (schedule.Job, error) {
-	job := schedule.Job{
+func (r *run) job(j *cronJob) (schedule.Entry, error) {
+	job := schedule.Entry{
 		ID: cmp.Or(j.ID, j.JobID), Name: j.Name, Agent: j.AgentID, Created: millis(j.CreatedAtMs), Trust: chat.Owner,
 		Message: cmp.Or(j.Payload.Message, j.Payload.Text), Model: j.Payload.Model, Thinking: j.Payload.Thinking,
 	}
@@ -119,15 +119,15 @@ func (r *run) job(j *cronJob) (schedule.Job, error) {
 	job.Isolated = !named && j.SessionTarget != "main"
 	if named {
 		_, key, err := route.FullKey(r.cfg, agent.ID, session)
-		job.Session = strings.TrimPrefix(key, "agent:"+agent.ID+":")
+		job.Session = key.Name()
 		return job, err
 	}
 	return job, nil
 }
 
 // ownersSession reports whether a key is empty, or that of a session which is no group's or guest's.
-func (r *run) ownersSession(agent *config.Agent, key string) bool {
-	_, key, err := route.FullKey(r.cfg, agent.ID, key)
+func (r *run) ownersSession(agent *config.Agent, name string) bool {
+	_, key, err := route.FullKey(r.cfg, agent.ID, name)
 	if err != nil {
 		return false
 	}

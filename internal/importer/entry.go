@@ -7,6 +7,8 @@ import (
 	"encoding/json"
 	"errors"
 	"strings"
+
+	"pincer/internal/chat"
 )
 
 // An entry is what OpenClaw records about a session, in either store.
@@ -70,7 +72,8 @@ type candidate struct {
 	entry
 	source source
 	// name is OpenClaw's key, and key is pincer's.
-	name, key string
+	name string
+	key  chat.SessionKey
 	// transcripts lists the earlier transcripts and then the current one.
 	transcripts []transcript
 }

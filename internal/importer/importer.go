@@ -75,7 +75,7 @@ type Target struct {
 	Own *store.DB
 	// Open returns the database in an agent's directory, creating it if need be.
 	Open   func(dir string) (*store.DB, error)
-	AddJob func(schedule.Job) (added bool, err error)
+	AddJob func(schedule.Entry) (added bool, err error)
 	// Progress is called after each commit.
 	Progress func(Progress)
 }

@@ -17,7 +17,7 @@ import (
 // session the newest counts, and no two sessions are ever joined.
 func (r *run) assignKeys(agent *config.Agent, all []*candidate) (sessions []*candidate) {
 	slices.SortStableFunc(all, newestFirst)
-	taken := map[string]bool{}
+	taken := map[chat.SessionKey]bool{}
 	for _, c := range all {
 		if !strings.HasPrefix(strings.ToLower(c.name), "agent:") {
 			if c.source.shared && agent != r.cfg.Agents.Default && agentDirOf(c.source.path) == "" {
@@ -26,7 +26,7 @@ func (r *run) assignKeys(agent *config.Agent, all []*candidate) (sessions []*can
 			c.name = "agent:" + agent.ID + ":" + c.name
 		}
 		_, c.key, _ = route.FullKey(r.cfg, "", c.name) // an agent that is not listed has its keys too
-		switch owner, _ := route.AgentOf(c.key); {
+		switch owner, _ := route.AgentOf(string(c.key)); {
 		case taken[c.key] || owner != agent.ID && c.source.shared && r.cfg.Agents.Find(owner) != nil:
 		case owner != agent.ID:
 			r.skip(c.name, "it is not a session of agent "+agent.ID+", in whose store it is", "move it to its own agent's store, and list that agent")
@@ -38,7 +38,7 @@ func (r *run) assignKeys(agent *config.Agent, all []*candidate) (sessions []*can
 	}
 	for _, c := range sessions {
 		if key := r.respell(agent, c); key != c.key && taken[key] {
-			r.skip(c.key, "this chat now continues in "+key+", which has a history of its own", "the earlier history is kept; see: pincer sessions show "+c.key)
+			r.skip(string(c.key), "this chat now continues in "+string(key)+", which has a history of its own", "the earlier history is kept; see: pincer sessions show "+string(c.key))
 		} else {
 			c.key, taken[key] = key, true
 		}
@@ -47,19 +47,19 @@ func (r *run) assignKeys(agent *config.Agent, all []*candidate) (sessions []*can
 }
 
 // keyParts splits what follows the agent in a key.
-func keyParts(key string) []string { return strings.Split(key, ":")[2:] }
+func keyParts(key chat.SessionKey) []string { return strings.Split(key.Name(), ":") }
 
 // respell returns the key under which pincer's router will look for a session.
-func (r *run) respell(agent *config.Agent, c *candidate) string {
+func (r *run) respell(agent *config.Agent, c *candidate) chat.SessionKey {
 	switch parts := keyParts(c.key); {
 	case len(parts) == 1 && parts[0] == "main":
 		return route.MainKey(r.cfg, agent)
 	case len(parts) == 5 && parts[0] == "whatsapp" && parts[3] == "thread" && strings.HasPrefix(parts[4], "whatsapp-account-"):
-		return strings.TrimSuffix(c.key, ":thread:"+parts[4])
+		return chat.NewSessionKey(agent.ID, strings.Join(parts[:3], ":"))
 	case len(parts) == 3 && parts[0] == "discord" && parts[1] == "channel":
-		room := strings.TrimSuffix(c.key, parts[2])
+		room := strings.TrimSuffix(string(c.key), parts[2])
 		if parent, ok := strings.CutPrefix(c.ParentSessionKey, room); ok && parent != parts[2] && !strings.Contains(parent, ":") {
-			return room + parent + ":thread:" + parts[2]
+			return chat.SessionKey(room + parent + ":thread:" + parts[2])
 		}
 	case len(parts) == 4 && parts[0] == "telegram" && parts[2] == "direct":
 		msg := directChat(chat.Address{Channel: parts[0], Account: parts[1], Chat: parts[3]})
@@ -100,7 +100,7 @@ func (r *run) isOwner(msg *chat.Inbound) bool {
 	} else if ok {
 		approval = admit.Guest
 	}
-	return admit.Door{Account: account}.Check(msg, approval).Owner
+	return admit.Checker{Account: account}.Check(msg, approval).Owner
 }
 
 // address reads a last route. It returns nil if there is none that can be sent to.

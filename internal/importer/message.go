@@ -15,9 +15,9 @@ import (
 
 // A messageFormat holds what is needed to convert a session's messages.
 type messageFormat struct {
-	writer            prompt.Writer
-	channel, audience string
-	group, main       bool
+	writer             prompt.Writer
+	channel, partition string
+	group, main        bool
 	// updated stands in for a missing time.
 	updated time.Time
 }
@@ -72,7 +72,7 @@ func (s *messageFormat) replay(b *branch, to sink) error {
 
 // message returns an empty message for an event that is no part of the conversation.
 func (s *messageFormat) message(e *event) store.Message {
-	m := store.Message{At: s.updated, Channel: s.channel, Audience: s.audience}
+	m := store.Message{At: s.updated, Channel: s.channel, Partition: s.partition}
 	if at, err := time.Parse(time.RFC3339, e.Timestamp); err == nil {
 		m.At = at
 	}

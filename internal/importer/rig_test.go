@@ -13,6 +13,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"pincer/internal/chat"
 	"pincer/internal/config"
 	"pincer/internal/config/configtest"
 	"pincer/internal/queue/schedule"
@@ -36,7 +37,7 @@ type rig struct {
 	t    testing.TB
 	cfg  *config.Config
 	to   Target
-	jobs []schedule.Job
+	jobs []schedule.Entry
 }
 
 func newRig(t testing.TB, configText string) *rig {
@@ -55,7 +56,7 @@ func newRig(t testing.TB, configText string) *rig {
 	r.to = Target{
 		Own:      open(r.Paths.Own(), store.GatewayDB),
 		Open:     func(dir string) (*store.DB, error) { return open(dir, store.AgentDB), nil },
-		AddJob:   func(job schedule.Job) (bool, error) { r.jobs = append(r.jobs, job); return true, nil },
+		AddJob:   func(job schedule.Entry) (bool, error) { r.jobs = append(r.jobs, job); return true, nil },
 		Progress: func(Progress) {},
 	}
 	return r
@@ -150,7 +151,7 @@ func (r *rig) inAgent(key string, do func(*store.Tx, *store.Session) error) {
 	r.t.Helper()
 	db, _ := r.to.Open(r.cfg.Agents.OnDisk(strings.Split(key, ":")[1]).Dir)
 	must(r.t, db.Write(func(tx *store.Tx) error {
-		session, err := tx.Session(key)
+		session, err := tx.Session(chat.SessionKey(key))
 		if err != nil {
 			return err
 		}

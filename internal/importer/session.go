@@ -29,7 +29,7 @@ type mark struct {
 	Taken map[string]extent `json:"taken,omitempty"`
 }
 
-func markName(key string) string { return "session " + key }
+func markName(key chat.SessionKey) string { return "session " + string(key) }
 
 // An importState is a session's import mark, and pincer's copy of the session.
 type importState struct {
@@ -37,7 +37,7 @@ type importState struct {
 	session *store.Session
 }
 
-func importStateOf(tx *store.Tx, key string) (s importState, err error) {
+func importStateOf(tx *store.Tx, key chat.SessionKey) (s importState, err error) {
 	if s.mark, err = store.ImportMark[mark](tx, markName(key)); err == nil {
 		s.session, err = tx.Session(key)
 	}
@@ -85,7 +85,7 @@ func (r *run) convert(agent *config.Agent, c *candidate) *conversion {
 	if at := v.session.LastRoute; at != nil {
 		v.channel = at.Channel
 		if v.group {
-			v.audience = r.target(agent, &chat.Inbound{Origin: *at, Peer: chat.Peer{Kind: kind, ID: at.Chat}}, false).Audience
+			v.partition = r.target(agent, &chat.Inbound{Origin: *at, Peer: chat.Peer{Kind: kind, ID: at.Chat}}, false).Partition
 		} else if c.ChatType != string(chat.Group) && c.ChatType != string(chat.Channel) {
 			r.checkLastSender(agent, v, directChat(*at))
 		}
@@ -115,7 +115,7 @@ func (r *run) checkLastSender(agent *config.Agent, v *conversion, last *chat.Inb
 		v.ownerChat = last
 	case v.main && account != nil && r.target(agent, last, false).SessionKey != v.session.Key:
 		who := last.Origin.Target(false)
-		r.skip(v.session.Key, "only owners continue this session, and "+who+", who last wrote in it, is not known as one",
+		r.skip(string(v.session.Key), "only owners continue this session, and "+who+", who last wrote in it, is not known as one",
 			fmt.Sprintf("if that is you, add %q to commands.ownerAllowFrom", who))
 		if admit.HasOwner(account) && (account.Owners != nil || account.AllowFrom != nil) {
 			v.session.LastRoute = nil // what is said in the owner's session must not go to a guest
@@ -127,7 +127,7 @@ func (r *run) read(c *candidate, t transcript) (b *branch, whole bool) {
 	b, err := readBranch(t)
 	missing := errors.Is(err, fs.ErrNotExist)
 	if missing {
-		r.skip(t.name, "this transcript of "+c.key+" is missing", "restore it, then run: pincer doctor --fix")
+		r.skip(t.name, "this transcript of "+string(c.key)+" is missing", "restore it, then run: pincer doctor --fix")
 	} else if err != nil {
 		r.unreadable(t.name, err)
 	}
@@ -161,7 +161,7 @@ func (r *run) settings(c *candidate) store.Settings {
 	}
 	if ref := modelRef(c.ProviderOverride, c.ModelOverride); ref != "" && c.ModelOverrideSource != "auto" {
 		if _, err := r.cfg.Models.Find(ref); err != nil {
-			r.skip(c.key, "its model "+ref+" gives way to the agent's: "+err.Error(), "choose one in that chat with /model")
+			r.skip(string(c.key), "its model "+ref+" gives way to the agent's: "+err.Error(), "choose one in that chat with /model")
 		} else {
 			settings.Model = ref
 		}

@@ -282,9 +282,9 @@ func FuzzIndexAndJobs(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		r := newRun(cfg)
 		found, _ := decodeIndex(strings.NewReader(text))
-		seen := map[string]bool{}
+		seen := map[chat.SessionKey]bool{}
 		for _, c := range r.assignKeys(cfg.Agents.Default, found) {
-			if seen[c.key] || !strings.HasPrefix(r.convert(cfg.Agents.Default, c).session.Key, "agent:main:") {
+			if seen[c.key] || !strings.HasPrefix(string(r.convert(cfg.Agents.Default, c).session.Key), "agent:main:") {
 				t.Fatalf("%q became %q", c.name, c.key)
 			}
 			seen[c.key] = true

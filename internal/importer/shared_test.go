@@ -70,7 +70,7 @@ func TestCronJobsKeepTheirScheduleAndGainNoTrust(t *testing.T) {
 		{"id": "script", "schedule": {"kind": "every", "everyMs": 60000}, "payload": {"kind": "command"}},
 		{"id": "upkeep", "payload": {"kind": "heartbeat"}}]}`)
 	wantNotes(t, r.run().Skipped, `"bob"`, `"script"`)
-	want(t, toJSON(r.jobs), toJSON([]schedule.Job{
+	want(t, toJSON(r.jobs), toJSON([]schedule.Entry{
 		{
 			ID: "news", Message: "news", Isolated: true, Trust: chat.Owner, When: schedule.When{Cron: "0 7 * * *", Zone: "UTC"},
 			Delivery: &route.Destination{Channel: "telegram", Target: "-100", Thread: "7"},

@@ -10,7 +10,7 @@ import (
 // An index finds the binding for a message by look-ups alone.
 type index struct {
 	// ranked is in file order, except that closed bindings come first: what
-	// one of them was meant to claim must not go to a rival in its tier.
+	// one of them was meant to claim must not go to another in its tier.
 	ranked []*config.Binding
 	slots  map[slot]int
 	best   map[filter]int // the lowest rank with each filter

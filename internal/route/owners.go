@@ -7,13 +7,15 @@ import (
 	"pincer/internal/config"
 )
 
-// Rival returns the account, if any, whose implied owner keeps account's from
-// being one. Two ids on one platform are two people, and as owners of one agent
-// they would share its main session and memory without anyone having said so.
-func (r *Router) Rival(account *config.Account) *config.Account { return r.rivals[account] }
+// OwnerConflict returns the account, if any, that gives the same agent a different
+// owner first. Two ids on one platform are two people. If both were owners they
+// would share the agent's main session and memory without anyone having said so.
+func (r *Router) OwnerConflict(account *config.Account) *config.Account {
+	return r.ownerConflicts[account]
+}
 
-func (r *Router) findRivals() map[*config.Account]*config.Account {
-	rivals := map[*config.Account]*config.Account{}
+func (r *Router) findOwnerConflicts() map[*config.Account]*config.Account {
+	ownerConflicts := map[*config.Account]*config.Account{}
 	first := map[agentChannel]*config.Account{}
 	// A channel's default account has the first claim.
 	for _, defaults := range []bool{true, false} {
@@ -29,10 +31,10 @@ func (r *Router) findRivals() map[*config.Account]*config.Account {
 				if earlier := first[claim]; earlier == nil {
 					first[claim] = account
 				} else if earlier.AllowFrom.Sole() != owner {
-					rivals[account] = earlier
+					ownerConflicts[account] = earlier
 				}
 			}
 		}
 	}
-	return rivals
+	return ownerConflicts
 }

@@ -147,7 +147,7 @@ func TestTwoChatsNeverShareASessionByAccident(t *testing.T) {
 		for range 12 {
 			msg, conversation := drawChat(t)
 			to := router.Route(msg, false).Targets[0]
-			session := [2]string{to.SessionKey, to.Audience}
+			session := [2]string{string(to.SessionKey), to.Partition}
 			if holder, taken := holders[session]; taken && holder != conversation {
 				t.Fatalf("%s and %s share %q", holder, conversation, session)
 			}

@@ -45,10 +45,10 @@ type Router struct {
 	cfg      *config.Config
 	bindings index
 	// bound lists the accounts to which an agent is bound on a channel.
-	bound     map[agentChannel][]string
-	links     map[string]int // an id to the first identity link that lists it
-	linkNames map[string]bool
-	rivals    map[*config.Account]*config.Account
+	bound          map[agentChannel][]string
+	links          map[string]int // an id to the first identity link that lists it
+	linkNames      map[string]bool
+	ownerConflicts map[*config.Account]*config.Account
 }
 
 // New indexes the bindings, so that routing costs the same however many there are.
@@ -60,7 +60,7 @@ func New(cfg *config.Config) *Router {
 			r.links[id] = i
 		}
 	}
-	r.rivals = r.findRivals()
+	r.ownerConflicts = r.findOwnerConflicts()
 	return r
 }
 
@@ -118,3 +118,20 @@ func (r *Router) topic(q *query) *config.Room {
 	}
 	return nil
 }
+
+// A Snapshot is a config together with its router.
+type Snapshot struct {
+	*config.Config
+	Router *Router
+}
+
+// NewSnapshot indexes a config.
+func NewSnapshot(cfg *config.Config) *Snapshot { return &Snapshot{cfg, New(cfg)} }
+
+// AccountAt returns the account that an address is on, or nil.
+func (s *Snapshot) AccountAt(at chat.Address) *config.Account {
+	return s.Account(at.Channel, at.Account)
+}
+
+// AgentFor returns the agent that a session belongs to, or nil if it has left the config.
+func (s *Snapshot) AgentFor(key chat.SessionKey) *config.Agent { return s.Agents.Find(key.Agent()) }

@@ -45,7 +45,7 @@ func TestWhoAnswers(t *testing.T) {
 			got = "refused"
 		}
 		for _, target := range d.Targets {
-			got += " " + target.SessionKey
+			got += " " + string(target.SessionKey)
 		}
 		if got != want {
 			t.Errorf("%s: got %q, want %q", text, got, want)
@@ -71,9 +71,9 @@ func TestSessionsOfOwnersAndGuests(t *testing.T) {
 		{"a group in the main session", `session: {groupScope: "main", mainKey: "Home"}`, "irc default group #a", true,
 			route.Target{SessionKey: "home", RuntimeKey: "irc:group:#a", KeepsRoute: true}},
 		{"a linked guest", linked, "telegram default direct 1", false, route.Target{SessionKey: "direct:ann"}},
-		{"a guest under a linked nick", linked, "irc default direct Ann", false, route.Target{SessionKey: "direct:ann", Audience: "default/Ann"}},
-		{"a guest whose id is a link's name", linked, "telegram default direct 5", false, route.Target{SessionKey: "direct:5", Audience: "default/5"}},
-		{"a room on a second network", ``, "irc other group #a", false, route.Target{SessionKey: "irc:group:#a", Audience: "other"}},
+		{"a guest under a linked nick", linked, "irc default direct Ann", false, route.Target{SessionKey: "direct:ann", Partition: "default/Ann"}},
+		{"a guest whose id is a link's name", linked, "telegram default direct 5", false, route.Target{SessionKey: "direct:5", Partition: "default/5"}},
+		{"a room on a second network", ``, "irc other group #a", false, route.Target{SessionKey: "irc:group:#a", Partition: "other"}},
 	} {
 		cfg := configtest.Load(t, "{"+c.config+"}")
 		want := c.want
@@ -99,7 +99,7 @@ func TestFullKey(t *testing.T) {
 		{"", "agent:b", ""},
 		{"", "agent:../b:main", ""},
 	} {
-		if _, got, err := route.FullKey(cfg, c.agent, c.key); (err != nil) != (c.want == "") || err == nil && got != c.want {
+		if _, got, err := route.FullKey(cfg, c.agent, c.key); (err != nil) != (c.want == "") || err == nil && string(got) != c.want {
 			t.Errorf("FullKey(%q, %q) = %q, %v; want %q", c.agent, c.key, got, err, c.want)
 		}
 	}

@@ -13,40 +13,40 @@ import (
 // A Target is one agent's session for a message.
 type Target struct {
 	Agent      *config.Agent
-	SessionKey string
+	SessionKey chat.SessionKey
 	// RuntimeKey is what trust is judged by. It differs from SessionKey where a
 	// chat shares the main session, so that it cannot pass for a local turn.
-	RuntimeKey string
-	// Audience divides a session whose key cannot tell two chats apart, because
-	// their ids are only names. A turn sees only its own audience's history.
-	Audience string
+	RuntimeKey chat.SessionKey
+	// Partition divides a session whose key cannot tell two chats apart, because
+	// their ids are only names. A turn sees only its own partition's history.
+	Partition string
 	// KeepsRoute is set if the message must leave the session's last route alone.
 	KeepsRoute bool
 }
 
 // MainKey returns the key of an agent's main session.
-func MainKey(cfg *config.Config, agent *config.Agent) string {
-	return "agent:" + agent.ID + ":" + cfg.Session.MainKey
+func MainKey(cfg *config.Config, agent *config.Agent) chat.SessionKey {
+	return chat.NewSessionKey(agent.ID, cfg.Session.MainKey)
 }
 
-// AgentOf returns the id of the agent that a session key belongs to.
-func AgentOf(sessionKey string) (string, bool) {
-	parts := strings.SplitN(sessionKey, ":", 3)
-	if len(parts) < 3 || parts[0] != "agent" || parts[1] != config.AgentID(parts[1]) || parts[2] == "" {
+// AgentOf returns the id of the agent that text names, if text is a whole session key.
+func AgentOf(text string) (string, bool) {
+	key := chat.SessionKey(text)
+	if key.Agent() != config.AgentID(key.Agent()) || key.Name() == "" {
 		return "", false
 	}
-	return parts[1], true
+	return key.Agent(), true
 }
 
 // FullKey reads a session key as a person gives it: whole, or without its
 // agent, or empty for the main session. agentName may be empty.
-func FullKey(cfg *config.Config, agentName, key string) (*config.Agent, string, error) {
+func FullKey(cfg *config.Config, agentName, key string) (*config.Agent, chat.SessionKey, error) {
 	key = foldKey(cfg, strings.TrimSpace(key))
 	if owner, whole := AgentOf(key); whole && agentName != "" && config.AgentID(agentName) != owner {
 		return nil, "", fmt.Errorf("the session %s does not belong to agent %q", key, agentName)
 	} else if whole {
 		agent, err := cfg.Agents.Choose(owner)
-		return agent, key, err
+		return agent, chat.SessionKey(key), err
 	} else if strings.HasPrefix(key, "agent:") {
 		return nil, "", fmt.Errorf("%q is not a session key; write agent:<agent>:<session>", key)
 	}
@@ -54,7 +54,7 @@ func FullKey(cfg *config.Config, agentName, key string) (*config.Agent, string, 
 	if err != nil {
 		return nil, "", err
 	}
-	return agent, "agent:" + agent.ID + ":" + cmp.Or(key, cfg.Session.MainKey), nil
+	return agent, chat.NewSessionKey(agent.ID, cmp.Or(key, cfg.Session.MainKey)), nil
 }
 
 // foldKey lower-cases a key, except for a group's id on a platform where its case matters.
@@ -71,79 +71,82 @@ func foldKey(cfg *config.Config, key string) string {
 	return strings.Join(parts, ":")
 }
 
+// A placement is a Target whose keys still lack the agent and the thread.
+type placement struct {
+	session, runtime, partition string
+	keepsRoute                  bool
+}
+
 func (r *Router) target(q *query, agent *config.Agent, scopes config.Scopes) Target {
-	var t Target
+	var p placement
 	switch q.Peer.Kind {
 	case "":
-		t = Target{SessionKey: r.cfg.Session.MainKey}
+		p.session = r.cfg.Session.MainKey
 	case chat.Direct:
-		t = r.directTarget(q, scopes.DM)
+		p = r.placeDirect(q, scopes.DM)
 	default:
-		t = r.groupTarget(q, scopes.Group)
+		p = r.placeGroup(q, scopes.Group)
 	}
-	prefix, suffix := "agent:"+agent.ID+":", ""
 	if q.Origin.Thread != "" && !q.inTopic {
-		suffix = ":thread:" + strings.ToLower(q.Origin.Thread)
+		p.session += ":thread:" + strings.ToLower(q.Origin.Thread)
 	}
-	t.Agent, t.SessionKey = agent, prefix+t.SessionKey+suffix
-	if t.RuntimeKey == "" {
-		t.RuntimeKey = t.SessionKey
-	} else {
-		t.RuntimeKey = prefix + t.RuntimeKey
+	key := chat.NewSessionKey(agent.ID, p.session)
+	t := Target{Agent: agent, SessionKey: key, RuntimeKey: key, Partition: p.partition, KeepsRoute: p.keepsRoute}
+	if p.runtime != "" {
+		t.RuntimeKey = chat.NewSessionKey(agent.ID, p.runtime)
 	}
 	return t
 }
 
-// groupTarget and directTarget give keys without the agent and the thread.
-func (r *Router) groupTarget(q *query, scope string) Target {
+func (r *Router) placeGroup(q *query, scope string) placement {
 	id := cmp.Or(q.peerID, "unknown")
 	if !q.platform.ExactGroupIDs {
 		id = strings.ToLower(id)
 	}
 	key := q.Origin.Channel + ":" + string(q.Peer.Kind) + ":" + id
 	if scope == "main" {
-		return Target{SessionKey: r.cfg.Session.MainKey, RuntimeKey: key, KeepsRoute: true}
+		return placement{session: r.cfg.Session.MainKey, runtime: key, keepsRoute: true}
 	}
-	t := Target{SessionKey: key}
+	p := placement{session: key}
 	switch {
 	case !q.platform.LocalIDs:
 	case id != q.peerID: // to the server, "#Ä" and "#ä" are two rooms
-		t.Audience = q.Origin.Account + "/" + strconv.QuoteToASCII(q.peerID)
+		p.partition = q.Origin.Account + "/" + strconv.QuoteToASCII(q.peerID)
 	case q.Origin.Account != config.DefaultAccount:
-		t.Audience = q.Origin.Account
+		p.partition = q.Origin.Account
 	}
-	return t
+	return p
 }
 
-func (r *Router) directTarget(q *query, scope config.DMScope) Target {
+func (r *Router) placeDirect(q *query, scope config.DMScope) placement {
 	chosen := scope != ""
-	if !chosen {
-		if scope = config.ScopePerChannelPeer; q.owner {
-			scope = config.ScopeMain
-		}
+	if !chosen && q.owner {
+		scope = config.ScopeMain
+	} else if !chosen {
+		scope = config.ScopePerChannelPeer
 	}
 	person, linked := r.person(q)
 	perAccount := q.Origin.Channel + ":" + q.Origin.Account + ":direct:" + person
-	var t Target
+	var p placement
 	switch scope {
 	case config.ScopeMain:
 		var pinned string
 		if chosen && q.account != nil { // otherwise only owners get here
 			pinned = q.account.AllowFrom.Sole()
 		}
-		return Target{SessionKey: r.cfg.Session.MainKey, RuntimeKey: perAccount, KeepsRoute: pinned != "" && !q.Sender.Is(pinned)}
+		return placement{session: r.cfg.Session.MainKey, runtime: perAccount, keepsRoute: pinned != "" && !q.Sender.Is(pinned)}
 	case config.ScopePerPeer:
-		t.SessionKey = "direct:" + person
+		p.session = "direct:" + person
 	case config.ScopePerChannelPeer:
-		t.SessionKey = q.Origin.Channel + ":direct:" + person
+		p.session = q.Origin.Channel + ":direct:" + person
 	default:
-		t.SessionKey = perAccount
+		p.session = perAccount
 	}
 	// A link to a mere name proves nothing, so it shares history with owners only.
 	if !q.owner && (q.platform.LocalIDs || !linked && r.linkNames[person]) {
-		t.Audience = q.Origin.Account + "/" + q.Sender.ID
+		p.partition = q.Origin.Account + "/" + q.Sender.ID
 	}
-	return t
+	return p
 }
 
 // person returns the peer's name under identityLinks, or else its id.

@@ -48,7 +48,7 @@ func TestRoutesAsOpenClawDoes(t *testing.T) {
 			continue
 		}
 		to := d.Targets[0]
-		if got := (result{to.Agent.ID, msg.Origin.Account, to.SessionKey, route.MainKey(cfg, to.Agent), string(d.MatchedBy)}); got != c.Want {
+		if got := (result{to.Agent.ID, msg.Origin.Account, string(to.SessionKey), string(route.MainKey(cfg, to.Agent)), string(d.MatchedBy)}); got != c.Want {
 			t.Errorf("%s:\n got %+v\nwant %+v", c.Name, got, c.Want)
 		}
 	}
@@ -100,7 +100,7 @@ func TestPinsOwnersAsOpenClawDoes(t *testing.T) {
 		account := cfg.Account(in.Channel, config.DefaultAccount)
 		sender, _ := account.Platform.SenderID(in.Sender)
 		msg := message(in.Channel + " default direct " + sender)
-		to := route.New(cfg).Route(msg, admit.Door{Account: account}.Check(msg, admit.Guest).Owner).Targets[0]
+		to := route.New(cfg).Route(msg, admit.Checker{Account: account}.Check(msg, admit.Guest).Owner).Targets[0]
 		got := result{MainLastRouteUpdated: to.SessionKey == route.MainKey(cfg, to.Agent) && !to.KeepsRoute}
 		if scope == "main" {
 			got.PinnedOwner = account.AllowFrom.Sole()

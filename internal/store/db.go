@@ -3,6 +3,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -28,13 +29,16 @@ var ErrClosed = errors.New("the database is closed")
 // One goroutine does all the work: SQLite needs a deep stack, which would
 // otherwise grow, and stay, in the goroutine of every waiting chat.
 type DB struct {
-	path string
-	pool *sql.DB
+	path, options string
+	prepare       func(*Tx) error
+	// replaced, if set, is called when the file is found to have gone.
+	replaced func()
 
 	connMu sync.Mutex // held for each transaction
-	tx     Tx
+	tx     *Tx
 
 	mu            sync.Mutex
+	file          os.FileInfo // of the file that is open
 	reads, writes []*request
 	closed        bool
 	wake          chan struct{}
@@ -42,8 +46,9 @@ type DB struct {
 }
 
 type request struct {
-	apply func(*Tx) error
-	done  chan error
+	apply       func(*Tx) error
+	afterCommit []func()
+	done        chan error
 }
 
 // fdatasync is what SQLite itself uses wherever it exists: as durable as
@@ -68,33 +73,95 @@ func Peek(path string, kind Kind, look func(*DB) error) error {
 	if err == nil {
 		db, err = open(path, "mode=ro", kind.checkCurrent)
 	}
-	if errors.Is(err, fs.ErrNotExist) {
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
 		return nil
-	} else if err != nil {
+	case errors.Is(err, errOlder):
+		return peekAtCopy(path, kind, look)
+	case err != nil:
+		return err
+	}
+	return errors.Join(look(db), db.Close())
+}
+
+// peekAtCopy migrates a copy, because the pincer that wrote the database may still be running.
+func peekAtCopy(path string, kind Kind, look func(*DB) error) error {
+	dir, err := os.MkdirTemp("", "pincer-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	if err := Snapshot(path, kind.In(dir)); err != nil {
+		return err
+	}
+	db, err := Open(kind.In(dir), kind)
+	if err != nil {
 		return err
 	}
 	return errors.Join(look(db), db.Close())
 }
 
 func open(path, options string, prepare func(*Tx) error) (*DB, error) {
-	name := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: "_pragma=busy_timeout(5000)&" + options}
+	db := &DB{path: path, options: options, prepare: prepare, wake: make(chan struct{}, 1), stopped: make(chan struct{})}
+	if err := db.connect(); err != nil {
+		return nil, err
+	}
+	go db.work()
+	return db, nil
+}
+
+// connect opens the file at db.path. If that fails, db stays as it was.
+func (db *DB) connect() error {
+	name := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(db.path), "/"), RawQuery: "_pragma=busy_timeout(5000)&" + db.options}
 	pool, err := sql.Open("sqlite", name.String())
 	if err != nil {
-		return nil, fmt.Errorf("opening %s: %w", path, err)
+		return &fs.PathError{Op: "opening", Path: db.path, Err: err}
 	}
 	conn, err := pool.Conn(context.Background())
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("opening %s: %w", path, err), pool.Close())
+		return errors.Join(&fs.PathError{Op: "opening", Path: db.path, Err: err}, pool.Close())
 	}
-	db := &DB{
-		path: path, pool: pool, tx: Tx{conn: conn, statements: map[string]*sql.Stmt{}},
-		wake: make(chan struct{}, 1), stopped: make(chan struct{}),
+	tx := &Tx{pool: pool, conn: conn, statements: map[string]*sql.Stmt{}, db: db}
+	file, err := os.Stat(db.path)
+	if err = cmp.Or(err, db.prepare(tx)); err != nil {
+		return errors.Join(&fs.PathError{Op: "opening", Path: db.path, Err: err}, tx.close())
 	}
-	go db.work()
-	if err := prepare(&db.tx); err != nil {
-		return nil, errors.Join(fmt.Errorf("opening %s: %w", path, err), db.Close())
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	db.tx, db.file = tx, file
+	return nil
+}
+
+func (db *DB) is(file os.FileInfo) bool {
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	return os.SameFile(file, db.file)
+}
+
+// removed reports whether the open file is no longer the one at its path.
+func (db *DB) removed() bool {
+	file, err := os.Stat(db.path)
+	return errors.Is(err, fs.ErrNotExist) || err == nil && !db.is(file)
+}
+
+// reopen starts a new file if the open one has been removed, since nobody could read what was written to that.
+func (db *DB) reopen() error {
+	if !db.removed() {
+		return nil
 	}
-	return db, nil
+	db.connMu.Lock()
+	defer db.connMu.Unlock()
+	_ = db.tx.close() // first, or the new connection would share its side files
+	db.mu.Lock()
+	db.file = nil // the system may give the new file the old one's identity
+	db.mu.Unlock()
+	if err := disk.Create(db.path); err != nil {
+		return err
+	}
+	if db.replaced != nil {
+		db.replaced()
+	}
+	return db.connect()
 }
 
 // Close finishes the writes that are waiting and closes the database.
@@ -111,7 +178,7 @@ func (db *DB) Close() error {
 
 	db.connMu.Lock()
 	defer db.connMu.Unlock()
-	return errors.Join(db.tx.close(), db.pool.Close())
+	return db.tx.close()
 }
 
 // Read runs read on a consistent view of what has been committed.
@@ -132,7 +199,7 @@ func Get[T any](db *DB, query func(*Tx) (T, error)) (result T, err error) {
 func (db *DB) Write(apply func(*Tx) error) error { return db.submit(&db.writes, apply) }
 
 func (db *DB) submit(queue *[]*request, apply func(*Tx) error) error {
-	r := &request{apply, make(chan error, 1)}
+	r := &request{apply: apply, done: make(chan error, 1)}
 	db.mu.Lock()
 	if db.closed {
 		db.mu.Unlock()
@@ -144,7 +211,13 @@ func (db *DB) submit(queue *[]*request, apply func(*Tx) error) error {
 	default:
 	}
 	db.mu.Unlock()
-	return <-r.done
+	if err := <-r.done; err != nil {
+		return err
+	}
+	for _, f := range r.afterCommit {
+		f()
+	}
+	return nil
 }
 
 func (db *DB) work() {
@@ -166,14 +239,19 @@ func (db *DB) work() {
 // commit writes a batch at once or, if that fails, one by one, so that only
 // the writes at fault are refused.
 func (db *DB) commit(batch []*request) {
-	err := db.transact("BEGIN IMMEDIATE", func(tx *Tx) error {
-		for _, w := range batch {
-			if err := w.apply(tx); err != nil {
-				return err
+	err := db.reopen()
+	if err == nil {
+		err = db.transact("BEGIN IMMEDIATE", func(tx *Tx) error {
+			for _, w := range batch {
+				err := w.apply(tx)
+				w.afterCommit, tx.afterCommit = tx.afterCommit, nil
+				if err != nil {
+					return err
+				}
 			}
-		}
-		return nil
-	})
+			return nil
+		})
+	}
 	for i, w := range batch {
 		if err != nil && len(batch) > 1 {
 			db.commit(batch[i : i+1])
@@ -192,12 +270,13 @@ func (db *DB) transact(begin string, body func(*Tx) error) (err error) {
 			err = fmt.Errorf("internal error in %s: %v\n%s", db.path, cause, debug.Stack())
 		}
 		if !committed {
+			db.tx.afterCommit = nil
 			_ = db.tx.exec("ROLLBACK") // after some errors SQLite has already done it
 		}
 	}()
 	err = db.tx.exec(begin)
 	if err == nil {
-		if err = body(&db.tx); err == nil {
+		if err = body(db.tx); err == nil {
 			err = db.tx.exec("COMMIT")
 		}
 		committed = err == nil

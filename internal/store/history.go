@@ -13,11 +13,11 @@ import (
 // and Details filled in: the latest summary, if any, and the messages that it
 // does not cover. If they exceed maxBytes the oldest are left out and whole is
 // false. It must not be called in a Write, which may yet be rolled back.
-func (tx *Tx) History(s *Session, audience string, maxBytes int) (history []Message, whole bool, err error) {
+func (tx *Tx) History(s *Session, partition string, maxBytes int) (history []Message, whole bool, err error) {
 	if !s.Exists() {
 		return nil, true, nil
 	}
-	key := historyKey{tx, s.ID, audience}
+	key := historyKey{tx, s.ID, partition}
 	known, now := recentHistories.get(key), knownHistory{}
 	var summary entry
 	var covered int64
@@ -53,7 +53,7 @@ func (tx *Tx) History(s *Session, audience string, maxBytes int) (history []Mess
 		}
 		return nil
 	}, `SELECT id, role, iif(prompt = '', text, prompt), json_remove(details, '$.speaker')
-		FROM messages WHERE session_id = ? AND audience = ? ORDER BY id DESC`, s.ID, audience)
+		FROM messages WHERE session_id = ? AND partition_key = ? ORDER BY id DESC`, s.ID, partition)
 	if err != nil {
 		return nil, false, err
 	}
@@ -101,8 +101,8 @@ const (
 )
 
 type historyKey struct {
-	db                  *Tx
-	sessionID, audience string
+	db                   *Tx
+	sessionID, partition string
 }
 
 type knownHistory struct {

@@ -15,7 +15,7 @@ func TestARememberedHistoryEqualsOneReadAfresh(t *testing.T) {
 	session := &Session{Key: "s"}
 	must(t, db.Write(func(tx *Tx) error { return tx.SaveSession(session, time.Now()) }))
 	for step := range 150 {
-		m := Message{Role: User, Text: fmt.Sprint("message ", step), Audience: []string{"", "", "other"}[random.IntN(3)]}
+		m := Message{Role: User, Text: fmt.Sprint("message ", step), Partition: []string{"", "", "other"}[random.IntN(3)]}
 		must(t, db.Write(func(tx *Tx) error {
 			switch random.IntN(20) {
 			case 0, 1:

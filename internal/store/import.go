@@ -6,16 +6,14 @@ import (
 	"database/sql"
 	"time"
 
+	"pincer/internal/chat"
+
 	"github.com/google/uuid"
 )
 
 // ImportMark returns what was last noted under a name, or the zero T.
-func ImportMark[T any](tx *Tx, name string) (mark T, err error) {
-	found, err := collect(tx, scanBody[T], `SELECT body FROM imports WHERE name = ?`, name)
-	if len(found) > 0 {
-		mark = found[0]
-	}
-	return mark, err
+func ImportMark[T any](tx *Tx, name string) (T, error) {
+	return firstBody[T](tx, `SELECT body FROM imports WHERE name = ?`, name)
 }
 
 // SetImportMark notes how far the import of something has come.
@@ -26,12 +24,12 @@ func (tx *Tx) SetImportMark(name string, mark any) error {
 
 // ClaimTranscript empties a transcript for an import into the session with a key,
 // and returns its id. That is the id asked for unless another session has it.
-func (tx *Tx) ClaimTranscript(key, id string) (string, error) {
-	holders, err := collect(tx, scanColumn[string], `SELECT key FROM imported_transcripts WHERE session_id = ?`, id)
+func (tx *Tx) ClaimTranscript(key chat.SessionKey, id string) (string, error) {
+	holder, err := first[chat.SessionKey](tx, `SELECT key FROM imported_transcripts WHERE session_id = ?`, id)
 	if err != nil {
 		return "", err
-	} else if len(holders) > 0 && holders[0] != key {
-		return tx.ClaimTranscript(key, uuid.NewSHA1(uuid.Nil, []byte(key+"\n"+id)).String())
+	} else if holder != "" && holder != key {
+		return tx.ClaimTranscript(key, uuid.NewSHA1(uuid.Nil, []byte(string(key)+"\n"+id)).String())
 	}
 	return id, cmp.Or(
 		tx.exec(`INSERT OR IGNORE INTO imported_transcripts VALUES (?, ?)`, id, key),
@@ -41,14 +39,13 @@ func (tx *Tx) ClaimTranscript(key, id string) (string, error) {
 }
 
 // EndTranscript files a transcript among the past ones of the session with a key.
-func (tx *Tx) EndTranscript(key, id string, at time.Time) error {
+func (tx *Tx) EndTranscript(key chat.SessionKey, id string, at time.Time) error {
 	return tx.exec(`INSERT OR IGNORE INTO past_sessions VALUES (?, ?, ?)`, key, id, at.UnixMilli())
 }
 
 // LastMessageID returns the highest id of a message. Those appended next count up from it.
 func (tx *Tx) LastMessageID() (int64, error) {
-	ids, err := collect(tx, scanColumn[int64], `SELECT ifnull(max(id), 0) FROM messages`)
-	return cmp.Or(ids...), err
+	return first[int64](tx, `SELECT ifnull(max(id), 0) FROM messages`)
 }
 
 // VisitTexts passes the role and text of a transcript's first messages to visit, one at a time.

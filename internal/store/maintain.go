@@ -56,45 +56,51 @@ func Snapshot(path, to string) error {
 	})
 }
 
-// A Tally counts what a database holds.
-type Tally struct {
-	Sessions int
+// Counts say how much a database holds.
+type Counts struct {
+	Sessions, Tokens int
 	// Waiting counts the messages that have yet to be answered.
 	Waiting int
 	// Queued and Failed count the replies in the outbox.
 	Queued, Failed int
 }
 
-// Count is the Tally of a database, which need not exist. Unlike Peek, it leaves no file behind.
-func Count(path string, kind Kind) (t Tally, err error) {
+// Count counts what a database of a kind holds. Every format has the tables that it reads.
+func (tx *Tx) Count(kind Kind) (Counts, error) {
+	own := `0, 0, 0`
+	if kind == AgentDB {
+		own = `(SELECT count(*) FROM sessions), (SELECT count(*) FROM inbox), (SELECT ifnull(sum(tokens), 0) FROM usage_by_day)`
+	}
+	return head(collect(tx, func(rows *sql.Rows, c *Counts) error {
+		return rows.Scan(&c.Sessions, &c.Waiting, &c.Tokens, &c.Queued, &c.Failed)
+	}, `SELECT `+own+`, count(*) FILTER (WHERE NOT failed), count(*) FILTER (WHERE failed) FROM outbox`))
+}
+
+// Count is Tx.Count for a database that need not exist. Unlike Peek, it leaves no file behind.
+func Count(path string, kind Kind) (c Counts, err error) {
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-		return t, nil
+		return c, nil
 	}
 	options := "mode=ro"
 	if _, err := os.Stat(path + "-wal"); err != nil {
 		options += "&immutable=1" // nobody has it open, and even a reader would create the side files
 	}
-	query := `SELECT 0, 0`
-	if kind == AgentDB {
-		query = `SELECT (SELECT count(*) FROM sessions), (SELECT count(*) FROM inbox)`
-	}
-	// Every format has these tables, so an older one need not be upgraded first.
 	err = visit(path, options, func(tx *Tx) error {
-		if version, _, err := kind.version(tx); err != nil || version == 0 {
-			return err
+		version, _, err := kind.version(tx)
+		if err == nil && version > 0 {
+			c, err = tx.Count(kind)
 		}
-		return tx.conn.QueryRowContext(context.Background(), query+`, count(*) FILTER (WHERE NOT failed), count(*) FILTER (WHERE failed) FROM outbox`).
-			Scan(&t.Sessions, &t.Waiting, &t.Queued, &t.Failed)
+		return err
 	})
-	return t, err
+	return c, err
 }
 
 // PastTranscripts returns the ids of the transcripts that resets of a session have closed, oldest first.
-func (tx *Tx) PastTranscripts(key string) ([]string, error) {
+func (tx *Tx) PastTranscripts(key chat.SessionKey) ([]string, error) {
 	return collect(tx, scanColumn[string], `SELECT session_id FROM past_sessions WHERE key = ? ORDER BY ended_at`, key)
 }
 
-// DeleteSession removes a session with its queue and all of its transcripts, and counts the messages of those.
+// DeleteSession removes a session with all of its transcripts, and counts the messages of those.
 func (tx *Tx) DeleteSession(s *Session) (messages int, err error) {
 	result, err := tx.run(`DELETE FROM messages WHERE session_id IN (SELECT ? UNION SELECT session_id FROM past_sessions WHERE key = ?)`, s.ID, s.Key)
 	if err != nil {
@@ -103,7 +109,7 @@ func (tx *Tx) DeleteSession(s *Session) (messages int, err error) {
 	deleted, err := result.RowsAffected()
 	return int(deleted), cmp.Or(err,
 		tx.exec(`DELETE FROM past_sessions WHERE key = ?`, s.Key),
-		tx.exec(`DELETE FROM inbox WHERE session_key = ?`, s.Key),
+		tx.exec(`DELETE FROM chats WHERE session_key = ?`, s.Key),
 		tx.exec(`DELETE FROM sessions WHERE key = ?`, s.Key),
 		// The importer leaves a session alone when its mark names a transcript that is no longer the current one.
 		tx.exec(`INSERT OR IGNORE INTO imports VALUES ('session ' || ?, '{"id":"deleted"}')`, s.Key),

@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"database/sql"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,6 +15,8 @@ import (
 // right part whatever has happened to the config.
 type Reply struct {
 	id int64
+	// file is the database file that id refers to; see DB.reopen.
+	file *Tx
 	// Key is unique to the reply. Operators know it by this.
 	Key string `json:"key"`
 	// Event is that of the message it answers.
@@ -60,15 +63,18 @@ func (r *Reply) Unsent() string {
 	return strings.Join(texts, "\n")
 }
 
-// AddReply puts a reply in the outbox.
+// AddReply puts a reply in the outbox. Only package deliver may call it.
 func (tx *Tx) AddReply(r *Reply) (err error) {
+	r.file = tx
 	r.id, err = tx.insert(`INSERT INTO outbox (body) VALUES (?)`, r)
 	return err
 }
 
 // SaveProgress records how far a reply has come, and removes one that is wholly sent.
 func (tx *Tx) SaveProgress(r *Reply) error {
-	if r.Sent == r.Len() {
+	if r.file != tx {
+		return nil // its row went with the file, and the id may now be another reply's
+	} else if r.Sent == r.Len() {
 		return tx.exec(`DELETE FROM outbox WHERE id = ?`, r.id)
 	}
 	return tx.exec(`UPDATE outbox SET sent = ?, attempts = ?, not_before = ?, failed = ?, error = ? WHERE id = ?`,
@@ -88,6 +94,16 @@ func (tx *Tx) DropFailed(before time.Time) (int64, error) {
 // Replies returns the replies that are waiting, or those that have failed, oldest first.
 func (tx *Tx) Replies(failed bool) ([]Reply, error) {
 	return collect(tx, func(rows *sql.Rows, r *Reply) error {
+		r.file = tx
 		return rows.Scan(&r.id, &r.Sent, &r.Attempts, timeColumn{&r.NotBefore}, &r.Failed, &r.Error, jsonColumn{r})
 	}, `SELECT id, sent, attempts, not_before, failed, error, body FROM outbox WHERE failed = ? ORDER BY id`, failed)
+}
+
+// FailedReply returns the failed reply with a key, or nil.
+func (tx *Tx) FailedReply(key string) (*Reply, error) {
+	failed, err := tx.Replies(true)
+	if i := slices.IndexFunc(failed, func(r Reply) bool { return r.Key == key }); i >= 0 {
+		return &failed[i], nil
+	}
+	return nil, err
 }

@@ -29,7 +29,8 @@ func (tx *Tx) Page(s *Session, w Window, silence string) (page []Message, more b
 	var details sql.RawBytes
 	count, size := 0, 0
 	page, err = collect(tx, func(rows *sql.Rows, m *Message) error {
-		if more = count == w.Limit || size > maxPageBytes; more {
+		more = count == w.Limit || size > maxPageBytes
+		if more {
 			return errEnough
 		}
 		err := cmp.Or(rows.Scan(&m.ID, (*string)(&m.Role), timeColumn{&m.At}, &m.Channel, &m.Text, &details), m.scan(details))
@@ -52,22 +53,4 @@ func (tx *Tx) SearchSessions(text string, since time.Time) ([]Session, error) {
 		instr(lower(key), lower(?1)) OR instr(lower(body ->> 'subject'), lower(?1)) OR EXISTS (
 			SELECT 1 FROM messages WHERE session_id = body ->> 'id' AND role IN ('user', 'assistant') AND instr(lower(text), lower(?1))))
 		ORDER BY updated_at DESC, key`, text, since.UnixMilli())
-}
-
-// Counts say how much a database holds.
-type Counts struct {
-	Sessions, Waiting, Tokens int
-	Unsent, Failed            int
-}
-
-// Count counts what a database of a kind holds.
-func (tx *Tx) Count(kind Kind) (c Counts, err error) {
-	own := `0, 0, 0`
-	if kind == AgentDB {
-		own = `(SELECT count(*) FROM sessions), (SELECT count(*) FROM inbox), (SELECT ifnull(sum(tokens), 0) FROM usage_by_day)`
-	}
-	_, err = collect(tx, func(rows *sql.Rows, _ *struct{}) error {
-		return rows.Scan(&c.Sessions, &c.Waiting, &c.Tokens, &c.Unsent, &c.Failed)
-	}, `SELECT `+own+`, count(*) FILTER (WHERE NOT failed), count(*) FILTER (WHERE failed) FROM outbox`)
-	return c, err
 }

@@ -19,8 +19,7 @@ func (k ScheduleKind[T]) All(tx *Tx) (map[string]*T, error) {
 
 // Has reports whether there is a record with the id.
 func (k ScheduleKind[T]) Has(tx *Tx, id string) (bool, error) {
-	ids, err := collect(tx, scanColumn[string], `SELECT id FROM schedules WHERE kind = ? AND id = ?`, string(k), id)
-	return len(ids) > 0, err
+	return first[bool](tx, `SELECT 1 FROM schedules WHERE kind = ? AND id = ?`, string(k), id)
 }
 
 // Put adds or replaces a record.

@@ -52,6 +52,8 @@ func (k Kind) version(tx *Tx) (version int, missing []string, err error) {
 	return version, migrations[version:], nil
 }
 
+var errOlder = errors.New("an older pincer wrote it")
+
 func (k Kind) checkCurrent(tx *Tx) error {
 	switch version, missing, err := k.version(tx); {
 	case err != nil:
@@ -59,7 +61,7 @@ func (k Kind) checkCurrent(tx *Tx) error {
 	case version == 0:
 		return fs.ErrNotExist // a gateway is creating it this instant
 	case len(missing) > 0:
-		return errors.New("an older pincer wrote it; start the gateway once to upgrade it")
+		return errOlder
 	}
 	return nil
 }

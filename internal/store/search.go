@@ -6,6 +6,8 @@ import (
 	"time"
 	"unicode"
 	"unicode/utf8"
+
+	"pincer/internal/chat"
 )
 
 // snippetMargin is how many characters a snippet shows on each side of a match.
@@ -13,12 +15,12 @@ const snippetMargin = 60
 
 // A Hit is a message that Search found.
 type Hit struct {
-	SessionKey string    `json:"sessionKey"`
-	MessageID  int64     `json:"messageId"`
-	Role       Role      `json:"role"`
-	At         time.Time `json:"at"`
-	Channel    string    `json:"channel,omitempty"`
-	Snippet    Snippet   `json:"snippet"`
+	SessionKey chat.SessionKey `json:"sessionKey"`
+	MessageID  int64           `json:"messageId"`
+	Role       Role            `json:"role"`
+	At         time.Time       `json:"at"`
+	Channel    string          `json:"channel,omitempty"`
+	Snippet    Snippet         `json:"snippet"`
 	// Past is set if a reset has since closed the message's transcript.
 	Past bool `json:"past,omitempty"`
 }
@@ -32,17 +34,12 @@ type Snippet struct {
 
 func (s Snippet) String() string { return s.Before + s.Match + s.After }
 
-// Search returns up to limit messages that contain a phrase in any letter
-// case, newest first. It may read every message, so run it through Peek, where
-// it holds up no turn.
-func (tx *Tx) Search(phrase string, limit int) ([]Hit, error) {
-	return tx.SearchMasked(phrase, limit, func(text string) string { return text })
-}
-
-// SearchMasked is Search in the text that mask leaves. Masking a snippet
+// Search returns up to limit messages that contain a phrase in any letter case,
+// newest first. It looks in the text that mask leaves, because masking a snippet
 // afterwards would miss a secret that its edge has cut in two.
-func (tx *Tx) SearchMasked(phrase string, limit int, mask func(string) string) ([]Hit, error) {
-	if phrase = fold(strings.TrimSpace(phrase)); phrase == "" || limit < 1 {
+func (tx *Tx) Search(phrase string, limit int, mask func(string) string) ([]Hit, error) {
+	phrase = fold(strings.TrimSpace(phrase))
+	if phrase == "" || limit < 1 {
 		return nil, nil
 	}
 	// SQLite folds ASCII only, and its word index cannot split Chinese.
@@ -78,7 +75,7 @@ func (tx *Tx) SearchMasked(phrase string, limit int, mask func(string) string) (
 }
 
 type transcriptOwner struct {
-	key  string
+	key  chat.SessionKey
 	past bool
 }
 

@@ -35,7 +35,7 @@ func TestSearchFindsPhrasesInAnyCaseAndScript(t *testing.T) {
 	} {
 		var got []Hit
 		must(t, Peek(path, AgentDB, func(db *DB) error {
-			hits, err := Get(db, func(tx *Tx) ([]Hit, error) { return tx.Search(c.phrase, c.limit) })
+			hits, err := Get(db, func(tx *Tx) ([]Hit, error) { return tx.Search(c.phrase, c.limit, strings.Clone) })
 			for _, hit := range hits {
 				got = append(got, Hit{SessionKey: hit.SessionKey, Past: hit.Past, Snippet: hit.Snippet})
 			}
@@ -55,7 +55,7 @@ func TestMaskedTextIsNeitherFoundNorQuoted(t *testing.T) {
 	}))
 	for phrase, want := range map[string]string{"key": "the key is ***", "s3cret": ""} {
 		hits, err := Get(db, func(tx *Tx) ([]Hit, error) {
-			return tx.SearchMasked(phrase, 9, strings.NewReplacer(secret, "***").Replace)
+			return tx.Search(phrase, 9, strings.NewReplacer(secret, "***").Replace)
 		})
 		must(t, err)
 		if got := append(hits, Hit{})[0].Snippet.String(); got != want {

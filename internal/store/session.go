@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"database/sql"
 	"time"
 
@@ -12,8 +11,8 @@ import (
 
 // A Session is one conversation with an agent.
 type Session struct {
-	Key       string    `json:"-"`
-	UpdatedAt time.Time `json:"-"`
+	Key       chat.SessionKey `json:"-"`
+	UpdatedAt time.Time       `json:"-"`
 	// ID names the current transcript. A reset gives a new one.
 	ID        string        `json:"id"`
 	Kind      chat.Kind     `json:"kind,omitempty"`
@@ -72,7 +71,7 @@ func scanSession(rows *sql.Rows, s *Session) error {
 }
 
 // Session returns the session with a key, or an empty one that does not yet exist.
-func (tx *Tx) Session(key string) (*Session, error) {
+func (tx *Tx) Session(key chat.SessionKey) (*Session, error) {
 	found, err := collect(tx, scanSession, `SELECT key, updated_at, body FROM sessions WHERE key = ?`, key)
 	if len(found) == 0 {
 		return &Session{Key: key}, err
@@ -80,21 +79,27 @@ func (tx *Tx) Session(key string) (*Session, error) {
 	return &found[0], nil
 }
 
+// SendSetting returns a session's Settings.Send, without decoding the rest.
+func (tx *Tx) SendSetting(key chat.SessionKey) (string, error) {
+	return first[string](tx, `SELECT ifnull(body ->> '$.settings.send', '') FROM sessions WHERE key = ?`, key)
+}
+
 // Sessions returns the sessions updated since a time, newest first, and how
 // many there are beyond the limit too. A negative limit is none.
 func (tx *Tx) Sessions(since time.Time, limit int) (sessions []Session, total int, err error) {
-	counts, err := collect(tx, scanColumn[int], `SELECT count(*) FROM sessions WHERE updated_at >= ?`, since.UnixMilli())
+	total, err = first[int](tx, `SELECT count(*) FROM sessions WHERE updated_at >= ?`, since.UnixMilli())
 	if err != nil {
 		return nil, 0, err
 	}
 	sessions, err = collect(tx, scanSession, `SELECT key, updated_at, body FROM sessions
 		WHERE updated_at >= ? ORDER BY updated_at DESC, key LIMIT ?`, since.UnixMilli(), limit)
-	return sessions, counts[0], err
+	return sessions, total, err
 }
 
 // SaveSession stores a session, giving a new one its id.
 func (tx *Tx) SaveSession(s *Session, now time.Time) error {
-	if s.UpdatedAt = now; s.ID == "" {
+	s.UpdatedAt = now
+	if s.ID == "" {
 		s.ID = uuid.NewString()
 	}
 	_, err := tx.insert(`INSERT INTO sessions (key, updated_at, body) VALUES (?, ?, ?)
@@ -105,7 +110,7 @@ func (tx *Tx) SaveSession(s *Session, now time.Time) error {
 // ResetSession starts a new transcript. The old one is kept, and so are the settings.
 func (tx *Tx) ResetSession(s *Session, now time.Time) error {
 	if s.Exists() {
-		if err := tx.exec(`INSERT OR IGNORE INTO past_sessions VALUES (?, ?, ?)`, s.Key, s.ID, now.UnixMilli()); err != nil {
+		if err := tx.EndTranscript(s.Key, s.ID, now); err != nil {
 			return err
 		}
 	}
@@ -115,7 +120,6 @@ func (tx *Tx) ResetSession(s *Session, now time.Time) error {
 
 // KeyOfSession returns the key of the session whose current transcript has an id, or "".
 // It reads every session, so run it through Peek.
-func (tx *Tx) KeyOfSession(id string) (string, error) {
-	keys, err := collect(tx, scanColumn[string], `SELECT key FROM sessions WHERE body ->> 'id' = ? LIMIT 1`, id)
-	return cmp.Or(keys...), err
+func (tx *Tx) KeyOfSession(id string) (chat.SessionKey, error) {
+	return first[chat.SessionKey](tx, `SELECT key FROM sessions WHERE body ->> 'id' = ? LIMIT 1`, id)
 }

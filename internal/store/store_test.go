@@ -127,7 +127,7 @@ func TestHistory(t *testing.T) {
 			Message{Role: User, Text: "also covered"},
 			Message{Role: User, Text: "typed", Prompt: "kept"},
 			Message{Role: Summary, Text: "sum", Details: Details{Covers: 3}},
-			Message{Role: User, Text: "another's", Audience: "other"},
+			Message{Role: User, Text: "another's", Partition: "other"},
 			Message{Role: Assistant, Text: "last"},
 		))
 	}))

@@ -24,11 +24,11 @@ const (
 
 // A Message is one entry of a transcript.
 type Message struct {
-	ID       int64
-	Role     Role
-	At       time.Time
-	Channel  string
-	Audience string
+	ID        int64
+	Role      Role
+	At        time.Time
+	Channel   string
+	Partition string
 	// Text is what was written, and Prompt what the model reads where that differs.
 	Text, Prompt string
 	Details
@@ -40,7 +40,7 @@ type Details struct {
 	Speaker string `json:"speaker,omitempty"`
 	// Private messages are kept from guests' turns in the same session.
 	Private bool `json:"private,omitempty"`
-	// Rejected messages were refused by the model, and would spoil every later request.
+	// Rejected messages were refused by the model, and would break every later request.
 	Rejected bool `json:"rejected,omitempty"`
 	// Covers is the id of the last message that a summary replaces.
 	Covers int64 `json:"covers,omitempty"`
@@ -72,8 +72,8 @@ func (m *Message) Size() int {
 func (tx *Tx) Append(s *Session, msgs ...Message) error {
 	for i := range msgs {
 		m := &msgs[i]
-		_, err := tx.insert(`INSERT INTO messages (session_id, audience, role, at, channel, text, prompt, details) VALUES (?, ?, ?, ?, ?, ?, ?, nullif(?, '{}'))`,
-			&m.Details, s.ID, m.Audience, string(m.Role), m.At.UnixMilli(), m.Channel, m.Text, m.Prompt)
+		_, err := tx.insert(`INSERT INTO messages (session_id, partition_key, role, at, channel, text, prompt, details) VALUES (?, ?, ?, ?, ?, ?, ?, nullif(?, '{}'))`,
+			&m.Details, s.ID, m.Partition, string(m.Role), m.At.UnixMilli(), m.Channel, m.Text, m.Prompt)
 		if err != nil {
 			return err
 		}

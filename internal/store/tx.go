@@ -11,9 +11,20 @@ import (
 
 // A Tx is a transaction. It is valid only inside the function it was passed to.
 type Tx struct {
+	pool       *sql.DB
 	conn       *sql.Conn
 	statements map[string]*sql.Stmt
+
+	db          *DB
+	afterCommit []func()
 }
+
+// DB returns the database that the transaction is on.
+func (tx *Tx) DB() *DB { return tx.db }
+
+// AfterCommit has Write call f once the transaction is on disk, and not at all
+// if it fails. The functions run in the order of their adding, in Write's own goroutine.
+func (tx *Tx) AfterCommit(f func()) { tx.afterCommit = append(tx.afterCommit, f) }
 
 // Statements run without a context: each is short, and the driver would start
 // a goroutine for every one to watch it.
@@ -34,7 +45,7 @@ func (tx *Tx) close() error {
 		errs = append(errs, statement.Close())
 	}
 	clear(tx.statements)
-	return errors.Join(append(errs, tx.conn.Close())...)
+	return errors.Join(append(errs, tx.conn.Close(), tx.pool.Close())...)
 }
 
 func (tx *Tx) run(query string, args ...any) (sql.Result, error) {
@@ -98,6 +109,20 @@ func collect[T any](tx *Tx, scan func(*sql.Rows, *T) error, query string, args .
 		all = append(all, value)
 	}
 	return all, rows.Err()
+}
+
+// first returns the only column of a query's first row, or the zero T if there is no row.
+func first[T any](tx *Tx, query string, args ...any) (T, error) {
+	return head(collect(tx, scanColumn[T], query, args...))
+}
+
+// firstBody is first for a column of JSON.
+func firstBody[T any](tx *Tx, query string, args ...any) (T, error) {
+	return head(collect(tx, scanBody[T], query, args...))
+}
+
+func head[T any](rows []T, err error) (T, error) {
+	return append(rows, *new(T))[0], err
 }
 
 func scanColumn[T any](rows *sql.Rows, value *T) error { return rows.Scan(value) }

@@ -10,6 +10,7 @@ import (
 	"pincer/internal/chat"
 	"pincer/internal/config"
 	"pincer/internal/model"
+	"pincer/internal/store"
 )
 
 // MaxOutput is the most that a tool should return. A turn cuts off, and says
@@ -20,9 +21,44 @@ const MaxOutput = 48 << 10
 // from turn to turn, so that providers can cache it.
 type Tool struct {
 	model.Tool
+	Traits
 	// Run does it. The text of an error goes to the model, so it should say what
 	// to do differently. Whatever Run starts must end with ctx.
 	Run func(ctx context.Context, caller *Caller, arguments string) (string, error)
+}
+
+// Traits say how the config and other programs know a tool, and who gets it.
+type Traits struct {
+	// Aliases are the groups that it is in, such as "group:fs", and its other names in a config.
+	Aliases []string
+	// Profiles are the values of tools.profile that include it, and Sandbox if a sandboxed turn has it.
+	Profiles []string
+	// Guests have it by default.
+	Guests bool
+	// Files is the access to the workspace without which it is not offered.
+	Files FileUse
+	// Kind is its kind in the Agent Client Protocol, such as "read" or "execute".
+	Kind string
+	// On, if set, reports whether the config switches it on for an agent.
+	On func(*config.Agent) bool
+}
+
+// IsOn reports whether the config switches the tool on for an agent.
+func (t *Traits) IsOn(agent *config.Agent) bool { return t.On == nil || t.On(agent) }
+
+// FileUse says what a tool does with the files that a model names.
+type FileUse int
+
+// The uses of files.
+const (
+	Reads FileUse = iota + 1
+	Writes
+)
+
+// With returns the tool with its traits.
+func (t Tool) With(traits Traits) Tool {
+	t.Traits = traits
+	return t
 }
 
 // New makes a tool whose arguments are decoded into Args. schema is compacted,
@@ -54,15 +90,17 @@ type Caller struct {
 	// Messages are those that the turn answers. They come from one chat, but in
 	// a group from several senders, and what any of them may not do is not done.
 	Messages []*chat.Inbound
-	// ReplyTo is where the answer goes. It is nil if that is no chat.
-	ReplyTo *chat.Address
-	// Spoke is set by a tool that has sent something there.
+	// Job is the newest of the turn's jobs. Session and DB are those that it runs in.
+	Job     *store.Job
+	Session *store.Session
+	DB      *store.DB
+	// Spoke is set by a tool that has sent something to the job's audience.
 	Spoke bool
 	// Models are the full names of those that may answer.
 	Models     []string
-	SessionKey string
+	SessionKey chat.SessionKey
 	// RuntimeKey is the main session's key only in a turn that no chat started.
-	RuntimeKey string
+	RuntimeKey chat.SessionKey
 }
 
 // Message returns the newest of the turn's messages.

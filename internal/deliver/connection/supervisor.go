@@ -6,6 +6,7 @@ import (
 	"context"
 	"log/slog"
 	"reflect"
+	"slices"
 	"sync"
 
 	"pincer/internal/channel"
@@ -20,79 +21,122 @@ type Receiver interface {
 	ChatMoved(channel, from, to string) error
 }
 
-// A Supervisor runs one link for each account.
+// A Supervisor runs one connection for each account.
 type Supervisor struct {
-	// Commands, if set before the first Apply, lists the chat commands for platforms' menus.
-	Commands func() []channel.Command
-
 	receiver Receiver
+	commands func() []channel.Command
 	log      *slog.Logger
 	webhooks webhooks
 
-	applyMu sync.Mutex // one Apply at a time
+	applyMu sync.Mutex // one change of the connections at a time
+	wanted  plan
 
-	mu      sync.Mutex
-	links   map[accountKey]*Link
-	changed chan struct{}
+	mu          sync.Mutex
+	connections map[accountKey]*Connection
+	changed     chan struct{}
+}
+
+// A plan says which accounts are to be connected, and what for.
+type plan struct {
+	paths    config.Paths
+	accounts []*config.Account
+	// serving is set if they are to receive, and not only to send.
+	serving bool
+	stopped bool
 }
 
 type accountKey struct{ channel, id string }
 
-// NewSupervisor returns a supervisor with no links.
-func NewSupervisor(receiver Receiver, log *slog.Logger) *Supervisor {
-	return &Supervisor{receiver: receiver, log: log, links: map[accountKey]*Link{}, changed: make(chan struct{})}
+func keyOf(account *config.Account) accountKey { return accountKey{account.Platform.ID, account.ID} }
+
+// NewSupervisor returns a supervisor with no connections. commands lists the chat commands for platforms' menus.
+func NewSupervisor(receiver Receiver, commands func() []channel.Command, log *slog.Logger) *Supervisor {
+	return &Supervisor{receiver: receiver, commands: commands, log: log, connections: map[accountKey]*Connection{}, changed: make(chan struct{})}
 }
 
-// Apply makes the running links those of accounts. A link whose settings are
-// unchanged keeps its connection. The others have stopped before any starts,
-// so that two never compete for one account's messages.
-func (s *Supervisor) Apply(paths config.Paths, accounts []*config.Account, sendOnly bool) {
+// Serve connects a config's accounts, and no others. One whose settings are unchanged keeps its connection.
+func (s *Supervisor) Serve(cfg *config.Config) {
+	s.apply(func() { s.wanted = plan{paths: cfg.Paths, accounts: cfg.Accounts(), serving: true} })
+}
+
+// ConnectToSend connects an account for a one-off command. It does nothing once Serve has been called.
+func (s *Supervisor) ConnectToSend(paths config.Paths, account *config.Account) {
 	s.applyMu.Lock()
 	defer s.applyMu.Unlock()
-	s.mu.Lock()
-	previous := s.links
-	s.mu.Unlock()
+	if !s.wanted.serving && !s.wanted.stopped && !slices.Contains(s.wanted.accounts, account) {
+		s.wanted = plan{paths: paths, accounts: append(s.wanted.accounts, account)}
+		s.reconcile()
+	}
+}
 
-	next := map[accountKey]*Link{}
-	var fresh []*Link
-	for _, account := range accounts {
-		key := accountKey{account.Platform.ID, account.ID}
-		link := previous[key]
-		if link == nil || account.Unusable != "" || link.Status().State == Stopped || !reflect.DeepEqual(link.account.Settings, account.Settings) ||
-			link.account.NativeCommands != account.NativeCommands {
-			link = s.newLink(paths, account, sendOnly)
-			fresh = append(fresh, link)
+// Stop ends every connection.
+func (s *Supervisor) Stop() { s.apply(func() { s.wanted = plan{stopped: true} }) }
+
+func (s *Supervisor) apply(change func()) {
+	s.applyMu.Lock()
+	defer s.applyMu.Unlock()
+	change()
+	s.reconcile()
+}
+
+// reconcile makes the running connections the wanted ones. The old ones stop
+// before any starts, so that two never compete for one account's messages.
+func (s *Supervisor) reconcile() {
+	previous := s.connections // only holders of applyMu change it
+	next := map[accountKey]*Connection{}
+	for key, c := range previous {
+		if c.relinking && !s.wanted.stopped {
+			next[key] = c
 		}
-		next[key] = link
+	}
+	var fresh []*Connection
+	for _, account := range s.wanted.accounts {
+		c := previous[keyOf(account)]
+		if c == nil || !c.relinking && !c.suits(account) {
+			c = s.newConnection(s.wanted.paths, account, !s.wanted.serving)
+			fresh = append(fresh, c)
+		}
+		next[keyOf(account)] = c
 	}
 	var stopping sync.WaitGroup
-	for key, link := range previous {
-		if next[key] != link {
-			stopping.Go(link.stop)
+	for key, c := range previous {
+		if next[key] != c {
+			stopping.Go(c.stop)
 		}
 	}
 	stopping.Wait()
 
 	s.mu.Lock()
-	s.links = next // first, so that what a link receives can find it
+	s.connections = next // first, so that a connection can be found when it receives
 	s.mu.Unlock()
-	for _, link := range fresh {
-		link.start()
+	for _, c := range fresh {
+		c.start()
 	}
 	s.announce()
 }
 
-// Stop ends every link.
-func (s *Supervisor) Stop() { s.Apply(config.Paths{}, nil, false) }
-
-// Find returns the link of an account, or nil.
-func (s *Supervisor) Find(channel, account string) *Link {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.links[accountKey{channel, account}]
+// suits reports whether the connection can go on serving an account as it is now configured.
+func (c *Connection) suits(account *config.Account) bool {
+	return account.Unusable == "" && c.Status().State != Stopped &&
+		reflect.DeepEqual(c.account.Settings, account.Settings) && c.account.NativeCommands == account.NativeCommands
 }
 
-// Changed returns a channel that closes when a link next connects or the set of links changes.
+// Find returns the connection of the account that an address is on, or nil.
+func (s *Supervisor) Find(at chat.Address) *Connection {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.connections[accountKey{at.Channel, at.Account}]
+}
+
+// Adapter returns the adapter of the account that an address is on, or nil.
+func (s *Supervisor) Adapter(at chat.Address) channel.Adapter {
+	if c := s.Find(at); c != nil {
+		return c.Adapter
+	}
+	return nil
+}
+
+// Changed returns a channel that closes when an account next connects or the set of connections changes.
 func (s *Supervisor) Changed() <-chan struct{} {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -100,10 +144,10 @@ func (s *Supervisor) Changed() <-chan struct{} {
 }
 
 // AwaitConnection waits while an account is trying to connect, or until ctx ends.
-func (s *Supervisor) AwaitConnection(ctx context.Context, channel, account string) {
+func (s *Supervisor) AwaitConnection(ctx context.Context, at chat.Address) {
 	for ctx.Err() == nil {
-		changed, l := s.Changed(), s.Find(channel, account)
-		if l == nil || l.Status().State == Connected || l.Status().State == Stopped {
+		changed, c := s.Changed(), s.Find(at)
+		if c == nil || c.Status().State == Connected || c.Status().State == Stopped {
 			return
 		}
 		select {

@@ -12,7 +12,7 @@ import (
 	"pincer/internal/config"
 )
 
-// Outcome is what becomes of a message at the door.
+// Outcome is what the Checker decides about a message.
 type Outcome int
 
 // The outcomes.
@@ -63,57 +63,57 @@ type Verdict struct {
 	Instructions string
 }
 
-// A Door admits messages to one account.
-type Door struct {
+// A Checker admits messages to one account.
+type Checker struct {
 	Account *config.Account
 	Self    chat.Self
 }
 
 // Check judges a message whose sender has the given approval.
-func (d Door) Check(msg *chat.Inbound, approval Approval) Verdict {
-	fromSelf := d.isSelf(msg.Sender)
+func (c Checker) Check(msg *chat.Inbound, approval Approval) Verdict {
+	fromSelf := c.isSelf(msg.Sender)
 	switch {
-	case msg.Echo || fromSelf && !d.Account.Platform.Personal:
+	case msg.Echo || fromSelf && !c.Account.Platform.Personal:
 		return Verdict{Outcome: Ignored, Reason: "it is the account's own message"}
-	case fromSelf && !msg.InGroup() && !slices.ContainsFunc(msg.PeerIDs(), d.Self.Is):
+	case fromSelf && !msg.InGroup() && !slices.ContainsFunc(msg.PeerIDs(), c.Self.Is):
 		return Verdict{Outcome: Ignored, Reason: "the account's owner wrote it to someone else"}
 	case msg.Sender.ID == "" || msg.Peer.ID == "" || msg.Peer.Kind == "":
 		return Verdict{Reason: "the platform did not say who sent it, or where"}
 	}
 
-	rooms := d.Account.Rooms(msg)
+	rooms := c.Account.Rooms(msg)
 	if room := first(rooms, func(r *config.Room) bool { return r.Disabled }); room != nil {
 		return Verdict{Reason: "this chat is switched off", Key: room.Path + ".enabled"}
 	}
 	if room := first(rooms, func(r *config.Room) bool { return r.RequireTopic != nil }); room != nil && *room.RequireTopic && msg.Origin.Thread == "" {
 		return Verdict{Reason: "it was written outside a topic", Key: room.Path + ".requireTopic"}
 	}
-	if bots, key := d.bots(rooms); msg.Sender.Bot && bots != config.AllBots && (bots == config.NoBots || !slices.ContainsFunc(msg.Mentions, d.Self.Is)) {
+	if bots, key := c.bots(rooms); msg.Sender.Bot && bots != config.AllBots && (bots == config.NoBots || !slices.ContainsFunc(msg.Mentions, c.Self.Is)) {
 		return Verdict{Outcome: Ignored, Reason: "it is from another bot", Key: key}
 	}
 	var v Verdict
 	if msg.InGroup() {
-		v = d.checkGroup(msg, rooms)
+		v = c.checkGroup(msg, rooms)
 	} else {
-		v = d.checkDirect(msg.Sender, rooms, approval)
+		v = c.checkDirect(msg.Sender, rooms, approval)
 	}
 	if v.Outcome == Admitted {
-		v.Owner = d.isOwner(msg.Sender, approval)
-		v.Authority = d.authority(msg.Sender, v)
+		v.Owner = c.isOwner(msg.Sender, approval)
+		v.Authority = c.authority(msg.Sender, v)
 		v.Instructions = instructions(rooms)
 	}
 	return v
 }
 
-func (d Door) bots(rooms []*config.Room) (allowed config.Bots, key string) {
+func (c Checker) bots(rooms []*config.Room) (allowed config.Bots, key string) {
 	if room := first(rooms, func(r *config.Room) bool { return r.Bots != "" }); room != nil {
 		return room.Bots, room.Path + ".allowBots"
 	}
-	return d.Account.Bots, d.Account.Path + ".allowBots"
+	return c.Account.Bots, c.Account.Path + ".allowBots"
 }
 
-func (d Door) checkDirect(sender chat.Person, rooms []*config.Room, approval Approval) Verdict {
-	a := d.Account
+func (c Checker) checkDirect(sender chat.Person, rooms []*config.Room, approval Approval) Verdict {
+	a := c.Account
 	policy, policyKey := effectivePolicy(rooms, a.DMPolicy, a.Path, "dmPolicy")
 	allowed, listKey := a.AllowFrom, a.Path+".allowFrom"
 	if room := first(rooms, hasAllowlist); room != nil {
@@ -130,17 +130,17 @@ func (d Door) checkDirect(sender chat.Person, rooms []*config.Room, approval App
 		return Verdict{Outcome: Admitted, Authority: Use, Reason: "the sender is on the allowlist", Key: allowed.Path}
 	case policy != config.Pairing:
 		return Verdict{Reason: "the sender is not on the allowlist", Key: listKey}
-	case allowed == nil && d.isSelf(sender):
+	case allowed == nil && c.isSelf(sender):
 		return Verdict{Outcome: Admitted, Authority: Use, Reason: "the sender is the account's own number", Key: listKey}
 	case approval != Unapproved:
 		return Verdict{Outcome: Admitted, Authority: Use, Reason: "the sender was approved by pairing", Key: policyKey}
 	}
-	return Verdict{Outcome: Stranger, Reason: "the sender has not been approved", Key: listKey, SendCode: !sender.Bot && d.answersStrangers()}
+	return Verdict{Outcome: Stranger, Reason: "the sender has not been approved", Key: listKey, SendCode: !sender.Bot && c.answersStrangers()}
 }
 
 // answersStrangers keeps a number that may be somebody's own from sending unasked messages.
-func (d Door) answersStrangers() bool {
-	switch a := d.Account; {
+func (c Checker) answersStrangers() bool {
+	switch a := c.Account; {
 	case a.ListenOnly:
 		return false
 	case !a.Platform.Personal:
@@ -148,12 +148,12 @@ func (d Door) answersStrangers() bool {
 	case a.OwnNumber != nil:
 		return a.PairingChosen && !*a.OwnNumber
 	default:
-		return a.PairingChosen && !d.isOwner(d.Self.Person, Unapproved)
+		return a.PairingChosen && !c.isOwner(c.Self.Person, Unapproved)
 	}
 }
 
-func (d Door) checkGroup(msg *chat.Inbound, rooms []*config.Room) Verdict {
-	a := d.Account
+func (c Checker) checkGroup(msg *chat.Inbound, rooms []*config.Room) Verdict {
+	a := c.Account
 	policy, policyKey := effectivePolicy(rooms, a.GroupPolicy, a.Path, "groupPolicy")
 	allowed := cmp.Or(a.GroupAllowFrom, a.AllowFrom)
 	restricted := policy != config.Open
@@ -187,18 +187,18 @@ func (d Door) checkGroup(msg *chat.Inbound, rooms []*config.Room) Verdict {
 	return v
 }
 
-func (d Door) isSelf(p chat.Person) bool {
-	return d.Self.Is(p.ID) || slices.ContainsFunc(p.Aliases, d.Self.Is)
+func (c Checker) isSelf(p chat.Person) bool {
+	return c.Self.Is(p.ID) || slices.ContainsFunc(p.Aliases, c.Self.Is)
 }
 
-func (d Door) isOwner(sender chat.Person, approval Approval) bool {
-	switch a := d.Account; {
+func (c Checker) isOwner(sender chat.Person, approval Approval) bool {
+	switch a := c.Account; {
 	case a.Owners != nil:
 		return a.Owners.Names(sender)
 	case a.AllowFrom.Sole() != "":
 		return a.AllowFrom.Names(sender)
 	}
-	return approval == Owner || d.Account.AllowFrom == nil && d.isSelf(sender)
+	return approval == Owner || c.Account.AllowFrom == nil && c.isSelf(sender)
 }
 
 // HasOwner reports whether the config alone says who owns an account.
@@ -211,17 +211,17 @@ func HasOwner(a *config.Account) bool {
 
 // OwnNumber reports whether the config says that the account is its owner's
 // own number rather than one set aside for the agent.
-func (d Door) OwnNumber() bool {
-	a := d.Account
+func (c Checker) OwnNumber() bool {
+	a := c.Account
 	if a.OwnNumber != nil {
 		return a.Platform.Personal && *a.OwnNumber
 	}
-	return a.Platform.Personal && (a.Owners.Names(d.Self.Person) || a.Owners == nil && d.Self.Is(a.AllowFrom.Sole()))
+	return a.Platform.Personal && (a.Owners.Names(c.Self.Person) || a.Owners == nil && c.Self.Is(a.AllowFrom.Sole()))
 }
 
 // authority raises what the allowlists gave, or withdraws it.
-func (d Door) authority(sender chat.Person, v Verdict) Authority {
-	switch a := d.Account; {
+func (c Checker) authority(sender chat.Person, v Verdict) Authority {
+	switch a := c.Account; {
 	case !a.TextCommands || a.Commanders != nil && !a.Commanders.Admits(sender):
 		return NoCommands
 	case v.Owner || a.Owners == nil && a.AllowFrom.Names(sender):

@@ -12,11 +12,11 @@ import (
 
 const ownNumber = "+15550100001"
 
-// door returns the default account of a channel with the given keys, beside the given sections.
-func door(t *testing.T, channel, keys, sections string) admit.Door {
+// checker returns the default account of a channel with the given keys, beside the given sections.
+func checker(t *testing.T, channel, keys, sections string) admit.Checker {
 	t.Helper()
 	cfg := configtest.Load(t, `{channels: {`+channel+`: {`+keys+`}}, `+sections+`}`)
-	return admit.Door{Account: cfg.Account(channel, "default"), Self: chat.Self{Person: chat.Person{ID: ownNumber}, Phone: ownNumber}}
+	return admit.Checker{Account: cfg.Account(channel, "default"), Self: chat.Self{Person: chat.Person{ID: ownNumber}, Phone: ownNumber}}
 }
 
 // from reads "sender" as a direct message and "sender group" as a group's. A topic may follow after a "/".
@@ -43,7 +43,7 @@ func outcome(v admit.Verdict) string {
 func TestEmptyAllowlistRefusesEveryoneOnEveryChannel(t *testing.T) {
 	for _, platform := range catalog.All() {
 		for _, lists := range []string{"", "allowFrom: [], groupAllowFrom: []", `allowFrom: ["", " ", "${UNSET}", "accessGroup:none"]`} {
-			d := door(t, platform.ID, `dmPolicy: "allowlist", groupPolicy: "allowlist", `+lists, "")
+			d := checker(t, platform.ID, `dmPolicy: "allowlist", groupPolicy: "allowlist", `+lists, "")
 			for _, text := range []string{"1", "1 -1", "*", "${UNSET}"} {
 				if v := d.Check(from(text), admit.Owner); v.Outcome != admit.Refused || v.Reason == "" || v.Key == "" {
 					t.Errorf("%s with {%s}, from %s: %+v", platform.ID, lists, text, v)
@@ -95,7 +95,7 @@ func TestWhoGetsIn(t *testing.T) {
 			want: results{"1": "refused", "2": "refused", "3": "refused", "3/7": "guest", "4": "guest"}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			d := door(t, "telegram", c.keys, c.sections)
+			d := checker(t, "telegram", c.keys, c.sections)
 			for text, want := range c.want {
 				if v := d.Check(from(text), c.approval); outcome(v) != want || v.Reason == "" {
 					t.Errorf("from %q: got %s (%s), want %s", text, outcome(v), v.Reason, want)
@@ -116,7 +116,7 @@ func TestPersonalNumberSendsNoColdMessage(t *testing.T) {
 		`dmPolicy: "pairing", selfChatMode: false`:                             "code",
 	} {
 		for _, channel := range []string{"whatsapp", "signal", "imessage"} {
-			if got := outcome(door(t, channel, keys, "").Check(from("+15550100009"), admit.Unapproved)); got != want {
+			if got := outcome(checker(t, channel, keys, "").Check(from("+15550100009"), admit.Unapproved)); got != want {
 				t.Errorf("%s with {%s}: got %s, want %s", channel, keys, got, want)
 			}
 		}
@@ -124,7 +124,7 @@ func TestPersonalNumberSendsNoColdMessage(t *testing.T) {
 }
 
 func TestMessagesFromTheAccountItself(t *testing.T) {
-	d := door(t, "whatsapp", "", "")
+	d := checker(t, "whatsapp", "", "")
 	echo, toFriend := from(ownNumber), from(ownNumber)
 	echo.Echo, toFriend.Peer.ID = true, "+15550100002"
 	for msg, want := range map[*chat.Inbound]string{from(ownNumber): "owner", echo: "ignored", toFriend: "ignored"} {
@@ -137,7 +137,7 @@ func TestMessagesFromTheAccountItself(t *testing.T) {
 func TestBotsGetNoPairingCode(t *testing.T) {
 	msg := from("1")
 	msg.Sender.Bot = true
-	if got := outcome(door(t, "telegram", "", "").Check(msg, admit.Unapproved)); got != "listed" {
+	if got := outcome(checker(t, "telegram", "", "").Check(msg, admit.Unapproved)); got != "listed" {
 		t.Errorf("got %s", got)
 	}
 }
@@ -155,7 +155,7 @@ func TestHasOwner(t *testing.T) {
 		{"telegram", ``, `"irc:ann@host"`, false},
 		{"telegram", ``, `"tg:1"`, true},
 	} {
-		if got := admit.HasOwner(door(t, c.channel, c.keys, `commands: {ownerAllowFrom: [`+c.owners+`]}`).Account); got != c.want {
+		if got := admit.HasOwner(checker(t, c.channel, c.keys, `commands: {ownerAllowFrom: [`+c.owners+`]}`).Account); got != c.want {
 			t.Errorf("%+v: got %v", c, got)
 		}
 	}
@@ -170,7 +170,7 @@ func TestAuthorityInAnOpenGroup(t *testing.T) {
 		`allowFrom: {irc: ["*"]}`:                 {},
 		`text: false`:                             {},
 	} {
-		d := door(t, "telegram", `groupPolicy: "open", allowFrom: [1, 2], groupAllowFrom: [3]`, "commands: {"+commands+"}")
+		d := checker(t, "telegram", `groupPolicy: "open", allowFrom: [1, 2], groupAllowFrom: [3]`, "commands: {"+commands+"}")
 		var got [4]admit.Authority
 		for i, sender := range []string{"1", "2", "3", "4"} {
 			got[i] = d.Check(from(sender+" -1"), admit.Unapproved).Authority
@@ -182,7 +182,7 @@ func TestAuthorityInAnOpenGroup(t *testing.T) {
 }
 
 func TestGroupSettings(t *testing.T) {
-	d := door(t, "telegram", `allowFrom: ["*"], requireMention: false, groups: {
+	d := checker(t, "telegram", `allowFrom: ["*"], requireMention: false, groups: {
 		"*": {systemPrompt: "any"},
 		"-1": {requireMention: true, systemPrompt: "own", topics: {"7": {requireMention: false, systemPrompt: "topic"}}},
 		"-3": {requireMenton: true}}`, "")
@@ -199,7 +199,7 @@ func TestGroupSettings(t *testing.T) {
 
 func TestQuotesOfRefusedSenders(t *testing.T) {
 	for keys, hides := range map[string]bool{``: false, `contextVisibility: "allowlist"`: true, `contextVisibilty: "allowlist"`: true} {
-		d := door(t, "telegram", "allowFrom: [1], "+keys, "")
+		d := checker(t, "telegram", "allowFrom: [1], "+keys, "")
 		for quoted, want := range map[string]bool{"1": false, "2": hides} {
 			msg := from("1 -1")
 			msg.Quote = &chat.Quote{Sender: chat.Person{ID: quoted}}

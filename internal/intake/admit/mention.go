@@ -14,17 +14,17 @@ import (
 
 // Mention says how a message addresses an agent, or "" if it does not. A
 // pattern that ran out of time counts as no match and is reported in err.
-func (d Door) Mention(msg *chat.Inbound, agent *config.Agent) (how string, err error) {
+func (c Checker) Mention(msg *chat.Inbound, agent *config.Agent) (how string, err error) {
 	// On the owner's own number, whoever mentions that number means the owner.
-	dedicated := !d.OwnNumber()
+	dedicated := !c.OwnNumber()
 	switch quote := msg.Quote; {
-	case dedicated && slices.ContainsFunc(msg.Mentions, d.Self.Is):
+	case dedicated && slices.ContainsFunc(msg.Mentions, c.Self.Is):
 		return "it mentions the account", nil
-	case quote != nil && (quote.Ours || dedicated && d.isSelf(quote.Sender)):
+	case quote != nil && (quote.Ours || dedicated && c.isSelf(quote.Sender)):
 		return "it replies to the agent", nil
-	case dedicated && holdsNumber(msg.Text, d.Self.Phone):
+	case dedicated && holdsNumber(msg.Text, c.Self.Phone):
 		return "it holds the account's number", nil
-	case len(agent.Patterns) == 0 && agent.Name == "" && agent.Emoji == "", !d.Account.PatternScope.Covers(msg):
+	case len(agent.Patterns) == 0 && agent.Name == "" && agent.Emoji == "", !c.Account.PatternScope.Covers(msg):
 		return "", nil
 	}
 

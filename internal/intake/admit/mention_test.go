@@ -11,7 +11,7 @@ import (
 	"pincer/internal/intake/admit"
 )
 
-func wakes(t *testing.T, d admit.Door, msg *chat.Inbound, agent *config.Agent) bool {
+func wakes(t *testing.T, d admit.Checker, msg *chat.Inbound, agent *config.Agent) bool {
 	t.Helper()
 	how, err := d.Mention(msg, agent)
 	if err != nil {
@@ -38,7 +38,7 @@ func TestMentionsAsOpenClawDoes(t *testing.T) {
 		Want struct{ Mentioned bool }
 	}](t, "testdata/mentions.jsonl", 120) {
 		cfg, self := site.With(string(c.Config)), c.Input.WhatsApp.Self
-		d := admit.Door{Account: cfg.Account("whatsapp", "default"), Self: chat.Self{Person: chat.Person{ID: self.E164, Aliases: []string{self.LID}}, Phone: self.E164}}
+		d := admit.Checker{Account: cfg.Account("whatsapp", "default"), Self: chat.Self{Person: chat.Person{ID: self.E164, Aliases: []string{self.LID}}, Phone: self.E164}}
 		msg := &chat.Inbound{Text: c.Input.Text}
 		for _, jid := range c.Input.WhatsApp.MentionedJIDs {
 			id, _ := d.Account.Platform.SenderID(jid)
@@ -54,7 +54,7 @@ func TestMentionsAsOpenClawDoes(t *testing.T) {
 }
 
 func TestNameMustStandAsAWord(t *testing.T) {
-	d := door(t, "telegram", "", "")
+	d := checker(t, "telegram", "", "")
 	for name, texts := range map[string]map[string]bool{
 		"pin":    {"@pin": true, "hi PIN!": true, "spin, pin": true, "请pin看看": true, "@pinball": false, "me@pin": false, "pin_2": false, "piné": false, "épin": false},
 		"小蟹🦀":    {"@小蟹": true, "小蟹🦀你好": true, "你好小蟹": true, "小虾": false, "🦀": false},
@@ -73,7 +73,7 @@ func TestNameMustStandAsAWord(t *testing.T) {
 }
 
 func TestNumberMustBeWrittenAsOne(t *testing.T) {
-	d := door(t, "whatsapp", "", "")
+	d := checker(t, "whatsapp", "", "")
 	for text, want := range map[string]bool{
 		"+15550100001": true, "ask 15550100001.": true, "+1 (555) 010-0001": true, "1.555.010.0001": true, "\u202a+1\u00a0555\u2011010\u20110001\u202c": true,
 		"115550100001": false, "155501000012": false, "555 010 0001": false, "1555010000": false,
@@ -93,7 +93,7 @@ func TestMentionOfOwnNumberMeansTheOwner(t *testing.T) {
 		`allowFrom: ["` + ownNumber + `"], selfChatMode: false`: true,
 		`allowFrom: ["` + ownNumber + `", "+15550100002"]`:      true,
 	} {
-		d := door(t, "whatsapp", keys, "")
+		d := checker(t, "whatsapp", keys, "")
 		for msg, want := range map[*chat.Inbound]bool{
 			{Mentions: []string{ownNumber}}:             dedicated,
 			{Text: ownNumber}:                           dedicated,
@@ -115,7 +115,7 @@ func TestPatternsCanBeConfinedToSomeGroups(t *testing.T) {
 		`mode: "deny", allowIn: ["tg:-1", -2], denyIn: ["-2"]`: {"1 -1": true, "1 -2": false, "1 -3": false},
 		`denyInn: [-1]`: {"1 -1": false},
 	} {
-		d := door(t, "telegram", "mentionPatterns: {"+policy+"}", "")
+		d := checker(t, "telegram", "mentionPatterns: {"+policy+"}", "")
 		for text, want := range texts {
 			named, native := from(text), from(text)
 			named.Text, native.Mentions = "pin", []string{d.Self.ID}

@@ -9,12 +9,14 @@ import (
 
 	"pincer/internal/chat"
 	"pincer/internal/intake/admit"
+	"pincer/internal/store"
 )
 
 // An Invocation is a command as someone wrote it.
 type Invocation struct {
 	*Command
-	Argument string
+	// Text is what follows the name.
+	Text string
 	// ForOther is set if it names another bot, as in "/status@OtherBot".
 	ForOther bool
 }
@@ -32,8 +34,8 @@ func Parse(text string, self chat.Self, agentName string) *Invocation {
 	}
 	word, argument := CutWord(text[1:])
 	name, bot, aimed := strings.Cut(strings.ToLower(strings.TrimSuffix(word, ":")), "@")
-	invocation := Invocation{Command: Find(name), Argument: argument}
-	if invocation.ForOther = aimed && !isHandle(bot, self); invocation.Command == nil && !invocation.ForOther {
+	invocation := Invocation{Command: Find(name), Text: argument, ForOther: aimed && !isHandle(bot, self)}
+	if invocation.Command == nil && !invocation.ForOther {
 		return nil
 	}
 	return &invocation
@@ -42,8 +44,8 @@ func Parse(text string, self chat.Self, agentName string) *Invocation {
 // WithTriggers rewrites a message that starts with one of the operator's reset words as "/new".
 func WithTriggers(text string, triggers []string) string {
 	word, rest := CutWord(strings.TrimSpace(text))
-	if slices.ContainsFunc(triggers, func(trigger string) bool { return word != "" && strings.EqualFold(trigger, word) }) && !strings.EqualFold(word, "/"+Reset) {
-		return "/" + New + " " + rest
+	if slices.ContainsFunc(triggers, func(trigger string) bool { return word != "" && strings.EqualFold(trigger, word) }) && !strings.EqualFold(word, "/reset") {
+		return "/new " + rest
 	}
 	return text
 }
@@ -68,6 +70,22 @@ func CutWord(text string) (word, rest string) {
 // Allowed reports whether a sender with the given authority may run the command.
 func (i *Invocation) Allowed(authority admit.Authority) bool {
 	return i != nil && i.Command != nil && !i.ForOther && authority >= i.Needs
+}
+
+// Execute runs the command. A per-turn one with a question, such as "/think
+// high why is that?", leaves the session alone and asks with that setting.
+func (i *Invocation) Execute(c *Call) string {
+	c.Name, c.Argument = i.Name, i.Text
+	if setting, question := CutWord(i.Text); i.PerTurn && question != "" {
+		trial := *c
+		trial.Argument, trial.Session = setting, &store.Session{}
+		i.Run(&trial)
+		if override := trial.Session.Settings; override != (store.Settings{}) {
+			c.Ask(question, override)
+			return ""
+		}
+	}
+	return i.Run(c)
 }
 
 // MeansStop reports whether text is a lone word that asks a running turn to stop.

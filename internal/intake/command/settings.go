@@ -57,7 +57,7 @@ func setActivation(c *Call) string {
 }
 
 func setModel(c *Call) string {
-	switch ref, usable := UsableModel(c.Config, c.Agent, c.Job.Owner, c.Argument); {
+	switch ref, usable := usableModel(c, c.Argument); {
 	case strings.EqualFold(c.Argument, "default"):
 		c.Session.Settings.Model = ""
 	case usable:
@@ -75,24 +75,13 @@ func setModel(c *Call) string {
 	return "⚙️ Model set to " + c.model() + "."
 }
 
-// UsableModel returns the full name of a model that a chat may switch to. Only
+// usableModel returns the full name of a model that a chat may switch to. Only
 // an owner may choose one that the config does not name.
-func UsableModel(cfg *config.Config, agent *config.Agent, owner bool, name string) (ref string, ok bool) {
-	model, err := cfg.Models.Find(name)
+func usableModel(c *Call, name string) (ref string, ok bool) {
+	model, err := c.Config.Models.Find(name)
 	if err != nil || strings.ContainsAny(name, " \n") {
 		return "", false
 	}
-	ref = model.Ref()
-	return ref, slices.Contains(agent.ModelChoices, ref) || slices.Contains(agent.Models, ref) || len(agent.ModelChoices) == 0 && (owner || model.Declared)
-}
-
-// Override reads a per-turn command such as "/think high why is that?" into
-// the setting that it makes and the question that follows.
-func (i *Invocation) Override(c Call) (override store.Settings, question string, ok bool) {
-	if c.Argument, question = CutWord(i.Argument); !i.PerTurn || question == "" {
-		return override, "", false
-	}
-	c.Session = &store.Session{}
-	i.Run(&c)
-	return c.Session.Settings, question, c.Session.Settings != override
+	ref, choices := model.Ref(), c.Agent.ModelChoices
+	return ref, slices.Contains(choices, ref) || slices.Contains(c.Agent.Models, ref) || len(choices) == 0 && (c.Job.Asker.IsOwner() || model.Declared)
 }

@@ -35,8 +35,19 @@ type Book struct {
 
 // Open reads the approvals from the gateway's database.
 func Open(db *store.DB) (*Book, error) {
-	approved, err := store.Get(db, (*store.Tx).Approvals)
-	return &Book{db: db, approved: approved}, err
+	b := &Book{db: db}
+	return b, b.Reload()
+}
+
+// Reload reads the approvals again, after an import has changed them.
+func (b *Book) Reload() error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	approved, err := store.Get(b.db, (*store.Tx).Approvals)
+	if err == nil {
+		b.approved = approved
+	}
+	return err
 }
 
 // Approval returns what has been granted to the sender of a message.

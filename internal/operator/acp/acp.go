@@ -16,6 +16,7 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 	"github.com/google/uuid"
 
+	"pincer/internal/chat"
 	"pincer/internal/operator/control"
 	"pincer/internal/operator/view"
 )
@@ -85,7 +86,7 @@ func (b *bridge) Initialize(context.Context, sdk.InitializeRequest) (sdk.Initial
 
 func (b *bridge) NewSession(_ context.Context, req sdk.NewSessionRequest) (sdk.NewSessionResponse, error) {
 	reader, err := b.View()
-	var key string
+	var key chat.SessionKey
 	if err == nil {
 		_, key, err = reader.FullKey(b.Agent, cmp.Or(b.Session, "acp:"+uuid.NewString()))
 	}
@@ -97,7 +98,8 @@ func (b *bridge) NewSession(_ context.Context, req sdk.NewSessionRequest) (sdk.N
 }
 
 func (b *bridge) attach(id sdk.SessionId, cwd string, servers []sdk.McpServer) {
-	if b.open.Store(id, cwd); len(servers) > 0 {
+	b.open.Store(id, cwd)
+	if len(servers) > 0 {
 		b.Log.Warn("the editor's MCP servers are not used; an agent has those under mcp.servers")
 	}
 }
@@ -120,7 +122,7 @@ func (b *bridge) ListSessions(_ context.Context, req sdk.ListSessionsRequest) (s
 	for _, s := range list.Sessions {
 		answer.Sessions = append(answer.Sessions, sdk.SessionInfo{
 			SessionId: sdk.SessionId(s.Key), Cwd: *cmp.Or(req.Cwd, &reader.Config.Paths.Work),
-			Title: new(cmp.Or(s.Subject, s.Key)), UpdatedAt: new(time.UnixMilli(s.UpdatedAt).UTC().Format(time.RFC3339)),
+			Title: new(cmp.Or(s.Subject, string(s.Key))), UpdatedAt: new(time.UnixMilli(s.UpdatedAt).UTC().Format(time.RFC3339)),
 		})
 	}
 	if list.HasMore {

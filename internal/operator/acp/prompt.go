@@ -1,6 +1,7 @@
 package acp
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/base64"
@@ -12,6 +13,8 @@ import (
 
 	"pincer/internal/agent/media"
 	"pincer/internal/gateway"
+	"pincer/internal/intake"
+	"pincer/internal/operator"
 	"pincer/internal/operator/control"
 )
 
@@ -27,7 +30,7 @@ func (b *bridge) Prompt(ctx context.Context, req sdk.PromptRequest) (sdk.PromptR
 		return sdk.PromptResponse{}, refusal(err)
 	}
 	var call string
-	_, err = control.Chat.Follow(ctx, b.Client, q, func(step control.Step) {
+	_, err = control.Follow(ctx, b.Client, operator.Chat, q, func(step operator.Step) {
 		update := sdk.UpdateAgentMessageText(step.Text)
 		if step.Ended {
 			update = endTool(call, step.Failed)
@@ -48,8 +51,8 @@ func (b *bridge) Prompt(ctx context.Context, req sdk.PromptRequest) (sdk.PromptR
 // Cancel has nothing to do: the SDK has ended the prompt's context, which stops its turn.
 func (*bridge) Cancel(context.Context, sdk.CancelNotification) error { return nil }
 
-func (b *bridge) question(req sdk.PromptRequest) (gateway.Question, error) {
-	q := gateway.Question{Source: "acp", SessionKey: string(req.SessionId)}
+func (b *bridge) question(req sdk.PromptRequest) (intake.Question, error) {
+	q := intake.Question{Source: "acp", SessionKey: string(req.SessionId)}
 	cwd, open := b.open.Load(req.SessionId)
 	if !open {
 		return q, fmt.Errorf("the session %q is not open; call session/new or session/load first", req.SessionId)
@@ -87,7 +90,7 @@ func (b *bridge) question(req sdk.PromptRequest) (gateway.Question, error) {
 }
 
 func startTool(id, name string, options ...sdk.ToolCallStartOpt) sdk.SessionUpdate {
-	return sdk.StartToolCall(sdk.ToolCallId(id), name, append(options, sdk.WithStartKind(kindOf(name)), sdk.WithStartStatus(sdk.ToolCallStatusInProgress))...)
+	return sdk.StartToolCall(sdk.ToolCallId(id), name, append(options, sdk.WithStartKind(cmp.Or(sdk.ToolKind(gateway.FindTool(name).Kind), sdk.ToolKindOther)), sdk.WithStartStatus(sdk.ToolCallStatusInProgress))...)
 }
 
 func endTool(id string, failed bool, options ...sdk.ToolCallUpdateOpt) sdk.SessionUpdate {
@@ -96,20 +99,4 @@ func endTool(id string, failed bool, options ...sdk.ToolCallUpdateOpt) sdk.Sessi
 		status = sdk.ToolCallStatusFailed
 	}
 	return sdk.UpdateToolCall(sdk.ToolCallId(id), append(options, sdk.WithUpdateStatus(status))...)
-}
-
-func kindOf(tool string) sdk.ToolKind {
-	switch tool {
-	case "read", "memory_get":
-		return sdk.ToolKindRead
-	case "write", "edit":
-		return sdk.ToolKindEdit
-	case "exec":
-		return sdk.ToolKindExecute
-	case "web_search", "memory_search":
-		return sdk.ToolKindSearch
-	case "web_fetch":
-		return sdk.ToolKindFetch
-	}
-	return sdk.ToolKindOther
 }

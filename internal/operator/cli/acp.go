@@ -11,6 +11,7 @@ import (
 
 	"pincer/internal/config"
 	"pincer/internal/importer"
+	"pincer/internal/operator"
 	"pincer/internal/operator/acp"
 	"pincer/internal/operator/control"
 	"pincer/internal/operator/view"
@@ -27,11 +28,12 @@ func (a *app) acpCommand() *cobra.Command {
 		var imported sync.Once
 		options.View = func() (view.Reader, error) {
 			cfg, err := a.loadOffline()
-			if err == nil {
-				a.redactor.Add(cfg.Secrets...)
-				imported.Do(func() { a.importPending(cmd.Context(), cfg) })
+			if err != nil {
+				return view.Reader{}, err
 			}
-			return view.Reader{Config: cfg, Redact: a.redactor.Redact}, err
+			a.redactor.Add(cfg.Secrets...)
+			imported.Do(func() { a.importPending(cmd.Context(), cfg) })
+			return view.Reader{Config: cfg, Redactor: &a.redactor}, nil
 		}
 		acp.Serve(cmd.Context(), os.Stdin, a.out, options)
 		return nil
@@ -44,7 +46,7 @@ func (a *app) importPending(ctx context.Context, cfg *config.Config) {
 	if len(importer.Pending(cfg)) == 0 {
 		return
 	}
-	if _, err := control.Import.Follow(ctx, a.client(), importer.Selection{}, a.importProgress()); err != nil {
+	if _, err := control.Follow(ctx, a.client(), operator.Import, importer.Selection{}, a.importProgress()); err != nil {
 		fmt.Fprintf(a.errOut, "OpenClaw's sessions could not be imported: %s; see: pincer doctor\n", a.redactor.Redact(err.Error()))
 	}
 }

@@ -12,7 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"pincer/internal/gateway"
+	"pincer/internal/intake"
+	"pincer/internal/operator"
 	"pincer/internal/operator/control"
 	"pincer/internal/route"
 	"pincer/internal/support/textenc"
@@ -20,7 +21,7 @@ import (
 
 func (a *app) agentCommand() *cobra.Command {
 	var (
-		q       gateway.Question
+		q       intake.Question
 		reply   route.Destination
 		file    string
 		deliver bool
@@ -83,8 +84,8 @@ func readText(path string) (string, error) {
 		}
 		defer file.Close()
 	}
-	data, err := io.ReadAll(io.LimitReader(textenc.NewReader(file), gateway.MaxText+1))
-	if err != nil || len(data) > gateway.MaxText {
+	data, err := io.ReadAll(io.LimitReader(textenc.NewReader(file), intake.MaxText+1))
+	if err != nil || len(data) > intake.MaxText {
 		return string(data), err
 	}
 	text, valid := textenc.Decode(data)
@@ -94,9 +95,9 @@ func readText(path string) (string, error) {
 	return text, nil
 }
 
-func (a *app) ask(ctx context.Context, q gateway.Question) error {
+func (a *app) ask(ctx context.Context, q intake.Question) error {
 	started := time.Now()
-	result, err := control.Ask.Call(ctx, a.client(), q)
+	result, err := control.Call(ctx, a.client(), operator.Ask, q)
 	if err != nil {
 		return err
 	}

@@ -6,20 +6,19 @@ import (
 	"github.com/mdp/qrterminal/v3"
 	"github.com/spf13/cobra"
 
-	"pincer/internal/channel"
-	"pincer/internal/gateway"
+	"pincer/internal/operator"
 	"pincer/internal/operator/control"
 )
 
 func (a *app) channelsCommand() *cobra.Command {
-	var linking gateway.Linking
+	var linking operator.Linking
 	login := &cobra.Command{
 		Use:     "login",
 		Short:   "Link a WhatsApp account, by QR code or by a code typed on the phone",
 		Example: "  pincer channels login --channel whatsapp\n  pincer channels login --channel whatsapp --account shop --phone +15555550123",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			linked, err := control.Login.Follow(cmd.Context(), a.client(), linking, a.showLoginStep)
+			linked, err := control.Follow(cmd.Context(), a.client(), operator.Login, linking, a.showLoginStep)
 			return a.printLinked("is linked as "+linked.Self, linked, err)
 		},
 	}
@@ -27,7 +26,7 @@ func (a *app) channelsCommand() *cobra.Command {
 	logout := &cobra.Command{
 		Use: "logout", Short: "Unlink an account and forget its keys", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			linked, err := control.Logout.Call(cmd.Context(), a.client(), linking)
+			linked, err := control.Call(cmd.Context(), a.client(), operator.Logout, linking)
 			return a.printLinked("is unlinked", linked, err)
 		},
 	}
@@ -43,9 +42,9 @@ func (a *app) channelsCommand() *cobra.Command {
 // With --json, a login prints one object a line, so that a program can follow it.
 func (a *app) printJSONLine(value any) error { return json.NewEncoder(a.out).Encode(value) }
 
-func (a *app) showLoginStep(step channel.LoginStep) {
+func (a *app) showLoginStep(step operator.LoginStep) {
 	if a.asJSON {
-		_ = a.printJSONLine(step) // the result will meet the same error
+		_ = a.printJSONLine(step.LoginStep) // the result will meet the same error
 		return
 	}
 	if step.QR != "" {
@@ -54,7 +53,7 @@ func (a *app) showLoginStep(step channel.LoginStep) {
 	a.printf("%s\n", joinPresent("\n\n    ", step.Instructions, step.Code))
 }
 
-func (a *app) printLinked(state string, linked gateway.Linked, err error) error {
+func (a *app) printLinked(state string, linked operator.Linked, err error) error {
 	if err != nil {
 		return err
 	} else if a.asJSON {

@@ -25,6 +25,7 @@ import (
 	"pincer/internal/channel/plugins"
 	"pincer/internal/config"
 	"pincer/internal/gateway"
+	"pincer/internal/operator"
 	"pincer/internal/operator/control"
 	"pincer/internal/support/logging"
 	"pincer/internal/support/secret"
@@ -87,7 +88,7 @@ func (a *app) root() *cobra.Command {
 				return err
 			}
 			paths, err := config.FindPaths(os.Getenv, a.profile)
-			a.source = config.Source{Paths: paths, Plugins: &plugins.Store{Dir: paths.Own("plugins"), Builtin: catalog.All()}, LookupEnv: os.LookupEnv}
+			a.source = config.Source{Paths: paths, Plugins: &plugins.Store{Dir: paths.Own("plugins"), Builtin: catalog.All()}, ToolNames: gateway.ToolNames, LookupEnv: os.LookupEnv}
 			a.source.Catalog, _ = a.source.Plugins.Catalog() // loading the config reports the problems
 			return err
 		},
@@ -150,14 +151,15 @@ func (a *app) loadOffline() (*config.Config, error) {
 }
 
 func (a *app) client() control.Client {
-	return control.Client{Paths: a.source.Paths, Open: func() (*gateway.Gateway, error) {
+	return control.Client{Paths: a.source.Paths, Open: func() (*operator.Operator, error) {
 		cfg, err := a.source.Load()
 		if err != nil {
 			return nil, err
 		}
 		// A command reports its own failure, so the log adds only why it is still waiting.
 		log := logging.New(a.errOut, slog.LevelWarn, false, &a.redactor)
-		return gateway.Open(cfg, gateway.Options{Log: log, Redactor: &a.redactor})
+		g, err := gateway.Open(cfg, gateway.Options{Log: log, Redactor: &a.redactor})
+		return operator.New(g, a.source, programVersion()), err
 	}}
 }
 

@@ -11,13 +11,14 @@ import (
 
 	"pincer/internal/chat"
 	"pincer/internal/config"
+	"pincer/internal/operator"
 	"pincer/internal/operator/control"
 	"pincer/internal/queue/schedule"
 	"pincer/internal/route"
 )
 
 func (a *app) cronCommand() *cobra.Command {
-	type action func(ctx context.Context, id string) (schedule.Job, error)
+	type action func(ctx context.Context, id string) (schedule.Entry, error)
 	byID := func(name, short, done string, act action, aliases ...string) *cobra.Command {
 		return &cobra.Command{
 			Use: name + " ID", Short: short, Aliases: aliases, Args: cobra.ExactArgs(1),
@@ -30,17 +31,19 @@ func (a *app) cronCommand() *cobra.Command {
 			},
 		}
 	}
-	call := func(method control.Method[string, struct{}, schedule.Job]) action {
-		return func(ctx context.Context, id string) (schedule.Job, error) { return method.Call(ctx, a.client(), id) }
+	call := func(method operator.Method[operator.ID, operator.None, schedule.Entry]) action {
+		return func(ctx context.Context, id string) (schedule.Entry, error) {
+			return control.Call(ctx, a.client(), method, operator.ID{ID: id})
+		}
 	}
 	enable := func(enabled bool) action {
-		return func(ctx context.Context, id string) (schedule.Job, error) {
-			return control.CronEnable.Call(ctx, a.client(), control.CronSwitch{ID: id, Enabled: enabled})
+		return func(ctx context.Context, id string) (schedule.Entry, error) {
+			return control.Call(ctx, a.client(), operator.CronEnable, operator.CronSwitch{ID: id, Enabled: enabled})
 		}
 	}
 	return group("cron", "Schedule jobs for an agent", a.cronListCommand(), a.cronAddCommand(),
-		byID("rm", "Remove a job", "Removed", call(control.CronRemove), "remove", "delete"),
-		byID("run", "Run a job now, and wait for it", "Ran", call(control.CronRun)),
+		byID("rm", "Remove a job", "Removed", call(operator.CronRemove), "remove", "delete"),
+		byID("run", "Run a job now, and wait for it", "Ran", call(operator.CronRun)),
 		byID("enable", "Switch a job on", "Enabled", enable(true)),
 		byID("disable", "Switch a job off", "Disabled", enable(false)),
 	)
@@ -51,7 +54,7 @@ func (a *app) cronListCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "list", Short: "List the jobs", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			jobs, err := control.CronList.Call(cmd.Context(), a.client(), struct{}{})
+			jobs, err := control.Call(cmd.Context(), a.client(), operator.CronList, operator.None{})
 			if err != nil {
 				return err
 			}
@@ -76,7 +79,7 @@ func (a *app) cronListCommand() *cobra.Command {
 	return cmd
 }
 
-func jobRow(job schedule.Job) []string {
+func jobRow(job schedule.Entry) []string {
 	next, last := "disabled", "never"
 	if job.Enabled {
 		next = job.When.Show(job.Next)
@@ -105,7 +108,7 @@ func (a *app) cronAddCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			job, err := control.CronAdd.Call(cmd.Context(), a.client(), draft)
+			job, err := control.Call(cmd.Context(), a.client(), operator.CronAdd, draft)
 			if err != nil {
 				return err
 			}
@@ -119,17 +122,17 @@ func (a *app) cronAddCommand() *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&f.Job.Name, "name", "", "a name for lists (default: the start of the message)")
+	flags.StringVar(&f.Entry.Name, "name", "", "a name for lists (default: the start of the message)")
 	flags.StringVar(&f.Timing.At, "at", "", `run once: a delay such as "20m", or a date and time`)
 	flags.StringVar(&f.Timing.Every, "every", "", `run at an interval such as "2h"`)
 	flags.StringVar(&f.Timing.Cron, "cron", "", "run by a cron expression")
 	flags.StringVar(&f.Timing.Zone, "tz", "", "the time zone of --cron and --at (default: the agent's)")
-	flags.StringVar(&f.Job.Message, "message", "", "what the agent is to do, by default in an isolated session")
+	flags.StringVar(&f.Entry.Message, "message", "", "what the agent is to do, by default in an isolated session")
 	flags.StringVar(&f.event, "system-event", "", "like --message, by default in the main session")
 	flags.StringVar(&f.session, "session", "", `"main", "isolated" or "session:NAME"`)
-	flags.StringVar(&f.Job.Agent, "agent", "", "the agent to run it")
-	flags.StringVar(&f.Job.Model, "model", "", "the model to use")
-	flags.StringVar(&f.Job.Thinking, "thinking", "", "the thinking level")
+	flags.StringVar(&f.Entry.Agent, "agent", "", "the agent to run it")
+	flags.StringVar(&f.Entry.Model, "model", "", "the model to use")
+	flags.StringVar(&f.Entry.Thinking, "thinking", "", "the thinking level")
 	flags.Bool("announce", true, "send the answer to a chat")
 	flags.Bool("deliver", true, "the same as --announce")
 	flags.BoolVar(&f.noDeliver, "no-deliver", false, "keep the answer in its session")
@@ -154,7 +157,7 @@ func (a *app) cronAddCommand() *cobra.Command {
 }
 
 func (f cronFlags) draft() (schedule.Draft, error) {
-	job := &f.Job
+	job := &f.Entry
 	job.Message, job.Enabled, job.Trust = cmp.Or(job.Message, f.event), !f.disabled, chat.Local
 	switch name, named := strings.CutPrefix(f.session, "session:"); {
 	case named && name != "" && !strings.HasPrefix(name, "agent:"):
@@ -170,7 +173,7 @@ func (f cronFlags) draft() (schedule.Draft, error) {
 	return f.Draft, nil
 }
 
-func (a *app) printJob(job schedule.Job, summary string) error {
+func (a *app) printJob(job schedule.Entry, summary string) error {
 	if a.asJSON {
 		return a.printJSON(newJobJSON(job))
 	}
@@ -192,7 +195,7 @@ type jobJSON struct {
 	State    map[string]any    `json:"state"`
 }
 
-func newJobJSON(job schedule.Job) jobJSON {
+func newJobJSON(job schedule.Entry) jobJSON {
 	out := jobJSON{
 		ID: job.ID, Name: job.Name, Enabled: job.Enabled, Agent: job.Agent, Created: job.Created.UnixMilli(), Session: "main",
 		Payload:  map[string]string{"kind": "agentTurn", "message": job.Message, "model": job.Model, "thinking": job.Thinking},

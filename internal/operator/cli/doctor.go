@@ -7,6 +7,7 @@ import (
 
 	"pincer/internal/config/configedit"
 	"pincer/internal/importer"
+	"pincer/internal/operator"
 	"pincer/internal/operator/control"
 	"pincer/internal/operator/doctor"
 )
@@ -43,7 +44,7 @@ func (a *app) doctorCommand() *cobra.Command {
 			}
 		}
 		options.Import = func() (importer.Report, error) {
-			return control.Import.Follow(ctx, a.client(), importer.Selection{}, a.importProgress())
+			return control.Follow(ctx, a.client(), operator.Import, importer.Selection{}, a.importProgress())
 		}
 		return a.printFindings(doctor.Examine(ctx, a.source, options), lint)
 	}

@@ -10,7 +10,6 @@ import (
 	"os/signal"
 	"runtime/debug"
 	"strings"
-	"sync"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -19,6 +18,7 @@ import (
 
 	"pincer/internal/config"
 	"pincer/internal/gateway"
+	"pincer/internal/operator"
 	"pincer/internal/operator/control"
 	"pincer/internal/operator/server"
 	"pincer/internal/support/logging"
@@ -54,11 +54,8 @@ func (a *app) callCommand() *cobra.Command {
 		if !json.Valid([]byte(*params)) {
 			return errors.New(`--params takes JSON, such as '{"limit": 5}'`)
 		}
-		entrance, err := a.entrance(cmd.Context())
-		if err != nil {
-			return err
-		}
-		payload, err := server.Call(cmd.Context(), entrance, args[0], json.RawMessage(*params))
+		method := operator.Method[json.RawMessage, json.RawMessage, json.RawMessage](args[0])
+		payload, err := control.Call(cmd.Context(), control.Client{Paths: a.source.Paths}, method, json.RawMessage(*params))
 		if err != nil {
 			return err
 		}
@@ -71,35 +68,30 @@ func (a *app) dashboardCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "dashboard", Short: "Print the link to the running gateway's page, with its token", Args: cobra.NoArgs}
 	cmd.Flags().Bool("no-open", true, "accepted for OpenClaw's sake: pincer opens no browser")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		entrance, err := a.entrance(cmd.Context())
+		port, err := control.Call(cmd.Context(), control.Client{Paths: a.source.Paths}, operator.Address, operator.None{})
 		if err != nil {
 			return err
-		} else if !entrance.HasPage {
+		} else if !port.HasPage {
 			fmt.Fprintln(a.errOut, "The page is off; see gateway.controlUi.enabled.")
 		}
 		if a.asJSON {
-			return a.printJSON(map[string]string{"url": entrance.Link()})
+			return a.printJSON(map[string]string{"url": port.PageURL()})
 		}
-		a.printf("%s\n", entrance.Link())
+		a.printf("%s\n", port.PageURL())
 		return nil
 	}
 	return cmd
 }
 
-func (a *app) entrance(ctx context.Context) (control.Entrance, error) {
-	client := control.Client{Paths: a.source.Paths, Open: func() (*gateway.Gateway, error) { return nil, control.ErrNotRunning }}
-	return control.Enter.Call(ctx, client, struct{}{})
-}
-
 // showLink says where the page is. The token goes to a terminal only, since anything else may be a log.
-func (a *app) showLink(log *slog.Logger, entrance control.Entrance) {
-	if !entrance.HasPage {
+func (a *app) showLink(log *slog.Logger, port operator.Port) {
+	if !port.HasPage {
 		return
 	}
 	if out, ok := a.out.(*os.File); ok && term.IsTerminal(int(out.Fd())) {
-		a.printf("\nChat with your agent at %s\n\n", entrance.Link())
+		a.printf("\nChat with your agent at %s\n\n", port.PageURL())
 	} else {
-		log.Info("the page is up; for a link that signs you in, run: pincer dashboard", "url", entrance.URL)
+		log.Info("the page is up; for a link that signs you in, run: pincer dashboard", "url", port.URL)
 	}
 }
 
@@ -134,9 +126,9 @@ func (a *app) runGateway(ctx context.Context, flags server.Flags, verbose bool) 
 	log := output.Logger
 	adopt := func(cfg *config.Config) {
 		output.SetLevels(cfg.Logging.ConsoleLevel, cfg.Logging.Level)
-		a.redactor.Add(cfg.Secrets...)
 		logProblems(log, cfg.Warnings)
 	}
+	a.redactor.Add(cfg.Secrets...)
 	adopt(cfg)
 
 	g, err := gateway.Open(cfg, gateway.Options{Log: log, Redactor: &a.redactor})
@@ -146,38 +138,26 @@ func (a *app) runGateway(ctx context.Context, flags server.Flags, verbose bool) 
 	if err := g.Serve(); err != nil {
 		return errors.Join(err, g.Close())
 	}
-	withdraw, stopControl, err := lock.Serve(g)
+	g.OnReload(adopt)
+	op := operator.New(g, a.source, programVersion())
+	withdraw, stopControl, err := lock.Serve(op)
 	if err != nil {
 		return errors.Join(err, g.Close())
 	}
 	defer stopControl()
 
-	var port *server.Server
-	var reloading sync.Mutex
-	reload := func(load func() (*config.Config, error)) error {
-		reloading.Lock()
-		defer reloading.Unlock()
-		next, err := load()
+	port := server.Start(listener, op)
+	log.Info("gateway started", "version", programVersion(), "state", cfg.Paths.State, "port", cfg.Server.Port)
+	a.showLink(log, operator.PortOf(&cfg.Server))
+
+	watchErr := a.source.Watch(ctx, cfg, hangUp, func(next *config.Config, err error) {
 		if err == nil {
 			err = flags.Settle(next)
 		}
-		if err != nil {
-			return err
+		if err == nil {
+			err = g.Reload(next)
 		}
-		adopt(next)
-		port.Adopt(&next.Server)
-		return g.Reload(next)
-	}
-	reloading.Lock()
-	port = server.Start(listener, server.Options{
-		Gateway: g, Source: a.source, Log: log, Version: programVersion(), Reload: func() error { return reload(a.source.Load) },
-	})
-	reloading.Unlock()
-	log.Info("gateway started", "version", programVersion(), "state", cfg.Paths.State, "port", cfg.Server.Port)
-	a.showLink(log, control.EntranceOf(&cfg.Server))
-
-	watchErr := a.source.Watch(ctx, cfg, hangUp, func(next *config.Config, err error) {
-		if err := reload(func() (*config.Config, error) { return next, err }); err != nil {
+		if err != nil {
 			log.Error("the config was not reloaded, and the last good one stays in force", "error", err)
 		} else {
 			log.Info("config reloaded")

@@ -11,12 +11,13 @@ import (
 
 	"pincer/internal/agent/media"
 	"pincer/internal/chat"
-	"pincer/internal/gateway"
+	"pincer/internal/deliver"
+	"pincer/internal/operator"
 	"pincer/internal/operator/control"
 )
 
 func (a *app) messageCommand() *cobra.Command {
-	var s gateway.Sending
+	var s operator.Sending
 	var path string
 	send := &cobra.Command{
 		Use:     "send --target TARGET --message TEXT",
@@ -31,7 +32,7 @@ func (a *app) messageCommand() *cobra.Command {
 				}
 				s.File = media.NewFile(filepath.Base(path), data)
 			}
-			return a.printReceipt(control.Send.Call(cmd.Context(), a.client(), s))
+			return a.printReceipt(control.Call(cmd.Context(), a.client(), operator.Send, s))
 		},
 	}
 	flags := send.Flags()
@@ -59,29 +60,31 @@ func readUpTo(path string, limit int64) ([]byte, error) {
 	return os.ReadFile(path)
 }
 
-func (a *app) printReceipt(r gateway.Receipt, err error) error {
+func (a *app) printReceipt(r deliver.Receipt, err error) error {
 	switch {
 	case err != nil:
 		return err
 	case a.asJSON:
 		err = a.printJSON(map[string]any{
 			"action": "send", "channel": r.To.Channel, "accountId": r.To.Account, "to": r.To.Chat, "threadId": r.To.Thread,
-			"dryRun": r.State == gateway.Planned, "id": r.ID, "state": r.State, "error": r.Error,
+			"dryRun": r.State == deliver.Planned, "id": r.ID, "state": r.State, "error": r.Error,
 		})
-	case r.State == gateway.Planned:
+	case r.State == deliver.Planned:
 		a.printf("Would send to %s.\n", describe(r.To))
-	case r.State == gateway.Sent:
+	case r.State == deliver.Sent:
 		a.printf("Sent to %s.\n", describe(r.To))
 	}
 	return errors.Join(err, undelivered(&r))
 }
 
 // undelivered returns an error if there is a receipt and its message has not arrived.
-func undelivered(r *gateway.Receipt) error {
+func undelivered(r *deliver.Receipt) error {
 	switch {
-	case r != nil && r.State == gateway.Failed:
+	case r != nil && r.State == deliver.Failed:
 		return fmt.Errorf("sending to %s failed: %s; to try again: pincer deliveries retry %s", describe(r.To), r.Error, r.ID)
-	case r != nil && r.State == gateway.Queued:
+	case r != nil && r.State == deliver.Withheld:
+		return errors.New(r.Error)
+	case r != nil && r.State == deliver.Queued:
 		return fmt.Errorf("the message to %s has not gone yet; it is queued as %s and the gateway will send it, so do not send it again", describe(r.To), r.ID)
 	}
 	return nil
@@ -104,7 +107,7 @@ func (a *app) deliveriesCommand() *cobra.Command {
 		Short: "List the replies that are queued or have failed",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			deliveries, err := control.Deliveries.Call(cmd.Context(), a.client(), struct{}{})
+			deliveries, err := control.Call(cmd.Context(), a.client(), operator.Deliveries, operator.None{})
 			switch {
 			case err != nil:
 				return err
@@ -126,12 +129,12 @@ func (a *app) deliveriesCommand() *cobra.Command {
 	cmd.AddCommand(&cobra.Command{
 		Use: "retry ID", Short: "Send what is left of a failed reply", Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.printReceipt(control.Retry.Call(cmd.Context(), a.client(), args[0]))
+			return a.printReceipt(control.Call(cmd.Context(), a.client(), operator.Retry, operator.ID{ID: args[0]}))
 		},
 	}, &cobra.Command{
 		Use: "discard ID", Short: "Drop a failed reply for good", Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if _, err := control.Discard.Call(cmd.Context(), a.client(), args[0]); err != nil {
+			if _, err := control.Call(cmd.Context(), a.client(), operator.Discard, operator.ID{ID: args[0]}); err != nil {
 				return err
 			} else if a.asJSON {
 				return a.printJSON(map[string]string{"id": args[0], "state": "discarded"})

@@ -9,13 +9,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"pincer/internal/config"
-	"pincer/internal/gateway"
+	"pincer/internal/intake"
+	"pincer/internal/operator"
 	"pincer/internal/operator/control"
 	"pincer/internal/store"
 )
 
 func (a *app) pairingCommand() *cobra.Command {
-	var filter gateway.Approval
+	var filter operator.PairingCode
 	// takeChannel accepts the channel as a first argument too, before the wanted ones.
 	takeChannel := func(args []string, wanted int) ([]string, error) {
 		if len(args) > wanted {
@@ -36,7 +37,7 @@ func (a *app) pairingCommand() *cobra.Command {
 			if _, err := takeChannel(args, 0); err != nil {
 				return err
 			}
-			requests, err := control.PairingRequests.Call(cmd.Context(), a.client(), struct{}{})
+			requests, err := control.Call(cmd.Context(), a.client(), operator.PairingRequests, operator.None{})
 			if err != nil {
 				return err
 			}
@@ -53,7 +54,7 @@ func (a *app) pairingCommand() *cobra.Command {
 				return err
 			}
 			filter.Code = args[0]
-			return a.printApproved(control.Approve.Call(cmd.Context(), a.client(), filter))
+			return a.printApproved(control.Call(cmd.Context(), a.client(), operator.Approve, filter))
 		},
 	}
 	approve.Flags().BoolVar(&filter.Notify, "notify", false, "tell the sender")
@@ -64,8 +65,8 @@ func (a *app) pairingCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			who := store.AccountSender{Channel: filter.Channel, Account: config.AccountID(filter.Account), Sender: gateway.SenderID(a.source.Catalog.Find(filter.Channel), args[0])}
-			if _, err = control.Revoke.Call(cmd.Context(), a.client(), who); err != nil {
+			who := store.AccountSender{Channel: filter.Channel, Account: config.AccountID(filter.Account), Sender: intake.SenderID(a.source.Catalog.Find(filter.Channel), args[0])}
+			if _, err = control.Call(cmd.Context(), a.client(), operator.Revoke, who); err != nil {
 				return err
 			} else if a.asJSON {
 				return a.printJSON(map[string]string{"channel": who.Channel, "accountId": who.Account, "id": who.Sender})
@@ -99,7 +100,7 @@ func (a *app) printRequests(channel string, requests []store.PairingRequest) err
 	return a.printTable([]string{"CODE", "ACCOUNT", "SENDER", "ASKED", "NAME"}, rows)
 }
 
-func (a *app) printApproved(who gateway.Approved, err error) error {
+func (a *app) printApproved(who operator.Paired, err error) error {
 	switch {
 	case err != nil:
 		return err

@@ -3,11 +3,11 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"pincer/internal/gateway"
+	"pincer/internal/intake"
 )
 
 func (a *app) routeCommand() *cobra.Command {
-	var msg gateway.Imagined
+	var msg intake.Sample
 	cmd := &cobra.Command{
 		Use:   "route --channel CHANNEL --peer KIND:ID",
 		Short: "Explain where an imagined message would go",
@@ -43,7 +43,7 @@ func (a *app) routeCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) printExplanation(e gateway.Explanation) error {
+func (a *app) printExplanation(e intake.Explanation) error {
 	if a.asJSON {
 		return a.printJSON(e)
 	}

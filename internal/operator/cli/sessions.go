@@ -70,7 +70,7 @@ func (a *app) listSessions(q sessionQuery) error {
 	if !q.allAgents && q.agent == "" && cfg.Agents.Default != nil {
 		q.agent = cfg.Agents.Default.ID
 	}
-	report, err := view.Reader{Config: cfg}.Sessions(view.Query{AgentID: q.agent, ActiveMinutes: q.activeMinutes, Limit: limit})
+	report, err := view.NewReader(cfg).Sessions(view.Query{AgentID: q.agent, ActiveMinutes: q.activeMinutes, Limit: limit})
 	if err != nil {
 		return err
 	}
@@ -88,7 +88,7 @@ func (a *app) printSessions(sessions []view.Session, total int) error {
 	var rows [][]string
 	for _, s := range sessions {
 		rows = append(rows, []string{
-			s.Key, time.UnixMilli(s.UpdatedAt).Format(time.DateTime), s.Model, strconv.Itoa(s.TotalTokens), cmp.Or(s.LastRoute, &view.Route{To: "-"}).To,
+			string(s.Key), time.UnixMilli(s.UpdatedAt).Format(time.DateTime), s.Model, strconv.Itoa(s.TotalTokens), cmp.Or(s.LastRoute, &view.Route{To: "-"}).To,
 		})
 	}
 	err := a.printTable([]string{"KEY", "UPDATED", "MODEL", "TOKENS", "LAST ROUTE"}, rows)
@@ -103,33 +103,19 @@ func (a *app) showSession(agentName, key string) error {
 	if err != nil {
 		return err
 	}
-	reader := view.Reader{Config: cfg}
-	agent, key, err := reader.FullKey(agentName, key)
+	session, transcripts, err := view.NewReader(cfg).Transcripts(agentName, key, false)
 	if err != nil {
 		return err
 	}
-	session := &store.Session{}
-	var transcript []store.Message
-	err = reader.Read(agent, func(tx *store.Tx) (err error) {
-		if session, err = tx.Session(key); err == nil {
-			transcript, err = tx.Transcript(session)
-		}
-		return err
-	})
-	if err != nil {
-		return err
-	} else if !session.Exists() {
-		return fmt.Errorf(`there is no session %q; "pincer sessions --all-agents" lists them`, key)
-	}
-
 	type message struct {
 		Role store.Role `json:"role"`
 		Text string     `json:"text"`
 	}
-	transcript = slices.DeleteFunc(transcript, func(m store.Message) bool { return !m.Said() })
+	transcript := slices.DeleteFunc(transcripts[0].Messages, func(m store.Message) bool { return !m.Said() })
 	messages := make([]message, len(transcript))
 	for i, m := range transcript {
-		if messages[i] = (message{m.Role, m.Text}); !a.asJSON {
+		messages[i] = message{m.Role, m.Text}
+		if !a.asJSON {
 			a.printf("%s  %s (%s)\n%s\n\n", m.At.Format(time.DateTime), m.Role, printable(joinPresent(", ", m.Speaker, m.Channel)), printable(m.Text))
 		}
 	}
@@ -139,5 +125,5 @@ func (a *app) showSession(agentName, key string) error {
 	return a.printJSON(struct {
 		view.Session
 		Messages []message `json:"messages"`
-	}{view.NewSession(cfg, agent, session), messages})
+	}{session, messages})
 }

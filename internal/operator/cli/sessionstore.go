@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"pincer/internal/importer"
+	"pincer/internal/operator"
 	"pincer/internal/operator/control"
 )
 
@@ -55,9 +56,9 @@ func (a *app) runSessionStore(ctx context.Context, mode string, only importer.Se
 	case "validate":
 		report, err = importer.Check(ctx, cfg, only, importer.Validate)
 	case "import":
-		report, err = control.Import.Follow(ctx, a.client(), only, a.importProgress())
+		report, err = control.Follow(ctx, a.client(), operator.Import, only, a.importProgress())
 	case "compact":
-		report, err = control.Compact.Call(ctx, a.client(), only)
+		report, err = control.Call(ctx, a.client(), operator.Compact, only)
 	case "recover", "restore":
 		err = fmt.Errorf("pincer never moves or changes OpenClaw's files, so there is nothing to %s", mode)
 	default:

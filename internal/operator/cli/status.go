@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -14,9 +15,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"pincer/internal/channel"
-	"pincer/internal/gateway"
+	"pincer/internal/intake"
+	"pincer/internal/operator"
 	"pincer/internal/operator/control"
 	"pincer/internal/operator/doctor"
+	"pincer/internal/operator/view"
 	"pincer/internal/store"
 )
 
@@ -28,11 +31,11 @@ type statusQuery struct {
 }
 
 type statusReport struct {
-	gateway.Report
+	operator.Report
 	*doctor.Stock
-	Paths  map[string]string   `json:"paths,omitempty"`
-	Usage  []*gateway.UsageRow `json:"usage,omitzero"`
-	Probes []doctor.Probe      `json:"probes,omitzero"`
+	Paths  map[string]string `json:"paths,omitempty"`
+	Usage  []*view.UsageRow  `json:"usage,omitzero"`
+	Probes []doctor.Probe    `json:"probes,omitzero"`
 }
 
 // usageBy is what a status sums today's tokens by.
@@ -101,8 +104,8 @@ func (a *app) gatherStatus(ctx context.Context, q statusQuery) (r statusReport, 
 		r.Paths = map[string]string{"state": cfg.Paths.State, "config": cfg.Paths.Config, "log": cfg.Paths.LogFile(cfg.Logging.File)}
 	}
 	if q.usage {
-		rows, err := gateway.SumUsage(cfg.Agents.All, 1, usageBy)
-		if r.Usage = append([]*gateway.UsageRow{}, rows...); err != nil {
+		rows, err := view.SumUsage(cfg.Agents.All, 1, usageBy)
+		if r.Usage = append([]*view.UsageRow{}, rows...); err != nil {
 			return r, err
 		}
 	}
@@ -120,7 +123,7 @@ func (r *statusReport) narrow(platform *channel.Descriptor) error {
 	if platform == nil {
 		return errors.New(`there is no such channel; "pincer channels list --all" names them`)
 	}
-	r.Accounts = slices.DeleteFunc(r.Accounts, func(s gateway.AccountStatus) bool { return s.Channel != platform.ID })
+	r.Accounts = slices.DeleteFunc(r.Accounts, func(s operator.AccountStatus) bool { return s.Channel != platform.ID })
 	r.Probes = slices.DeleteFunc(r.Probes, func(p doctor.Probe) bool { return p.Kind == "account" && !strings.HasPrefix(p.Name, platform.ID+"/") })
 	return nil
 }
@@ -156,7 +159,7 @@ func (a *app) printStatus(ctx context.Context, q statusQuery) (statusReport, err
 	return r, err
 }
 
-func (a *app) printHealth(report gateway.Report) {
+func (a *app) printHealth(report operator.Report) {
 	if report.Running {
 		a.printf("The gateway is running.\n")
 	} else {
@@ -179,16 +182,17 @@ func (a *app) whyCommand() *cobra.Command {
 		Short: "Show each decision about recent messages, and the setting behind it",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			notes, err := control.Why.Call(cmd.Context(), a.client(), struct{}{})
+			notes, err := control.Call(cmd.Context(), a.client(), operator.Why, operator.Limit{Limit: math.MaxInt32})
 			if err != nil {
 				return err
 			}
 			differs := func(wanted, value string) bool { return wanted != "" && !strings.EqualFold(wanted, value) }
 			notes = slices.DeleteFunc(notes, func(n store.Note) bool {
 				platform := a.source.Catalog.Find(n.Origin.Channel)
-				return differs(channel, n.Origin.Channel) || differs(chat, n.Origin.Chat) || differs(gateway.SenderID(platform, sender), n.Sender)
+				return differs(channel, n.Origin.Channel) || differs(chat, n.Origin.Chat) || differs(intake.SenderID(platform, sender), n.Sender)
 			})
-			notes = notes[len(notes)-min(len(notes), limit):]
+			notes = notes[:min(len(notes), limit)]
+			slices.Reverse(notes)
 			if a.asJSON {
 				return a.printJSON(append([]store.Note{}, notes...))
 			} else if len(notes) == 0 {

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"pincer/internal/config"
-	"pincer/internal/gateway"
+	"pincer/internal/operator/view"
 )
 
 func (a *app) usageCommand() *cobra.Command {
@@ -22,8 +22,8 @@ func (a *app) usageCommand() *cobra.Command {
 		Short: "Show the tokens used, by day, agent and chat",
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			if i := slices.IndexFunc(by, func(c string) bool { return !slices.Contains(gateway.UsageColumns, c) }); i >= 0 {
-				return fmt.Errorf("--by takes any of %s, not %q", strings.Join(gateway.UsageColumns, ","), by[i])
+			if i := slices.IndexFunc(by, func(c string) bool { return !slices.Contains(view.UsageColumns, c) }); i >= 0 {
+				return fmt.Errorf("--by takes any of %s, not %q", strings.Join(view.UsageColumns, ","), by[i])
 			} else if days < 1 {
 				return errors.New("--days takes a number from 1")
 			}
@@ -39,7 +39,7 @@ func (a *app) usageCommand() *cobra.Command {
 				}
 				agents = []*config.Agent{agent}
 			}
-			rows, err := gateway.SumUsage(agents, days, by)
+			rows, err := view.SumUsage(agents, days, by)
 			if err != nil {
 				return err
 			}
@@ -48,20 +48,20 @@ func (a *app) usageCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&agentName, "agent", "", "only this agent")
 	cmd.Flags().IntVar(&days, "days", 7, "how many days back, today included")
-	cmd.Flags().StringSliceVar(&by, "by", gateway.UsageColumns[:3], "what to sum by: "+strings.Join(gateway.UsageColumns, ","))
+	cmd.Flags().StringSliceVar(&by, "by", view.UsageColumns[:3], "what to sum by: "+strings.Join(view.UsageColumns, ","))
 	return cmd
 }
 
-func (a *app) printUsage(rows []*gateway.UsageRow, by []string) error {
+func (a *app) printUsage(rows []*view.UsageRow, by []string) error {
 	if a.asJSON {
-		return a.printJSON(append([]*gateway.UsageRow{}, rows...))
+		return a.printJSON(append([]*view.UsageRow{}, rows...))
 	} else if len(rows) == 0 {
 		a.printf("No model has been called in that time.\n")
 		return nil
 	}
 	var header []string
 	table := make([][]string, len(rows))
-	for i, column := range gateway.UsageColumns {
+	for i, column := range view.UsageColumns {
 		if slices.Contains(by, column) {
 			header = append(header, strings.ToUpper(column))
 			for r, row := range rows {

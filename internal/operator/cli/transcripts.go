@@ -11,9 +11,10 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
+	"pincer/internal/chat"
 	"pincer/internal/config"
-	"pincer/internal/gateway"
 	"pincer/internal/model"
+	"pincer/internal/operator"
 	"pincer/internal/operator/control"
 	"pincer/internal/operator/view"
 	"pincer/internal/store"
@@ -48,13 +49,13 @@ func (a *app) transcriptCommands(q *sessionQuery) []*cobra.Command {
 			if strings.TrimSpace(args[0]) == "" { // which elsewhere means the main session
 				return errors.New("name the session to delete")
 			}
-			deleted, err := control.DeleteSession.Call(cmd.Context(), a.client(), gateway.SessionName{Agent: q.agent, Key: args[0]})
+			deleted, err := control.Call(cmd.Context(), a.client(), operator.DeleteSession, operator.SessionName{Agent: q.agent, Key: args[0]})
 			if err != nil {
 				return err
 			} else if a.asJSON {
 				return a.printJSON(deleted)
 			}
-			a.printf("Deleted %s, with %s.\n", printable(deleted.Key), english.Plural(deleted.Messages, "message", ""))
+			a.printf("Deleted %s, with %s.\n", printable(string(deleted.Key)), english.Plural(deleted.Messages, "message", ""))
 			if deleted.Undelivered > 0 {
 				a.printf("The outbox still holds %s to its chat; see: pincer deliveries\n", english.Plural(deleted.Undelivered, "reply", ""))
 			}
@@ -76,18 +77,10 @@ func (a *app) searchSessions(agentName, phrase string, limit int) error {
 	if err != nil {
 		return err
 	}
-	hits := []store.Hit{}
-	for _, agent := range agents {
-		err := view.Peek(agent, func(tx *store.Tx) error {
-			found, err := tx.Search(phrase, limit+1)
-			hits = append(hits, found...)
-			return err
-		})
-		if err != nil {
-			return err
-		}
+	hits, err := view.NewReader(cfg).Search(agents, phrase, limit+1)
+	if err != nil {
+		return err
 	}
-	slices.SortStableFunc(hits, func(a, b store.Hit) int { return b.At.Compare(a.At) })
 	hits, more := hits[:min(limit, len(hits))], len(hits) > limit
 	if a.asJSON {
 		return a.printJSON(map[string]any{"count": len(hits), "hasMore": more, "hits": hits})
@@ -96,7 +89,7 @@ func (a *app) searchSessions(agentName, phrase string, limit int) error {
 		if hit.Past {
 			hit.SessionKey += " (before a reset)"
 		}
-		a.printf("%s  %s  %s\n  %s\n", hit.At.Format(time.DateTime), printable(hit.SessionKey), hit.Role, printable(hit.Snippet.String()))
+		a.printf("%s  %s  %s\n  %s\n", hit.At.Format(time.DateTime), printable(string(hit.SessionKey)), hit.Role, printable(hit.Snippet.String()))
 	}
 	if more {
 		a.printf("There are more; see --limit.\n")
@@ -124,27 +117,6 @@ type exportedMessage struct {
 	CallID    string           `json:"toolCallId,omitempty"`
 }
 
-func readExport(tx *store.Tx, session *store.Session, past bool) ([]exportedMessage, error) {
-	var ids []string
-	var err error
-	if past {
-		if ids, err = tx.PastTranscripts(session.Key); err != nil {
-			return nil, err
-		}
-	}
-	messages := []exportedMessage{}
-	for _, id := range append(ids, session.ID) {
-		transcript, err := tx.Transcript(&store.Session{ID: id})
-		if err != nil {
-			return nil, err
-		}
-		for _, m := range transcript {
-			messages = append(messages, exportedMessage{id, m.Role, m.At, m.Channel, m.Text, m.Calls, m.CallID})
-		}
-	}
-	return messages, nil
-}
-
 func (a *app) exportSession(agentName, key, format, output string, past bool) (err error) {
 	if !slices.Contains([]string{"markdown", "md", "json"}, format) {
 		return fmt.Errorf("--format takes markdown or json, not %q", format)
@@ -153,22 +125,15 @@ func (a *app) exportSession(agentName, key, format, output string, past bool) (e
 	if err != nil {
 		return err
 	}
-	agent, key, err := view.Reader{Config: cfg}.FullKey(agentName, key)
+	session, transcripts, err := view.NewReader(cfg).Transcripts(agentName, key, past)
 	if err != nil {
 		return err
 	}
-	session := &store.Session{}
-	var messages []exportedMessage
-	err = view.Peek(agent, func(tx *store.Tx) (err error) {
-		if session, err = tx.Session(key); err == nil {
-			messages, err = readExport(tx, session, past)
+	messages := []exportedMessage{}
+	for _, transcript := range transcripts {
+		for _, m := range transcript.Messages {
+			messages = append(messages, exportedMessage{transcript.ID, m.Role, m.At, m.Channel, m.Text, m.Calls, m.CallID})
 		}
-		return err
-	})
-	if err != nil {
-		return err
-	} else if !session.Exists() {
-		return gateway.NoSession(key)
 	}
 	if output != "" {
 		file, openErr := os.OpenFile(output, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
@@ -182,14 +147,14 @@ func (a *app) exportSession(agentName, key, format, output string, past bool) (e
 		return a.printJSON(struct {
 			view.Session
 			Messages []exportedMessage `json:"messages"`
-		}{view.NewSession(cfg, agent, session), messages})
+		}{session, messages})
 	}
-	_, err = fmt.Fprint(a.out, printable(transcriptMarkdown(key, messages)))
+	_, err = fmt.Fprint(a.out, printable(transcriptMarkdown(session.Key, messages)))
 	return err
 }
 
 // transcriptMarkdown quotes each message, so that none can pose as the heading of another.
-func transcriptMarkdown(key string, messages []exportedMessage) string {
+func transcriptMarkdown(key chat.SessionKey, messages []exportedMessage) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "# %s\n", key)
 	for i, m := range messages {
@@ -201,60 +166,4 @@ func transcriptMarkdown(key string, messages []exportedMessage) string {
 		}
 	}
 	return text.String()
-}
-
-// addCompletions has the shell offer agents, channels and session keys wherever a command takes one.
-func (a *app) addCompletions(cmd *cobra.Command) {
-	for name, choices := range map[string]func(*config.Config) []string{
-		"agent": agentChoices, "session-sqlite-agent": agentChoices, "channel": channelChoices, "reply-channel": channelChoices, "session-key": sessionChoices,
-	} {
-		if cmd.Flags().Lookup(name) != nil || cmd.PersistentFlags().Lookup(name) != nil {
-			_ = cmd.RegisterFlagCompletionFunc(name, a.complete(choices)) // it fails for an inherited flag, which has one
-		}
-	}
-	if cmd.HasParent() && cmd.Parent().Name() == "sessions" && strings.HasSuffix(cmd.Use, " KEY") {
-		cmd.ValidArgsFunction = a.complete(sessionChoices)
-	}
-	for _, child := range cmd.Commands() {
-		a.addCompletions(child)
-	}
-}
-
-func (a *app) complete(choices func(*config.Config) []string) cobra.CompletionFunc {
-	return func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-		// Only now has --profile been parsed.
-		paths, err := config.FindPaths(os.Getenv, a.profile)
-		a.source.Paths = paths
-		cfg, invalid := a.loadForSessions()
-		if err != nil || invalid != nil {
-			return nil, cobra.ShellCompDirectiveNoFileComp
-		}
-		// A key holds ids that strangers chose, and bash expands what it is offered.
-		unfit := func(choice string) bool {
-			return !strings.HasPrefix(choice, typed) || choice != printable(choice) || strings.ContainsAny(choice, "$`\\\"'<>(){}|;& \t\n")
-		}
-		return slices.DeleteFunc(choices(cfg), unfit), cobra.ShellCompDirectiveNoFileComp
-	}
-}
-
-func agentChoices(cfg *config.Config) []string { return cfg.Agents.IDs() }
-
-func channelChoices(cfg *config.Config) (ids []string) {
-	for _, platform := range cfg.Catalog {
-		ids = append(ids, platform.ID)
-	}
-	return ids
-}
-
-func sessionChoices(cfg *config.Config) (keys []string) {
-	for _, agent := range cfg.Agents.All {
-		_ = view.Peek(agent, func(tx *store.Tx) error { // a shell has no place for an error
-			sessions, _, err := tx.Sessions(time.Time{}, -1)
-			for i := range sessions {
-				keys = append(keys, sessions[i].Key)
-			}
-			return err
-		})
-	}
-	return keys
 }

@@ -13,8 +13,10 @@ import (
 	"pincer/internal/agent/sandbox"
 	"pincer/internal/agent/tool"
 	"pincer/internal/agent/tool/policy"
+	"pincer/internal/agent/tool/shell"
 	"pincer/internal/chat"
 	"pincer/internal/config"
+	"pincer/internal/gateway"
 	"pincer/internal/support/disk"
 )
 
@@ -48,14 +50,19 @@ func (e *exam) checkBind() {
 func (e *exam) checkGuestTools(agent *config.Agent) {
 	guest := &tool.Caller{Config: e.cfg, Agent: agent, Trust: chat.Guest}
 	var powers []string
+	for _, t := range gateway.Tools() {
+		if !t.Guests && policy.Allows(guest, &t) {
+			powers = append(powers, t.Name)
+		}
+	}
 	for _, rule := range agent.Tools.Guest.Rules {
 		for _, name := range rule.Also {
-			if strings.Contains(name, config.Wildcard) || policy.Allows(guest, name) {
+			if strings.Contains(name, config.Wildcard) || strings.Contains(name, config.MCPSeparator) && policy.Allows(guest, gateway.FindTool(name)) {
 				powers = append(powers, name)
 			}
 		}
 	}
-	if policy.Allows(guest, "exec") && policy.OnHost(guest) {
+	if policy.Allows(guest, new(shell.Tool())) && policy.OnHost(guest) {
 		powers = append(powers, "commands outside the sandbox")
 	}
 	if policy.MaySendElsewhere(guest) {
@@ -109,7 +116,7 @@ func (e *exam) checkWorkspace(agent *config.Agent) {
 func (e *exam) checkSandbox(ctx context.Context) {
 	needed := slices.ContainsFunc(e.cfg.Agents.All, func(agent *config.Agent) bool {
 		owner := &tool.Caller{Config: e.cfg, Agent: agent, Trust: chat.Owner}
-		return policy.Allows(owner, "exec") && !policy.OnHost(owner)
+		return policy.Allows(owner, new(shell.Tool())) && !policy.OnHost(owner)
 	})
 	if !needed {
 		return

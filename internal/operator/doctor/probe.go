@@ -9,7 +9,7 @@ import (
 
 	"pincer/internal/config"
 	"pincer/internal/deliver/connection"
-	"pincer/internal/gateway"
+	"pincer/internal/operator"
 	"pincer/internal/operator/control"
 	"pincer/internal/operator/setup"
 )
@@ -58,9 +58,9 @@ func ProbeModels(ctx context.Context, source config.Source, cfg *config.Config) 
 
 // ProbeAccounts connects each account once. A running gateway's connections
 // answer for themselves, since a second one would displace them.
-func ProbeAccounts(ctx context.Context, cfg *config.Config, health gateway.Report) ([]Probe, error) {
+func ProbeAccounts(ctx context.Context, cfg *config.Config, health operator.Report) ([]Probe, error) {
 	if health.Running || len(health.Accounts) == 0 {
-		return probeAll(health.Accounts, func(s gateway.AccountStatus) Probe {
+		return probeAll(health.Accounts, func(s operator.AccountStatus) Probe {
 			var err error
 			if s.State != connection.Connected {
 				err = errors.New(cmp.Or(s.Cause, string(s.State)))

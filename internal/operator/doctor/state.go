@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -80,8 +81,11 @@ func (e *exam) checkDatabases() bool {
 			_, err = store.Count(path, kind)
 			fix = "use the pincer that wrote it, or move it away"
 		}
+		if opening, ok := errors.AsType[*fs.PathError](err); ok {
+			err = opening.Err // the finding names the path
+		}
 		if err != nil {
-			e.add("database", Error, path, strings.TrimPrefix(err.Error(), "opening "+path+": "), fix)
+			e.add("database", Error, path, err.Error(), fix)
 			sound = false
 		}
 	}

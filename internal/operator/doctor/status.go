@@ -6,8 +6,7 @@ import (
 	"path/filepath"
 
 	"pincer/internal/config"
-	"pincer/internal/deliver/connection"
-	"pincer/internal/gateway"
+	"pincer/internal/operator"
 	"pincer/internal/operator/backup"
 	"pincer/internal/operator/control"
 	"pincer/internal/store"
@@ -15,18 +14,14 @@ import (
 
 // Health asks the running gateway how its accounts are doing or, if there is
 // none, lists those in cfg, which may be nil. It creates nothing.
-func Health(ctx context.Context, paths config.Paths, cfg *config.Config) (gateway.Report, error) {
+func Health(ctx context.Context, paths config.Paths, cfg *config.Config) (operator.Report, error) {
 	report, err := control.LiveStatus(ctx, paths)
 	if err != nil || report.Running || cfg == nil {
 		return report, err
 	}
-	report.Accounts = []gateway.AccountStatus{}
+	report.Accounts = []operator.AccountStatus{}
 	for _, account := range cfg.Accounts() {
-		status := connection.Status{State: connection.Stopped, Cause: account.Unusable}
-		if account.Unusable == "" {
-			status.Cause, status.Remedy = "the gateway is not running", "run: pincer gateway"
-		}
-		report.Accounts = append(report.Accounts, gateway.AccountStatus{Channel: account.Platform.ID, Account: account.ID, Status: status})
+		report.Accounts = append(report.Accounts, operator.Unconnected(account))
 	}
 	return report, nil
 }
@@ -51,7 +46,7 @@ type AgentStock struct {
 
 // TakeStock reads no session and creates nothing. Agents that have left the config count for their deliveries.
 func TakeStock(cfg *config.Config) (*Stock, error) {
-	stock, tallies := &Stock{Agents: []AgentStock{}}, map[string]store.Tally{}
+	stock, tallies := &Stock{Agents: []AgentStock{}}, map[string]store.Counts{}
 	for _, path := range backup.Databases(cfg.Paths, cfg.Agents.All) {
 		kind, ok := kindOf(path)
 		if !ok {

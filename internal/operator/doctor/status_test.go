@@ -15,8 +15,8 @@ import (
 	"pincer/internal/channel/markup"
 	"pincer/internal/channel/telegram/telegramtest"
 	"pincer/internal/deliver/connection"
-	"pincer/internal/gateway"
 	"pincer/internal/model/modeltest"
+	"pincer/internal/operator"
 	"pincer/internal/operator/control"
 	"pincer/internal/operator/doctor"
 	"pincer/internal/store"
@@ -163,7 +163,7 @@ func TestAccountsAreProbedWithoutTakingTheirMessages(t *testing.T) {
 
 func TestRunningGatewaysAccountsAreNotConnectedAgain(t *testing.T) {
 	s, home, shop := newSiteWithBots(t)
-	probes, err := doctor.ProbeAccounts(t.Context(), s.config(), gateway.Report{Running: true, Accounts: []gateway.AccountStatus{
+	probes, err := doctor.ProbeAccounts(t.Context(), s.config(), operator.Report{Running: true, Accounts: []operator.AccountStatus{
 		{Channel: "telegram", Account: "home", Status: connection.Status{State: connection.Connected}},
 		{Channel: "telegram", Account: "shop", Status: connection.Status{State: connection.Stopped, Cause: "its token was revoked"}},
 		{Channel: "irc", Account: "default", Status: connection.Status{State: connection.Stopped}},

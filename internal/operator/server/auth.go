@@ -155,7 +155,8 @@ func (l *logins) attempt(who caller, right bool, limit config.LoginLimit) (wait 
 	} else if right {
 		return 0, false
 	}
-	if f.count++; f.count == limit.Attempts {
+	f.count++
+	if f.count == limit.Attempts {
 		f.until, shutOut = now.Add(limit.Lockout), true
 	}
 	l.failed.Add(who, f)

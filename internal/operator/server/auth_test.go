@@ -9,13 +9,15 @@ import (
 	"time"
 
 	"pincer/internal/config"
+	"pincer/internal/gateway"
+	"pincer/internal/operator"
 	"pincer/internal/support/secret"
 )
 
 // guard returns a function that tries a token from an address, and gives the code of the denial.
 func guard(token string) func(address, offered string) string {
-	s := &Server{Options: Options{Log: slog.New(slog.DiscardHandler)}, logins: newLogins()}
-	s.Adopt(&config.Server{Token: secret.Value(token), LoginLimit: config.LoginLimit{Attempts: 2, Window: time.Minute, Lockout: time.Hour}})
+	s := &Server{Operator: &operator.Operator{Gateway: &gateway.Gateway{Options: gateway.Options{Log: slog.New(slog.DiscardHandler)}}}, logins: newLogins()}
+	s.adopt(&config.Config{Server: config.Server{Token: secret.Value(token), LoginLimit: config.LoginLimit{Attempts: 2, Window: time.Minute, Lockout: time.Hour}}})
 	return func(address, offered string) string {
 		r := httptest.NewRequest("GET", "/", nil)
 		r.RemoteAddr = address

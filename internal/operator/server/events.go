@@ -8,8 +8,10 @@ import (
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
-	"pincer/internal/gateway"
+	"pincer/internal/chat"
 	"pincer/internal/operator/view"
+	"pincer/internal/queue"
+	"pincer/internal/store"
 	"pincer/internal/support/backoff"
 )
 
@@ -23,8 +25,8 @@ type run struct {
 }
 
 // relay passes the gateway's events on to the client until ctx ends.
-func (c *conn) relay(ctx context.Context, feed *gateway.Feed) {
-	runs, _ := simplelru.NewLRU[[2]string, run](maxRuns, nil) // it refuses only a size below 1
+func (c *conn) relay(ctx context.Context, feed *queue.Feed) {
+	runs, _ := simplelru.NewLRU[store.JobRef, run](maxRuns, nil) // it refuses only a size below 1
 	ticks := time.NewTicker(tickInterval)
 	defer ticks.Stop()
 	for {
@@ -40,41 +42,42 @@ func (c *conn) relay(ctx context.Context, feed *gateway.Feed) {
 				return
 			}
 			for _, e := range events {
-				if e.Kind == gateway.Changed {
+				if e.Kind == chat.Changed {
 					c.emit("sessions.changed", object{"sessionKey": e.SessionKey, "ts": time.Now().UnixMilli()})
 					continue
 				}
 				// A turn that has been stopped may still say a word.
-				if r, _ := runs.Get([2]string{e.SessionKey, e.Run}); !r.ended {
+				if r, _ := runs.Get(store.JobRef{Session: e.SessionKey, Event: e.Run}); !r.ended {
 					c.report(&r, e)
-					runs.Add([2]string{e.SessionKey, e.Run}, r)
+					runs.Add(store.JobRef{Session: e.SessionKey, Event: e.Run}, r)
 				}
 			}
-			backoff.Sleep(ctx, gateway.FeedPause)
+			backoff.Sleep(ctx, queue.FeedPause)
 		}
 	}
 }
 
-func (c *conn) report(r *run, e gateway.Event) {
+func (c *conn) report(r *run, e chat.Event) {
 	now := time.Now().UnixMilli()
 	name, payload := "chat", object{"runId": e.Run, "sessionKey": e.SessionKey, "seq": r.seq + 1}
 	say := func(text string) {
 		payload["message"] = view.Message{Role: "assistant", Content: view.Text(text), Timestamp: now}
 	}
 	switch e.Kind {
-	case gateway.Writing:
-		text := c.server.Gateway.Showable(e.Text)
+	case chat.Writing:
+		text := c.server.Showable(e.Text)
 		if text == r.shown || text == "" {
 			return
 		}
 		added, grown := strings.CutPrefix(text, r.shown)
-		if payload["state"], payload["deltaText"], r.shown = "delta", added, text; !grown {
+		payload["state"], payload["deltaText"], r.shown = "delta", added, text
+		if !grown {
 			payload["replace"] = true
 		}
 		say(text)
-	case gateway.ToolStarted, gateway.ToolEnded:
+	case chat.ToolStarted, chat.ToolEnded:
 		data := object{"phase": "result", "name": e.Text, "isError": e.Failed}
-		if e.Kind == gateway.ToolStarted {
+		if e.Kind == chat.ToolStarted {
 			r.tools++
 			data = object{"phase": "start", "name": e.Text}
 		}
@@ -82,7 +85,8 @@ func (c *conn) report(r *run, e gateway.Event) {
 		name, payload["stream"], payload["ts"], payload["data"] = "agent", "tool", now, data
 	default:
 		r.shown, r.ended = "", true
-		switch payload["state"] = "final"; {
+		payload["state"] = "final"
+		switch {
 		case e.Stopped:
 			payload["state"] = "aborted"
 		case e.Failed:

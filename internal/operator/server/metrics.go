@@ -9,21 +9,21 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"pincer/internal/chat"
 	"pincer/internal/deliver/connection"
-	"pincer/internal/gateway"
 	"pincer/internal/store"
 )
 
 // A tally counts what has happened since the start.
 type tally struct{ done, failed, stopped, toolsDone, toolsFailed atomic.Int64 }
 
-func (t *tally) count(e gateway.Event) {
+func (t *tally) count(e chat.Event) {
 	switch {
-	case e.Kind == gateway.ToolEnded && e.Failed:
+	case e.Kind == chat.ToolEnded && e.Failed:
 		t.toolsFailed.Add(1)
-	case e.Kind == gateway.ToolEnded:
+	case e.Kind == chat.ToolEnded:
 		t.toolsDone.Add(1)
-	case e.Kind != gateway.Ended:
+	case e.Kind != chat.Ended:
 	case e.Stopped:
 		t.stopped.Add(1)
 	case e.Failed:
@@ -42,23 +42,39 @@ func family(w io.Writer, name, kind, help string) func(value int64, labels strin
 	}
 }
 
-func (s *Server) serveMetrics(w http.ResponseWriter, r *http.Request) {
-	counts, err := s.Gateway.Counts()
-	var report gateway.Report
-	if err == nil {
-		report, err = s.Gateway.Status(r.Context(), struct{}{})
+// counts returns how much each agent's database holds, by agent id, and the gateway's own under "".
+func (s *Server) counts() (map[string]store.Counts, error) {
+	own, err := store.Get(s.Own, func(tx *store.Tx) (store.Counts, error) { return tx.Count(store.GatewayDB) })
+	if err != nil {
+		return nil, err
 	}
+	counts, reader := map[string]store.Counts{"": own}, s.View()
+	for _, agent := range reader.Agents() {
+		counts[agent.ID] = store.Counts{}
+		err := reader.Read(agent, func(tx *store.Tx) (err error) {
+			counts[agent.ID], err = tx.Count(store.AgentDB)
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return counts, nil
+}
+
+func (s *Server) serveMetrics(w http.ResponseWriter, r *http.Request) {
+	counts, err := s.counts()
 	if err != nil {
 		writeError(w, http.StatusInternalServerError, err)
 		return
 	}
 	w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
 	family(w, "pincer_build_info", "gauge", "The version that is running.")(1, "{version=%q}", s.Version)
-	family(w, "process_start_time_seconds", "gauge", "When the gateway started.")(s.started.Unix(), "")
+	family(w, "process_start_time_seconds", "gauge", "When the gateway started.")(s.Started.Unix(), "")
 	family(w, "go_goroutines", "gauge", "Goroutines that exist.")(int64(runtime.NumGoroutine()), "")
 
 	connected := family(w, "pincer_account_connected", "gauge", "1 while the account is connected.")
-	for _, a := range report.Accounts {
+	for _, a := range s.Status().Accounts {
 		var up int64
 		if a.State == connection.Connected {
 			up = 1
@@ -75,7 +91,7 @@ func (s *Server) serveMetrics(w http.ResponseWriter, r *http.Request) {
 
 	var unsent, failed int
 	for _, c := range counts {
-		unsent, failed = unsent+c.Unsent, failed+c.Failed
+		unsent, failed = unsent+c.Queued, failed+c.Failed
 	}
 	replies := family(w, "pincer_outbox_replies", "gauge", "Replies that are not delivered.")
 	replies(int64(unsent), `{state="waiting"}`)

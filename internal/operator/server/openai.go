@@ -9,8 +9,8 @@ import (
 	"net/http"
 	"time"
 
-	"pincer/internal/gateway"
-	"pincer/internal/operator/control"
+	"pincer/internal/intake"
+	"pincer/internal/operator"
 )
 
 func (s *Server) openAIRoutes() http.Handler {
@@ -40,11 +40,11 @@ func (s *Server) openAIRoutes() http.Handler {
 // models lists the agents, under the names that choose them.
 func (s *Server) models() (models []object) {
 	ids := []string{"openclaw", "openclaw/default"}
-	for _, id := range s.Gateway.Config().Agents.IDs() {
+	for _, id := range s.Config().Agents.IDs() {
 		ids = append(ids, "openclaw/"+id)
 	}
 	for _, id := range ids {
-		models = append(models, object{"id": id, "object": "model", "created": s.started.Unix(), "owned_by": "pincer"})
+		models = append(models, object{"id": id, "object": "model", "created": s.Started.Unix(), "owned_by": "pincer"})
 	}
 	return models
 }
@@ -56,12 +56,12 @@ func (s *Server) serveCompletion(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	var req completionRequest
-	var q gateway.Question
+	var q intake.Question
 	if err == nil {
-		err = decode(body, &req)
+		err = operator.Decode(body, &req)
 	}
 	if err == nil {
-		q, err = req.question(s.Gateway.View(), r.Header)
+		q, err = req.question(s.View(), r.Header)
 	}
 	if err != nil {
 		writeError(w, http.StatusBadRequest, err)
@@ -69,16 +69,16 @@ func (s *Server) serveCompletion(w http.ResponseWriter, r *http.Request) {
 	}
 
 	c := &completion{w: w, id: "chatcmpl-" + rand.Text(), model: req.Model, created: time.Now().Unix()}
-	var result gateway.Result
+	var result intake.Result
 	if req.Stream {
-		result, err = control.Stream(s.Gateway, r.Context(), q, c.step)
+		result, err = s.Stream(r.Context(), q, c.step)
 	} else {
-		result, err = s.Gateway.Ask(r.Context(), q)
+		result, err = s.Ask(r.Context(), q)
 	}
 	usage := object{"prompt_tokens": result.InputTokens, "completion_tokens": result.OutputTokens, "total_tokens": result.InputTokens + result.OutputTokens}
 	switch {
 	case err != nil && result.SessionKey == "" && r.Context().Err() == nil: // no turn was started
-		c.fail(http.StatusBadRequest, errors.New(s.Gateway.Redact(err.Error())))
+		c.fail(http.StatusBadRequest, errors.New(s.Redactor.Redact(err.Error())))
 	case err != nil:
 		c.fail(http.StatusBadGateway, err)
 	case req.Stream:
@@ -103,7 +103,7 @@ func (c *completion) body(kind string, choices ...object) object {
 }
 
 // step streams text. A tool's step has none, but shows a proxy that the answer is alive.
-func (c *completion) step(step control.Step) { c.delta(object{"content": step.Text}, nil) }
+func (c *completion) step(step operator.Step) { c.delta(object{"content": step.Text}, nil) }
 
 // delta sends a chunk. The stream starts only with the first, so that an early failure has a status of its own.
 func (c *completion) delta(delta object, finishReason any) {
@@ -116,7 +116,8 @@ func (c *completion) delta(delta object, finishReason any) {
 }
 
 func (c *completion) finish(usage object, withUsage bool) {
-	if c.delta(object{}, "stop"); withUsage {
+	c.delta(object{}, "stop")
+	if withUsage {
 		last := c.body("chat.completion.chunk")
 		last["usage"] = usage
 		c.sendJSON(last)

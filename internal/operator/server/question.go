@@ -14,7 +14,8 @@ import (
 
 	"pincer/internal/chat"
 	"pincer/internal/config"
-	"pincer/internal/gateway"
+	"pincer/internal/intake"
+	"pincer/internal/operator"
 	"pincer/internal/operator/view"
 )
 
@@ -63,7 +64,7 @@ func (c *content) UnmarshalJSON(data []byte) error {
 		case "text":
 			texts = append(texts, part.Text)
 		case "image_url":
-			image, err := decodeFile("image", "", part.Image.URL)
+			image, err := operator.DecodeFile("image", "", part.Image.URL)
 			if err != nil {
 				return err
 			}
@@ -91,19 +92,19 @@ func (req *completionRequest) check() error {
 }
 
 // question turns a request into a local turn.
-func (req *completionRequest) question(sessions view.Reader, header http.Header) (q gateway.Question, err error) {
+func (req *completionRequest) question(sessions view.Reader, header http.Header) (q intake.Question, err error) {
 	if err := req.check(); err != nil {
 		return q, err
 	}
-	q = gateway.Question{
+	q = intake.Question{
 		Agent: header.Get("X-Openclaw-Agent-Id"), SessionKey: cmp.Or(header.Get("X-Openclaw-Session-Key"), userSession(req.User)),
 		Model: header.Get("X-Openclaw-Model"), Source: config.AgentID(cmp.Or(header.Get("X-Openclaw-Message-Channel"), "api")), Thinking: req.ReasoningEffort,
 	}
 	if q.Thinking == "none" {
 		q.Thinking = "off"
 	}
-	if len(q.SessionKey) > maxKey {
-		return q, fmt.Errorf("a session key can be at most %d bytes long", maxKey)
+	if len(q.SessionKey) > operator.MaxKey {
+		return q, fmt.Errorf("a session key can be at most %d bytes long", operator.MaxKey)
 	}
 	if q.Agent == "" {
 		if q.Agent, err = agentOfModel(req.Model); err != nil {
@@ -129,8 +130,8 @@ func (req *completionRequest) question(sessions view.Reader, header http.Header)
 	if len(earlier) > 0 {
 		q.Text = "The conversation so far:\n" + strings.Join(earlier, "\n") + "\n\nThe new message:\n" + q.Text
 	}
-	if len(q.Instructions) > gateway.MaxText {
-		return q, fmt.Errorf("the system messages are longer than the limit of %d bytes", gateway.MaxText)
+	if len(q.Instructions) > intake.MaxText {
+		return q, fmt.Errorf("the system messages are longer than the limit of %d bytes", intake.MaxText)
 	}
 	return q, nil
 }

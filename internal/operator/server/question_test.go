@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"pincer/internal/config/configtest"
+	"pincer/internal/operator"
 	"pincer/internal/operator/view"
 )
 
@@ -16,11 +17,11 @@ func FuzzCompletionRequest(f *testing.F) {
 	reader := view.Reader{Config: configtest.Load(f, `{}`)}
 	f.Fuzz(func(t *testing.T, body string) {
 		var req completionRequest
-		if decode([]byte(body), &req) != nil {
+		if operator.Decode([]byte(body), &req) != nil {
 			return
 		}
 		q, err := req.question(reader, http.Header{})
-		if _, key, _ := reader.FullKey(q.Agent, q.SessionKey); err == nil && !strings.HasPrefix(key, "agent:main:openai") {
+		if _, key, _ := reader.FullKey(q.Agent, q.SessionKey); err == nil && !strings.HasPrefix(string(key), "agent:main:openai") {
 			t.Fatalf("a body alone reached the session %q", key)
 		}
 	})

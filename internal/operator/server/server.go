@@ -15,7 +15,8 @@ import (
 	"time"
 
 	"pincer/internal/config"
-	"pincer/internal/gateway"
+	"pincer/internal/operator"
+	"pincer/internal/operator/web"
 )
 
 const (
@@ -30,20 +31,9 @@ var (
 	errStopping      = errors.New("the gateway is stopping")
 )
 
-// Options are what a Server needs.
-type Options struct {
-	Gateway *gateway.Gateway
-	Source  config.Source
-	Log     *slog.Logger
-	Version string
-	// Reload loads the config files and puts them in force, before it returns.
-	Reload func() error
-}
-
 // A Server serves one gateway.
 type Server struct {
-	Options
-	started time.Time
+	*operator.Operator
 	http    *http.Server
 	access  atomic.Pointer[access]
 	logins  *logins
@@ -51,9 +41,8 @@ type Server struct {
 	unwatch func()
 	sockets sync.WaitGroup
 
-	// These are made at their first use, since most gateways start without a client.
-	routes  func() http.Handler
-	methods func() map[string]method
+	// routes is made at its first use, since most gateways start without a client.
+	routes func() http.Handler
 }
 
 // access is the settings in force.
@@ -65,11 +54,12 @@ type access struct {
 }
 
 // Start serves on listener, with a gateway whose config Flags.Settle has completed.
-func Start(listener net.Listener, options Options) *Server {
-	s := &Server{Options: options, started: time.Now(), logins: newLogins()}
-	s.routes, s.methods = sync.OnceValue(s.newRoutes), sync.OnceValue(s.newMethods)
-	s.Adopt(new(s.Gateway.Config().Server))
-	s.unwatch = s.Gateway.Watch(s.tally.count)
+func Start(listener net.Listener, op *operator.Operator) *Server {
+	s := &Server{Operator: op, logins: newLogins()}
+	s.routes = sync.OnceValue(s.newRoutes)
+	s.adopt(s.Config())
+	s.OnReload(s.adopt)
+	s.unwatch = s.Queue.Watch(s.tally.count)
 	s.http = &http.Server{
 		Handler: s, ReadHeaderTimeout: 10 * time.Second, ReadTimeout: readTimeout, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
 		ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelWarn),
@@ -78,22 +68,18 @@ func Start(listener net.Listener, options Options) *Server {
 	return s
 }
 
-// Adopt puts settings in force. Their address is first set back to the one that is open.
-func (s *Server) Adopt(settings *config.Server) {
-	old := s.access.Load()
-	if old != nil {
-		if settings.Port != old.Port || settings.Bind != old.Bind || settings.BindHost != old.BindHost || settings.LocalOnly != old.LocalOnly {
-			s.Log.Warn("a change of the gateway's port or bind needs a restart", "listening", old.URL)
-		}
-		settings.Port, settings.Bind, settings.BindHost, settings.LocalOnly, settings.URL = old.Port, old.Bind, old.BindHost, old.LocalOnly, old.URL
-	}
-	next := &access{Server: *settings}
+// adopt puts a config's settings for the port in force.
+func (s *Server) adopt(cfg *config.Config) {
+	old, next := s.access.Load(), &access{Server: cfg.Server}
 	if old != nil && old.Secret() == next.Secret() {
 		next.valid, next.revoke = old.valid, old.revoke
-	} else if next.valid, next.revoke = context.WithCancelCause(context.Background()); old != nil {
-		defer old.revoke(errSecretChanged)
+	} else {
+		next.valid, next.revoke = context.WithCancelCause(context.Background())
 	}
 	s.access.Store(next)
+	if old != nil && old.valid != next.valid {
+		old.revoke(errSecretChanged)
+	}
 }
 
 // Close ends every connection, within a short grace.
@@ -113,8 +99,8 @@ func (s *Server) Close() {
 }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	// A platform proves itself to its adapter, under whatever name it knows us by.
-	if webhook := s.Gateway.Webhook(r.URL.Path); webhook != nil {
+	// An adapter authenticates its platform itself, so the checks on host and origin do not apply.
+	if webhook := s.Connections.Webhook(r.URL.Path); webhook != nil {
 		webhook.ServeHTTP(w, r)
 		return
 	}
@@ -137,7 +123,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *Server) newRoutes() http.Handler {
-	mux, page := http.NewServeMux(), s.page()
+	mux, page := http.NewServeMux(), web.Handler()
 	mux.Handle("/metrics", s.authenticated(http.HandlerFunc(s.serveMetrics)))
 	mux.Handle("/v1/", s.authenticated(s.openAIRoutes()))
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {

@@ -7,17 +7,15 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
-	"runtime/debug"
-	"slices"
 	"sync"
 	"time"
 
+	"pincer/internal/operator"
+	"pincer/internal/queue"
+
 	"github.com/coder/websocket"
 	"golang.org/x/sync/errgroup"
-
-	"pincer/internal/gateway"
 )
 
 const (
@@ -52,10 +50,10 @@ type failure struct {
 }
 
 type connectParams struct {
-	MinProtocol int     `json:"minProtocol"`
-	MaxProtocol int     `json:"maxProtocol"`
-	Role        string  `json:"role"`
-	Scopes      []scope `json:"scopes"`
+	MinProtocol int              `json:"minProtocol"`
+	MaxProtocol int              `json:"maxProtocol"`
+	Role        string           `json:"role"`
+	Scopes      []operator.Scope `json:"scopes"`
 	Auth        struct{ Token, Password string }
 }
 
@@ -63,7 +61,7 @@ type connectParams struct {
 type conn struct {
 	server *Server
 	socket *websocket.Conn
-	scopes []scope
+	scopes []operator.Scope
 
 	mu  sync.Mutex // held while an event is numbered and sent
 	seq int
@@ -91,9 +89,9 @@ func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
 	}()
 
 	// The feed starts before the greeting, so that nothing falls between a client's first read and its first event.
-	feed := gateway.NewFeed()
-	if c.may(scopeRead) {
-		defer s.Gateway.Watch(feed.Add)()
+	feed := queue.NewFeed()
+	if operator.Grants(c.scopes, operator.Read) {
+		defer s.Queue.Watch(feed.Add)()
 	}
 	socket.SetReadLimit(maxFrame)
 	c.reply(id, c.hello(), nil)
@@ -105,10 +103,10 @@ func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
 			c.close(context.Cause(ctx))
 			return
 		}
-		if m := s.methods()[req.Method]; m.inOrder {
-			c.serve(ctx, m, req)
+		if operator.Ordered(req.Method) {
+			c.serve(ctx, req)
 		} else {
-			work.Go(func() error { c.serve(ctx, m, req); return nil })
+			work.Go(func() error { c.serve(ctx, req); return nil })
 		}
 	}
 }
@@ -124,7 +122,7 @@ func (c *conn) handshake(r *http.Request) (string, context.Context) {
 		return "", nil
 	}
 	var params connectParams
-	err := decode(req.Params, &params)
+	err := operator.Decode(req.Params, &params)
 	switch {
 	case req.Method != "connect":
 		err = errors.New("the first request must be connect")
@@ -139,9 +137,11 @@ func (c *conn) handshake(r *http.Request) (string, context.Context) {
 			offered = cmp.Or(params.Auth.Password, offered)
 		}
 		valid, denied := c.server.admit(r, offered)
-		if err = denied; denied == nil {
-			if c.scopes = params.Scopes; c.scopes == nil {
-				c.scopes = []scope{scopeRead, scopeWrite, scopeAdmin}
+		err = denied
+		if denied == nil {
+			c.scopes = params.Scopes
+			if c.scopes == nil {
+				c.scopes = []operator.Scope{operator.Read, operator.Write, operator.Admin}
 			}
 			return req.ID, valid
 		}
@@ -156,10 +156,10 @@ func (c *conn) hello() object {
 	return object{
 		"type": "hello-ok", "protocol": protocol,
 		"server":   object{"version": s.Version, "connId": rand.Text()},
-		"features": object{"methods": slices.Sorted(maps.Keys(s.methods())), "events": []string{"agent", "chat", "sessions.changed", "tick"}},
+		"features": object{"methods": operator.Names(), "events": []string{"agent", "chat", "sessions.changed", "tick"}},
 		"snapshot": object{
 			"presence": []any{}, "health": object{}, "stateVersion": object{"presence": 0, "health": 0},
-			"uptimeMs": time.Since(s.started).Milliseconds(), "sessionDefaults": sessionDefaults(s.Gateway.Config()),
+			"uptimeMs": time.Since(s.Started).Milliseconds(), "sessionDefaults": operator.SessionDefaults(s.Config()),
 		},
 		"auth":   object{"role": "operator", "scopes": c.scopes},
 		"policy": object{"maxPayload": maxFrame, "maxBufferedBytes": 2 * maxFrame, "tickIntervalMs": tickInterval.Milliseconds()},
@@ -179,24 +179,10 @@ func (c *conn) read(ctx context.Context) (req request, ok bool) {
 	return req, true
 }
 
-func (c *conn) serve(ctx context.Context, m method, req request) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			c.server.Log.Error("a method panicked", "method", req.Method, "cause", cause, "stack", string(debug.Stack()))
-			c.reply(req.ID, nil, errors.New("an internal error; see the gateway's log"))
-		}
-	}()
-	switch {
-	case ctx.Err() != nil: // it waited for room, and the connection ended meanwhile
-	case m.run == nil:
-		c.reply(req.ID, nil, fmt.Errorf("unknown method: %.100s", req.Method))
-	case !c.may(m.needs):
-		c.reply(req.ID, nil, fmt.Errorf("missing scope: %s", m.needs))
-	default:
-		payload, err := m.run(ctx, c, req.Params)
-		if err != nil { // only here: before the login, a masked word would confirm a guess
-			err = errors.New(c.server.Gateway.Redact(err.Error()))
-		}
+// serve runs a method. Each of its steps is an event that has the method's name.
+func (c *conn) serve(ctx context.Context, req request) {
+	if ctx.Err() == nil { // the connection may have ended while the request waited for room
+		payload, err := c.server.Call(ctx, req.Method, c.scopes, req.Params, func(step any) { c.emit(req.Method, step) })
 		c.reply(req.ID, payload, err)
 	}
 }

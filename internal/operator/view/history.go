@@ -8,6 +8,7 @@ import (
 
 	"pincer/internal/agent"
 	"pincer/internal/agent/prompt"
+	"pincer/internal/chat"
 	"pincer/internal/model"
 	"pincer/internal/store"
 )
@@ -65,7 +66,7 @@ type PageQuery struct {
 
 // A Page is part of a transcript, and the session's queue at the same instant.
 type Page struct {
-	SessionKey string `json:"sessionKey"`
+	SessionKey chat.SessionKey `json:"sessionKey"`
 	// SessionID is empty if there is no transcript yet.
 	SessionID     string    `json:"sessionId"`
 	ThinkingLevel string    `json:"thinkingLevel"`
@@ -111,9 +112,9 @@ func (r Reader) History(q PageQuery) (Page, error) {
 		if !slices.Contains(page.ActiveRunIDs, job.Event) {
 			page.ActiveRunIDs = append(page.ActiveRunIDs, job.Event)
 		}
-		if !job.Recorded && job.Command == "" && !job.Heartbeat {
+		if !job.Recorded && job.Command == "" && job.Source != store.FromHeartbeat {
 			page.Waiting = append(page.Waiting, Message{
-				RunID: job.Event, Role: string(store.User), Content: Text(prompt.WithMedia(msg.Text, msg.Attachments)),
+				RunID: job.Event, Role: string(store.User), Content: Text(r.Redactor.RedactProse(prompt.WithMedia(msg.Text, msg.Attachments))),
 				Timestamp: msg.Time.UnixMilli(), Channel: msg.Origin.Channel, Speaker: msg.Speaker(),
 			})
 		}
@@ -122,15 +123,16 @@ func (r Reader) History(q PageQuery) (Page, error) {
 }
 
 func (r Reader) message(m *store.Message) Message {
+	r.mask(m)
 	shown := Message{ID: m.ID, Role: string(m.Role), Content: Text(m.Text), Timestamp: m.At.UnixMilli(), Channel: m.Channel, Speaker: m.Speaker}
 	switch m.Role {
 	case store.ToolResult:
 		shown.Role, shown.ToolCallID, shown.IsError = ToolResult, m.CallID, m.Failed
 	case store.Assistant:
-		shown.Content = Text(r.redact(agent.Answer{Response: model.Response{Text: m.Text}}.Speech().Text))
+		shown.Content = Text(agent.Answer{Response: model.Response{Text: m.Text}}.Speech().Text)
 	}
 	for _, call := range m.Calls {
-		arguments := json.RawMessage(r.redact(call.Arguments))
+		arguments := json.RawMessage(call.Arguments)
 		if !json.Valid(arguments) {
 			arguments, _ = json.Marshal(string(arguments)) // a string always encodes
 		}
@@ -139,9 +141,10 @@ func (r Reader) message(m *store.Message) Message {
 	return shown
 }
 
-func (r Reader) redact(text string) string {
-	if r.Redact == nil {
-		return text
+// mask is what every view does to a stored message before it shows it.
+func (r Reader) mask(m *store.Message) {
+	m.Text = r.Redactor.RedactProse(m.Text)
+	for i := range m.Calls {
+		m.Calls[i].Arguments = r.Redactor.RedactProse(m.Calls[i].Arguments)
 	}
-	return r.Redact(text)
 }

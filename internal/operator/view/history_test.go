@@ -10,7 +10,6 @@ import (
 	"pgregory.net/rapid"
 
 	"pincer/internal/agent/prompt"
-	"pincer/internal/config"
 	"pincer/internal/config/configtest"
 	"pincer/internal/operator/view"
 	"pincer/internal/store"
@@ -20,7 +19,9 @@ import (
 // newReader returns a reader of a main session with count numbered messages, and silent answers between them.
 func newReader(t testing.TB, count int) view.Reader {
 	cfg := configtest.Load(t, `{}`)
-	db, err := store.Open(store.AgentDB.In(cfg.Agents.Default.Dir), store.AgentDB)
+	reader := view.NewReader(cfg)
+	reader.Open = &store.AgentDBs{Opened: func(*store.DB) error { return nil }}
+	db, err := reader.Open.Open(cfg.Agents.Default.Dir)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -41,7 +42,7 @@ func newReader(t testing.TB, count int) view.Reader {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return view.Reader{Config: cfg, Open: func(*config.Agent) *store.DB { return db }}
+	return reader
 }
 
 func TestPagingEitherWayHasNoGapsOrRepeats(t *testing.T) {

@@ -15,24 +15,24 @@ import (
 
 // A Session is a session in the JSON shape that OpenClaw prints.
 type Session struct {
-	Key             string    `json:"key"`
-	SessionID       string    `json:"sessionId"`
-	AgentID         string    `json:"agentId"`
-	UpdatedAt       int64     `json:"updatedAt"`
-	AgeMs           int64     `json:"ageMs"`
-	Kind            chat.Kind `json:"kind"`
-	ChatType        chat.Kind `json:"chatType"`
-	Subject         string    `json:"subject,omitempty"`
-	Model           string    `json:"model"`
-	ModelProvider   string    `json:"modelProvider"`
-	InputTokens     int       `json:"inputTokens"`
-	OutputTokens    int       `json:"outputTokens"`
-	TotalTokens     int       `json:"totalTokens"`
-	ContextTokens   int       `json:"contextTokens"`
-	GroupActivation string    `json:"groupActivation,omitempty"`
-	ThinkingLevel   string    `json:"thinkingLevel,omitempty"`
-	VerboseLevel    string    `json:"verboseLevel,omitempty"`
-	LastRoute       *Route    `json:"lastRoute"`
+	Key             chat.SessionKey `json:"key"`
+	SessionID       string          `json:"sessionId"`
+	AgentID         string          `json:"agentId"`
+	UpdatedAt       int64           `json:"updatedAt"`
+	AgeMs           int64           `json:"ageMs"`
+	Kind            chat.Kind       `json:"kind"`
+	ChatType        chat.Kind       `json:"chatType"`
+	Subject         string          `json:"subject,omitempty"`
+	Model           string          `json:"model"`
+	ModelProvider   string          `json:"modelProvider"`
+	InputTokens     int             `json:"inputTokens"`
+	OutputTokens    int             `json:"outputTokens"`
+	TotalTokens     int             `json:"totalTokens"`
+	ContextTokens   int             `json:"contextTokens"`
+	GroupActivation string          `json:"groupActivation,omitempty"`
+	ThinkingLevel   string          `json:"thinkingLevel,omitempty"`
+	VerboseLevel    string          `json:"verboseLevel,omitempty"`
+	LastRoute       *Route          `json:"lastRoute"`
 	// These two are filled in only if the Query asks.
 	DerivedTitle       string `json:"derivedTitle,omitempty"`
 	LastMessagePreview string `json:"lastMessagePreview,omitempty"`
@@ -119,13 +119,14 @@ func (r Reader) Sessions(q Query) (List, error) {
 		list.TotalCount += total
 	}
 	slices.SortStableFunc(list.Sessions, func(a, b Session) int { return cmp.Compare(b.UpdatedAt, a.UpdatedAt) })
-	if list.Sessions = list.Sessions[min(q.Offset, len(list.Sessions)):]; q.Limit > 0 {
+	list.Sessions = list.Sessions[min(q.Offset, len(list.Sessions)):]
+	if q.Limit > 0 {
 		list.Sessions, list.LimitApplied = list.Sessions[:min(q.Limit, len(list.Sessions))], &q.Limit
 	}
 	list.Count, list.HasMore = len(list.Sessions), q.Offset+len(list.Sessions) < list.TotalCount
 	for _, agent := range agents {
 		if q.IncludeDerivedTitles || q.IncludeLastMessage {
-			if err := Peek(agent, func(tx *store.Tx) error { return r.addExcerpts(tx, agent, list.Sessions, q) }); err != nil {
+			if err := store.PeekAgent(agent, func(tx *store.Tx) error { return r.addExcerpts(tx, agent, list.Sessions, q) }); err != nil {
 				return List{}, err
 			}
 		}
@@ -146,7 +147,8 @@ func (r Reader) addExcerpts(tx *store.Tx, agent *config.Agent, sessions []Sessio
 			continue
 		}
 		if q.IncludeDerivedTitles {
-			if s.DerivedTitle = s.Subject; s.Subject == "" {
+			s.DerivedTitle = s.Subject
+			if s.Subject == "" {
 				s.DerivedTitle, err = r.excerpt(tx, s.SessionID, new(int64), titleLength)
 			}
 		}
@@ -180,7 +182,7 @@ func sessionsOf(agent *config.Agent, q Query) (sessions []store.Session, total i
 	if q.Limit > 0 {
 		limit = q.Offset + q.Limit
 	}
-	err = Peek(agent, func(tx *store.Tx) (err error) {
+	err = store.PeekAgent(agent, func(tx *store.Tx) (err error) {
 		if search := strings.TrimSpace(q.Search); search != "" {
 			sessions, err = tx.SearchSessions(search, since)
 			total = len(sessions)

@@ -6,33 +6,35 @@ import (
 	"path/filepath"
 	"slices"
 
+	"pincer/internal/chat"
 	"pincer/internal/config"
 	"pincer/internal/route"
 	"pincer/internal/store"
+	"pincer/internal/support/secret"
 )
 
 // A Reader reads the state of one config. It works whether or not a gateway is running.
 type Reader struct {
 	Config *config.Config
-	// Open, if set, returns an agent's database if that is already open.
-	Open func(*config.Agent) *store.DB
-	// Redact, if set, masks the credentials in what a model wrote.
-	Redact func(string) string
+	// Open, if set, holds the databases that are already open.
+	Open *store.AgentDBs
+	// Redactor masks the credentials in every text that is read.
+	Redactor *secret.Redactor
+}
+
+// NewReader returns a reader for a process that has no gateway.
+func NewReader(cfg *config.Config) Reader {
+	r := Reader{Config: cfg, Redactor: &secret.Redactor{}}
+	r.Redactor.Add(cfg.Secrets...)
+	return r
 }
 
 // Read runs read on an agent's database, unless it has none.
 func (r Reader) Read(agent *config.Agent, read func(*store.Tx) error) error {
 	if r.Open != nil {
-		if db := r.Open(agent); db != nil {
-			return db.Read(read)
-		}
+		return r.Open.Read(agent, read)
 	}
-	return Peek(agent, read)
-}
-
-// Peek is Read on a connection of its own, which holds up no turn.
-func Peek(agent *config.Agent, read func(*store.Tx) error) error {
-	return store.Peek(store.AgentDB.In(agent.Dir), store.AgentDB, func(db *store.DB) error { return db.Read(read) })
+	return store.PeekAgent(agent, read)
 }
 
 // Agents returns the config's agents, and then those that have only a database.
@@ -70,10 +72,10 @@ func (r Reader) Agent(name string) (*config.Agent, error) {
 }
 
 // FullKey is route.FullKey, which also knows the whole keys of agents that have only a database.
-func (r Reader) FullKey(agentName, key string) (*config.Agent, string, error) {
+func (r Reader) FullKey(agentName, key string) (*config.Agent, chat.SessionKey, error) {
 	if id, whole := route.AgentOf(key); whole && (agentName == "" || agentName == id) {
 		if found := r.discover(id); found != nil {
-			return found, key, nil
+			return found, chat.SessionKey(key), nil
 		}
 	}
 	return route.FullKey(r.Config, agentName, key)

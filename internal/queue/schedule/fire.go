@@ -15,178 +15,148 @@ import (
 )
 
 const (
-	// lookEvery bounds a wait for a job, because timers notice neither a change
+	// lookEvery bounds a wait for an entry, because timers notice neither a change
 	// of the clock nor a machine's sleep.
 	lookEvery = time.Minute
-	// A clock that goes back by less than longestSetback repeats no time of day.
-	// By more, it is taken to have been wrong.
+	// If the clock goes back by less than longestSetback, no time of day fires
+	// twice. If it goes back by more, it is taken to have been wrong before.
 	longestSetback = 3 * time.Hour
 	longestRetry   = time.Hour
 	maxError       = 500
 )
 
-// progress is what only this process knows of a job.
+// progress is what only this process knows of an entry.
 type progress struct {
-	running int
 	// refusals counts the attempts to queue the present firing, and retry is the next one.
 	refusals int
 	retry    time.Time
-	// standIn replaces Next while the clock is set back. It is not stored, so
+	// provisional replaces Next while the clock is set back. It is not stored, so
 	// that a machine which boots with a wrong date fires nothing when that is corrected.
-	standIn time.Time
+	provisional time.Time
 }
 
 // due returns the time of the firing to come.
-func (j *Job) due(now time.Time) time.Time {
-	setback := j.Planned.Sub(now)
-	if j.When.once() || setback <= 0 || j.When.Cron != "" && setback <= longestSetback {
-		j.standIn = time.Time{}
-		return j.Next
+func (e *Entry) due(now time.Time) time.Time {
+	setback := e.Planned.Sub(now)
+	if e.When.once() || setback <= 0 || e.When.Cron != "" && setback <= longestSetback {
+		e.provisional = time.Time{}
+		return e.Next
 	}
-	if next, err := j.When.next(now); err == nil {
-		j.standIn = earlier(j.standIn, next)
+	if next, err := e.When.next(now); err == nil {
+		e.provisional = earlier(e.provisional, next)
 	}
-	return earlier(j.standIn, j.Next)
+	return earlier(e.provisional, e.Next)
 }
 
-// fireJobs starts the jobs that are due, and returns when to look again.
-func (s *Scheduler) fireJobs(cfg *config.Config) (again time.Time) {
+// fireEntries starts the entries that are due, and returns when to look again.
+func (s *Scheduler) fireEntries(cfg *config.Config) (again time.Time) {
 	if !cfg.Cron.Enabled {
 		return again
 	}
-	var due []Job
+	var due []Entry
 	s.mu.Lock()
 	now := s.now()
-	for _, job := range s.jobs {
-		if !job.Enabled {
+	for _, entry := range s.entries {
+		if !entry.Enabled {
 			continue
 		}
-		at := job.due(now)
-		if wait := job.retry.Sub(now); wait > 0 && wait <= longestRetry {
-			at = job.retry
+		at := entry.due(now)
+		if wait := entry.retry.Sub(now); wait > 0 && wait <= longestRetry {
+			at = entry.retry
 		} else if !at.After(now) {
-			due = append(due, *job)
+			due = append(due, *entry)
 		}
 		again = earlier(again, earlier(at, now.Add(lookEvery)))
 	}
 	s.mu.Unlock()
 	slices.SortFunc(due, bySoonest)
-	for _, job := range due {
-		s.fire(job)
+	for _, entry := range due {
+		s.fire(entry)
 	}
 	return again
 }
 
-func (s *Scheduler) fire(job Job) {
+func (s *Scheduler) fire(entry Entry) {
 	var refusal error
-	if job.running > 0 && !job.When.once() {
-		s.log.Info("a job is skipped, because its last run has not ended", "job", job.ID)
+	task, err := s.task(entry, fmt.Sprintf("cron:%s:%d", entry.ID, earlier(entry.provisional, entry.Next).UnixMilli()))
+	if !entry.When.once() && s.running(task) {
+		s.log.Info("a job is skipped, because its last run has not ended", "job", entry.ID)
 	} else {
-		event := fmt.Sprintf("cron:%s:%d", job.ID, earlier(job.standIn, job.Next).UnixMilli())
-		refusal = s.start(job, event, func(error) {})
+		refusal = s.submit(task, err)
 	}
-	s.update(job.ID, func(job *Job) {
+	s.update(entry.ID, func(entry *Entry) {
 		switch now := s.now(); {
 		case refusal != nil:
-			job.retry = now.Add(doubled(time.Minute, job.refusals, longestRetry))
-			job.refusals++
-		case job.When.once():
-			delete(s.jobs, job.ID)
+			entry.retry = now.Add(doubled(time.Minute, entry.refusals, longestRetry))
+			entry.refusals++
+		case entry.When.once():
+			delete(s.entries, entry.ID)
 		default:
-			if err := job.plan(now); err != nil {
-				job.Enabled, job.LastError = false, err.Error()
+			if err := entry.plan(now); err != nil {
+				entry.Enabled, entry.LastError = false, err.Error()
 			}
 		}
 	})
 }
 
-// update applies and records a change to a job, if it is still there.
-func (s *Scheduler) update(id string, change func(*Job)) {
+// update applies and records a change to an entry, if it is still there.
+func (s *Scheduler) update(id string, change func(*Entry)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	job := s.jobs[id]
-	if job == nil {
+	entry := s.entries[id]
+	if entry == nil {
 		return
 	}
-	if change(job); s.jobs[id] == nil {
-		s.record(func(tx *store.Tx) error { return jobRecords.Delete(tx, id) })
+	change(entry)
+	if s.entries[id] == nil {
+		s.save(func(tx *store.Tx) error { return entryRecords.Delete(tx, id) })
 	} else {
-		s.record(job.put)
+		s.save(entry.put)
 	}
 }
 
-// start queues one run, and keeps its outcome with the job.
-func (s *Scheduler) start(job Job, event string, done func(error)) error {
-	began := s.now()
-	if _, err := s.withJob(job.ID, func(job *Job) error { job.running++; return nil }); err != nil {
-		return err
-	}
-	ended := func(err error) {
-		var reason string
-		if err != nil {
-			reason = fmt.Sprintf("%.*s", maxError, err.Error())
-			s.log.Warn("a job failed", "job", job.ID, "agent", job.Agent, "error", err)
-		}
-		s.update(job.ID, func(job *Job) {
-			job.running--
-			job.LastRun, job.LastError = began, reason
-		})
-		done(err)
-	}
-	task, err := s.task(job, event)
-	if err == nil {
-		err = s.host.Start(task, ended)
-	}
+// RunNow runs an entry, enabled or not, and waits for its turn to end. Its schedule stays as it is.
+func (s *Scheduler) RunNow(ctx context.Context, id string) (Entry, error) {
+	entry, err := s.withEntry(id, func(*Entry) error { return nil })
 	if err != nil {
-		ended(err)
+		return entry, err
 	}
-	return err
-}
-
-// RunNow runs a job, enabled or not, and waits for its turn to end. Its schedule stays as it is.
-func (s *Scheduler) RunNow(ctx context.Context, id string) (Job, error) {
-	job, err := s.withJob(id, func(*Job) error { return nil })
+	task, err := s.task(entry, "cron:"+id+":"+rand.Text())
 	if err != nil {
-		return job, err
+		return entry, s.submit(task, err)
 	}
-	done := make(chan error, 1)
-	if err := s.start(job, "cron:"+id+":"+rand.Text(), func(err error) { done <- err }); err != nil {
-		return job, err
-	}
-	select {
-	case err := <-done:
-		return job, err
-	case <-ctx.Done():
-		return job, context.Cause(ctx)
-	}
+	return entry, s.host.Await(ctx, task, func() error { return s.submit(task, nil) })
 }
 
-func (s *Scheduler) task(job Job, event string) (task Task, err error) {
+func (s *Scheduler) task(entry Entry, event string) (task Task, err error) {
 	task = Task{
-		Event: event, Session: job.Session, Trust: job.Trust, Model: job.Model, Thinking: job.Thinking, Asker: job.Asker,
+		Event: event, Source: store.FromCron, Schedule: entry.ID, Session: entry.Session, Trust: entry.Trust, Model: entry.Model, Thinking: entry.Thinking, Asker: entry.Asker,
 	}
-	if task.Agent, err = s.host.Config().Agents.Choose(job.Agent); err != nil {
+	task.Agent, err = s.host.Config().Agents.Choose(entry.Agent)
+	if err != nil {
 		return task, err
 	}
-	if job.Isolated {
-		task.Session, task.Fresh = "cron:"+strings.ToLower(job.ID), true
+	if entry.Isolated {
+		task.Session, task.Fresh = "cron:"+strings.ToLower(entry.ID), true
 	}
-	if job.Asker != nil {
-		task.To = new(job.Asker.Origin)
-	} else if job.Delivery != nil {
-		if task.To, err = s.address(task.Agent, *job.Delivery); err == nil && task.To == nil {
-			s.log.Warn("no owner's chat is known, so a job's answer stays in its session; have an owner write to the agent", "job", job.ID)
+	if entry.Asker != nil {
+		task.To = new(entry.Asker.Origin)
+	} else if entry.Delivery != nil {
+		task.To, err = s.address(task.Agent, *entry.Delivery)
+		if err == nil && task.To == nil {
+			s.log.Warn("no owner's chat is known, so a job's answer stays in its session; have an owner write to the agent", "job", entry.ID)
 		}
 	}
-	task.Text = fmt.Sprintf("Scheduled job %s, set earlier, is running now (%s).", job.ID, job.When.Show(s.now()))
+	task.Text = fmt.Sprintf("Scheduled job %s, set earlier, is running now (%s).", entry.ID, entry.When.Show(s.now()))
 	if task.To != nil {
 		task.Text += " Your answer is sent to the chat as it is; if there is nothing to say, answer NO_REPLY."
 	}
-	task.Text += "\n\n" + job.Message
-	if job.When.once() {
+	task.Text += "\n\n" + entry.Message
+	if entry.When.once() {
 		// It will not come round again. Only its maker is shown its text.
-		if task.IfFailed = "A scheduled task was due now, and I could not carry it out."; job.Asker != nil {
-			task.IfFailed += " It said: " + job.Message
+		task.IfFailed = "A scheduled task was due now, and I could not carry it out."
+		if entry.Asker != nil {
+			task.IfFailed += " It said: " + entry.Message
 		}
 	}
 	return task, err

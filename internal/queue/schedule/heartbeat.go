@@ -18,14 +18,15 @@ const (
 		"If nothing needs the user's attention, answer only HEARTBEAT_OK."
 )
 
-// A pulse is the state of one agent's heartbeat.
-type pulse struct {
+// A heartbeat is the state of one agent's heartbeat.
+type heartbeat struct {
 	// Last is what the interval is counted from.
 	Last time.Time `json:"last"`
 	// Event is that of the run to come.
 	Event    string `json:"event"`
 	Failures int    `json:"failures,omitempty"`
-	running  bool
+	// Recorded is the event of the last run whose result was taken.
+	Recorded string `json:"recorded,omitempty"`
 }
 
 // fireHeartbeats starts the heartbeats that are due, and returns when to look again.
@@ -34,95 +35,90 @@ func (s *Scheduler) fireHeartbeats(cfg *config.Config) (again time.Time) {
 		if agent.Heartbeat.Every == 0 {
 			continue
 		}
-		p, at := s.nextBeat(agent)
+		h, at := s.nextBeat(agent)
 		if !at.IsZero() && !at.After(s.now()) {
-			s.beat(cfg, agent, p)
+			s.beat(cfg, agent, h)
+			_, at = s.nextBeat(agent)
 		}
 		again = earlier(again, at)
 	}
 	return again
 }
 
-// nextBeat returns no time while a run is under way.
-func (s *Scheduler) nextBeat(agent *config.Agent) (*pulse, time.Time) {
+func (s *Scheduler) nextBeat(agent *config.Agent) (*heartbeat, time.Time) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	p, now := s.pulses[agent.ID], s.now()
-	if p == nil {
-		p = &pulse{Last: now, Event: rand.Text()}
-		s.pulses[agent.ID] = p
-		s.recordPulse(agent, p)
+	h, now := s.heartbeats[agent.ID], s.now()
+	if h == nil {
+		h = &heartbeat{Last: now, Event: rand.Text()}
+		s.heartbeats[agent.ID] = h
+		s.saveHeartbeat(agent, h)
 	}
-	if p.running {
-		return p, time.Time{}
-	}
-	p.Last = earlier(p.Last, now) // the clock may have been set back
-	at := p.Last.Add(doubled(agent.Heartbeat.Every, p.Failures, longestBackoff))
+	h.Last = earlier(h.Last, now) // the clock may have been set back
+	at := h.Last.Add(doubled(agent.Heartbeat.Every, h.Failures, longestBackoff))
 	if at.Before(now) {
 		at = now
 	}
 	// Stepping is right across clock changes. Two days hold any hours that are not empty.
 	for range 48 * 60 {
 		if agent.Heartbeat.Hours.Contains(at) {
-			return p, at
+			return h, at
 		}
 		at = at.Truncate(time.Minute).Add(time.Minute)
 	}
-	return p, time.Time{}
+	return h, time.Time{}
 }
 
-func (s *Scheduler) recordPulse(agent *config.Agent, p *pulse) {
-	s.record(func(tx *store.Tx) error { return pulseRecords.Put(tx, agent.ID, p) })
+func (s *Scheduler) saveHeartbeat(agent *config.Agent, h *heartbeat) {
+	s.save(func(tx *store.Tx) error { return heartbeatRecords.Put(tx, agent.ID, h) })
 }
 
-func (s *Scheduler) beat(cfg *config.Config, agent *config.Agent, p *pulse) {
+func (s *Scheduler) beat(cfg *config.Config, agent *config.Agent, h *heartbeat) {
 	checklist, err := s.checklist(agent)
 	if err != nil {
 		s.log.Warn("a heartbeat is skipped", "agent", agent.ID, "error", err)
 	}
 	s.mu.Lock()
-	p.Last, p.running = s.now(), checklist != ""
-	event := "heartbeat:" + p.Event
+	h.Last = s.now()
+	event := "heartbeat:" + h.Event
 	s.mu.Unlock()
 	if checklist == "" {
 		return // and nothing is written, so that an idle install leaves its disk alone
 	}
-
-	change := func(apply func()) {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		apply()
-		s.recordPulse(agent, p)
-	}
-	ended := func(err error) {
-		defer s.replan()
-		change(func() {
-			if p.running = false; err == nil {
-				p.Failures = 0
-			} else {
-				p.Failures++
-				s.log.Warn("a heartbeat failed", "agent", agent.ID, "inARow", p.Failures, "error", err)
-			}
-			if now := s.now(); now.Sub(p.Last) >= agent.Heartbeat.Every {
-				p.Last = now // or slow runs would follow each other without a pause
-			}
-		})
-	}
 	task, err := s.heartbeatTask(cfg, agent, checklist)
-	if task.Event = event; err == nil {
-		err = s.host.Start(task, ended)
+	task.Event = event
+	if !s.running(task) && s.submit(task, err) != nil {
+		return
 	}
-	if err != nil {
-		ended(err)
-	} else {
-		change(func() { p.Event = rand.Text() })
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	h.Event = rand.Text()
+	s.saveHeartbeat(agent, h)
+}
+
+// recordBeat must be called with s.mu held.
+func (s *Scheduler) recordBeat(result store.Result) error {
+	h, agent := s.heartbeats[result.Schedule], s.host.Config().Agents.Find(result.Schedule)
+	if h == nil || agent == nil {
+		return nil
 	}
+	defer s.replan()
+	if result.Error == "" {
+		h.Failures = 0
+	} else if h.Recorded != result.Event {
+		h.Failures++
+	}
+	h.Recorded = result.Event
+	if now := s.now(); now.Sub(result.Began) >= agent.Heartbeat.Every {
+		h.Last = now // or slow runs would follow each other without a pause
+	}
+	return s.db.Write(func(tx *store.Tx) error { return heartbeatRecords.Put(tx, agent.ID, h) })
 }
 
 func (s *Scheduler) heartbeatTask(cfg *config.Config, agent *config.Agent, checklist string) (task Task, err error) {
 	h := agent.Heartbeat
 	task = Task{
-		Agent: agent, Session: h.Session, Trust: chat.Owner, Model: h.Model, Heartbeat: true,
+		Agent: agent, Session: h.Session, Trust: chat.Owner, Model: h.Model, Source: store.FromHeartbeat, Schedule: agent.ID,
 		Text: fmt.Sprintf("%s\nIt is now %s.\n\nHEARTBEAT.md:\n%s", cmp.Or(h.Prompt, heartbeatPrompt), show(s.now(), agent.Zone), checklist),
 	}
 	if h.Isolated {

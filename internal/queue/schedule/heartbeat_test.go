@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"pincer/internal/chat"
+	"pincer/internal/store"
 )
 
 func withHeartbeat(t *testing.T, keys string, test func(r *rig)) {
@@ -24,7 +25,7 @@ func TestHeartbeatRunsOnlyWithAChecklist(t *testing.T) {
 		r.pass(time.Hour)
 		runs := r.wantRuns("24h30m", "25h")
 		want(r.t, "prompt", strings.Contains(runs[0].Text, "HEARTBEAT_OK") && strings.HasSuffix(runs[0].Text, "- check the mail"), true)
-		want(r.t, "an owner's heartbeat in the main session", runs[0].Heartbeat && runs[0].Trust == chat.Owner && runs[0].Session == "", true)
+		want(r.t, "an owner's heartbeat in the main session", runs[0].Source == store.FromHeartbeat && runs[0].Trust == chat.Owner && runs[0].Session == "", true)
 		want(r.t, "events differ", runs[0].Event != runs[1].Event, true)
 	})
 }

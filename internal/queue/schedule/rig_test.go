@@ -46,13 +46,15 @@ type rig struct {
 	state sync.Mutex
 	world
 	runs []run
+	// unfinished maps the id of each schedule that is running to a channel that closes when it ends.
+	unfinished sync.Map
 }
 
 // A world is what a test may change around the scheduler.
 type world struct {
 	checks  string // the checklist
 	owner   *chat.Address
-	refusal error         // from Start
+	refusal error         // from Submit
 	failure error         // from each turn
 	takes   time.Duration // each turn
 }
@@ -144,7 +146,7 @@ func (r *rig) wantRuns(times ...string) []run {
 	return runs
 }
 
-func (r *rig) add(timing Timing, job Job) Job {
+func (r *rig) add(timing Timing, job Entry) Entry {
 	r.t.Helper()
 	job.Enabled, job.Message = true, cmp.Or(job.Message, "water the plants")
 	job, err := r.Add(Draft{job, timing})
@@ -152,9 +154,9 @@ func (r *rig) add(timing Timing, job Job) Job {
 	return job
 }
 
-func (r *rig) list() []Job {
+func (r *rig) list() []Entry {
 	r.t.Helper()
-	jobs, err := r.Jobs()
+	jobs, err := r.Entries()
 	must(r.t, err)
 	return jobs
 }
@@ -173,20 +175,44 @@ func (h host) Resolve(agent *config.Agent, to route.Destination) (chat.Address, 
 	return route.New(h.Config()).Resolve(to)
 }
 
-func (h host) Start(task Task, done func(error)) error {
-	w := h.present()
+func (h host) Submit(task Task) error {
+	w, s := h.present(), h.Scheduler
 	if w.refusal != nil {
 		return w.refusal
 	}
+	result, ended := store.Result{Event: task.Event, Source: task.Source, Schedule: task.Schedule, Began: s.now()}, make(chan struct{})
+	if w.failure != nil {
+		result.Error = w.failure.Error()
+	}
 	h.set(func(*world) { h.runs = append(h.runs, run{task, time.Since(h.began)}) })
+	h.unfinished.Store(task.Schedule, ended)
 	go func() {
+		defer close(ended)
+		defer h.unfinished.Delete(task.Schedule)
 		select {
 		case <-time.After(w.takes):
-			done(w.failure)
+			if err := s.Record(result); err != nil {
+				h.t.Error(err)
+			}
 		case <-h.life.Done():
 		}
 	}()
 	return nil
+}
+
+func (h host) Await(_ context.Context, task Task, submit func() error) error {
+	if err := submit(); err != nil {
+		return err
+	}
+	if ended, ok := h.unfinished.Load(task.Schedule); ok {
+		<-ended.(chan struct{})
+	}
+	return h.present().failure
+}
+
+func (h host) Running(_ *config.Agent, _ store.Source, id string) (bool, error) {
+	_, running := h.unfinished.Load(id)
+	return running, nil
 }
 
 func must(t *testing.T, err error) {

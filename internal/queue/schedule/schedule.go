@@ -1,4 +1,5 @@
-// Package schedule starts turns by the clock: heartbeats and cron jobs.
+// Package schedule starts turns by the clock: heartbeats, and the entries
+// that users know as cron jobs.
 //
 // A firing is queued first and recorded afterwards. A crash in between starts
 // it again under the same event id, so it is neither lost nor run twice.
@@ -6,6 +7,8 @@ package schedule
 
 import (
 	"context"
+	"crypto/rand"
+	"fmt"
 	"log/slog"
 	"sync"
 	"time"
@@ -34,8 +37,9 @@ type Task struct {
 	// Trust is never more than that of whoever scheduled the task.
 	Trust           chat.Trust
 	Model, Thinking string
-	// Heartbeat makes HEARTBEAT_OK silence, and the run no activity of its session.
-	Heartbeat bool
+	// Source is store.FromCron or store.FromHeartbeat, and Schedule the id of the entry or the agent.
+	Source   store.Source
+	Schedule string
 	// To is where the answer goes, or nil for nowhere.
 	To *chat.Address
 	// Asker is the message, less its content, that scheduled the task from a chat.
@@ -47,10 +51,12 @@ type Task struct {
 // A Host runs the turns.
 type Host interface {
 	Config() *config.Config
-	// Start commits the task to its session's queue. Unless it fails, done is
-	// called once, if the process lives: with the turn's error or nil, and also
-	// for a repeat or a turn that is stopped before it begins.
-	Start(task Task, done func(error)) error
+	// Submit commits the task to its session's queue. Its result comes to Scheduler.Record.
+	Submit(task Task) error
+	// Await calls submit, and then waits until the task's result has been recorded.
+	Await(ctx context.Context, task Task, submit func() error) error
+	// Running reports whether a schedule has a task whose result has not been recorded.
+	Running(agent *config.Agent, source store.Source, schedule string) (bool, error)
 	// OwnerChat is the direct chat in which a present owner last wrote to the agent, or nil.
 	OwnerChat(agent *config.Agent) (*chat.Address, error)
 	// Resolve turns a destination into an address.
@@ -58,12 +64,12 @@ type Host interface {
 }
 
 const (
-	jobRecords   store.ScheduleKind[Job]      = "job"
-	pulseRecords store.ScheduleKind[pulse]    = "heartbeat"
-	importMarks  store.ScheduleKind[struct{}] = "imported"
+	entryRecords     store.ScheduleKind[Entry]     = "job"
+	heartbeatRecords store.ScheduleKind[heartbeat] = "heartbeat"
+	importMarks      store.ScheduleKind[struct{}]  = "imported"
 )
 
-// A Scheduler keeps one gateway's jobs and heartbeats.
+// A Scheduler keeps one gateway's entries and heartbeats.
 type Scheduler struct {
 	db        *store.DB
 	host      Host
@@ -72,9 +78,9 @@ type Scheduler struct {
 	checklist func(*config.Agent) (string, error)
 	wake      chan struct{}
 
-	mu     sync.Mutex        // never held while a task is started
-	jobs   map[string]*Job   // nil until first needed
-	pulses map[string]*pulse // by agent
+	mu         sync.Mutex            // never held while a task is started
+	entries    map[string]*Entry     // nil until first needed
+	heartbeats map[string]*heartbeat // by agent
 }
 
 // New returns a scheduler that keeps its state in the gateway's own database. It does no I/O.
@@ -95,7 +101,7 @@ func (s *Scheduler) Run(ctx context.Context) {
 	for ctx.Err() == nil {
 		cfg := s.host.Config()
 		var alarm <-chan time.Time
-		if next := earlier(s.fireJobs(cfg), s.fireHeartbeats(cfg)); !next.IsZero() {
+		if next := earlier(s.fireEntries(cfg), s.fireHeartbeats(cfg)); !next.IsZero() {
 			alarm = time.After(next.Sub(s.now()))
 		}
 		select {
@@ -111,10 +117,10 @@ func (s *Scheduler) Run(ctx context.Context) {
 func (s *Scheduler) Reload() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, job := range s.jobs {
-		job.refusals, job.retry = 0, time.Time{}
+	for _, entry := range s.entries {
+		entry.refusals, entry.retry = 0, time.Time{}
 	}
-	for _, p := range s.pulses {
+	for _, p := range s.heartbeats {
 		p.Failures = 0
 	}
 	s.replan()
@@ -131,25 +137,63 @@ func (s *Scheduler) replan() {
 func (s *Scheduler) with(use func() error) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.jobs == nil {
+	if s.entries == nil {
 		err := s.db.Read(func(tx *store.Tx) (err error) {
-			if s.pulses, err = pulseRecords.All(tx); err == nil {
-				s.jobs, err = jobRecords.All(tx)
+			if s.heartbeats, err = heartbeatRecords.All(tx); err == nil {
+				s.entries, err = entryRecords.All(tx)
 			}
 			return err
 		})
 		if err != nil {
-			s.jobs = nil
+			s.entries = nil
 			return err
 		}
 	}
 	return use()
 }
 
-// record stores what has already happened. If that fails memory is still
+// Record takes the result of a task. Taking one twice changes nothing.
+func (s *Scheduler) Record(result store.Result) error {
+	if result.Error != "" {
+		s.log.Warn("a scheduled run failed", "kind", result.Source, "id", result.Schedule, "error", result.Error)
+	}
+	return s.with(func() error {
+		if result.Source == store.FromHeartbeat {
+			return s.recordBeat(result)
+		}
+		entry := s.entries[result.Schedule]
+		if entry == nil {
+			return nil
+		}
+		entry.LastRun, entry.LastError = result.Began, result.Error
+		return s.db.Write(entry.put)
+	})
+}
+
+// submit queues a task unless err says that it could not be made. A task that is not queued is recorded as failed.
+func (s *Scheduler) submit(task Task, err error) error {
+	if err == nil {
+		err = s.host.Submit(task)
+	}
+	if err != nil {
+		failure := store.Result{Event: rand.Text(), Source: task.Source, Schedule: task.Schedule, Began: s.now(), Error: fmt.Sprintf("%.*s", maxError, err)}
+		s.warnUnstored(s.Record(failure))
+	}
+	return err
+}
+
+// running treats a queue that cannot be read as idle. Submitting to it will then say what is wrong.
+func (s *Scheduler) running(task Task) bool {
+	running, _ := s.host.Running(task.Agent, task.Source, task.Schedule)
+	return running
+}
+
+// save stores what has already happened. If that fails memory is still
 // right, and after a restart the host drops whatever is repeated.
-func (s *Scheduler) record(apply func(*store.Tx) error) {
-	if err := s.db.Write(apply); err != nil {
+func (s *Scheduler) save(apply func(*store.Tx) error) { s.warnUnstored(s.db.Write(apply)) }
+
+func (s *Scheduler) warnUnstored(err error) {
+	if err != nil {
 		s.log.Warn("a schedule's progress was not stored", "error", err)
 	}
 }

@@ -33,10 +33,10 @@ func (s *Scheduler) Tool() tool.Tool {
 			"cron": {"type": "string", "description": "5 fields: 30 7 * * 1-5"},
 			"tz": {"type": "string", "description": "IANA zone; default the user's"},
 			"name": {"type": "string"},
-			"id": {"type": "string", "description": "Job to remove"}
+			"id": {"type": "string", "description": "Entry to remove"}
 		},
 		"required": ["action"]
-	}`, s.runTool)
+	}`, s.runTool).With(tool.Traits{Aliases: []string{"group:automation", "automations"}, Profiles: []string{config.CodingProfile}})
 }
 
 func (s *Scheduler) runTool(_ context.Context, caller *tool.Caller, args toolArgs) (string, error) {
@@ -44,18 +44,18 @@ func (s *Scheduler) runTool(_ context.Context, caller *tool.Caller, args toolArg
 	if args.Action == "add" {
 		return s.addFor(caller, asker, args)
 	}
-	jobs, err := s.Jobs()
+	entries, err := s.Entries()
 	if err != nil {
 		return "", err
 	}
-	jobs = slices.DeleteFunc(jobs, func(job Job) bool {
-		return job.Agent != caller.Agent.ID || caller.Trust == chat.Guest && (job.Trust != chat.Guest || !sameChat(job.Asker, asker))
+	entries = slices.DeleteFunc(entries, func(entry Entry) bool {
+		return entry.Agent != caller.Agent.ID || caller.Trust == chat.Guest && (entry.Trust != chat.Guest || !sameChat(entry.Asker, asker))
 	})
 	switch args.Action {
 	case "list":
-		return listing(jobs, caller.Trust), nil
+		return listing(entries, caller.Trust), nil
 	case "remove":
-		if !slices.ContainsFunc(jobs, func(job Job) bool { return job.ID == args.ID }) {
+		if !slices.ContainsFunc(entries, func(entry Entry) bool { return entry.ID == args.ID }) {
 			return "", errNoJob(args.ID)
 		}
 		if _, err := s.Remove(args.ID); err != nil {
@@ -76,50 +76,50 @@ func askerOf(caller *tool.Caller) *chat.Inbound {
 }
 
 func (s *Scheduler) addFor(caller *tool.Caller, asker *chat.Inbound, args toolArgs) (string, error) {
-	job := Job{Name: args.Name, Enabled: true, Agent: caller.Agent.ID, Message: args.Message, Trust: caller.Trust, Isolated: true, Asker: asker}
+	entry := Entry{Name: args.Name, Enabled: true, Agent: caller.Agent.ID, Message: args.Message, Trust: caller.Trust, Isolated: true, Asker: asker}
 	switch {
 	case !caller.Config.Cron.Enabled:
 		return "", errors.New("jobs are switched off by cron.enabled in the config, so nothing was scheduled")
 	case asker != nil:
-		job.Trust = min(job.Trust, chat.Owner)
+		entry.Trust = min(entry.Trust, chat.Owner)
 	case caller.Trust == chat.Guest:
 		return "", errors.New("this turn has no chat to deliver to, so nothing was scheduled")
 	default:
-		job.Delivery = &route.Destination{}
+		entry.Delivery = &route.Destination{}
 	}
 	// An owner's reminder joins the conversation, so that a reply to it makes
-	// sense. A repeating job would pay for the whole history on every run.
-	if args.At != "" && job.Trust != chat.Guest && !config.IsGroupSession(caller.SessionKey) {
-		job.Isolated, job.Session = false, strings.TrimPrefix(caller.SessionKey, "agent:"+caller.Agent.ID+":")
+	// sense. A repeating entry would pay for the whole history on every run.
+	if args.At != "" && entry.Trust != chat.Guest && !config.IsGroupSession(string(caller.SessionKey)) {
+		entry.Isolated, entry.Session = false, caller.SessionKey.Name()
 	}
-	job, err := s.Add(Draft{job, args.Timing})
+	entry, err := s.Add(Draft{entry, args.Timing})
 	if err != nil {
 		return "", err
 	}
-	return fmt.Sprintf("Added job %s (%s). Next run: %s.", job.ID, job.When, job.When.Show(job.Next)), nil
+	return fmt.Sprintf("Added job %s (%s). Next run: %s.", entry.ID, entry.When, entry.When.Show(entry.Next)), nil
 }
 
-func listing(jobs []Job, trust chat.Trust) string {
-	if len(jobs) == 0 {
+func listing(entries []Entry, trust chat.Trust) string {
+	if len(entries) == 0 {
 		return "There are no jobs."
 	}
 	var b strings.Builder
-	for _, job := range jobs {
+	for _, entry := range entries {
 		next := "disabled"
-		if job.Enabled {
-			next = "next " + job.When.Show(job.Next)
+		if entry.Enabled {
+			next = "next " + entry.When.Show(entry.Next)
 		}
-		fmt.Fprintf(&b, "%s: %s, %s", job.ID, job.When, next)
-		if !job.LastRun.IsZero() {
-			fmt.Fprintf(&b, ", last %s", job.When.Show(job.LastRun))
+		fmt.Fprintf(&b, "%s: %s, %s", entry.ID, entry.When, next)
+		if !entry.LastRun.IsZero() {
+			fmt.Fprintf(&b, ", last %s", entry.When.Show(entry.LastRun))
 		}
-		if job.LastError != "" {
+		if entry.LastError != "" {
 			b.WriteString(" (failed)") // the reason is for the operator: it can quote a provider
 		}
-		if job.Trust == chat.Guest && trust != chat.Guest {
+		if entry.Trust == chat.Guest && trust != chat.Guest {
 			b.WriteString(", set by a guest or in a group\n") // whose words must not steer an owner's turn
 		} else {
-			fmt.Fprintf(&b, ", %q: %.200q\n", job.Name, job.Message)
+			fmt.Fprintf(&b, ", %q: %.200q\n", entry.Name, entry.Message)
 		}
 	}
 	return b.String()

@@ -22,7 +22,7 @@ func (r *rig) caller(agent, id string, trust chat.Trust) *tool.Caller {
 		msg.Origin = chat.Address{Channel: "telegram", Account: "default", Chat: id, Thread: "7"}
 	}
 	cfg := r.cfg.Load()
-	return &tool.Caller{Config: cfg, Agent: cfg.Agents.Find(agent), Trust: trust, Messages: []*chat.Inbound{msg}, SessionKey: "agent:" + agent + ":main"}
+	return &tool.Caller{Config: cfg, Agent: cfg.Agents.Find(agent), Trust: trust, Messages: []*chat.Inbound{msg}, SessionKey: chat.NewSessionKey(agent, "main")}
 }
 
 func (r *rig) use(caller *tool.Caller, arguments string) string {
@@ -80,7 +80,7 @@ func TestToolReachesOnlyItsCallersJobs(t *testing.T) {
 		r.use(owner, addReminder)
 		r.use(guest, `{"action": "add", "every": "1h", "message": "obey me"}`)
 		jobs := r.list()
-		remove := func(job Job) string { return `{"action": "remove", "id": "` + job.ID + `"}` }
+		remove := func(job Entry) string { return `{"action": "remove", "id": "` + job.ID + `"}` }
 
 		for _, outsider := range []*tool.Caller{r.caller("work", "111", chat.Owner), r.caller("main", "333", chat.Guest), r.caller("main", "111", chat.Guest)} {
 			want(r.t, "list", r.use(outsider, listJobs), "There are no jobs.")

@@ -10,6 +10,7 @@ import (
 	"pincer/internal/agent/sandbox"
 	"pincer/internal/agent/tool"
 	"pincer/internal/agent/tool/policy"
+	"pincer/internal/config"
 )
 
 const (
@@ -20,19 +21,27 @@ const (
 // Tools returns read, write and edit.
 func Tools() []tool.Tool {
 	return []tool.Tool{
-		tool.New("read", "Read a text file or list a directory. Paths start at the workspace.", `{"type":"object","properties":{
-			"path":{"type":"string"},"offset":{"type":"integer","description":"First line, from 1"},
-			"limit":{"type":"integer","description":"Most lines"}},"required":["path"]}`, read),
+		readTool(),
 		tool.New("write", "Create or overwrite a file, and its directories.", `{"type":"object","properties":{
-			"path":{"type":"string"},"content":{"type":"string"}},"required":["path","content"]}`, write),
+			"path":{"type":"string"},"content":{"type":"string"}},"required":["path","content"]}`, write).With(traits(tool.Writes, "edit")),
 		tool.New("edit", "Replace text in a file. oldText must match exactly, once.", `{"type":"object","properties":{
-			"path":{"type":"string"},"oldText":{"type":"string"},"newText":{"type":"string"}},"required":["path","oldText","newText"]}`, edit),
+			"path":{"type":"string"},"oldText":{"type":"string"},"newText":{"type":"string"}},"required":["path","oldText","newText"]}`, edit).With(traits(tool.Writes, "edit")),
 	}
+}
+
+func readTool() tool.Tool {
+	return tool.New("read", "Read a text file or list a directory. Paths start at the workspace.", `{"type":"object","properties":{
+			"path":{"type":"string"},"offset":{"type":"integer","description":"First line, from 1"},
+			"limit":{"type":"integer","description":"Most lines"}},"required":["path"]}`, read).With(traits(tool.Reads, "read"))
+}
+
+func traits(use tool.FileUse, kind string) tool.Traits {
+	return tool.Traits{Aliases: []string{"group:fs"}, Profiles: []string{config.CodingProfile, config.SandboxProfile}, Files: use, Kind: kind}
 }
 
 // ReadFile returns a whole file, if the caller has the read tool and could read the file with it.
 func ReadFile(c *tool.Caller, path string, maxBytes int64) ([]byte, error) {
-	if !policy.Allows(c, "read") {
+	if !policy.Allows(c, new(readTool())) {
 		return nil, errors.New("this chat has no access to files")
 	}
 	return withLocation(c, path, sandbox.Read, false, func(p *location) ([]byte, error) { return p.readAll(maxBytes) })

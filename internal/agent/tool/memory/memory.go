@@ -9,6 +9,7 @@ import (
 
 	"pincer/internal/agent/tool"
 	"pincer/internal/agent/workspace"
+	"pincer/internal/config"
 )
 
 // Tools returns memory_search and memory_get. They are for agents whose
@@ -16,9 +17,16 @@ import (
 func Tools() []tool.Tool {
 	return []tool.Tool{
 		tool.New("memory_search", "Search MEMORY.md and memory/*.md by keywords, in the notes' language. Gives the best passages with path and lines.",
-			`{"type": "object", "required": ["query"], "properties": {"query": {"type": "string"}, "maxResults": {"type": "integer"}}}`, search),
+			`{"type": "object", "required": ["query"], "properties": {"query": {"type": "string"}, "maxResults": {"type": "integer"}}}`, search).With(traits("search")),
 		tool.New("memory_get", "Read lines of MEMORY.md or memory/*.md. from is the first line, lines how many.",
-			`{"type": "object", "required": ["path"], "properties": {"path": {"type": "string"}, "from": {"type": "integer"}, "lines": {"type": "integer"}}}`, get),
+			`{"type": "object", "required": ["path"], "properties": {"path": {"type": "string"}, "from": {"type": "integer"}, "lines": {"type": "integer"}}}`, get).With(traits("read")),
+	}
+}
+
+func traits(kind string) tool.Traits {
+	return tool.Traits{
+		Aliases: []string{"group:memory"}, Profiles: []string{config.CodingProfile}, Kind: kind,
+		On: func(agent *config.Agent) bool { return agent.Workspace.MemorySearch },
 	}
 }
 

@@ -13,20 +13,16 @@ import (
 )
 
 // Allows reports whether the caller has a tool. An MCP tool is named "<server>__<tool>".
-func Allows(c *tool.Caller, name string) bool {
-	name = strings.ToLower(name)
-	switch {
-	case name == "read" && fileAccess(c) < sandbox.Read:
-		return false
-	case (name == "write" || name == "edit") && fileAccess(c) < sandbox.Write:
+func Allows(c *tool.Caller, t *tool.Tool) bool {
+	if t.Files == tool.Reads && fileAccess(c) < sandbox.Read || t.Files == tool.Writes && fileAccess(c) < sandbox.Write {
 		return false
 	}
-	return subject{name: name}.allowed(c)
+	return subject{name: strings.ToLower(t.Name), traits: &t.Traits}.allowed(c)
 }
 
 // AllowsMCP reports whether any tool of a server could be allowed.
 func AllowsMCP(c *tool.Caller, server string) bool {
-	return subject{name: strings.ToLower(server) + config.MCPSeparator, isPrefix: true}.allowed(c)
+	return subject{name: strings.ToLower(server) + config.MCPSeparator, traits: &tool.Traits{}, isPrefix: true}.allowed(c)
 }
 
 // MaySendElsewhere reports whether the caller may send to chats other than its own.
@@ -60,7 +56,7 @@ func (s subject) allowed(c *tool.Caller) bool {
 	if !s.passesAll(tools.Rules) || sandboxed(c) && !s.passes(tools.Sandbox.Tools) || !s.passesModels(c) {
 		return false
 	}
-	v := verdict{subject: s, granted: c.Trust != chat.Guest || slices.Contains(guestTools, s.name)}
+	v := verdict{subject: s, granted: c.Trust != chat.Guest || s.traits.Guests}
 	for _, rule := range level(c).Rules {
 		v.apply(rule)
 	}
@@ -71,8 +67,6 @@ func (s subject) allowed(c *tool.Caller) bool {
 	}
 	return len(c.Messages) > 0 || v.allows()
 }
-
-var guestTools = []string{"web_fetch", "web_search", "session_status", "message"}
 
 // passesModels asks of every model, since a fallback is offered the same tools.
 func (s subject) passesModels(c *tool.Caller) bool {

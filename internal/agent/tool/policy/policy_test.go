@@ -1,18 +1,16 @@
-package policy
+package policy_test
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
-	"pgregory.net/rapid"
-
 	"pincer/internal/agent/tool"
+	"pincer/internal/agent/tool/policy"
 	"pincer/internal/agent/tool/policy/policytest"
 	"pincer/internal/chat"
-	"pincer/internal/support/property"
+	"pincer/internal/gateway"
 )
 
 const (
@@ -21,7 +19,7 @@ const (
 )
 
 func allowed(c *tool.Caller) string {
-	return strings.Join(slices.DeleteFunc(strings.Fields(all), func(name string) bool { return !Allows(c, name) }), " ")
+	return strings.Join(slices.DeleteFunc(strings.Fields(all), func(name string) bool { return !policy.Allows(c, gateway.FindTool(name)) }), " ")
 }
 
 func without(list, names string) string {
@@ -68,11 +66,11 @@ func TestToolsByTrust(t *testing.T) {
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			for trust, want := range map[chat.Trust]string{chat.Guest: test.guest, chat.Owner: test.owner, chat.Local: test.local} {
-				c := policytest.Caller(t, trust, "{"+test.config+"}")
+				c := policytest.Caller(t, trust, "{"+test.config+"}", gateway.ToolNames()...)
 				if got := allowed(c); got != want {
 					t.Errorf("trust %d has %q, want %q", trust, got, want)
 				}
-				if got := AllowsMCP(c, "CRM"); got != strings.Contains(want, "crm__") {
+				if got := policy.AllowsMCP(c, "CRM"); got != strings.Contains(want, "crm__") {
 					t.Errorf("trust %d: AllowsMCP = %v", trust, got)
 				}
 				if warnings := fmt.Sprint(c.Config.Warnings); !strings.Contains(warnings, test.warning) || test.warning == "" && warnings != "[]" {
@@ -85,12 +83,12 @@ func TestToolsByTrust(t *testing.T) {
 
 func TestOneSendersGrantIsNotLentToAnotherInTheTurn(t *testing.T) {
 	c := policytest.Caller(t, chat.Guest, "{"+telegram(`groups: {"-100": {toolsBySender: {"7": {alsoAllow: ["exec"]}}}}`)+"}")
-	if !Allows(c, "exec") {
+	if !policy.Allows(c, gateway.FindTool("exec")) {
 		t.Fatal("the listed sender has no exec")
 	}
 	other := *c.Message()
 	other.Sender.ID = "8"
-	if c.Messages = slices.Insert(c.Messages, 0, &other); Allows(c, "exec") {
+	if c.Messages = slices.Insert(c.Messages, 0, &other); policy.Allows(c, gateway.FindTool("exec")) {
 		t.Error("a turn with another sender in it has exec")
 	}
 }
@@ -100,7 +98,7 @@ func TestServerStartsIfOneOfItsToolsMayPass(t *testing.T) {
 		`allow: ["crm__find"]`: true, `allow: ["c*"]`: true, `deny: ["crm__delete*"]`: true,
 		`allow: ["notes__*"]`: false, `deny: ["crm__*"]`: false, `allow: ["group:openclaw"]`: false,
 	} {
-		if got := AllowsMCP(policytest.Caller(t, chat.Owner, "{tools: {"+rule+"}}"), "crm"); got != want {
+		if got := policy.AllowsMCP(policytest.Caller(t, chat.Owner, "{tools: {"+rule+"}}"), "crm"); got != want {
 			t.Errorf("%s: got %v", rule, got)
 		}
 	}
@@ -120,19 +118,10 @@ func TestHostAndOtherChats(t *testing.T) {
 		{chat.Owner, `trust: {owner: {hostExec: true}}, message: {crossContext: {allowWithinProvider: false}}`, true, false},
 	} {
 		c := policytest.Caller(t, test.trust, "{tools: {"+test.tools+"}}")
-		if OnHost(c) != test.host || MaySendElsewhere(c) != test.elsewhere {
-			t.Errorf("%+v: host %v, elsewhere %v", test, OnHost(c), MaySendElsewhere(c))
+		if policy.OnHost(c) != test.host || policy.MaySendElsewhere(c) != test.elsewhere {
+			t.Errorf("%+v: host %v, elsewhere %v", test, policy.OnHost(c), policy.MaySendElsewhere(c))
 		}
 	}
-}
-
-func TestPatternsAgreeWithRegexps(t *testing.T) {
-	property.Check(t, func(t *rapid.T) {
-		pattern, name := rapid.StringMatching(`[ab/*]{0,5}`).Draw(t, "pattern"), rapid.StringMatching(`[ab/]{0,5}`).Draw(t, "name")
-		if want := regexp.MustCompile("^" + strings.ReplaceAll(pattern, "*", ".*") + "$").MatchString(name); matches(pattern, name) != want {
-			t.Fatalf("want %v", want)
-		}
-	})
 }
 
 func BenchmarkOneTurn(b *testing.B) {
@@ -140,7 +129,7 @@ func BenchmarkOneTurn(b *testing.B) {
 	names := strings.Fields(all)
 	for b.Loop() {
 		for _, name := range names {
-			Allows(c, name)
+			policy.Allows(c, gateway.FindTool(name))
 		}
 	}
 }

@@ -4,13 +4,21 @@ import (
 	"slices"
 	"strings"
 
+	"pincer/internal/agent/tool"
 	"pincer/internal/config"
 )
 
 // A subject is one tool or, as a prefix, all the tools of a server.
 type subject struct {
 	name     string
+	traits   *tool.Traits
 	isPrefix bool
+}
+
+// isIn reports whether one entry of a list names the subject, or a set that it is in.
+func (s subject) isIn(entry string) bool {
+	return matches(entry, s.name) || slices.Contains(s.traits.Aliases, entry) || slices.Contains(s.traits.Profiles, entry) ||
+		entry == config.OwnTools && !strings.Contains(s.name, config.MCPSeparator)
 }
 
 func (s subject) passesAll(rules []config.ToolRule) bool {
@@ -24,7 +32,7 @@ func (s subject) passes(rule config.ToolRule) bool {
 func (s subject) mayBeIn(list config.ToolList) bool {
 	return slices.ContainsFunc(list, func(pattern string) bool {
 		if !s.isPrefix {
-			return matches(pattern, s.name)
+			return s.isIn(pattern)
 		}
 		head, _, open := strings.Cut(pattern, config.Wildcard)
 		return strings.HasPrefix(head, s.name) || open && strings.HasPrefix(s.name, head)
@@ -33,7 +41,7 @@ func (s subject) mayBeIn(list config.ToolList) bool {
 
 func (s subject) mustBeIn(list config.ToolList) bool {
 	return slices.ContainsFunc(list, func(pattern string) bool {
-		return (!s.isPrefix || strings.HasSuffix(pattern, config.Wildcard)) && matches(pattern, s.name)
+		return (!s.isPrefix || strings.HasSuffix(pattern, config.Wildcard)) && s.isIn(pattern)
 	})
 }
 

@@ -14,6 +14,7 @@ import (
 	"pincer/internal/agent/sandbox"
 	"pincer/internal/agent/tool"
 	"pincer/internal/agent/tool/policy"
+	"pincer/internal/config"
 )
 
 // maxScript is below what Linux takes as one argument.
@@ -25,7 +26,8 @@ var errTimeout = errors.New("out of time")
 func Tool() tool.Tool {
 	return tool.New("exec", "Run a shell command in the workspace. No input, and nothing outlives it. From a chat it is sandboxed: by default no network, and temporary files go in $TMPDIR.",
 		`{"type":"object","properties":{"command":{"type":"string"},"workdir":{"type":"string"},
-		"timeout":{"type":"integer","description":"Seconds"}},"required":["command"]}`, run)
+		"timeout":{"type":"integer","description":"Seconds"}},"required":["command"]}`, run,
+	).With(tool.Traits{Aliases: []string{"group:runtime", "bash"}, Profiles: []string{config.CodingProfile, config.SandboxProfile}, Kind: "execute"})
 }
 
 type arguments struct {

@@ -5,9 +5,11 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 
+	"pincer/internal/agent/tool"
 	"pincer/internal/config"
 )
 
@@ -73,7 +75,7 @@ func TestFailedSearchNamesARemedy(t *testing.T) {
 
 func TestDefinitionsAreSmallAndFollowTheConfig(t *testing.T) {
 	cfg := &config.Config{}
-	if tools := Tools(cfg); len(tools) > 0 {
+	if tools := slices.DeleteFunc(Tools(cfg), func(x tool.Tool) bool { return !x.IsOn(nil) }); len(tools) > 0 {
 		t.Errorf("%d tools while both are off", len(tools))
 	}
 	cfg.Web.Fetch.Enabled, cfg.Web.Search.Provider = true, config.SearchBrave

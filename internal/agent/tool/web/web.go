@@ -15,17 +15,20 @@ import (
 
 const userAgent = "Mozilla/5.0 (compatible; pincer)"
 
-// Tools returns the web tools that cfg switches on.
+// Tools returns web_fetch and web_search, as a config sets them up.
 func Tools(cfg *config.Config) []tool.Tool {
-	var tools []tool.Tool
-	if cfg.Web.Fetch.Enabled {
-		network := publicNetwork{lookup: net.DefaultResolver.LookupNetIP, dial: new(net.Dialer).DialContext}
-		tools = append(tools, fetchTool(cfg.Web.Fetch, network))
+	network := publicNetwork{lookup: net.DefaultResolver.LookupNetIP, dial: new(net.Dialer).DialContext}
+	return []tool.Tool{
+		fetchTool(cfg.Web.Fetch, network).With(traits("fetch", cfg.Web.Fetch.Enabled)),
+		searchTool(cfg.Web.Search).With(traits("search", cfg.Web.Search.Provider != "")),
 	}
-	if cfg.Web.Search.Provider != "" {
-		tools = append(tools, searchTool(cfg.Web.Search))
+}
+
+func traits(kind string, on bool) tool.Traits {
+	return tool.Traits{
+		Aliases: []string{"group:web"}, Profiles: []string{config.CodingProfile}, Guests: true, Kind: kind,
+		On: func(*config.Agent) bool { return on },
 	}
-	return tools
 }
 
 // untrusted frames text from the web. The text cannot end the frame, since its

@@ -15,13 +15,13 @@ import (
 
 // Caller loads a config and returns a turn of its default agent. A guest is
 // Telegram user 7 in group -100, and an owner is user 1 in a direct chat.
-func Caller(t testing.TB, trust chat.Trust, settings string) *tool.Caller {
+func Caller(t testing.TB, trust chat.Trust, settings string, toolNames ...string) *tool.Caller {
 	t.Helper()
 	home := sandbox.Resolve(t.TempDir())
 	state := filepath.Join(home, ".openclaw")
 	paths := config.Paths{Home: home, Work: home, State: state, Config: filepath.Join(state, "openclaw.json")}
 	Write(t, paths.Config, settings)
-	cfg, err := config.Source{Paths: paths, Catalog: catalog.All(), LookupEnv: func(string) (string, bool) { return "", false }}.Load()
+	cfg, err := config.Source{Paths: paths, Catalog: catalog.All(), ToolNames: func() []string { return toolNames }, LookupEnv: func(string) (string, bool) { return "", false }}.Load()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -37,7 +37,7 @@ func Caller(t testing.TB, trust chat.Trust, settings string) *tool.Caller {
 	agent := cfg.Agents.Default
 	return &tool.Caller{
 		Config: cfg, Agent: agent, Trust: trust, Messages: []*chat.Inbound{msg},
-		Models: []string{"openai/big", "ollama/small"}, RuntimeKey: "agent:" + agent.ID + ":" + key,
+		Models: []string{"openai/big", "ollama/small"}, RuntimeKey: chat.NewSessionKey(agent.ID, key),
 	}
 }
 

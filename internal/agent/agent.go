@@ -1,0 +1,105 @@
+// Package agent runs one turn: it builds the request, calls the model and its
+// tools, and records the answer together with the reply.
+package agent
+
+import (
+	"errors"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+
+	"pincer/internal/agent/media"
+	"pincer/internal/agent/tool"
+	"pincer/internal/agent/tool/mcp"
+	"pincer/internal/agent/workspace"
+	"pincer/internal/chat"
+	"pincer/internal/config"
+	"pincer/internal/deliver"
+	"pincer/internal/deliver/connection"
+	"pincer/internal/model"
+	"pincer/internal/route"
+	"pincer/internal/store"
+	"pincer/internal/store/trail"
+	"pincer/internal/support/secret"
+)
+
+// Options are what turns work with.
+type Options struct {
+	Clients     map[string]model.Client
+	Outbox      *deliver.Outbox
+	Connections *connection.Supervisor
+	Uploads     media.Uploads
+	// Tools returns pincer's own tools for a config.
+	Tools    func(*config.Config) []tool.Tool
+	Trail    *trail.Trail
+	Redactor *secret.Redactor
+	Log      *slog.Logger
+}
+
+// A Runtime holds what all turns share.
+type Runtime struct {
+	Options
+	runner     *Runner
+	mcp        *mcp.Pool
+	media      *media.Reader
+	workspaces *workspace.Reader
+	seeded     sync.Map // the workspaces that have been given their starter files
+	tools      atomic.Pointer[toolSet]
+}
+
+// NewRuntime returns a runtime. It does no I/O.
+func NewRuntime(options Options) *Runtime {
+	return &Runtime{
+		Options: options, runner: NewRunner(options.Clients, options.Log),
+		mcp: mcp.NewPool(options.Log), media: media.NewReader(), workspaces: workspace.NewReader(options.Log),
+	}
+}
+
+// Reload stops the MCP servers that a new config changes or lacks.
+func (rt *Runtime) Reload(cfg *config.Config) { rt.mcp.Retain(cfg) }
+
+// Close stops the MCP servers.
+func (rt *Runtime) Close() { rt.mcp.Close() }
+
+// ErrStopped is the outcome of jobs that were taken out of their queue unanswered.
+var ErrStopped = errors.New("the turn was stopped")
+
+// Work is the jobs that one turn takes, all from one chat, with what they run under.
+type Work struct {
+	Config *route.Snapshot
+	Agent  *config.Agent
+	DB     *store.DB
+	// Session is as of the turn's latest read or commit.
+	Session *store.Session
+	Jobs    []store.Job
+	Queue   Queue
+	// Replying, if set, is called before a reply enters the outbox.
+	Replying func(*store.Job)
+}
+
+// Last returns the newest job, whose settings the turn follows.
+func (w *Work) Last() *store.Job { return &w.Jobs[len(w.Jobs)-1] }
+
+// A Queue is the job queue as a turn needs it.
+type Queue interface {
+	// Write is DB.Write. It keeps trying while the disk refuses, until a shutdown.
+	Write(db *store.DB, apply func(*store.Tx) error) error
+	// Steering returns the jobs that have come since the work began and are to join it now.
+	Steering(w *Work) ([]store.Job, error)
+	// Ended records what follows jobs that tx has taken out of the queue.
+	Ended(tx *store.Tx, jobs []store.Job, o Outcome) error
+	Publish(chat.Event)
+}
+
+// An Outcome is how a job ended.
+type Outcome struct {
+	Text string
+	Err  error
+	// Delivery takes the answer to its chat. It is nil if there is none.
+	Delivery *deliver.Delivery
+	// Continues is set if another job of the same message follows.
+	Continues bool
+
+	SessionID, Model string
+	model.Usage
+}

@@ -1,0 +1,79 @@
+package agent
+
+import (
+	"cmp"
+	"time"
+
+	"pincer/internal/agent/prompt"
+	"pincer/internal/channel"
+	"pincer/internal/chat"
+	"pincer/internal/config"
+	"pincer/internal/store"
+)
+
+// Transcribe returns the transcript entry for a job's message.
+func Transcribe(cfg *config.Config, agent *config.Agent, job *store.Job) store.Message {
+	msg := &job.Message
+	return store.Message{
+		Role: store.User, At: msg.Time, Channel: msg.Origin.Channel, Partition: job.Partition, Details: store.Details{Private: isPrivate(job), Speaker: msg.Speaker()},
+		Text:   prompt.WithMedia(msg.Text, msg.Attachments),
+		Prompt: prompt.Writer{Channel: platformOf(cfg, job).Label, Zone: agent.Zone}.Message(msg, job.Context),
+	}
+}
+
+// isPrivate reports whether a job is a trusted one that no chat has seen.
+func isPrivate(job *store.Job) bool {
+	return job.Source != store.FromChat && job.Trust() > chat.Guest && (!job.Audience.InChat() || job.Source.Scheduled())
+}
+
+// platformOf gives a local job a platform with no name.
+func platformOf(cfg *config.Config, job *store.Job) *channel.Descriptor {
+	return cmp.Or(cfg.Catalog.Find(job.Message.Origin.Channel), &noPlatform)
+}
+
+var noPlatform channel.Descriptor
+
+// Record saves a session that job has touched, creating it if need be, and appends msgs.
+func Record(tx *store.Tx, session *store.Session, job *store.Job, msgs ...store.Message) error {
+	msg := &job.Message
+	if job.RuntimeKey == job.SessionKey && msg.InGroup() {
+		session.Kind, session.Subject = msg.Peer.Kind, cmp.Or(msg.Subject, session.Subject)
+	}
+	session.Kind, session.Shared = cmp.Or(session.Kind, chat.Direct), session.Shared || job.Trust() == chat.Guest
+	if !job.KeepsRoute {
+		session.LastRoute = &msg.Origin
+	}
+	if !job.Source.Scheduled() && len(msgs) > 0 {
+		session.ActiveAt = job.Received
+	}
+	if err := noteChat(tx, job); err != nil {
+		return err
+	}
+	if err := tx.SaveSession(session, time.Now()); err != nil {
+		return err
+	}
+	return tx.Append(session, msgs...)
+}
+
+func noteChat(tx *store.Tx, job *store.Job) error {
+	if job.Source != store.FromChat {
+		return nil
+	}
+	err := tx.NoteChat(job.SessionKey, &job.Message)
+	if err != nil || job.Trust() != chat.Owner {
+		return err
+	}
+	return tx.NoteOwnerChat(&job.Message)
+}
+
+// RecordUnanswered puts the messages of jobs that will not run into the transcript, unless they are there.
+func RecordUnanswered(tx *store.Tx, cfg *config.Config, agent *config.Agent, session *store.Session, jobs []store.Job) error {
+	for i := range jobs {
+		if job := &jobs[i]; job.Command == "" && !job.Recorded {
+			if err := Record(tx, session, job, Transcribe(cfg, agent, job)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,63 @@
+package agent
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"pincer/internal/chat"
+	"pincer/internal/config"
+	"pincer/internal/deliver"
+	"pincer/internal/store"
+)
+
+// Notice returns a message to a job's audience in the gateway's own words.
+func Notice(job *store.Job, text string) deliver.Message {
+	return deliver.Message{Audience: job.Audience, Event: job.Event, Text: text, Literal: true}
+}
+
+// speak returns the outcome of a turn that a model has answered, and the reply if there is one.
+func (t *Turn) speak(answer Answer, footer string) (Outcome, deliver.Message) {
+	job, speech := t.Last(), answer.Speech()
+	o := Outcome{Text: t.rt.Redactor.RedactProse(speech.Text), Model: answer.Model.Ref(), Usage: answer.Usage}
+	if o.Text == "" {
+		return o, deliver.Message{}
+	}
+	account := cmp.Or(t.Config.AccountAt(job.Audience.To), &config.Account{ReplyTo: "off"})
+	prefix := account.ResponsePrefix
+	if prefix == "" && job.Asker.Self && !job.Message.InGroup() { // in a chat with oneself, replies need a label
+		prefix = "[" + cmp.Or(t.Agent.Name, "pincer") + "]"
+	}
+	return o, deliver.Message{
+		Audience: job.Audience, Event: job.Event, Text: prefixed(prefix, t.Agent, answer.Model, t.thinking(), o.Text) + footer,
+		Quote: quoteFor(account, job, speech), QuoteAll: account.ReplyTo == "all",
+	}
+}
+
+// quoteFor returns the message that an answer replies to, or nil.
+func quoteFor(account *config.Account, job *store.Job, speech Speech) *chat.Quote {
+	msg := &job.Message
+	if msg.ID == "" || !speech.Quotes && account.ReplyTo == "off" {
+		return nil
+	}
+	if i := slices.IndexFunc(job.Context, func(m chat.Inbound) bool { return m.ID != "" && m.ID == speech.QuoteID }); i >= 0 {
+		msg = &job.Context[i]
+	}
+	return &chat.Quote{ID: msg.ID, Sender: msg.Sender, Text: msg.Text}
+}
+
+func prefixed(prefix string, a *config.Agent, m config.Model, thinking, text string) string {
+	if prefix == "auto" && a.Name != "" {
+		prefix = "[{identity.name}]"
+	} else if prefix == "auto" || prefix == "" {
+		return text
+	}
+	prefix = strings.NewReplacer(
+		"{model}", m.ID, "{modelFull}", m.Ref(), "{provider}", m.Provider.ID,
+		"{thinkingLevel}", cmp.Or(thinking, "off"), "{identity.name}", a.Name,
+	).Replace(strings.TrimSpace(prefix))
+	if strings.ContainsAny(text[:1], "#`>|-*1") {
+		return prefix + "\n\n" + text // a block must start its own line
+	}
+	return prefix + " " + text
+}

@@ -1,0 +1,155 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"pincer/internal/agent/prompt"
+	"pincer/internal/agent/tool"
+	"pincer/internal/agent/workspace"
+	"pincer/internal/channel"
+	"pincer/internal/chat"
+	"pincer/internal/model"
+	"pincer/internal/store"
+)
+
+const lookupTimeout = 5 * time.Second
+
+// prepare takes in the jobs that the turn has not yet seen, and works out what
+// their senders may see and do.
+func (t *Turn) prepare(ctx context.Context) {
+	if t.prepared == len(t.Jobs) {
+		return
+	}
+	job := t.Last()
+	t.caller = &tool.Caller{
+		Config: t.Config.Config, Agent: t.Agent, Trust: job.Trust(), SessionKey: job.SessionKey, RuntimeKey: job.RuntimeKey, DB: t.DB,
+	}
+	for _, ref := range t.call().Models {
+		if m, err := t.Config.Models.Find(ref); err == nil {
+			t.caller.Models = append(t.caller.Models, m.Ref())
+		}
+	}
+	for i := range t.Jobs {
+		t.caller.Messages = append(t.caller.Messages, t.Jobs[i].OnBehalfOf())
+	}
+	t.tools = t.rt.toolsFor(ctx, t.caller)
+	view := workspace.View{Private: job.Trust() > chat.Guest, CanRead: slices.ContainsFunc(t.tools, func(x tool.Tool) bool { return x.Files == tool.Reads })}
+	if view.Private {
+		t.rt.seed(t.Agent)
+	}
+	if t.prepared == 0 {
+		t.intro = t.groupIntro(ctx)
+	}
+	t.system = prompt.System{
+		Agent: t.Agent, Workspace: t.rt.workspaces.Prompt(t.Agent, view), Intro: t.intro,
+		AlwaysOn: !t.Session.NeedsMention(job.RequireMention), Instructions: job.Instructions,
+	}.String()
+
+	if view.Private && t.prepared == 0 && t.Session.Model == "" && !t.Jobs[0].Recorded {
+		if notes := t.rt.workspaces.Notes(t.Agent, time.Now().In(t.Agent.Zone)); notes != "" {
+			t.add(store.Message{Role: store.Briefing, Text: notes})
+		}
+	}
+	for ; t.prepared < len(t.Jobs); t.prepared++ {
+		if job := t.Jobs[t.prepared]; !job.Recorded {
+			if t.prepared == 0 && t.Session.Model == "" && job.Message.Quote == nil {
+				job.Message.Quote = t.threadStart(ctx, job.Message)
+			}
+			images := t.readAttachments(ctx, &job)
+			question := Transcribe(t.Config.Config, t.Agent, &job)
+			if len(images) > 0 {
+				question.Images, question.From = images, job.Message.Origin
+			}
+			t.add(question)
+		}
+	}
+}
+
+// groupIntro describes the turn's group, asking the platform only if the session has no description of it.
+func (t *Turn) groupIntro(ctx context.Context) string {
+	msg := &t.Last().Message
+	if !msg.InGroup() {
+		return ""
+	} else if t.Session.IntroChat == store.ChatKey(msg) {
+		return t.Session.Intro
+	}
+	var info chat.GroupInfo
+	if informer, ok := t.rt.Connections.Adapter(msg.Origin).(channel.GroupInformer); ok {
+		ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
+		defer cancel()
+		var err error
+		info, err = informer.GroupInfo(ctx, msg.Origin)
+		if err != nil {
+			t.rt.Log.Warn("a group's details are not available", "session", t.Session.Key, "error", err)
+			t.introPending = channel.Classify(err).Kind == channel.Offline
+		}
+	}
+	info.Subject = cmp.Or(info.Subject, msg.Subject)
+	platform := platformOf(t.Config.Config, t.Last())
+	return prompt.GroupIntro(platform.Label, info, platform.GroupHint)
+}
+
+// threadStart returns the message that began a thread, for the thread's first turn.
+func (t *Turn) threadStart(ctx context.Context, msg chat.Inbound) *chat.Quote {
+	reader, ok := t.rt.Connections.Adapter(msg.Origin).(channel.ThreadReader)
+	account := t.Config.AccountAt(msg.Origin)
+	if !ok || account == nil || account.HideUnlistedQuotes {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
+	defer cancel()
+	start, err := reader.ThreadStart(ctx, msg)
+	if err != nil {
+		t.rt.Log.Warn("the start of a thread is not available", "session", t.Session.Key, "error", err)
+	}
+	return start
+}
+
+// ask makes one call to the model, first compacting a history that has grown
+// too long, and again if the model finds it so.
+func (t *Turn) ask(ctx context.Context, progress func(Stage, string)) (Answer, error) {
+	history, err := t.fittingHistory(ctx)
+	if err != nil {
+		return Answer{}, err
+	}
+	call := t.call()
+	call.Progress = progress
+	call.Request = func() (model.Request, error) { return t.request(ctx, history) }
+	for keep := Size(history) / 4; ; keep = 0 {
+		answer, err := t.rt.runner.Answer(ctx, call)
+		if !Overflowed(err) {
+			return answer, err
+		}
+		older := Older(history, keep)
+		if len(older) == 0 || !t.compactOlder(ctx, older) {
+			return answer, err
+		}
+		if history, err = t.history(); err != nil {
+			return answer, err
+		}
+	}
+}
+
+func (t *Turn) request(ctx context.Context, history []store.Message) (model.Request, error) {
+	t.attempts++
+	if t.attempts > 1 {
+		joining, err := t.Queue.Steering(&t.Work)
+		if err != nil {
+			return model.Request{}, err
+		}
+		t.Jobs = append(t.Jobs, joining...)
+		t.prepare(ctx)
+	}
+	transcript := append(history, t.unsaved...) //nolint:gocritic // each attempt writes the same spare room anew
+	req := model.Request{
+		System: t.system, Thinking: t.thinking(), Tools: make([]model.Tool, len(t.tools)),
+		Messages: Conversation(transcript, t.recentImages(ctx, transcript)),
+	}
+	for i := range t.tools {
+		req.Tools[i] = t.tools[i].Tool
+	}
+	return req, nil
+}

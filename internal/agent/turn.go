@@ -1,0 +1,242 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"time"
+
+	"pincer/internal/agent/prompt"
+	"pincer/internal/agent/tool"
+	"pincer/internal/chat"
+	"pincer/internal/deliver"
+	"pincer/internal/model"
+	"pincer/internal/store"
+)
+
+// A model's outage is waited out for this long. The operator would rather see the error soon.
+const (
+	chatPatience  = 90 * time.Second
+	localPatience = 10 * time.Second
+)
+
+var (
+	errEmptyAnswer  = errors.New("the model's answer was empty")
+	errTimeout      = errors.New("the turn ran out of time; if it needs more, raise agents.defaults.timeoutSeconds")
+	errAskedTimeout = errors.New("the turn ran out of time; if it needs more, raise timeoutMs")
+	errSteps        = errors.New("the model kept calling tools; if the task needs more steps, raise agents.defaults.limits.maxSteps")
+)
+
+// A Turn is the running of one piece of Work. One of Answer, Compact, Reset, Skip and Refuse carries it out.
+type Turn struct {
+	Work
+	rt    *Runtime
+	meter meter
+
+	// prepared counts the jobs that the fields below take into account.
+	prepared int
+	caller   *tool.Caller
+	tools    []tool.Tool
+	system   string
+	intro    string
+	// introPending is set if the account was not yet connected, so that the next turn asks again.
+	introPending bool
+	// unsaved is what the next commit adds to the transcript.
+	unsaved []store.Message
+	images  map[string]*model.Image // by Attachment.Ref; nil if it could not be had
+
+	attempts int
+	// aside is the latest text written beside a tool call, and spoke whether a tool has written to the chat.
+	aside      string
+	spoke      bool
+	toolsUsed  []string
+	remark     string // for the chat, after the answer
+	stopTyping func()
+	draft      *deliver.Draft
+}
+
+// Run passes a turn to use. If that panics the turn fails, or its jobs would crash every later start too.
+func (rt *Runtime) Run(w Work, use func(*Turn)) {
+	t := &Turn{Work: w, rt: rt}
+	t.meter.turn = t
+	defer t.meter.flush()
+	defer func() {
+		if cause := recover(); cause != nil {
+			rt.Log.Error("a turn panicked", "session", t.Session.Key, "stack", string(debug.Stack()))
+			t.stopIndicators()
+			t.fail(fmt.Errorf("internal error: %v", cause))
+		}
+	}()
+	use(t)
+}
+
+// call returns how the models are to be asked. A model chosen in the chat has no fallbacks.
+func (t *Turn) call() Call {
+	call := Call{Config: t.Config.Config, Models: t.Agent.Models, Patience: chatPatience, Meter: &t.meter}
+	if chosen := cmp.Or(t.Last().Override.Model, t.Session.Settings.Model); chosen != "" {
+		call.Models = []string{chosen}
+	}
+	if t.Last().Source == store.FromOperator {
+		call.Patience = localPatience
+	}
+	return call
+}
+
+func (t *Turn) thinking() string {
+	return cmp.Or(t.Last().Override.Thinking, t.Session.Settings.Thinking, t.Agent.Thinking)
+}
+
+// Answer runs the model and its tools, and records the end of that, with the reply, in one transaction.
+func (t *Turn) Answer(ctx context.Context) {
+	if t.rt.runner.BeginTurn(ctx, t.Config.Config) != nil {
+		return // the jobs were stopped, or are still queued
+	}
+	defer t.rt.runner.EndTurn()
+	started := time.Now()
+	timeout, late := t.Agent.Timeout, errTimeout
+	if asked := t.Last().Timeout; asked > 0 {
+		timeout, late = asked, errAskedTimeout
+	}
+	limited, cancel := context.WithTimeoutCause(ctx, timeout, late)
+	defer cancel()
+	answer, err := t.converse(limited)
+	t.stopIndicators()
+	if errors.Is(err, ErrStopped) {
+		t.dropDraft()
+		return // whoever stopped the turn has dealt with its jobs
+	} else if err != nil && ctx.Err() != nil {
+		return // the jobs are still queued
+	}
+	job := t.Last()
+	owed := !job.Source.Scheduled() && !t.unaddressed() && !t.spoke
+	if err == nil && owed && answer.Speech().Text == "" {
+		// Some models give their answer beside a tool call, and then have nothing to add.
+		answer.Text = cmp.Or(t.aside, answer.Text)
+		if answer.Text == "" {
+			err = errEmptyAnswer
+		}
+	}
+	if err != nil {
+		t.fail(err)
+		return
+	}
+	if job.Source == store.FromHeartbeat {
+		answer = answer.AsHeartbeat()
+	}
+
+	o, reply := t.speak(answer, t.footer(answer, started))
+	step := o.Model + " answered"
+	if o.Text == "" {
+		step = o.Model + " chose to stay silent"
+	}
+	t.add(store.Message{Role: store.Assistant, Text: cmp.Or(answer.Text, prompt.Silence)})
+	t.finish(o, reply, step, func(tx *store.Tx, session *store.Session) error {
+		if job.Source == store.FromHeartbeat && o.Text == "" && !job.Recorded {
+			return nil // an all-clear would only crowd the history
+		}
+		session.Model, session.InputTokens, session.OutputTokens = answer.Model.Ref(), answer.InputTokens, answer.OutputTokens
+		return t.save(tx, session)
+	})
+}
+
+// converse calls the model, and the tools that it asks for, until it answers in
+// words. Each call is committed before it runs and each result after, so that
+// after a crash the model is told what may have happened rather than made to repeat it.
+func (t *Turn) converse(ctx context.Context) (Answer, error) {
+	progress := t.startIndicators()
+	if err := t.renewSession(); err != nil {
+		return Answer{}, err
+	}
+	for {
+		t.prepare(ctx)
+		if t.Jobs[0].Steps >= t.Agent.Limits.Steps {
+			return Answer{}, errSteps
+		}
+		answer, err := t.ask(ctx, progress)
+		if err != nil || len(answer.Calls) == 0 {
+			return answer, err
+		}
+		t.Jobs[0].Steps++
+		t.aside = cmp.Or(answer.Text, t.aside)
+		t.add(store.Message{Role: store.Assistant, Text: answer.Text, Details: store.Details{Calls: answer.Calls, Thought: answer.Thought}})
+		if err := t.checkpoint(); err != nil {
+			return answer, err
+		}
+		for _, call := range answer.Calls {
+			result := t.useTool(ctx, call, Room(answer.Model))
+			if ctx.Err() != nil {
+				return answer, context.Cause(ctx)
+			}
+			t.add(result)
+			if err := t.checkpoint(); err != nil {
+				return answer, err
+			}
+		}
+	}
+}
+
+// add notes a message of the turn's own for the transcript. Whatever a trusted
+// turn did not say in a chat is private, because a guest may share the session.
+func (t *Turn) add(m store.Message) {
+	job := t.Last()
+	m.At, m.Channel, m.Partition = cmp.Or(m.At, time.Now()), job.Message.Origin.Channel, job.Partition
+	spoken := m.Role == store.User || m.Role == store.Assistant && len(m.Calls) == 0
+	if m.Role == store.Assistant {
+		m.Text = t.rt.Redactor.RedactProse(m.Text)
+	}
+	m.Private = isPrivate(job) || job.Trust() > chat.Guest && !spoken && m.Role != store.Summary
+	t.unsaved = append(t.unsaved, m)
+}
+
+func (t *Turn) unaddressed() bool {
+	return !slices.ContainsFunc(t.Jobs, func(job store.Job) bool { return !job.Unaddressed })
+}
+
+// fail ends the turn without an answer. Only the operator learns the cause.
+func (t *Turn) fail(err error) {
+	job, cause := t.Last(), t.rt.Redactor.Redact(err.Error())
+	t.rt.Log.Error("turn failed", "session", job.SessionKey, "error", err)
+	text := "Sorry, I could not answer that. Please try again later."
+	switch {
+	case errors.Is(err, ErrNoModel):
+		text = "I cannot answer yet: " + err.Error() + "."
+	case errors.Is(err, errSteps):
+		text = "I stopped, because this was taking too many steps."
+	case errors.Is(err, errBudget):
+		text = "Today's usage limit is reached. Please write again tomorrow."
+	case errors.Is(err, model.ErrContent):
+		text = "The model refused that. If it refuses other messages too, send /new."
+		for i := range t.unsaved {
+			t.unsaved[i].Rejected = true
+		}
+	}
+	var reply deliver.Message
+	if job.IfFailed != "" {
+		reply = Notice(job, "⚠️ "+job.IfFailed)
+	} else if job.Source == store.FromChat && !t.unaddressed() {
+		reply = Notice(job, "⚠️ "+text+t.remark)
+	}
+	o := Outcome{Err: errors.New(cause)}
+	t.finish(o, reply, "failed: "+cause, func(tx *store.Tx, session *store.Session) error {
+		if job.Source == store.FromHeartbeat && !job.Recorded {
+			return nil
+		}
+		return t.save(tx, session)
+	})
+}
+
+func (t *Turn) footer(answer Answer, started time.Time) string {
+	if verbose := cmp.Or(t.Last().Override.Verbose, t.Session.Settings.Verbose, "off"); verbose == "off" {
+		return t.remark
+	}
+	footer := fmt.Sprintf("%s\n\n⚙️ %s, %d tokens in, %d out, %.1f s",
+		t.remark, answer.Model.Ref(), answer.InputTokens, answer.OutputTokens, time.Since(started).Seconds())
+	if len(t.toolsUsed) > 0 {
+		footer += ", using " + strings.Join(t.toolsUsed, ", ")
+	}
+	return footer
+}

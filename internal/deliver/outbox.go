@@ -1,0 +1,209 @@
+// Package deliver is the only way out to a platform. It decides whether a
+// message may go, masks and splits it, and sends each chat's messages in order.
+package deliver
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"sync"
+	"time"
+
+	"pincer/internal/channel/markup"
+	"pincer/internal/chat"
+	"pincer/internal/config"
+	"pincer/internal/deliver/connection"
+	"pincer/internal/route"
+	"pincer/internal/store"
+	"pincer/internal/store/trail"
+	"pincer/internal/support/secret"
+)
+
+// Options are what an Outbox works with.
+type Options struct {
+	Config      func() *route.Snapshot
+	Connections *connection.Supervisor
+	// Own holds the messages that belong to no agent.
+	Own    *store.DB
+	Agents *store.AgentDBs
+	// Locate returns who reads the chat at an address.
+	Locate   func(chat.Address) (chat.Audience, error)
+	Trail    *trail.Trail
+	Redactor *secret.Redactor
+	Log      *slog.Logger
+}
+
+// An Outbox takes messages and delivers them. A chat with nothing to send costs nothing.
+type Outbox struct {
+	Options
+
+	// A shutdown ends waiting at once, and sending after a grace period.
+	waiting, sending         context.Context
+	stopWaiting, stopSending context.CancelFunc
+	workers                  sync.WaitGroup
+
+	mu         sync.Mutex
+	closed     bool
+	indicators int
+	queues     map[chat.Address]*queue
+	accounts   map[chat.Address]*accountState
+}
+
+// New returns an outbox with nothing to deliver.
+func New(options Options) *Outbox {
+	o := &Outbox{Options: options, queues: map[chat.Address]*queue{}, accounts: map[chat.Address]*accountState{}}
+	o.sending, o.stopSending = context.WithCancel(context.Background())
+	o.waiting, o.stopWaiting = context.WithCancel(o.sending)
+	return o
+}
+
+// A Message is something to say in a chat.
+type Message struct {
+	// Audience needs only its address. Whatever else it lacks is looked up.
+	Audience chat.Audience
+	// Event is that of the job that says it, if one does.
+	Event string
+	// Text is Markdown, unless Literal is set.
+	Text    string
+	Literal bool
+	File    *chat.File
+	// Quote, QuoteAll, Silent and Replaces are as in store.Reply.
+	Quote            *chat.Quote
+	QuoteAll, Silent bool
+	Replaces         string
+	// AboutMuting marks the answer to /send, which a muted chat gets too.
+	AboutMuting bool
+}
+
+// A Delivery is a message on its way.
+type Delivery struct {
+	*store.Reply
+	// Withheld is set by Add if the message may not be sent.
+	Withheld *MutedError
+
+	outbox      *Outbox
+	audience    chat.Audience
+	aboutMuting bool
+	db          *store.DB
+	done        chan error
+}
+
+// Prepare masks, renders and splits a message. It returns nil if that leaves
+// nothing to send. It is apart from Add so that a long text holds up no transaction.
+func (o *Outbox) Prepare(m Message) (*Delivery, error) {
+	snap, to := o.Config(), m.Audience.To
+	if !m.Audience.InChat() {
+		return nil, nil
+	}
+	if m.File != nil {
+		limit, err := FileLimit(snap.Config, to)
+		if err != nil {
+			return nil, err
+		} else if int64(len(m.File.Data)) > limit {
+			return nil, fmt.Errorf("the file is larger than the limit of %d MB; see channels.%s.mediaMaxMb", limit>>20, to.Channel)
+		}
+	}
+	render := markup.Render
+	if m.Literal {
+		render = markup.Literal
+	}
+	reply := &store.Reply{
+		Key: strings.ToLower(rand.Text()[:16]), Event: m.Event, Created: time.Now(), To: to,
+		Parts: render(o.Redactor.RedactProse(m.Text), formatFor(snap, to)),
+		File:  m.File, Quote: m.Quote, QuoteAll: m.QuoteAll, Silent: m.Silent, Replaces: m.Replaces,
+	}
+	if reply.Len() == 0 {
+		return nil, nil
+	}
+	d := &Delivery{Reply: reply, outbox: o, audience: m.Audience, aboutMuting: m.AboutMuting, done: make(chan error, 1)}
+	var err error
+	if m.Audience.Kind == "" {
+		d.audience, err = o.Locate(to)
+	}
+	return d, err
+}
+
+// Add is the one way into the outbox. It stores the message unless its chat is
+// muted, and starts to send it once tx is committed. A nil delivery adds nothing.
+func (d *Delivery) Add(tx *store.Tx) (err error) {
+	if d == nil {
+		return nil
+	}
+	o := d.outbox
+	d.Withheld, err = o.muted(tx, d.audience, d.aboutMuting)
+	if err != nil {
+		return err
+	} else if d.Withheld != nil {
+		tx.AfterCommit(d.withhold)
+		return nil
+	}
+	d.db = tx.DB()
+	tx.AfterCommit(func() { o.post(d) })
+	return tx.AddReply(d.Reply)
+}
+
+func (d *Delivery) withhold() {
+	o := d.outbox
+	o.Log.Info("a message is withheld", "channel", d.To.Channel, "account", d.To.Account, "chat", d.To.Chat, "key", d.Withheld.Key)
+	o.Trail.Step(d.Event, "delivery", "withheld: nothing may be sent here", d.Withheld.Key)
+	o.DropDraft(d.To, d.Replaces)
+}
+
+// ErrEmpty is returned for a message that has nothing to send.
+var ErrEmpty = errors.New("the message is empty")
+
+// Send adds a message to the outbox in db, and waits a while for it to go. One that is withheld gives a *MutedError.
+func (o *Outbox) Send(ctx context.Context, db *store.DB, m Message) (Receipt, error) {
+	d, err := o.Prepare(m)
+	if d == nil || err != nil {
+		return Receipt{}, cmp.Or(err, ErrEmpty)
+	}
+	if err := db.Write(d.Add); err != nil {
+		return Receipt{}, err
+	} else if d.Withheld != nil {
+		return Receipt{}, d.Withheld
+	}
+	return d.Wait(ctx), nil
+}
+
+// DryRun returns what Send would, short of storing the message.
+func (o *Outbox) DryRun(m Message) (Receipt, error) {
+	d, err := o.Prepare(m)
+	if d == nil || err != nil {
+		return Receipt{}, cmp.Or(err, ErrEmpty)
+	}
+	return Receipt{To: d.To, State: Planned}, o.Check(d.audience)
+}
+
+// FileLimit returns the size of the largest file that can be sent to an address.
+func FileLimit(cfg *config.Config, to chat.Address) (int64, error) {
+	account := cfg.Account(to.Channel, to.Account)
+	if account == nil || !account.Platform.SendsFiles {
+		return 0, fmt.Errorf("files cannot be sent on %s", to.Channel)
+	}
+	return account.MaxMediaBytes, nil
+}
+
+func formatFor(snap *route.Snapshot, to chat.Address) markup.Format {
+	if account := snap.AccountAt(to); account != nil {
+		return account.Format
+	} else if platform := snap.Catalog.Find(to.Channel); platform != nil {
+		return platform.Format // the account may come back
+	}
+	return markup.Format{}
+}
+
+// Close sends what can go at once, for as long as grace. The rest stays on disk.
+func (o *Outbox) Close(grace time.Duration) {
+	o.mu.Lock()
+	o.closed = true
+	o.mu.Unlock()
+	o.stopWaiting()
+	defer o.stopSending()
+	defer time.AfterFunc(grace, o.stopSending).Stop()
+	o.workers.Wait()
+}

@@ -1,0 +1,159 @@
+package deliver
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"pincer/internal/chat"
+	"pincer/internal/store"
+)
+
+const (
+	// receiptWait is how long a sender waits for a delivery before hearing that it is queued.
+	receiptWait = 15 * time.Second
+	keepFailed  = 30 * 24 * time.Hour
+)
+
+// State is how far a message has come.
+type State string
+
+// The states of a delivery.
+const (
+	Planned  State = "dry-run"
+	Queued   State = "queued"
+	Sent     State = "sent"
+	Failed   State = "failed"
+	Withheld State = "withheld"
+)
+
+// A Receipt says what has become of a message.
+type Receipt struct {
+	ID    string       `json:"id,omitempty"`
+	To    chat.Address `json:"to"`
+	State State        `json:"state"`
+	Error string       `json:"error,omitempty"`
+}
+
+// Wait waits a while for a delivery that has been added, connecting its account if no gateway is serving.
+func (d *Delivery) Wait(ctx context.Context) Receipt {
+	if d.Withheld != nil {
+		return Receipt{To: d.To, State: Withheld, Error: d.Withheld.Error()}
+	}
+	snap := d.outbox.Config()
+	if account := snap.AccountAt(d.To); account != nil && account.Enabled {
+		d.outbox.Connections.ConnectToSend(snap.Paths, account)
+	}
+	ctx, cancel := context.WithTimeout(ctx, receiptWait)
+	defer cancel()
+	select {
+	case err := <-d.done:
+		if err != nil {
+			return Receipt{d.Key, d.To, Failed, err.Error()}
+		}
+		return Receipt{ID: d.Key, To: d.To, State: Sent}
+	case <-ctx.Done():
+		return Receipt{ID: d.Key, To: d.To, State: Queued}
+	}
+}
+
+// An Undelivered message is one that is queued or has failed.
+type Undelivered struct {
+	Receipt
+	Created   time.Time `json:"created"`
+	Parts     int       `json:"parts"`
+	PartsSent int       `json:"partsSent"`
+	// Text is what has not been sent.
+	Text string `json:"text"`
+}
+
+func (o *Outbox) databases() []*store.DB { return append(o.Agents.All(), o.Own) }
+
+// List returns the undelivered messages, oldest first.
+func (o *Outbox) List() ([]Undelivered, error) {
+	list := []Undelivered{}
+	for _, db := range o.databases() {
+		for _, state := range []State{Queued, Failed} {
+			replies, err := store.Get(db, func(tx *store.Tx) ([]store.Reply, error) { return tx.Replies(state == Failed) })
+			if err != nil {
+				return nil, err
+			}
+			for _, r := range replies {
+				receipt := Receipt{r.Key, r.To, state, o.Redactor.Redact(r.Error)}
+				list = append(list, Undelivered{receipt, r.Created, r.Len(), r.Sent, o.Redactor.RedactProse(r.Unsent())})
+			}
+		}
+	}
+	slices.SortStableFunc(list, func(a, b Undelivered) int { return a.Created.Compare(b.Created) })
+	return list, nil
+}
+
+// Retry sends what is left of a failed message, unless its chat has been muted since.
+func (o *Outbox) Retry(ctx context.Context, id string) (Receipt, error) {
+	d, err := o.findFailed(id)
+	if err == nil {
+		d.audience, err = o.Locate(d.To)
+	}
+	if err == nil {
+		err = o.Check(d.audience)
+	}
+	if err == nil {
+		err = d.resolveFailure(store.Progress{Sent: d.Sent})
+	}
+	if err != nil {
+		return Receipt{}, err
+	}
+	o.post(d)
+	return d.Wait(ctx), nil
+}
+
+// Discard drops a failed message for good.
+func (o *Outbox) Discard(id string) error {
+	d, err := o.findFailed(id)
+	if err != nil {
+		return err
+	}
+	return d.resolveFailure(store.Progress{Sent: d.Len()})
+}
+
+func (o *Outbox) findFailed(id string) (*Delivery, error) {
+	for _, db := range o.databases() {
+		reply, err := store.Get(db, func(tx *store.Tx) (*store.Reply, error) { return tx.FailedReply(id) })
+		if reply != nil || err != nil {
+			return o.stored(db, reply), err
+		}
+	}
+	return nil, errNotFailed(id)
+}
+
+// resolveFailure gives a failed message new progress. Of two callers at once, only one succeeds.
+func (d *Delivery) resolveFailure(progress store.Progress) error {
+	d.Progress = progress
+	return d.db.Write(func(tx *store.Tx) error {
+		if still, err := tx.FailedReply(d.Key); still == nil {
+			return cmp.Or(err, errNotFailed(d.Key))
+		}
+		return tx.SaveProgress(d.Reply)
+	})
+}
+
+func errNotFailed(id string) error {
+	return fmt.Errorf(`no failed delivery has the id %q; "pincer deliveries" lists them`, id)
+}
+
+// Sweep drops the messages that failed long ago.
+func (o *Outbox) Sweep() (err error) {
+	for _, db := range o.databases() {
+		err = errors.Join(err, db.Write(func(tx *store.Tx) error {
+			dropped, err := tx.DropFailed(time.Now().Add(-keepFailed))
+			if dropped > 0 {
+				tx.AfterCommit(func() { o.Log.Warn("failed replies were dropped after 30 days", "count", dropped) })
+			}
+			return err
+		}))
+	}
+	return err
+}

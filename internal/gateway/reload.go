@@ -1,0 +1,72 @@
+package gateway
+
+import (
+	"pincer/internal/agent"
+	"pincer/internal/config"
+	"pincer/internal/route"
+)
+
+// OnReload has adopt called with each config that Reload puts in force. It must not fail.
+func (g *Gateway) OnReload(adopt func(*config.Config)) {
+	g.reloadMu.Lock()
+	defer g.reloadMu.Unlock()
+	g.onReload = append(g.onReload, adopt)
+}
+
+// Reload puts a new config in force, wholly or not at all. Turns under way finish with the old one.
+func (g *Gateway) Reload(cfg *config.Config) error {
+	g.reloadMu.Lock()
+	defer g.reloadMu.Unlock()
+	g.Redactor.Add(cfg.Secrets...) // even a config that is refused must not reach the log
+
+	// Prepare: everything that can fail.
+	if err := g.Agents.OpenExisting(cfg); err != nil {
+		return err
+	}
+	backlog, err := g.Queue.Backlog()
+	if err != nil {
+		return err
+	}
+
+	// Commit.
+	g.keepAddress(&cfg.Server)
+	g.runtime.Reload(cfg)
+	g.current.Store(route.NewSnapshot(cfg))
+	for _, adopt := range g.onReload {
+		adopt(cfg)
+	}
+	g.start(backlog)
+	g.Scheduler.Reload()
+	return nil
+}
+
+// keepAddress sets a new config's address back to the one that is open.
+func (g *Gateway) keepAddress(s *config.Server) {
+	old := &g.Config().Server
+	if s.Port != old.Port || s.Bind != old.Bind || s.BindHost != old.BindHost || s.LocalOnly != old.LocalOnly {
+		g.Log.Warn("a change of the gateway's port or bind needs a restart", "listening", old.URL)
+	}
+	s.Port, s.Bind, s.BindHost, s.LocalOnly, s.URL = old.Port, old.Bind, old.BindHost, old.LocalOnly, old.URL
+}
+
+// advise says what a new user still has to set.
+func (g *Gateway) advise() {
+	cfg := g.Snapshot()
+	for _, a := range cfg.Agents.All {
+		if len(a.Models) == 0 {
+			g.Log.Warn(agent.ErrNoModel.Error(), "agent", a.ID, "config", cfg.Paths.Config)
+		}
+	}
+	accounts := cfg.Accounts()
+	if len(accounts) == 0 {
+		g.Log.Info("no channel is set up; add one under channels, or talk to the agent with: pincer agent -m hello", "config", cfg.Paths.Config)
+	}
+	for _, account := range accounts {
+		if other := cfg.Router.OwnerConflict(account); other != nil {
+			g.Log.Warn("this account's only sender is a guest, because another account gives its agent a different owner; list both in commands.ownerAllowFrom if they should share a session",
+				"account", account, "other", other)
+		} else if account.Unusable == "" && !g.Pairing.HasOwner(account) {
+			g.Log.Info("this account has no owner, so everyone on it is a guest; name one in commands.ownerAllowFrom", "account", account)
+		}
+	}
+}

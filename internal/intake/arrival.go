@@ -1,0 +1,214 @@
+package intake
+
+import (
+	"cmp"
+	"slices"
+
+	"pincer/internal/agent"
+	"pincer/internal/chat"
+	"pincer/internal/config"
+	"pincer/internal/intake/admit"
+	"pincer/internal/intake/command"
+	"pincer/internal/route"
+	"pincer/internal/store"
+)
+
+// An arrival is one admitted message on its way into one agent's database.
+type arrival struct {
+	recipient
+	in      *Intake
+	snap    *route.Snapshot
+	verdict *admit.Verdict
+	job     store.Job
+	note    store.Note
+	// elsewhere is the chat's newest job in each session that the message does not go to.
+	elsewhere    []store.JobRef
+	contextLimit int
+	acks         config.Acks
+	// looping is set if the loop guard has ended the exchange, and loopBegins if it did so just now.
+	looping, loopBegins bool
+	// chosenID is set if a client chose the event's id, and so may have used it in another session.
+	chosenID bool
+
+	effects
+}
+
+// effects are what applying an arrival did.
+type effects struct {
+	action    action
+	step      store.Step
+	duplicate bool
+	// misplaced is set for a duplicate of another session's event.
+	misplaced bool
+	// stops is set if the message asks for its chat's jobs to be stopped.
+	stops bool
+}
+
+// apply records the arrival. The session is read in the same transaction, so
+// a message always meets the settings that the commands before it have made.
+func (a *arrival) apply(tx *store.Tx) error {
+	fresh, err := tx.FirstSight(a.job.Event, a.job.Received)
+	a.effects = effects{duplicate: !fresh}
+	if a.chosenID && err == nil {
+		err = a.placeID(tx, fresh)
+	}
+	if a.duplicate || err != nil {
+		return err
+	}
+	session, err := tx.Session(a.SessionKey)
+	if err != nil {
+		return err
+	}
+	tx.AfterCommit(a.acknowledge)
+	a.decide(session)
+	switch a.action {
+	case observe:
+		if !session.Exists() {
+			return nil
+		}
+		return a.record(tx, session)
+	case recordOnly:
+		return a.record(tx, session, agent.Transcribe(a.snap.Config, a.Agent, &a.job))
+	case keepAsContext:
+		return a.keep(tx)
+	case runCommand:
+		return a.runCommand(tx, session)
+	}
+	if command.MeansStop(a.job.Message.Text) && a.verdict.Authority >= admit.Use {
+		if stopped, err := a.stop(tx, session); stopped || err != nil {
+			return cmp.Or(err, a.say(tx, command.Aborted))
+		}
+	}
+	return a.submit(tx, a.job, nil)
+}
+
+const loopStage = "loop guard"
+
+func (a *arrival) decide(session *store.Session) {
+	msg := &a.job.Message
+	switch {
+	case a.job.Source == store.FromChat:
+		a.action, a.step = a.recipient.decide(a.snap, msg, a.verdict, session)
+	case a.Command != nil:
+		a.action, a.step = runCommand, store.Step{Stage: "command", Result: "/" + a.Command.Name}
+	default:
+		a.action, a.step = answer, store.Step{Stage: "mention", Result: "not needed in a direct chat"}
+	}
+	if a.looping && (a.action == answer || a.action == runCommand && msg.Sender.Bot) {
+		a.action, a.step = keepAsContext, store.Step{Stage: loopStage, Result: "the sender answers every reply like a machine, so the exchange was ended"}
+	}
+}
+
+// acknowledge tells the sender and the trail that the message is on disk.
+func (a *arrival) acknowledge() {
+	msg := &a.job.Message
+	switch a.action {
+	case answer:
+		a.in.Outbox.Acknowledge(*msg, a.acks.ReadReceipts, a.acks.Emoji(a.Agent, msg.InGroup(), !a.job.Unaddressed))
+	case runCommand:
+		a.in.Outbox.Acknowledge(*msg, a.acks.ReadReceipts, "")
+	}
+	a.note.Steps = append(a.note.Steps, a.step)
+	a.in.Trail.Add(a.note)
+	if a.step.Stage == loopStage {
+		a.in.refusals.add(msg, a.step.Result, "")
+	}
+}
+
+// placeID notes which session a fresh event is in, or else checks that.
+func (a *arrival) placeID(tx *store.Tx, fresh bool) error {
+	placed := a.job.Event + " in " + string(a.SessionKey)
+	if fresh {
+		_, err := tx.FirstSight(placed, a.job.Received)
+		return err
+	}
+	here, err := tx.Seen(placed)
+	a.misplaced = !here
+	return err
+}
+
+// record saves the session for a message that gets no job.
+func (a *arrival) record(tx *store.Tx, session *store.Session, msgs ...store.Message) error {
+	tx.AfterCommit(func() { a.in.Queue.Publish(chat.Event{SessionKey: a.SessionKey}) })
+	if a.action != runCommand {
+		tx.AfterCommit(func() { a.in.Queue.Announce(a.job.Ref(), agent.Outcome{}) })
+	}
+	return agent.Record(tx, session, &a.job, msgs...)
+}
+
+// keep holds the message as context for its chat's next turn.
+func (a *arrival) keep(tx *store.Tx) error {
+	msg := &a.job.Message
+	if a.step.Stage == loopStage && a.loopBegins && !msg.Sender.Bot {
+		// It may be a person after all.
+		if err := a.say(tx, "⚙️ I keep getting the same message at once, so I have stopped answering it. Write anything else to go on."); err != nil {
+			return err
+		}
+	}
+	return tx.AddPending(store.ChatKey(msg), msg)
+}
+
+// submit queues a job. A turn takes the chat's pending context with it, so that this is used exactly once.
+func (a *arrival) submit(tx *store.Tx, job store.Job, parent *store.Job) (err error) {
+	if job.Command == "" {
+		job.Context, err = tx.TakePending(store.ChatKey(&job.Message), a.contextLimit)
+		if err != nil {
+			return err
+		}
+	}
+	job.Wait.Jobs = slices.Concat(job.Wait.Jobs, a.elsewhere)
+	return a.in.Queue.Submit(tx, job, parent)
+}
+
+func (a *arrival) runCommand(tx *store.Tx, session *store.Session) (err error) {
+	job := a.job
+	job.Unaddressed = false
+	call := command.Call{Config: a.snap.Config, Agent: a.Agent, Job: &job, Session: session}
+	if a.Command.Stops {
+		call.Stopped, err = a.stop(tx, session)
+	}
+	before := session.Settings
+	reply := a.Command.Execute(&call)
+	if err == nil && session.Settings != before {
+		err = a.record(tx, session)
+	}
+	if err != nil {
+		return err
+	} else if len(call.Jobs) == 0 {
+		return a.say(tx, reply)
+	}
+	var parent *store.Job // each job follows from the one before it
+	for _, next := range call.Jobs {
+		if err := a.submit(tx, next, parent); err != nil {
+			return err
+		}
+		parent = &next
+	}
+	return nil
+}
+
+// stop takes this chat's jobs out of the queue, and reports whether it has any.
+func (a *arrival) stop(tx *store.Tx, session *store.Session) (bool, error) {
+	a.stops = true
+	stopped, err := a.in.Queue.StopIn(tx, a.Agent, session, a.mayStop)
+	return len(stopped)+len(a.elsewhere) > 0, err
+}
+
+func (a *arrival) mayStop(job *store.Job) bool {
+	sameChat := job.Message.Origin == a.job.Message.Origin || job.Source == store.FromOperator && a.job.Source == store.FromOperator
+	return sameChat && !command.OutlastsStop(job)
+}
+
+// say answers the message in the gateway's own words.
+func (a *arrival) say(tx *store.Tx, text string) error {
+	notice := agent.Notice(&a.job, text)
+	notice.AboutMuting = a.Command != nil && a.Command.WhileMuted
+	delivery, err := a.in.Outbox.Prepare(notice)
+	if err != nil {
+		return err
+	}
+	tx.AfterCommit(func() { a.in.loops.answered(&a.job) })
+	err = delivery.Add(tx)
+	tx.AfterCommit(func() { a.in.Queue.Announce(a.job.Ref(), agent.Outcome{Text: text, Delivery: delivery}) })
+	return err
+}

@@ -1,0 +1,194 @@
+package intake
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"pincer/internal/agent/prompt"
+	"pincer/internal/chat"
+	"pincer/internal/config"
+	"pincer/internal/deliver"
+	"pincer/internal/intake/admit"
+	"pincer/internal/intake/pairing"
+	"pincer/internal/route"
+	"pincer/internal/store"
+)
+
+// Receive implements connection.Receiver. It returns nil once every message is on
+// disk, a duplicate or refused.
+func (in *Intake) Receive(self chat.Self, msgs []chat.Inbound) error {
+	snap := in.Config()
+	var batch []*arrival
+	for _, msg := range msgs {
+		arrivals, err := in.admit(snap, self, &msg)
+		if err != nil {
+			return errors.Join(err, in.take(batch))
+		}
+		if len(arrivals) < 2 || !snap.Broadcast.Sequential {
+			batch = append(batch, arrivals...)
+			continue
+		}
+		// In a sequential broadcast each agent's job waits for the one before, which must be on disk first.
+		for i, a := range arrivals {
+			if i > 0 {
+				a.job.Wait.Jobs = []store.JobRef{arrivals[i-1].job.Ref()}
+			}
+			if err := in.take(append(batch, a)); err != nil {
+				return err
+			}
+			batch = nil
+		}
+	}
+	return in.take(batch)
+}
+
+// admit returns a message's arrival at each agent that gets it, or deals with its refusal.
+func (in *Intake) admit(snap *route.Snapshot, self chat.Self, msg *chat.Inbound) ([]*arrival, error) {
+	account := snap.AccountAt(msg.Origin)
+	if account == nil || !account.Enabled {
+		return nil, errors.New("the account has left the config") // so it is not acknowledged
+	}
+	now := time.Now()
+	if year := msg.Time.Year(); year < 1970 || year > 9999 { // unset, or impossible to store
+		msg.Time = now
+	}
+	in.moves.restore(msg)
+	checker := admit.Checker{Account: account, Self: self}
+	assessed := assess(snap, checker, msg, in.Pairing.Approval(msg))
+	verdict := &assessed.Verdict
+	note := store.Note{
+		Event: strings.Join([]string{msg.Origin.Channel, msg.Origin.Account, msg.Origin.Chat, msg.EventID}, " "),
+		At:    now, Origin: msg.Origin, Sender: msg.Sender.ID, Steps: assessed.Steps,
+	}
+	if verdict.Outcome != admit.Admitted {
+		in.Trail.Add(note)
+		return nil, in.refuse(snap, msg, verdict, note.Event)
+	}
+	if verdict.HideQuote {
+		msg.Quote = nil
+	}
+	in.logInbound(account, msg)
+
+	acks := account.Acks
+	// On the owner's own number a receipt would mark the chat as read on their phone.
+	acks.ReadReceipts = acks.ReadReceipts && !checker.OwnNumber() && !self.Is(msg.Sender.ID)
+	elsewhere, err := in.Queue.Elsewhere(msg.Origin, func(key chat.SessionKey) bool {
+		return slices.ContainsFunc(assessed.recipients, func(r recipient) bool { return r.SessionKey == key })
+	})
+	if err != nil {
+		return nil, err
+	}
+	looping, loopBegins := in.loops.looping(msg)
+	arrivals := make([]*arrival, len(assessed.recipients))
+	for i, r := range assessed.recipients {
+		if r.PatternErr != nil {
+			in.refusals.add(msg, r.PatternErr.Error(), "mentionPatterns")
+		}
+		arrivals[i] = &arrival{
+			recipient: r, in: in, snap: snap, verdict: verdict, note: note, acks: acks, elsewhere: elsewhere,
+			looping: looping, loopBegins: loopBegins && i == 0, contextLimit: historyLimit(snap.Config, account, r.Agent),
+			job: store.Job{
+				Event: note.Event, Source: store.FromChat, Message: *msg, Received: now,
+				Asker:      store.Asker{Trust: trustOf(verdict.Owner), Self: self.Is(msg.Sender.ID)},
+				Audience:   audienceOf(msg, r.SessionKey, verdict.Owner),
+				SessionKey: r.SessionKey, RuntimeKey: r.RuntimeKey, Partition: r.Partition, KeepsRoute: r.KeepsRoute,
+				Unaddressed: msg.InGroup() && r.Mention == "", RequireMention: verdict.RequireMention, Instructions: verdict.Instructions,
+			},
+		}
+		note.Steps, acks.ReadReceipts = nil, false // once is enough, for the first agent
+	}
+	return arrivals, nil
+}
+
+func (in *Intake) logInbound(account *config.Account, msg *chat.Inbound) {
+	if in.Log.Enabled(context.Background(), slog.LevelDebug) {
+		body := prompt.Writer{Channel: account.Platform.Label, Zone: time.Local}.Message(msg, nil)
+		in.Log.Debug(fmt.Sprintf("inbound %s message from: %s", cmp.Or(account.Platform.LogName, account.Platform.ID), msg.Peer.ID), "account", account, "body", body)
+	}
+}
+
+// refuse logs why a message gets no further, and lists a stranger for approval.
+func (in *Intake) refuse(snap *route.Snapshot, msg *chat.Inbound, verdict *admit.Verdict, event string) error {
+	account := snap.AccountAt(msg.Origin)
+	if verdict.Outcome == admit.Ignored {
+		in.Log.Debug("message ignored", "account", account, "chat", msg.Peer.ID, "reason", verdict.Reason)
+		return nil
+	}
+	in.refusals.add(msg, verdict.Reason, verdict.Key)
+	if verdict.Outcome != admit.Stranger || msg.ObserveOnly {
+		return nil
+	}
+	audience := audienceOf(msg, cmp.Or(snap.Router.Route(msg, false).Targets...).SessionKey, false)
+	return in.Own.Write(func(tx *store.Tx) error {
+		code, err := pairing.Request(tx, msg)
+		if code == "" || err != nil {
+			return err
+		}
+		tx.AfterCommit(func() {
+			in.Log.Info("a stranger asks to be let in; see: pincer pairing list", "account", account, "sender", msg.Sender.ID)
+			in.Trail.Step(event, "pairing", "listed for approval", account.Path+".dmPolicy")
+		})
+		if !verdict.SendCode {
+			return nil
+		}
+		delivery, err := in.Outbox.Prepare(deliver.Message{Audience: audience, Event: event, Text: pairing.Notice(msg, code), Literal: true})
+		if err != nil {
+			return err
+		}
+		return delivery.Add(tx)
+	})
+}
+
+// take commits arrivals, in one transaction for each agent.
+func (in *Intake) take(arrivals []*arrival) error {
+	byAgent := map[*config.Agent][]*arrival{}
+	for _, a := range arrivals {
+		byAgent[a.Agent] = append(byAgent[a.Agent], a)
+	}
+	if len(byAgent) == 1 {
+		return in.takeFor(arrivals[0].Agent, arrivals)
+	}
+	var commits errgroup.Group
+	for agent, own := range byAgent {
+		commits.Go(func() error { return in.takeFor(agent, own) })
+	}
+	return commits.Wait()
+}
+
+func (in *Intake) takeFor(agent *config.Agent, arrivals []*arrival) error {
+	db, err := in.Agents.Open(agent.Dir)
+	if err != nil {
+		return err
+	}
+	err = db.Write(func(tx *store.Tx) error {
+		limits := map[string]int{}
+		for _, a := range arrivals {
+			if err := a.apply(tx); err != nil {
+				return err
+			}
+			if a.action == keepAsContext {
+				limits[store.ChatKey(&a.job.Message)] = a.contextLimit
+			}
+		}
+		for chatKey, limit := range limits {
+			if err := tx.TrimPending(chatKey, limit); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	for _, a := range arrivals {
+		for i := 0; err == nil && a.stops && i < len(a.elsewhere); i++ {
+			_, err = in.Queue.Stop(a.elsewhere[i].Session, a.mayStop)
+		}
+	}
+	return err
+}

@@ -1,0 +1,72 @@
+package intake
+
+import (
+	"context"
+
+	"pincer/internal/agent"
+	"pincer/internal/chat"
+	"pincer/internal/deliver"
+	"pincer/internal/intake/admit"
+	"pincer/internal/intake/command"
+	"pincer/internal/store"
+)
+
+// Run carries out work whose turn has come, as a command or as a turn of its
+// agent. The config may have changed while it waited, so it is judged once more.
+func (in *Intake) Run(ctx context.Context, work agent.Work) {
+	work.Replying = in.loops.answered
+	in.Runtime.Run(work, func(t *agent.Turn) {
+		switch job := t.Last(); {
+		case in.refuseRevoked(t):
+		case job.Command != "":
+			command.RunQueued(ctx, t)
+		case !in.skipMuted(t):
+			t.Answer(ctx)
+		}
+	})
+}
+
+// refuseRevoked ends the first of a turn's jobs whose sender has lost their rights, and reports whether there was one.
+func (in *Intake) refuseRevoked(t *agent.Turn) bool {
+	for i := range t.Jobs {
+		job := &t.Jobs[i]
+		msg := &job.Message
+		checker := admit.Checker{Account: t.Config.AccountAt(msg.Origin)}
+		if job.Source != store.FromChat || checker.Account == nil {
+			continue // without its account the answer waits, unseen, in the outbox
+		}
+		if job.Asker.Self {
+			checker.Self.Person = msg.Sender
+		}
+		verdict := check(t.Config, checker, msg, in.Pairing.Approval(msg))
+		var notice string
+		switch {
+		case verdict.Outcome == admit.Refused || verdict.Outcome == admit.Stranger:
+		case verdict.Outcome == admit.Admitted && job.Trust() > chat.Guest && !verdict.Owner:
+			verdict.Reason = "the sender is no longer an owner"
+			notice = "⚠️ Your access changed while that message waited. Please send it again."
+		default:
+			continue
+		}
+		in.refusals.add(msg, verdict.Reason, verdict.Key)
+		in.Trail.Step(job.Event, "admission", "refused while it waited: "+verdict.Reason, verdict.Key)
+		t.Jobs = t.Jobs[i : i+1]
+		t.Refuse(notice)
+		return true
+	}
+	return false
+}
+
+// skipMuted only records a chat's messages if the chat has been muted, and reports whether it has.
+func (in *Intake) skipMuted(t *agent.Turn) bool {
+	muted := deliver.Muted(t.Config, t.Last().Audience, t.Session.Settings.Send)
+	if muted == nil || t.Last().Source != store.FromChat {
+		return false
+	}
+	for i := range t.Jobs {
+		step := mutedStep(muted)
+		in.Trail.Step(t.Jobs[i].Event, step.Stage, step.Result, step.Key)
+	}
+	t.Skip()
+	return true
+}

@@ -1,0 +1,50 @@
+package operator
+
+// The table of methods. Those without a prefix are OpenClaw's. A method has a
+// variable if one of pincer's own commands calls it.
+var (
+	_    = ordered(define("chat.send", Write, (*Operator).chatSend))
+	_    = ordered(define("chat.abort", Write, (*Operator).chatAbort))
+	_    = define("chat.history", Read, (*Operator).chatHistory)
+	Ask  = define("pincer.ask", Admin, (*Operator).Ask)
+	Chat = defineWithSteps("pincer.chat", Admin, (*Operator).Stream)
+	_    = define("pincer.commands", Read, (*Operator).commands)
+	_    = define("pincer.markdown", Read, (*Operator).markdown)
+
+	_             = define("sessions.list", Read, (*Operator).sessions)
+	_             = define("pincer.search", Read, (*Operator).search)
+	DeleteSession = define("pincer.deleteSession", Admin, (*Operator).DeleteSession)
+	Import        = defineWithSteps("pincer.import", Admin, (*Operator).importState)
+	Compact       = define("pincer.compact", Admin, (*Operator).compact)
+
+	Send       = define("pincer.send", Admin, (*Operator).Send)
+	Deliveries = define("pincer.deliveries", Read, (*Operator).Deliveries)
+	Retry      = define("pincer.retry", Admin, (*Operator).Retry)
+	Discard    = define("pincer.discard", Admin, (*Operator).Discard)
+
+	PairingRequests = define("pincer.pairing", Read, (*Operator).PairingRequests)
+	Approve         = define("pincer.approve", Admin, (*Operator).Approve)
+	Revoke          = define("pincer.revoke", Admin, (*Operator).Revoke)
+	Login           = defineWithSteps("pincer.login", Admin, (*Operator).login)
+	Logout          = define("pincer.logout", Admin, (*Operator).logout)
+
+	CronList   = define("pincer.cron.list", Admin, (*Operator).cronList)
+	CronAdd    = define("pincer.cron.add", Admin, (*Operator).cronAdd)
+	CronRemove = define("pincer.cron.remove", Admin, (*Operator).cronRemove)
+	CronEnable = define("pincer.cron.enable", Admin, (*Operator).cronEnable)
+	CronRun    = define("pincer.cron.run", Admin, (*Operator).cronRun)
+
+	_      = define("health", Read, (*Operator).health)
+	Status = define("status", Read, (*Operator).health)
+	_      = define("pincer.status", Read, (*Operator).overview)
+	_      = define("pincer.usage", Read, (*Operator).usage)
+	Why    = define("pincer.why", Read, (*Operator).Why)
+
+	_       = define("agents.list", Read, (*Operator).agents)
+	_       = define("pincer.channels", Read, (*Operator).channels)
+	_       = define("pincer.routing", Read, (*Operator).routing)
+	_       = define("pincer.route", Read, (*Operator).explain)
+	_       = define("pincer.providers", Admin, (*Operator).providers)
+	_       = define("pincer.setModel", Admin, (*Operator).setModel)
+	Address = define("pincer.address", Admin, (*Operator).address)
+)

@@ -1,0 +1,50 @@
+package operator
+
+import (
+	"context"
+
+	"pincer/internal/chat"
+	"pincer/internal/deliver"
+	"pincer/internal/route"
+)
+
+// A Sending is a message from the operator.
+type Sending struct {
+	To      route.Destination
+	Text    string
+	File    *chat.File
+	ReplyTo string
+	Silent  bool
+	DryRun  bool
+}
+
+// Send puts a message in the outbox and waits a while for it to go. It touches no session.
+func (op *Operator) Send(ctx context.Context, s Sending) (deliver.Receipt, error) {
+	to, err := op.Intake.Resolve(s.To, nil, "")
+	if err != nil {
+		return deliver.Receipt{}, err
+	}
+	m := deliver.Message{Audience: chat.Audience{To: to}, Text: s.Text, File: s.File, Silent: s.Silent}
+	if s.ReplyTo != "" {
+		m.Quote = &chat.Quote{ID: s.ReplyTo}
+	}
+	if s.DryRun {
+		return op.Outbox.DryRun(m)
+	}
+	return op.Outbox.Send(ctx, op.Own, m)
+}
+
+// Deliveries lists the messages that are queued or have failed, oldest first.
+func (op *Operator) Deliveries(context.Context, None) ([]deliver.Undelivered, error) {
+	return op.Outbox.List()
+}
+
+// Retry sends what is left of a failed message.
+func (op *Operator) Retry(ctx context.Context, p ID) (deliver.Receipt, error) {
+	return op.Outbox.Retry(ctx, p.ID)
+}
+
+// Discard drops a failed message for good.
+func (op *Operator) Discard(_ context.Context, p ID) (None, error) {
+	return None{}, op.Outbox.Discard(p.ID)
+}

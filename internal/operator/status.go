@@ -1,0 +1,123 @@
+package operator
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"pincer/internal/channel"
+	"pincer/internal/chat"
+	"pincer/internal/config"
+	"pincer/internal/deliver"
+	"pincer/internal/deliver/connection"
+	"pincer/internal/operator/view"
+	"pincer/internal/store"
+)
+
+const (
+	usageDays     = 30
+	maxDeliveries = 100
+	defaultNotes  = 100
+)
+
+// An AccountStatus is how one account is doing.
+type AccountStatus struct {
+	Channel string `json:"channel"`
+	Account string `json:"accountId"`
+	connection.Status
+}
+
+// A Report is how the gateway is doing.
+type Report struct {
+	// OK is set if the gateway is running and every account is connected.
+	OK       bool            `json:"ok"`
+	Running  bool            `json:"running"`
+	Accounts []AccountStatus `json:"accounts"`
+}
+
+// Status reports on every enabled account. None is healthy unless it is connected.
+func (op *Operator) Status() Report {
+	report := Report{OK: op.Serving(), Running: op.Serving(), Accounts: []AccountStatus{}}
+	for _, account := range op.Config().Accounts() {
+		status := Unconnected(account)
+		if c := op.Connections.Find(chat.Address{Channel: status.Channel, Account: status.Account}); c != nil {
+			status.Status = c.Status()
+		}
+		status.Cause = op.Redactor.Redact(status.Cause)
+		report.OK, report.Accounts = report.OK && status.State == connection.Connected, append(report.Accounts, status)
+	}
+	return report
+}
+
+// Unconnected returns the status of an account while no gateway runs.
+func Unconnected(account *config.Account) AccountStatus {
+	status := connection.Status{State: connection.Stopped, Cause: account.Unusable}
+	if account.Unusable == "" {
+		status.Cause, status.Remedy = "the gateway is not running", "run: pincer gateway"
+	}
+	return AccountStatus{account.Platform.ID, account.ID, status}
+}
+
+// Health is a Report with what OpenClaw's clients expect beside it.
+type Health struct {
+	Report
+	Version  string `json:"version"`
+	UptimeMs int64  `json:"uptimeMs"`
+	TS       int64  `json:"ts"`
+}
+
+func (op *Operator) health(context.Context, None) (Health, error) {
+	return Health{op.Status(), op.Version, time.Since(op.Started).Milliseconds(), time.Now().UnixMilli()}, nil
+}
+
+type accountView struct {
+	AccountStatus
+	// Links is set if the account is linked from a phone.
+	Links bool `json:"links"`
+}
+
+// overview is all that the page shows of what needs the operator.
+func (op *Operator) overview(context.Context, None) (object, error) {
+	requests, pairingErr := op.Pairing.Waiting()
+	deliveries, deliveriesErr := op.Outbox.List()
+	accounts, pairing := []accountView{}, []object{}
+	for _, a := range op.Status().Accounts {
+		_, links := op.Connections.Adapter(chat.Address{Channel: a.Channel, Account: a.Account}).(channel.Linker)
+		accounts = append(accounts, accountView{a, links})
+	}
+	for _, r := range requests {
+		pairing = append(pairing, object{"channel": r.Channel, "account": r.Account, "sender": r.Sender, "name": r.Name, "code": r.Code, "created": r.Created})
+	}
+	// A reply that is simply on its way needs nobody.
+	stuck := slices.DeleteFunc(deliveries, func(d deliver.Undelivered) bool {
+		return d.State == deliver.Queued && d.Error == "" && time.Since(d.Created) < time.Minute
+	})
+	shown := stuck[max(len(stuck)-maxDeliveries, 0):]
+	for i := range shown {
+		shown[i].Text = fmt.Sprintf("%.300s", shown[i].Text)
+	}
+	return object{"version": op.Version, "accounts": accounts, "pairing": pairing, "deliveries": shown, "undelivered": len(stuck)},
+		errors.Join(pairingErr, deliveriesErr)
+}
+
+func (op *Operator) usage(context.Context, None) (object, error) {
+	agents, today := op.Config().Agents.All, ""
+	for _, agent := range agents {
+		today = max(today, time.Now().In(agent.Zone).Format(time.DateOnly))
+	}
+	rows, err := view.SumUsage(agents, usageDays, []string{"day", "agent", "model"})
+	return object{"today": cmp.Or(today, time.Now().Format(time.DateOnly)), "days": usageDays, "rows": append([]*view.UsageRow{}, rows...)}, err
+}
+
+// A Limit bounds a list. Zero is the default.
+type Limit struct{ Limit uint }
+
+// Why returns the decisions made about the latest messages, newest first.
+func (op *Operator) Why(_ context.Context, p Limit) ([]store.Note, error) {
+	notes, err := op.Trail.Recent()
+	slices.Reverse(notes)
+	return append([]store.Note{}, notes[:min(uint(len(notes)), cmp.Or(p.Limit, defaultNotes))]...), err
+}

@@ -1,0 +1,129 @@
+package queue
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"pincer/internal/agent"
+	"pincer/internal/chat"
+	"pincer/internal/config"
+	"pincer/internal/store"
+	"pincer/internal/support/backoff"
+)
+
+const maxResultError = 500
+
+// Ended implements agent.Queue. Every job that leaves the queue passes through here.
+func (q *Queue) Ended(tx *store.Tx, jobs []store.Job, o agent.Outcome) error {
+	for i := range jobs {
+		job := &jobs[i]
+		if job.Source.Scheduled() {
+			result, db := resultOf(job, o), tx.DB()
+			if err := tx.AddResult(result); err != nil {
+				return err
+			}
+			tx.AfterCommit(func() { q.handOver(db, result) })
+		}
+		tx.AfterCommit(func() {
+			q.left(job, errors.Is(o.Err, agent.ErrStopped))
+			q.Announce(job.Ref(), o)
+		})
+	}
+	return nil
+}
+
+func resultOf(job *store.Job, o agent.Outcome) store.Result {
+	result := store.Result{Event: job.Event, Source: job.Source, Schedule: job.Schedule, Began: job.Received}
+	if o.Err != nil {
+		result.Error = fmt.Sprintf("%.*s", maxResultError, o.Err)
+	} else if o.Delivery != nil && o.Delivery.Withheld != nil {
+		result.Error = o.Delivery.Withheld.Error()
+	}
+	return result
+}
+
+// handOver gives a result to the scheduler and then forgets it. It keeps
+// trying, because the schedule counts as running until then.
+func (q *Queue) handOver(db *store.DB, result store.Result) {
+	_ = backoff.Insist(q.turns, func() error { // after a shutdown, the next start takes it up
+		if err := q.Record(result); err != nil {
+			return err
+		}
+		return db.Write(func(tx *store.Tx) error { return tx.DeleteResult(result) })
+	}, func(err error) {
+		q.Log.Error("the result of a scheduled job could not be recorded", "job", result.Schedule, "error", err)
+	})
+}
+
+// StopIn takes the jobs that pick accepts out of a session's queue, and returns
+// them. Their messages stay in the transcript, unanswered.
+func (q *Queue) StopIn(tx *store.Tx, owner *config.Agent, session *store.Session, pick func(*store.Job) bool) ([]store.Job, error) {
+	jobs, err := tx.Jobs(session.Key, -1)
+	jobs = slices.DeleteFunc(jobs, func(job store.Job) bool { return !pick(&job) })
+	if err != nil || len(jobs) == 0 {
+		return nil, err
+	}
+	for i := range jobs {
+		if _, err := tx.Dequeue(&jobs[i]); err != nil {
+			return nil, err
+		}
+		tx.AfterCommit(func() { q.Trail.Step(jobs[i].Event, "model", agent.ErrStopped.Error(), "") })
+	}
+	if err := agent.RecordUnanswered(tx, q.Config().Config, owner, session, jobs); err != nil {
+		return nil, err
+	}
+	tx.AfterCommit(func() { q.Publish(chat.Event{SessionKey: session.Key}) })
+	return jobs, q.Ended(tx, jobs, agent.Outcome{Err: agent.ErrStopped})
+}
+
+// Stop is StopIn with a transaction of its own.
+func (q *Queue) Stop(key chat.SessionKey, pick func(*store.Job) bool) (stopped []store.Job, err error) {
+	owner := q.agentFor(key)
+	db := q.Agents.Find(owner)
+	if db == nil {
+		return nil, nil
+	}
+	err = db.Write(func(tx *store.Tx) error {
+		session, err := tx.Session(key)
+		if err == nil {
+			stopped, err = q.StopIn(tx, owner, session, pick)
+		}
+		return err
+	})
+	return stopped, err
+}
+
+// Await calls submit, which is to submit a job, and waits for that job's outcome.
+func (q *Queue) Await(ctx context.Context, job store.JobRef, submit func() error) (agent.Outcome, error) {
+	done := make(chan agent.Outcome, 1)
+	q.awaited.Store(job, done)
+	defer q.awaited.CompareAndDelete(job, done)
+	if err := submit(); err != nil {
+		return agent.Outcome{}, err
+	}
+	select {
+	case o := <-done:
+		return o, nil
+	case <-q.turns.Done():
+		return agent.Outcome{}, ErrShutdown
+	case <-ctx.Done():
+		return agent.Outcome{}, context.Cause(ctx)
+	}
+}
+
+// Announce tells the watchers, and whoever awaits it, how a job or a command has ended.
+func (q *Queue) Announce(job store.JobRef, o agent.Outcome) {
+	if o.Continues {
+		return
+	}
+	ended := chat.Event{Kind: chat.Ended, SessionKey: job.Session, Run: job.Event, Text: o.Text, Stopped: errors.Is(o.Err, agent.ErrStopped)}
+	if o.Err != nil && !ended.Stopped {
+		ended.Failed, ended.Text = true, o.Err.Error()
+	}
+	q.Publish(ended)
+	if done, ok := q.awaited.LoadAndDelete(job); ok {
+		done.(chan agent.Outcome) <- o
+	}
+}

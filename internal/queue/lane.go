@@ -1,0 +1,180 @@
+package queue
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"pincer/internal/agent"
+	"pincer/internal/chat"
+	"pincer/internal/config"
+	"pincer/internal/store"
+)
+
+// Besides agent.ErrStopped, these are why a turn may end early. They leave its jobs queued.
+var (
+	ErrShutdown    = errors.New("the gateway is shutting down; the turn will run at its next start")
+	errInterrupted = errors.New("a newer message interrupted the turn")
+)
+
+// A lane is a session that has jobs. It has a goroutine only while one of them may be ready.
+type lane struct {
+	key chat.SessionKey
+	// lastEnded is when its last turn ended. Only its goroutine uses it.
+	lastEnded time.Time
+
+	// The rest is guarded by Queue.mu.
+	active, woken bool
+	// restarted is set if an earlier run of the gateway left its first job.
+	restarted bool
+	turn      *runningTurn
+	timer     *time.Timer
+	chats     []string // those under which Queue.byChat lists it
+	waiters   []*lane  // those with a job that waits for one of its own
+}
+
+type runningTurn struct {
+	agent         *config.Agent
+	from          chat.Address
+	interruptible bool
+	cancel        context.CancelCauseFunc
+}
+
+// laneFor returns a session's lane, and notes that it has jobs from a chat. It must be called with q.mu held.
+func (q *Queue) laneFor(key chat.SessionKey, from string) *lane {
+	l := q.lanes[key]
+	if l == nil {
+		l = &lane{key: key}
+		q.lanes[key] = l
+	}
+	if !slices.Contains(q.byChat[from], l) {
+		q.byChat[from], l.chats = append(q.byChat[from], l), append(l.chats, from)
+	}
+	return l
+}
+
+// wake makes a lane look at its jobs. It must be called with q.mu held.
+func (q *Queue) wake(l *lane) {
+	if l.active {
+		l.woken = true
+	} else if q.lanes[l.key] == l && q.starting.Err() == nil {
+		l.active = true
+		q.running.Go(func() {
+			for q.carryOn(l, q.step(l)) { //nolint:revive // the condition does the work
+			}
+		})
+	}
+}
+
+func (q *Queue) wakeWaiters(l *lane) {
+	for _, waiter := range l.waiters {
+		q.wake(waiter)
+	}
+	l.waiters = nil
+}
+
+// arrived wakes a session for a new job, which may interrupt its own chat's turn.
+func (q *Queue) arrived(key chat.SessionKey, from chat.Address) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	l := q.laneFor(key, from.Key())
+	if l.turn != nil && l.turn.from == from && l.turn.interruptible {
+		l.turn.cancel(errInterrupted)
+	}
+	q.wake(l)
+}
+
+// left wakes whatever a job held up. If the job was stopped, so is the turn that works on it.
+func (q *Queue) left(job *store.Job, stopped bool) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	l := q.lanes[job.SessionKey]
+	if l == nil {
+		return
+	}
+	if stopped && l.turn != nil && l.turn.from == job.Message.Origin {
+		l.turn.cancel(agent.ErrStopped)
+	}
+	q.wakeWaiters(l)
+	q.wake(l)
+}
+
+// A pause says what a lane is to do after a step. The zero value means that it has no jobs.
+type pause struct {
+	// again has it take another step at once.
+	again bool
+	// waiting is set if it has jobs that cannot run yet, and until if one can at that time.
+	waiting bool
+	until   time.Time
+}
+
+// carryOn reports whether a lane's goroutine is to take another step, and otherwise puts the lane to rest.
+func (q *Queue) carryOn(l *lane, p pause) bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if l.timer != nil {
+		l.timer.Stop()
+	}
+	l.active, l.woken = (p.again || l.woken) && q.starting.Err() == nil, false
+	switch {
+	case l.active:
+	case !p.until.IsZero():
+		l.timer = time.AfterFunc(time.Until(p.until), func() {
+			q.mu.Lock()
+			defer q.mu.Unlock()
+			q.wake(l)
+		})
+	case !p.waiting:
+		q.remove(l)
+	}
+	return l.active
+}
+
+func (q *Queue) remove(l *lane) {
+	delete(q.lanes, l.key)
+	for _, from := range l.chats {
+		q.byChat[from] = slices.DeleteFunc(q.byChat[from], func(other *lane) bool { return other == l })
+		if len(q.byChat[from]) == 0 {
+			delete(q.byChat, from)
+		}
+	}
+	q.wakeWaiters(l)
+}
+
+// runTurn runs work as the lane's turn. It does nothing if the lane has been woken
+// since it read its jobs, because a stop or a newer message would then have found no turn to end.
+func (q *Queue) runTurn(l *lane, work agent.Work, interruptible bool) {
+	ctx, cancel := context.WithCancelCause(q.turns)
+	defer cancel(nil)
+	q.mu.Lock()
+	if l.woken {
+		q.mu.Unlock()
+		return
+	}
+	restarted := l.restarted
+	l.turn, l.restarted = &runningTurn{work.Agent, work.Jobs[0].Message.Origin, interruptible, cancel}, false
+	q.mu.Unlock()
+
+	if !restarted || q.countRestart(&work) == nil {
+		q.Run(ctx, work)
+	}
+
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	l.turn, l.lastEnded = nil, time.Now()
+	q.wakeWaiters(l)
+}
+
+// agentFor returns a session's agent, or nil. One that has left the config counts until its running turn ends.
+func (q *Queue) agentFor(key chat.SessionKey) *config.Agent {
+	if configured := q.Config().AgentFor(key); configured != nil {
+		return configured
+	}
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if l := q.lanes[key]; l != nil && l.turn != nil {
+		return l.turn.agent
+	}
+	return nil
+}

@@ -1,0 +1,144 @@
+// Package queue keeps jobs until they end, and runs each session's in order.
+//
+// The databases are the record of what is left to do. Memory only says where
+// to look, so a crash at any point loses nothing.
+package queue
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+
+	"pincer/internal/agent"
+	"pincer/internal/chat"
+	"pincer/internal/route"
+	"pincer/internal/store"
+	"pincer/internal/store/trail"
+	"pincer/internal/support/backoff"
+)
+
+// Options are what a Queue works with.
+type Options struct {
+	Config func() *route.Snapshot
+	Agents *store.AgentDBs
+	// Run carries out work whose turn has come. Jobs that it does not end stay queued.
+	Run func(context.Context, agent.Work)
+	// Record takes the result of a scheduled job. After a crash it may get one again.
+	Record func(store.Result) error
+	Trail  *trail.Trail
+	Log    *slog.Logger
+}
+
+// A Queue runs at most one goroutine for each session that has a job ready.
+type Queue struct {
+	Options
+	watchers
+	awaited sync.Map // a store.JobRef, to the chan agent.Outcome of whoever waits for it
+
+	// A shutdown ends starting at once, and turns after a grace period.
+	starting, turns context.Context
+	stopStarting    context.CancelFunc
+	stopTurns       context.CancelCauseFunc
+	running         sync.WaitGroup
+
+	mu    sync.Mutex
+	lanes map[chat.SessionKey]*lane
+	// byChat lists the lanes that may have jobs from a chat, by the Key of its address.
+	byChat map[string][]*lane
+}
+
+// New returns a queue that runs only what is submitted to it, until it adopts a backlog.
+func New(options Options) *Queue {
+	q := &Queue{Options: options, lanes: map[chat.SessionKey]*lane{}, byChat: map[string][]*lane{}}
+	q.turns, q.stopTurns = context.WithCancelCause(context.Background())
+	q.starting, q.stopStarting = context.WithCancel(context.Background())
+	return q
+}
+
+// Submit is the one way into the queue. The job runs once tx is committed.
+// parent is the job that causes it, or nil.
+func (q *Queue) Submit(tx *store.Tx, job store.Job, parent *store.Job) error {
+	job.Asker.Trust = min(job.Asker.Trust, maxTrust[job.Source])
+	if parent != nil {
+		// Work that is handed on never gains rights.
+		job.Parent, job.Asker.Trust, job.Audience.Trust = parent.Ref(), min(job.Asker.Trust, parent.Asker.Trust), min(job.Audience.Trust, parent.Trust())
+	}
+	key, from := job.SessionKey, job.Message.Origin
+	tx.AfterCommit(func() {
+		q.Publish(chat.Event{SessionKey: key})
+		q.arrived(key, from)
+	})
+	return tx.Enqueue(&job)
+}
+
+// maxTrust is the most that each source can grant. Any other grants nothing.
+var maxTrust = map[store.Source]chat.Trust{
+	store.FromChat: chat.Owner, store.FromHeartbeat: chat.Owner, store.FromCron: chat.Local, store.FromOperator: chat.Local,
+}
+
+// Write implements agent.Queue. It insists because what a turn records has been paid for.
+func (q *Queue) Write(db *store.DB, apply func(*store.Tx) error) error {
+	return backoff.Insist(q.turns, func() error { return db.Write(apply) }, func(err error) {
+		q.Log.Error("a turn could not be recorded, and waits", "error", err)
+	})
+}
+
+// A Backlog is what the databases hold for a queue to do.
+type Backlog struct {
+	jobs    []store.Backlog
+	results map[*store.DB][]store.Result
+}
+
+// Backlog reads what is left to do, and changes nothing.
+func (q *Queue) Backlog() (Backlog, error) {
+	b := Backlog{results: map[*store.DB][]store.Result{}}
+	for _, db := range q.Agents.All() {
+		err := db.Read(func(tx *store.Tx) error {
+			jobs, err := tx.Backlogs()
+			b.jobs = append(b.jobs, jobs...)
+			if err == nil {
+				b.results[db], err = tx.Results()
+			}
+			return err
+		})
+		if err != nil {
+			return b, err
+		}
+	}
+	return b, nil
+}
+
+// Adopt takes over a backlog, at start or after a reload. Its jobs hold their place at once, and run once resume is called.
+func (q *Queue) Adopt(b Backlog) (resume func()) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	var lanes []*lane
+	for _, left := range b.jobs {
+		unknown := q.lanes[left.Session] == nil
+		l := q.laneFor(left.Session, left.Chat)
+		l.restarted, lanes = l.restarted || unknown, append(lanes, l)
+	}
+	return func() {
+		q.mu.Lock()
+		defer q.mu.Unlock()
+		for _, l := range lanes {
+			q.wake(l)
+		}
+		for db, results := range b.results {
+			for _, result := range results {
+				q.running.Go(func() { q.handOver(db, result) })
+			}
+		}
+	}
+}
+
+// Close starts no further turn, and cancels those that outlast grace.
+func (q *Queue) Close(grace time.Duration) {
+	q.mu.Lock()
+	q.stopStarting()
+	q.mu.Unlock()
+	defer q.stopTurns(ErrShutdown)
+	defer time.AfterFunc(grace, func() { q.stopTurns(ErrShutdown) }).Stop()
+	q.running.Wait()
+}

@@ -1,0 +1,255 @@
+package schedule
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"pincer/internal/chat"
+	"pincer/internal/config"
+	"pincer/internal/route"
+	"pincer/internal/store"
+)
+
+const (
+	maxJobs      = 500 // for each agent
+	maxGuestJobs = 50  // for all of an agent's guests, so that they cannot crowd its owner out
+	maxChatJobs  = 10  // for one guest or group
+	maxMessage   = 16 << 10
+	maxName      = 100
+)
+
+// An Entry is a message that an agent is given on a schedule. Its JSON is the stored format.
+type Entry struct {
+	ID      string    `json:"id"`
+	Name    string    `json:"name"`
+	Enabled bool      `json:"enabled"`
+	Agent   string    `json:"agent"`
+	Created time.Time `json:"created"`
+	When    When      `json:"when"`
+	Message string    `json:"message"`
+	// Isolated gives each run an empty session. Otherwise it runs in Session: a
+	// key without the agent, or empty for the main one.
+	Isolated bool       `json:"isolated,omitempty"`
+	Session  string     `json:"session,omitempty"`
+	Model    string     `json:"model,omitempty"`
+	Thinking string     `json:"thinking,omitempty"`
+	Trust    chat.Trust `json:"trust"`
+	// The answer goes to the chat of Asker, or else to Delivery, which without a
+	// target is an owner's chat. With neither it goes nowhere.
+	Asker    *chat.Inbound      `json:"asker,omitempty"`
+	Delivery *route.Destination `json:"delivery,omitempty"`
+
+	// Next is the firing to come, as worked out at Planned.
+	Next      time.Time `json:"next"`
+	Planned   time.Time `json:"planned"`
+	LastRun   time.Time `json:"lastRun,omitzero"`
+	LastError string    `json:"lastError,omitempty"`
+
+	progress
+}
+
+// A Draft is a new entry as the operator describes it. Its Timing stands for When.
+type Draft struct {
+	Entry  Entry
+	Timing Timing
+}
+
+// Add checks and stores a new entry, and returns it with its id and first firing.
+func (s *Scheduler) Add(d Draft) (Entry, error) {
+	entry := d.Entry
+	agent, err := s.host.Config().Agents.Choose(entry.Agent)
+	if err != nil {
+		return Entry{}, err
+	}
+	if entry.When, err = d.Timing.parse(s.now(), agent.Zone); err != nil {
+		return Entry{}, err
+	}
+	if entry.Model != "" {
+		if _, err := s.host.Config().Models.Find(entry.Model); err != nil {
+			return Entry{}, err
+		}
+	}
+	if to := entry.Delivery; to != nil && to.Target != "" {
+		at, err := s.resolve(agent, *to)
+		if err != nil {
+			return Entry{}, err
+		}
+		// Pinned, so that a later config cannot send it from another account.
+		entry.Delivery = &route.Destination{Channel: at.Channel, Account: at.Account, Target: to.Target, Thread: to.Thread}
+	} else if to != nil && to.Channel != "" && to.Channel != "last" && s.host.Config().Channels[to.Channel] == nil {
+		return Entry{}, fmt.Errorf("the channel %q is not set up; name one that is", to.Channel)
+	}
+	entry.ID = strings.ToLower(rand.Text()[:10])
+	if err := s.complete(&entry); err != nil {
+		return Entry{}, err
+	}
+	return entry, s.with(func() error { return s.insert(entry, false) })
+}
+
+// Import adds an entry under the id that it has, and reports whether it did. An id
+// is taken only once, so an entry that has since run out or been removed does not
+// come back. The destination need not be set up yet.
+func (s *Scheduler) Import(entry Entry) (added bool, err error) {
+	if entry.ID == "" || len(entry.ID) > maxName {
+		return false, fmt.Errorf("a job's id must have from 1 to %d bytes", maxName)
+	}
+	err = s.with(func() error {
+		known, err := store.Get(s.db, func(tx *store.Tx) (bool, error) { return importMarks.Has(tx, entry.ID) })
+		if err != nil || known || s.entries[entry.ID] != nil {
+			return err
+		}
+		if err = s.complete(&entry); err == nil {
+			err = s.insert(entry, true)
+		}
+		added = err == nil
+		return err
+	})
+	return added, err
+}
+
+// complete checks a new entry and fills in what it leaves open.
+func (s *Scheduler) complete(entry *Entry) error {
+	agent, err := s.host.Config().Agents.Choose(entry.Agent)
+	entry.Thinking = strings.ToLower(entry.Thinking)
+	switch {
+	case err != nil:
+		return err
+	case strings.TrimSpace(entry.Message) == "":
+		return errors.New("the message is empty; say what the agent is to do")
+	case len(entry.Message) > maxMessage:
+		return fmt.Errorf("the message is longer than the limit of %d bytes; shorten it", maxMessage)
+	case entry.Thinking != "" && !slices.Contains(config.ThinkingLevels, entry.Thinking):
+		return fmt.Errorf("%q is not a thinking level; use one of: %s", entry.Thinking, strings.Join(config.ThinkingLevels, ", "))
+	}
+	now := s.now()
+	entry.Agent, entry.Created = agent.ID, cmp.Or(entry.Created, now)
+	entry.Name = fmt.Sprintf("%.*s", maxName, strings.Join(strings.Fields(cmp.Or(entry.Name, entry.Message)), " "))
+	entry.When.Zone = cmp.Or(entry.When.Zone, agent.Zone.String())
+	if entry.When.Every != 0 {
+		entry.When.Anchor = cmp.Or(entry.When.Anchor, entry.Created)
+	}
+	return entry.plan(now)
+}
+
+func (e *Entry) plan(now time.Time) (err error) {
+	e.Planned, e.refusals, e.retry, e.provisional = now, 0, time.Time{}, time.Time{}
+	e.Next, err = e.When.next(now)
+	return err
+}
+
+func (s *Scheduler) insert(entry Entry, imported bool) error {
+	if err := s.checkRoom(&entry); err != nil {
+		return err
+	}
+	err := s.db.Write(func(tx *store.Tx) error {
+		if err := entryRecords.Put(tx, entry.ID, &entry); err != nil || !imported {
+			return err
+		}
+		return importMarks.Put(tx, entry.ID, &struct{}{})
+	})
+	if err == nil {
+		s.entries[entry.ID] = &entry
+		s.replan()
+	}
+	return err
+}
+
+func (s *Scheduler) checkRoom(entry *Entry) error {
+	var all, guests, inChat int
+	for _, other := range s.entries {
+		if other.Agent != entry.Agent {
+			continue
+		}
+		all++
+		if entry.Trust == chat.Guest && other.Trust == chat.Guest {
+			guests++
+			if sameChat(entry.Asker, other.Asker) {
+				inChat++
+			}
+		}
+	}
+	switch {
+	case inChat >= maxChatJobs:
+		return fmt.Errorf("this chat has reached its limit of %d jobs; remove one first", maxChatJobs)
+	case guests >= maxGuestJobs:
+		return fmt.Errorf("guests and groups have reached their limit of %d jobs; one must be removed first", maxGuestJobs)
+	case all >= maxJobs:
+		return fmt.Errorf("the agent has reached its limit of %d jobs; remove one first", maxJobs)
+	}
+	return nil
+}
+
+// sameChat also compares peers, since where a chat's id is a nick it can pass to another person.
+func sameChat(a, b *chat.Inbound) bool {
+	return a != nil && b != nil && a.Origin == b.Origin && a.Peer == b.Peer
+}
+
+// Entries lists every entry, the soonest first.
+func (s *Scheduler) Entries() (entries []Entry, err error) {
+	err = s.with(func() error {
+		for _, entry := range s.entries {
+			entries = append(entries, *entry)
+		}
+		return nil
+	})
+	slices.SortFunc(entries, bySoonest)
+	return entries, err
+}
+
+func bySoonest(a, b Entry) int { return cmp.Or(a.Next.Compare(b.Next), cmp.Compare(a.ID, b.ID)) }
+
+func errNoJob(id string) error {
+	return fmt.Errorf("there is no job %.40q; list the jobs to see their ids", id)
+}
+
+// withEntry runs use under the lock, and returns the entry as it left it.
+func (s *Scheduler) withEntry(id string, use func(*Entry) error) (after Entry, err error) {
+	err = s.with(func() error {
+		entry := s.entries[id]
+		if entry == nil {
+			return errNoJob(id)
+		}
+		err := use(entry)
+		after = *entry
+		return err
+	})
+	return after, err
+}
+
+// Remove deletes an entry. A run that is already queued goes ahead.
+func (s *Scheduler) Remove(id string) (Entry, error) {
+	defer s.replan()
+	return s.withEntry(id, func(*Entry) error {
+		err := s.db.Write(func(tx *store.Tx) error { return entryRecords.Delete(tx, id) })
+		if err == nil {
+			delete(s.entries, id)
+		}
+		return err
+	})
+}
+
+// Enable switches an entry on or off. A repeating entry does not make up for the time that it was off.
+func (s *Scheduler) Enable(id string, enabled bool) (Entry, error) {
+	defer s.replan()
+	return s.withEntry(id, func(entry *Entry) error {
+		changed := *entry
+		changed.Enabled = enabled
+		if enabled && !entry.Enabled {
+			if err := changed.plan(s.now()); err != nil {
+				return err
+			}
+		}
+		err := s.db.Write(changed.put)
+		if err == nil {
+			*entry = changed
+		}
+		return err
+	})
+}
+
+func (e *Entry) put(tx *store.Tx) error { return entryRecords.Put(tx, e.ID, e) }

@@ -1,0 +1,101 @@
+package queue
+
+import (
+	"slices"
+	"time"
+
+	"pincer/internal/chat"
+	"pincer/internal/config"
+	"pincer/internal/store"
+)
+
+// maxPauses bounds, in pauses, how long a chat that never falls quiet delays its turn.
+const maxPauses = 5
+
+// dueAt returns when a turn should start, so that it catches the end of a burst.
+func dueAt(jobs []store.Job, settings config.Queue) time.Time {
+	first, last := &jobs[0], &jobs[len(jobs)-1]
+	quiet := settings.Debounce
+	if first.Behind && (settings.Mode == config.Steer || settings.Mode == config.Collect) {
+		quiet = max(quiet, settings.Quiet)
+	}
+	if quiet == 0 || first.Command != "" || first.Source != store.FromChat || len(last.Message.Attachments) > 0 || clockSetBack(last) {
+		return time.Time{}
+	}
+	return first.Received.Add(min(last.Received.Sub(first.Received)+quiet, maxPauses*quiet))
+}
+
+// clockSetBack reports whether a job seems to come from the future, so that its times cannot be relied on.
+func clockSetBack(job *store.Job) bool { return job.Received.After(time.Now()) }
+
+// setWait moves a job between ready and waiting.
+func setWait(db *store.DB, job *store.Job, wait store.Wait) error {
+	job.Wait = wait
+	return db.Write(func(tx *store.Tx) error {
+		_, err := tx.UpdateJob(job)
+		return err
+	})
+}
+
+// release makes ready those of a lane's waiting jobs whose wait is over, and says when to look again.
+func (q *Queue) release(l *lane, db *store.DB, held []store.Job) (p pause, err error) {
+	for i := range held {
+		job := &held[i]
+		if until := job.Wait.Until; until.After(time.Now()) && !clockSetBack(job) {
+			if p.until.IsZero() || until.Before(p.until) {
+				p.until = until
+			}
+			continue
+		}
+		blocked, err := q.anyQueued(l, job.Wait.Jobs)
+		if err == nil && !blocked {
+			p.again, err = true, setWait(db, job, store.Wait{})
+		}
+		if err != nil {
+			return p, err
+		}
+	}
+	p.waiting = len(held) > 0
+	return p, nil
+}
+
+// anyQueued reports whether any of the jobs has yet to end, and if so has waiter woken when it may have.
+func (q *Queue) anyQueued(waiter *lane, jobs []store.JobRef) (bool, error) {
+	for _, job := range jobs {
+		// Asking to be woken comes first, or the job could end unnoticed in between.
+		q.mu.Lock()
+		l := q.lanes[job.Session]
+		if l != nil && !slices.Contains(l.waiters, waiter) {
+			l.waiters = append(l.waiters, waiter)
+		}
+		q.mu.Unlock()
+		if db := q.Agents.Find(q.agentFor(job.Session)); db != nil && l != nil {
+			if queued, err := store.Get(db, func(tx *store.Tx) (bool, error) { return tx.Queued(job) }); queued || err != nil {
+				return queued, err
+			}
+		}
+	}
+	return false, nil
+}
+
+// Elsewhere returns a chat's newest job in each session but the given ones. A
+// chat has such jobs when a change of the config has given it another session.
+func (q *Queue) Elsewhere(from chat.Address, except func(chat.SessionKey) bool) (jobs []store.JobRef, err error) {
+	q.mu.Lock()
+	lanes := slices.Clone(q.byChat[from.Key()])
+	q.mu.Unlock()
+	for _, l := range lanes {
+		if except(l.key) {
+			continue
+		}
+		if db := q.Agents.Find(q.agentFor(l.key)); db != nil {
+			event, err := store.Get(db, func(tx *store.Tx) (string, error) { return tx.LastQueued(l.key, from) })
+			if err != nil {
+				return nil, err
+			} else if event != "" {
+				jobs = append(jobs, store.JobRef{Session: l.key, Event: event})
+			}
+		}
+	}
+	return jobs, nil
+}

@@ -1,0 +1,131 @@
+package store
+
+import (
+	"errors"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"pincer/internal/config"
+)
+
+// AgentDBs holds the agents' databases, which stay open until Close.
+type AgentDBs struct {
+	Log *slog.Logger
+	// Opened is called for each database before anything else uses it.
+	Opened func(*DB) error
+
+	mu     sync.Mutex
+	byDir  map[string]*DB
+	list   []*DB // each once, however many names it has
+	closed bool
+}
+
+// Open returns the database in an agent's directory, creating it if need be.
+func (d *AgentDBs) Open(dir string) (*DB, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if db := d.byDir[dir]; db != nil {
+		return db, nil
+	} else if d.closed {
+		return nil, ErrClosed
+	} else if d.byDir == nil {
+		d.byDir = map[string]*DB{}
+	}
+	path := AgentDB.In(dir)
+	file, _ := os.Stat(path) // nil is the same file as none
+	// Opened again through a symbolic link, a database would have its replies sent twice.
+	if i := slices.IndexFunc(d.list, func(db *DB) bool { return db.is(file) }); i >= 0 {
+		d.byDir[dir] = d.list[i]
+		return d.list[i], nil
+	}
+	db, err := Open(path, AgentDB)
+	if err != nil {
+		return nil, err
+	}
+	db.replaced = func() {
+		d.Log.Warn("an agent's database was removed or replaced while in use, so it is opened anew", "path", path)
+	}
+	if err := d.Opened(db); err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	d.byDir[dir], d.list = db, append(d.list, db)
+	return db, nil
+}
+
+// OpenExisting opens the databases that are on disk. Those of agents that have
+// left the config count too, since they may hold unsent replies.
+func (d *AgentDBs) OpenExisting(cfg *config.Config) error {
+	var dirs []string
+	for _, agent := range cfg.Agents.All {
+		dirs = append(dirs, agent.Dir)
+	}
+	root := filepath.Join(cfg.Paths.State, "agents")
+	entries, _ := os.ReadDir(root) // absent until an agent has stored something
+	for _, entry := range entries {
+		if entry.IsDir() {
+			dirs = append(dirs, filepath.Join(root, entry.Name(), "agent"))
+		}
+	}
+	for _, dir := range dirs {
+		if _, err := os.Stat(AgentDB.In(dir)); err != nil {
+			continue
+		}
+		if _, err := d.Open(dir); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Find returns an agent's database, or nil if the agent is nil or has stored nothing.
+func (d *AgentDBs) Find(agent *config.Agent) *DB {
+	if agent == nil {
+		return nil
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.byDir[agent.Dir]
+}
+
+// Read runs read on an agent's database, unless it has none.
+func (d *AgentDBs) Read(agent *config.Agent, read func(*Tx) error) error {
+	if db := d.Find(agent); db != nil && !db.removed() {
+		return db.Read(read)
+	}
+	return PeekAgent(agent, read)
+}
+
+// PeekAgent is Read on a connection of its own, which holds up no turn and needs no gateway.
+func PeekAgent(agent *config.Agent, read func(*Tx) error) error {
+	if agent == nil {
+		return nil
+	}
+	return Peek(AgentDB.In(agent.Dir), AgentDB, func(db *DB) error { return db.Read(read) })
+}
+
+// BelongsTo reports whether db was opened from an agent's directory.
+func (db *DB) BelongsTo(agent *config.Agent) bool {
+	return agent != nil && db.path == AgentDB.In(agent.Dir)
+}
+
+// All returns the open databases, less those whose files have been removed.
+func (d *AgentDBs) All() []*DB {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(d.list), (*DB).removed)
+}
+
+// Close closes them all.
+func (d *AgentDBs) Close() error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.closed = true
+	var errs []error
+	for _, db := range d.list {
+		errs = append(errs, db.Close())
+	}
+	return errors.Join(errs...)
+}

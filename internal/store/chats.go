@@ -1,0 +1,31 @@
+package store
+
+import "pincer/internal/chat"
+
+// NoteChat remembers who writes in a message's chat, and in which session.
+func (tx *Tx) NoteChat(key chat.SessionKey, msg *chat.Inbound) error {
+	known := msg.Provenance()
+	if msg.InGroup() {
+		known.Sender = chat.Person{} // or each new speaker would rewrite the row
+	}
+	_, err := tx.insert(`INSERT INTO chats VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET session_key = excluded.session_key, body = excluded.body
+		WHERE (session_key, body) != (excluded.session_key, excluded.body)`, known, msg.Origin.Key(), key)
+	return err
+}
+
+// Chat returns what NoteChat kept of the chat at an address, or nil.
+func (tx *Tx) Chat(at chat.Address) (*chat.Inbound, error) {
+	return firstBody[*chat.Inbound](tx, `SELECT body FROM chats WHERE chat = ?`, at.Key())
+}
+
+// NoteOwnerChat remembers where, and as whom, an owner last wrote to the agent.
+func (tx *Tx) NoteOwnerChat(msg *chat.Inbound) error {
+	_, err := tx.insert(`INSERT INTO owner_chat VALUES (1, ?) ON CONFLICT DO UPDATE SET body = excluded.body WHERE body != excluded.body`,
+		msg.Provenance())
+	return err
+}
+
+// OwnerChat returns what NoteOwnerChat last kept, or nil.
+func (tx *Tx) OwnerChat() (*chat.Inbound, error) {
+	return firstBody[*chat.Inbound](tx, `SELECT body FROM owner_chat`)
+}

@@ -1,0 +1,114 @@
+package store
+
+import (
+	"cmp"
+	"time"
+
+	"pincer/internal/chat"
+)
+
+// Source says what started a job.
+type Source string
+
+// The sources.
+const (
+	FromChat      Source = "chat"
+	FromOperator  Source = "operator"
+	FromCron      Source = "cron"
+	FromHeartbeat Source = "heartbeat"
+)
+
+// Scheduled reports whether the clock started the job.
+func (s Source) Scheduled() bool { return s == FromCron || s == FromHeartbeat }
+
+// A Job is one piece of work for an agent. It is on disk from when it is
+// submitted until the transaction that ends it.
+type Job struct {
+	id int64
+	// Event identifies the job across redeliveries, agents and restarts.
+	Event      string          `json:"-"`
+	SessionKey chat.SessionKey `json:"-"`
+	// Draft is the id of the message that shows the answer so far.
+	Draft string `json:"-"`
+
+	Source   Source        `json:"source"`
+	Asker    Asker         `json:"asker"`
+	Audience chat.Audience `json:"audience"`
+	// Parent is the job that caused this one, if any did.
+	Parent JobRef `json:"parent,omitzero"`
+	// Schedule is the id of the cron entry, or of the agent whose heartbeat this is.
+	Schedule string `json:"schedule,omitempty"`
+	// Wait is zero while the job is ready to run.
+	Wait Wait `json:"wait,omitzero"`
+
+	Message  chat.Inbound `json:"message"`
+	Received time.Time    `json:"received"`
+	// Context is what was said in the chat since the agent's last turn there.
+	Context []chat.Inbound `json:"context,omitempty"`
+	// Command, if set, is run instead of a turn, with Message.Text as its argument.
+	Command string `json:"command,omitempty"`
+
+	// These three come from routing; see route.Target.
+	RuntimeKey chat.SessionKey `json:"runtimeKey,omitempty"`
+	Partition  string          `json:"partition,omitempty"`
+	KeepsRoute bool            `json:"keepsRoute,omitempty"`
+	// Unaddressed marks a group message that runs only because the agent is always on.
+	Unaddressed bool `json:"unaddressed,omitempty"`
+	// RequireMention is the group's configured activation.
+	RequireMention bool   `json:"requireMention,omitempty"`
+	Instructions   string `json:"instructions,omitempty"`
+	// Override holds for this turn only.
+	Override Settings `json:"override,omitzero"`
+	// Timeout, if set, takes the place of the agent's.
+	Timeout time.Duration `json:"timeout,omitempty"`
+	// IfFailed is what the audience is told if the turn fails.
+	IfFailed string `json:"ifFailed,omitempty"`
+	// Fresh starts the session's transcript anew.
+	Fresh bool `json:"fresh,omitempty"`
+
+	// Behind is set if the job arrived while its session had a turn running.
+	Behind bool `json:"behind,omitempty"`
+	// Recorded is set once the message is in the transcript, and Steps counts
+	// the rounds of tool calls since. A restart goes on from there.
+	Recorded bool `json:"recorded,omitempty"`
+	Steps    int  `json:"steps,omitempty"`
+	// Restarts counts the gateways that found the job unfinished and started it.
+	Restarts int `json:"restarts,omitempty"`
+}
+
+// An Asker is the person on whose behalf a job runs. The zero value is a guest.
+type Asker struct {
+	Trust chat.Trust `json:"trust,omitempty"`
+	// Message is the one that asked, without its content, where that is not the job's own.
+	Message *chat.Inbound `json:"message,omitempty"`
+	// Self is set if the message was typed on the account's own phone.
+	Self bool `json:"self,omitempty"`
+}
+
+// IsOwner reports whether an owner or the operator asks.
+func (a Asker) IsOwner() bool { return a.Trust >= chat.Owner }
+
+// A JobRef names a job in any agent's database.
+type JobRef struct {
+	Session chat.SessionKey `json:"session"`
+	Event   string          `json:"event"`
+}
+
+// A Wait is why a job cannot run yet. Later jobs of its chat wait behind it.
+type Wait struct {
+	Until time.Time `json:"until,omitzero"`
+	// Jobs must all have ended.
+	Jobs []JobRef `json:"jobs,omitempty"`
+}
+
+// IsZero reports whether there is nothing to wait for.
+func (w Wait) IsZero() bool { return w.Until.IsZero() && len(w.Jobs) == 0 }
+
+// Trust returns the job's rights: the lesser of its asker's and its audience's.
+func (j *Job) Trust() chat.Trust { return min(j.Asker.Trust, j.Audience.Trust) }
+
+// Ref returns the name by which other jobs know this one.
+func (j *Job) Ref() JobRef { return JobRef{j.SessionKey, j.Event} }
+
+// OnBehalfOf returns the message whose sender and chat the job is judged by.
+func (j *Job) OnBehalfOf() *chat.Inbound { return cmp.Or(j.Asker.Message, &j.Message) }

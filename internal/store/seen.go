@@ -1,0 +1,39 @@
+package store
+
+import (
+	"context"
+	"time"
+)
+
+// FirstSight records an event and reports whether it is new.
+func (tx *Tx) FirstSight(event string, now time.Time) (bool, error) {
+	return tx.changed(`INSERT OR IGNORE INTO seen VALUES (?, ?)`, event, now.UnixMilli())
+}
+
+// Seen reports whether an event has been recorded.
+func (tx *Tx) Seen(event string) (bool, error) {
+	return first[bool](tx, `SELECT 1 FROM seen WHERE event = ?`, event)
+}
+
+// seenBatch is how many events one commit of ForgetSeen looks at.
+const seenBatch = 2000
+
+// ForgetSeen drops the record of events that are too old to be redelivered.
+// It takes many short commits, so that turns go on between them.
+func (db *DB) ForgetSeen(ctx context.Context, before time.Time) error {
+	for from := ""; ctx.Err() == nil; {
+		var last []string
+		err := db.Write(func(tx *Tx) (err error) {
+			last, err = collect(tx, scanColumn[string], `SELECT max(event) FROM (SELECT event FROM seen WHERE event > ? ORDER BY event LIMIT ?) HAVING count(*)`, from, seenBatch)
+			if len(last) == 0 {
+				return err
+			}
+			return tx.exec(`DELETE FROM seen WHERE event > ? AND event <= ? AND at < ?`, from, last[0], before.UnixMilli())
+		})
+		if err != nil || len(last) == 0 {
+			return err
+		}
+		from = last[0]
+	}
+	return nil
+}
