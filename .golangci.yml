@@ -67,11 +67,15 @@ linters:
     forbidigo:
       forbid:
         - { pattern: '^rapid\.(Make)?Check$', msg: "use property.Check, which is seeded" }
+        - { pattern: '^tx\.AddReply$', msg: "messages enter the outbox through deliver.Delivery.Add" }
+        - { pattern: '^tx\.Enqueue$', msg: "jobs enter the queue through queue.Submit" }
     nolintlint:
       require-explanation: true
       require-specific: true
   exclusions:
     presets: [std-error-handling]
+    rules:
+      - { linters: [forbidigo], text: "jobs enter|messages enter", path: '_test\.go$|queue/queue\.go$|deliver/outbox\.go$' }
 
 formatters:
   enable: [gofmt, goimports]

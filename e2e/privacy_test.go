@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -102,4 +103,15 @@ func TestStateIsReadableByItsUserAlone(t *testing.T) {
 	}))
 	_, err := os.Stat(filepath.Join(h.state, "agents", "main", "agent", "pincer-agent.sqlite"))
 	must(t, err)
+}
+
+func TestEveryCommandThatShowsASessionMasksAKeyInIt(t *testing.T) {
+	h := newHome(t)
+	h.model.On("recite", modeltest.Reply{Text: "it is " + modelKey})
+	wantContains(t, h.run("agent", "-m", "recite "+modelKey), "it is [redacted]")
+	for _, args := range []string{"show main", "show main --json", "export main", "export main --format json", "search recite", "search it is --json"} {
+		output := h.run(append([]string{"sessions"}, strings.Fields(args)...)...)
+		wantContains(t, output, "[redacted]")
+		wantLacks(t, output, modelKey)
+	}
 }

@@ -1,7 +1,9 @@
 package e2e
 
 import (
+	"net/http"
 	"os"
+	"path/filepath"
 	"syscall"
 	"testing"
 )
@@ -47,4 +49,39 @@ func TestBrokenEditLeavesTheLastGoodConfigInForce(t *testing.T) {
 	gw.reload(object{"agents.defaults.model": "test/large"})
 	bot.ask(ada, "pears")
 	wantEqual(t, "model", h.model.Await("pears?").Model, "large")
+}
+
+func TestAReloadThatFailsKeepsTheOldToken(t *testing.T) {
+	const oldToken, newToken = "the-old-gateway-token", "the-new-gateway-token"
+	h := newHome(t)
+	h.set(object{"gateway.auth.token": oldToken})
+	gw := h.start()
+	status := func(token string) int {
+		req, err := http.NewRequestWithContext(t.Context(), http.MethodGet, "http://"+loopback(h.config["gateway"].(object)["port"].(int))+"/metrics", nil)
+		must(t, err)
+		req.Header.Set("Authorization", "Bearer "+token)
+		response, err := http.DefaultClient.Do(req)
+		must(t, err)
+		defer response.Body.Close()
+		return response.StatusCode
+	}
+	damaged := filepath.Join(h.dir, "damaged")
+	h.write(filepath.Join(damaged, "pincer-agent.sqlite"), "This is not a database, and it is long enough to be read as one.")
+
+	h.set(object{"gateway.auth.token": newToken, "agents.list": list{object{"id": "main", "agentDir": damaged}}})
+	gw.waitLog("not reloaded")
+	wantEqual(t, "the answers to the old and the new token", [2]int{status(oldToken), status(newToken)}, [2]int{200, 401})
+
+	gw.reload(object{"agents.list": nil})
+	wantEqual(t, "the answers to the old and the new token", [2]int{status(oldToken), status(newToken)}, [2]int{401, 200})
+}
+
+func TestWhatsAppThatWasLinkedBeforeItWasAddedStartsWithoutARestart(t *testing.T) {
+	h := newHome(t)
+	w := h.addWhatsApp()
+	gw := h.start()
+	h.try("channels", "logout", "--channel", "whatsapp")
+	w.device = w.login(w.phone)
+	gw.reload(object{"channels.whatsapp.allowFrom": list{w.ada.Number()}})
+	w.ask(w.ada, "apples")
 }

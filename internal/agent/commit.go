@@ -69,7 +69,7 @@ func (t *Turn) save(tx *store.Tx, session *store.Session) error {
 // nothing. step, if set, goes into the trail. change may be nil.
 func (t *Turn) finish(o Outcome, reply deliver.Message, step string, change func(*store.Tx, *store.Session) error) {
 	var err error
-	reply.Replaces = t.Jobs[0].Draft
+	reply.Replaces, reply.KeepIfMuted = t.Jobs[0].Draft, t.Last().IfFailed != "" // such a job does not come round again
 	o.Delivery, err = t.rt.Outbox.Prepare(reply)
 	if err != nil {
 		t.rt.Log.Error("a reply could not be addressed", "session", t.Session.Key, "error", err)
@@ -106,8 +106,8 @@ func (t *Turn) noteEnd(step string) {
 	}
 }
 
-// Refuse ends the jobs without recording them, and tells their chat text if that is set.
-func (t *Turn) Refuse(text string) { t.say(text, "", nil) }
+// Drop ends the jobs without recording them, and tells their chat text if that is set.
+func (t *Turn) Drop(text string) { t.say(text, "", nil) }
 
 // say ends the jobs with an answer in the gateway's own words.
 func (t *Turn) say(text, step string, change func(*store.Tx, *store.Session) error) {

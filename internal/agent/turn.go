@@ -31,7 +31,7 @@ var (
 	errSteps        = errors.New("the model kept calling tools; if the task needs more steps, raise agents.defaults.limits.maxSteps")
 )
 
-// A Turn is the running of one piece of Work. One of Answer, Compact, Reset, Skip and Refuse carries it out.
+// A Turn is the running of one piece of Work. One of Answer, Compact, Reset, Skip and Drop carries it out.
 type Turn struct {
 	Work
 	rt    *Runtime

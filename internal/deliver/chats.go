@@ -9,17 +9,17 @@ import (
 	"pincer/internal/store"
 )
 
-// A queue holds one chat's deliveries, in order.
-type queue struct {
+// A chatQueue holds one chat's deliveries, in order.
+type chatQueue struct {
 	deliveries []*Delivery
 	running    bool
 }
 
 type accountState struct {
 	pace *rate.Limiter // nil where the platform says when to slow down
-	// refusals counts, for one adapter, the indicators in a row that met bad credentials.
-	refusals int
-	refused  channel.Adapter
+	// unauthorized counts, for one adapter, the indicators in a row that met bad credentials.
+	unauthorized int
+	adapter      channel.Adapter
 }
 
 // Load queues what an earlier run left unsent in db. That goes out on Resume,
@@ -66,10 +66,10 @@ func queueKey(to chat.Address) chat.Address {
 	return to
 }
 
-func (o *Outbox) enqueue(d *Delivery) *queue {
+func (o *Outbox) enqueue(d *Delivery) *chatQueue {
 	key := queueKey(d.To)
 	if o.queues[key] == nil {
-		o.queues[key] = &queue{}
+		o.queues[key] = &chatQueue{}
 	}
 	q := o.queues[key]
 	q.deliveries = append(q.deliveries, d)

@@ -14,8 +14,8 @@ const (
 	// typingRefresh is under the five seconds for which platforms show it.
 	typingRefresh    = 4 * time.Second
 	indicatorTimeout = 10 * time.Second
-	// maxRefusals stops indicators after so many calls with bad credentials, because platforms ban bots for those.
-	maxRefusals = 3
+	// maxUnauthorized stops indicators after so many calls with bad credentials, because platforms ban bots for those.
+	maxUnauthorized = 3
 	// maxIndicators bounds the acknowledgements in flight. In a flood the rest are not worth sending.
 	maxIndicators = 64
 )
@@ -76,7 +76,7 @@ func indicate[A any](ctx context.Context, o *Outbox, to chat.Address, call func(
 	}
 	o.mu.Lock()
 	state := o.state(account)
-	givenUp := state.refused == adapter && state.refusals >= maxRefusals
+	givenUp := state.adapter == adapter && state.unauthorized >= maxUnauthorized
 	o.mu.Unlock()
 	if givenUp {
 		return false
@@ -88,15 +88,15 @@ func indicate[A any](ctx context.Context, o *Outbox, to chat.Address, call func(
 
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if err == nil || state.refused != adapter {
-		state.refused, state.refusals = adapter, 0
+	if err == nil || state.adapter != adapter {
+		state.adapter, state.unauthorized = adapter, 0
 	}
 	if err == nil {
 		return true
 	}
 	failure := channel.Classify(err)
 	if failure.Kind == channel.Unauthorized {
-		state.refusals++
+		state.unauthorized++
 	}
 	o.Log.Debug("an indicator failed", "channel", to.Channel, "chat", to.Chat, "error", err)
 	return failure.Kind != channel.Permanent && failure.RetryAfter == 0

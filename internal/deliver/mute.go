@@ -50,7 +50,7 @@ func (o *Outbox) muted(tx *store.Tx, audience chat.Audience, aboutMuting bool) (
 		send = store.SendOn
 	case tx == nil:
 		err = o.Agents.Read(agent, read)
-	case tx.DB().BelongsTo(agent):
+	case tx.DB().BelongsTo(agent), agent == nil && tx.DB() != o.Own: // an agent that has left the config may still end a turn
 		err = read(tx)
 	default:
 		err = store.PeekAgent(agent, read) // waiting here for another database's writer could deadlock

@@ -49,13 +49,13 @@ type Outbox struct {
 	mu         sync.Mutex
 	closed     bool
 	indicators int
-	queues     map[chat.Address]*queue
+	queues     map[chat.Address]*chatQueue
 	accounts   map[chat.Address]*accountState
 }
 
 // New returns an outbox with nothing to deliver.
 func New(options Options) *Outbox {
-	o := &Outbox{Options: options, queues: map[chat.Address]*queue{}, accounts: map[chat.Address]*accountState{}}
+	o := &Outbox{Options: options, queues: map[chat.Address]*chatQueue{}, accounts: map[chat.Address]*accountState{}}
 	o.sending, o.stopSending = context.WithCancel(context.Background())
 	o.waiting, o.stopWaiting = context.WithCancel(o.sending)
 	return o
@@ -77,6 +77,8 @@ type Message struct {
 	Replaces         string
 	// AboutMuting marks the answer to /send, which a muted chat gets too.
 	AboutMuting bool
+	// KeepIfMuted stores a message that is withheld as failed, so that the operator can still have it sent.
+	KeepIfMuted bool
 }
 
 // A Delivery is a message on its way.
@@ -85,11 +87,10 @@ type Delivery struct {
 	// Withheld is set by Add if the message may not be sent.
 	Withheld *MutedError
 
-	outbox      *Outbox
-	audience    chat.Audience
-	aboutMuting bool
-	db          *store.DB
-	done        chan error
+	outbox  *Outbox
+	message Message // without its content
+	db      *store.DB
+	done    chan error
 }
 
 // Prepare masks, renders and splits a message. It returns nil if that leaves
@@ -119,12 +120,12 @@ func (o *Outbox) Prepare(m Message) (*Delivery, error) {
 	if reply.Len() == 0 {
 		return nil, nil
 	}
-	d := &Delivery{Reply: reply, outbox: o, audience: m.Audience, aboutMuting: m.AboutMuting, done: make(chan error, 1)}
 	var err error
 	if m.Audience.Kind == "" {
-		d.audience, err = o.Locate(to)
+		m.Audience, err = o.Locate(to)
 	}
-	return d, err
+	m.Text = ""
+	return &Delivery{Reply: reply, outbox: o, message: m, done: make(chan error, 1)}, err
 }
 
 // Add is the one way into the outbox. It stores the message unless its chat is
@@ -134,15 +135,21 @@ func (d *Delivery) Add(tx *store.Tx) (err error) {
 		return nil
 	}
 	o := d.outbox
-	d.Withheld, err = o.muted(tx, d.audience, d.aboutMuting)
-	if err != nil {
+	d.db = tx.DB()
+	d.Withheld, err = o.muted(tx, d.message.Audience, d.message.AboutMuting)
+	switch {
+	case err != nil:
 		return err
-	} else if d.Withheld != nil {
+	case d.Withheld == nil:
+		d.Progress = store.Progress{}
+		tx.AfterCommit(func() { o.post(d) })
+	case d.message.KeepIfMuted:
+		d.Progress = store.Progress{Failed: true, NotBefore: time.Now(), Error: d.Withheld.Error()}
+		tx.AfterCommit(d.withhold)
+	default:
 		tx.AfterCommit(d.withhold)
 		return nil
 	}
-	d.db = tx.DB()
-	tx.AfterCommit(func() { o.post(d) })
 	return tx.AddReply(d.Reply)
 }
 
@@ -176,7 +183,7 @@ func (o *Outbox) DryRun(m Message) (Receipt, error) {
 	if d == nil || err != nil {
 		return Receipt{}, cmp.Or(err, ErrEmpty)
 	}
-	return Receipt{To: d.To, State: Planned}, o.Check(d.audience)
+	return Receipt{To: d.To, State: Planned}, o.Check(d.message.Audience)
 }
 
 // FileLimit returns the size of the largest file that can be sent to an address.

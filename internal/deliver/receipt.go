@@ -95,10 +95,10 @@ func (o *Outbox) List() ([]Undelivered, error) {
 func (o *Outbox) Retry(ctx context.Context, id string) (Receipt, error) {
 	d, err := o.findFailed(id)
 	if err == nil {
-		d.audience, err = o.Locate(d.To)
+		d.message.Audience, err = o.Locate(d.To)
 	}
 	if err == nil {
-		err = o.Check(d.audience)
+		err = o.Check(d.message.Audience)
 	}
 	if err == nil {
 		err = d.resolveFailure(store.Progress{Sent: d.Sent})

@@ -51,7 +51,7 @@ type Gateway struct {
 	Own         *store.DB
 	Agents      *store.AgentDBs
 	Trail       *trail.Trail
-	Pairing     *pairing.Book
+	Pairing     *pairing.Registry
 	Intake      *intake.Intake
 	Queue       *queue.Queue
 	Scheduler   *schedule.Scheduler
@@ -79,14 +79,14 @@ func Open(cfg *config.Config, options Options) (*Gateway, error) {
 	if err != nil {
 		return nil, err
 	}
-	book, err := pairing.Open(own)
+	registry, err := pairing.Open(own)
 	if err != nil {
 		return nil, errors.Join(err, own.Close())
 	}
 	if options.Clients == nil {
 		options.Clients = clients.New()
 	}
-	g := &Gateway{Options: options, Own: own, Pairing: book, stopBackground: func() {}}
+	g := &Gateway{Options: options, Own: own, Pairing: registry, stopBackground: func() {}}
 	g.Redactor.Add(cfg.Secrets...)
 	g.current.Store(route.NewSnapshot(cfg))
 	g.wire(media.Uploads(cfg.Paths.Own("uploads")))

@@ -27,7 +27,7 @@ func Check(ctx context.Context, cfg *config.Config, only Selection, depth Depth)
 	stores, err := r.discover(only)
 	if err == nil {
 		err = store.Peek(store.GatewayDB.In(cfg.Paths.Own()), store.GatewayDB, func(db *store.DB) (err error) {
-			r.approved, err = store.Get(db, (*store.Tx).Approvals)
+			r.approved, err = store.Get(db, (*store.Tx).PairedSenders)
 			return err
 		})
 	}

@@ -94,11 +94,11 @@ func (r *run) isOwner(msg *chat.Inbound) bool {
 	if account == nil {
 		return false
 	}
-	approval := admit.Unapproved
+	approval := admit.Unpaired
 	if owner, ok := r.approved[store.AccountSender{Channel: account.Platform.ID, Account: account.ID, Sender: msg.Sender.ID}]; owner {
-		approval = admit.Owner
+		approval = admit.PairedOwner
 	} else if ok {
-		approval = admit.Guest
+		approval = admit.PairedGuest
 	}
 	return admit.Checker{Account: account}.Check(msg, approval).Owner
 }

@@ -120,7 +120,7 @@ func (r *run) importApprovals(own *store.DB, senders map[store.AccountSender]boo
 		if err != nil {
 			return err
 		}
-		if r.approved, err = tx.Approvals(); err != nil {
+		if r.approved, err = tx.PairedSenders(); err != nil {
 			return err
 		}
 		var taken []store.AccountSender
@@ -148,7 +148,7 @@ func (r *run) importApprovals(own *store.DB, senders map[store.AccountSender]boo
 				owner = &who
 			}
 		}
-		if r.approved, err = tx.Approvals(); err != nil {
+		if r.approved, err = tx.PairedSenders(); err != nil {
 			return err
 		}
 		return tx.SetImportMark(approvalsMark, taken)

@@ -17,7 +17,7 @@ const stateSchema = `CREATE TABLE channel_pairing_allow_entries (channel_key, ac
 	CREATE TABLE config_machine_state (state_key, value_json);`
 
 func (r *rig) approvals() map[string]bool {
-	approvals, err := store.Get(r.to.Own, (*store.Tx).Approvals)
+	approvals, err := store.Get(r.to.Own, (*store.Tx).PairedSenders)
 	must(r.t, err)
 	named := map[string]bool{}
 	for who, owner := range approvals {

@@ -40,7 +40,7 @@ type effects struct {
 	duplicate bool
 	// misplaced is set for a duplicate of another session's event.
 	misplaced bool
-	// stops is set if the message asks for its chat's jobs to be stopped.
+	// stops is set if the chat's jobs elsewhere are to be stopped.
 	stops bool
 }
 
@@ -170,6 +170,8 @@ func (a *arrival) runCommand(tx *store.Tx, session *store.Session) (err error) {
 	before := session.Settings
 	reply := a.Command.Execute(&call)
 	if err == nil && session.Settings != before {
+		// The sessions that the chat had before cannot see this one's setting.
+		a.stops = a.stops || session.Settings.Send == store.SendOff
 		err = a.record(tx, session)
 	}
 	if err != nil {

@@ -39,8 +39,8 @@ type recipient struct {
 }
 
 // check is the checker's verdict, except that a sender is no owner if another account gives the agent a different one.
-func check(snap *route.Snapshot, checker admit.Checker, msg *chat.Inbound, approval admit.Approval) admit.Verdict {
-	verdict := checker.Check(msg, approval)
+func check(snap *route.Snapshot, checker admit.Checker, msg *chat.Inbound, paired admit.Pairing) admit.Verdict {
+	verdict := checker.Check(msg, paired)
 	verdict.Owner = verdict.Owner && snap.Router.OwnerConflict(checker.Account) == nil
 	return verdict
 }
@@ -56,8 +56,8 @@ func findCommand(checker admit.Checker, msg *chat.Inbound, text string, agent *c
 }
 
 // assess admits and routes a message.
-func assess(snap *route.Snapshot, checker admit.Checker, msg *chat.Inbound, approval admit.Approval) assessment {
-	a := assessment{Verdict: check(snap, checker, msg, approval), Steps: make([]store.Step, 0, 4)}
+func assess(snap *route.Snapshot, checker admit.Checker, msg *chat.Inbound, paired admit.Pairing) assessment {
+	a := assessment{Verdict: check(snap, checker, msg, paired), Steps: make([]store.Step, 0, 4)}
 	if a.Verdict.Outcome == admit.Admitted {
 		a.Decision = snap.Router.Route(msg, a.Verdict.Owner)
 		switch invocation := command.Parse(msg.Text, checker.Self, ""); {

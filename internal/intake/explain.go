@@ -47,11 +47,11 @@ type DeadBinding struct {
 // state and changing nothing. One without a sender is routed as an owner's.
 func explain(cfg *config.Config, msg *chat.Inbound, mentioned bool) (Explanation, error) {
 	e := Explanation{Channel: msg.Origin.Channel, AccountID: msg.Origin.Account}
-	approval := admit.Unapproved
+	paired := admit.Unpaired
 	err := store.Peek(store.GatewayDB.In(cfg.Paths.Own()), store.GatewayDB, func(db *store.DB) error {
-		book, err := pairing.Open(db)
+		registry, err := pairing.Open(db)
 		moved, movesErr := openMoves(db)
-		approval = book.Approval(msg)
+		paired = registry.Of(msg)
 		moved.restore(msg)
 		return errors.Join(err, movesErr)
 	})
@@ -61,7 +61,7 @@ func explain(cfg *config.Config, msg *chat.Inbound, mentioned bool) (Explanation
 
 	snap, owner := route.NewSnapshot(cfg), true
 	if msg.Sender.ID != "" {
-		owner, err = e.admit(snap, msg, approval, mentioned)
+		owner, err = e.admit(snap, msg, paired, mentioned)
 		if err != nil {
 			return e, err
 		}
@@ -87,7 +87,7 @@ func explain(cfg *config.Config, msg *chat.Inbound, mentioned bool) (Explanation
 }
 
 // admit adds the steps of a message with a sender, and reports whether that is an owner.
-func (e *Explanation) admit(snap *route.Snapshot, msg *chat.Inbound, approval admit.Approval, mentioned bool) (bool, error) {
+func (e *Explanation) admit(snap *route.Snapshot, msg *chat.Inbound, paired admit.Pairing, mentioned bool) (bool, error) {
 	account := snap.AccountAt(msg.Origin)
 	if account == nil || !account.Enabled {
 		e.Admitted, e.Owner = new(false), new(false)
@@ -98,7 +98,7 @@ func (e *Explanation) admit(snap *route.Snapshot, msg *chat.Inbound, approval ad
 	if mentioned {
 		msg.Mentions = []string{checker.Self.ID}
 	}
-	a := assess(snap, checker, msg, approval)
+	a := assess(snap, checker, msg, paired)
 	e.Steps, e.Admitted, e.Owner = a.Steps, new(a.Verdict.Outcome == admit.Admitted), &a.Verdict.Owner
 	for _, r := range a.recipients {
 		session := &store.Session{}

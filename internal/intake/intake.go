@@ -35,7 +35,7 @@ type Intake struct {
 	// Own is the gateway's own database.
 	Own         *store.DB
 	Agents      *store.AgentDBs
-	Pairing     *pairing.Book
+	Pairing     *pairing.Registry
 	Queue       *queue.Queue
 	Runtime     *agent.Runtime
 	Outbox      *deliver.Outbox
@@ -74,5 +74,5 @@ func (in *Intake) recheck(snap *route.Snapshot, msg *chat.Inbound) admit.Verdict
 	if c := in.Connections.Find(msg.Origin); c != nil {
 		checker.Self = c.Self()
 	}
-	return check(snap, checker, msg, in.Pairing.Approval(msg))
+	return check(snap, checker, msg, in.Pairing.Of(msg))
 }

@@ -62,7 +62,7 @@ func (in *Intake) admit(snap *route.Snapshot, self chat.Self, msg *chat.Inbound)
 	}
 	in.moves.restore(msg)
 	checker := admit.Checker{Account: account, Self: self}
-	assessed := assess(snap, checker, msg, in.Pairing.Approval(msg))
+	assessed := assess(snap, checker, msg, in.Pairing.Of(msg))
 	verdict := &assessed.Verdict
 	note := store.Note{
 		Event: strings.Join([]string{msg.Origin.Channel, msg.Origin.Account, msg.Origin.Chat, msg.EventID}, " "),

@@ -17,7 +17,7 @@ func (in *Intake) Run(ctx context.Context, work agent.Work) {
 	work.Replying = in.loops.answered
 	in.Runtime.Run(work, func(t *agent.Turn) {
 		switch job := t.Last(); {
-		case in.refuseRevoked(t):
+		case in.dropRevoked(t):
 		case job.Command != "":
 			command.RunQueued(ctx, t)
 		case !in.skipMuted(t):
@@ -26,8 +26,8 @@ func (in *Intake) Run(ctx context.Context, work agent.Work) {
 	})
 }
 
-// refuseRevoked ends the first of a turn's jobs whose sender has lost their rights, and reports whether there was one.
-func (in *Intake) refuseRevoked(t *agent.Turn) bool {
+// dropRevoked ends the first of a turn's jobs whose sender has lost their rights, and reports whether there was one.
+func (in *Intake) dropRevoked(t *agent.Turn) bool {
 	for i := range t.Jobs {
 		job := &t.Jobs[i]
 		msg := &job.Message
@@ -38,7 +38,7 @@ func (in *Intake) refuseRevoked(t *agent.Turn) bool {
 		if job.Asker.Self {
 			checker.Self.Person = msg.Sender
 		}
-		verdict := check(t.Config, checker, msg, in.Pairing.Approval(msg))
+		verdict := check(t.Config, checker, msg, in.Pairing.Of(msg))
 		var notice string
 		switch {
 		case verdict.Outcome == admit.Refused || verdict.Outcome == admit.Stranger:
@@ -51,7 +51,7 @@ func (in *Intake) refuseRevoked(t *agent.Turn) bool {
 		in.refusals.add(msg, verdict.Reason, verdict.Key)
 		in.Trail.Step(job.Event, "admission", "refused while it waited: "+verdict.Reason, verdict.Key)
 		t.Jobs = t.Jobs[i : i+1]
-		t.Refuse(notice)
+		t.Drop(notice)
 		return true
 	}
 	return false

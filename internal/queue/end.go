@@ -1,10 +1,11 @@
 package queue
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
+	"time"
 
 	"pincer/internal/agent"
 	"pincer/internal/chat"
@@ -12,8 +13,6 @@ import (
 	"pincer/internal/store"
 	"pincer/internal/support/backoff"
 )
-
-const maxResultError = 500
 
 // Ended implements agent.Queue. Every job that leaves the queue passes through here.
 func (q *Queue) Ended(tx *store.Tx, jobs []store.Job, o agent.Outcome) error {
@@ -37,7 +36,7 @@ func (q *Queue) Ended(tx *store.Tx, jobs []store.Job, o agent.Outcome) error {
 func resultOf(job *store.Job, o agent.Outcome) store.Result {
 	result := store.Result{Event: job.Event, Source: job.Source, Schedule: job.Schedule, Began: job.Received}
 	if o.Err != nil {
-		result.Error = fmt.Sprintf("%.*s", maxResultError, o.Err)
+		result.Error = o.Err.Error()
 	} else if o.Delivery != nil && o.Delivery.Withheld != nil {
 		result.Error = o.Delivery.Withheld.Error()
 	}
@@ -80,11 +79,11 @@ func (q *Queue) StopIn(tx *store.Tx, owner *config.Agent, session *store.Session
 
 // Stop is StopIn with a transaction of its own.
 func (q *Queue) Stop(key chat.SessionKey, pick func(*store.Job) bool) (stopped []store.Job, err error) {
-	owner := q.agentFor(key)
-	db := q.Agents.Find(owner)
+	db := q.dbOf(key)
 	if db == nil {
 		return nil, nil
 	}
+	owner := cmp.Or(q.Config().AgentFor(key), &config.Agent{Zone: time.Local}) // it may have left the config
 	err = db.Write(func(tx *store.Tx) error {
 		session, err := tx.Session(key)
 		if err == nil {
@@ -123,6 +122,10 @@ func (q *Queue) Announce(job store.JobRef, o agent.Outcome) {
 		ended.Failed, ended.Text = true, o.Err.Error()
 	}
 	q.Publish(ended)
+	q.answerAwaiter(job, o)
+}
+
+func (q *Queue) answerAwaiter(job store.JobRef, o agent.Outcome) {
 	if done, ok := q.awaited.LoadAndDelete(job); ok {
 		done.(chan agent.Outcome) <- o
 	}

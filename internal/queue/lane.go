@@ -8,7 +8,6 @@ import (
 
 	"pincer/internal/agent"
 	"pincer/internal/chat"
-	"pincer/internal/config"
 	"pincer/internal/store"
 )
 
@@ -25,6 +24,7 @@ type lane struct {
 	lastEnded time.Time
 
 	// The rest is guarded by Queue.mu.
+	db            *store.DB
 	active, woken bool
 	// restarted is set if an earlier run of the gateway left its first job.
 	restarted bool
@@ -35,19 +35,19 @@ type lane struct {
 }
 
 type runningTurn struct {
-	agent         *config.Agent
 	from          chat.Address
 	interruptible bool
 	cancel        context.CancelCauseFunc
 }
 
 // laneFor returns a session's lane, and notes that it has jobs from a chat. It must be called with q.mu held.
-func (q *Queue) laneFor(key chat.SessionKey, from string) *lane {
+func (q *Queue) laneFor(db *store.DB, key chat.SessionKey, from string) *lane {
 	l := q.lanes[key]
 	if l == nil {
 		l = &lane{key: key}
 		q.lanes[key] = l
 	}
+	l.db = db
 	if !slices.Contains(q.byChat[from], l) {
 		q.byChat[from], l.chats = append(q.byChat[from], l), append(l.chats, from)
 	}
@@ -61,7 +61,8 @@ func (q *Queue) wake(l *lane) {
 	} else if q.lanes[l.key] == l && q.starting.Err() == nil {
 		l.active = true
 		q.running.Go(func() {
-			for q.carryOn(l, q.step(l)) { //nolint:revive // the condition does the work
+			for again := true; again; {
+				again = q.carryOn(l, q.step(l))
 			}
 		})
 	}
@@ -75,10 +76,10 @@ func (q *Queue) wakeWaiters(l *lane) {
 }
 
 // arrived wakes a session for a new job, which may interrupt its own chat's turn.
-func (q *Queue) arrived(key chat.SessionKey, from chat.Address) {
+func (q *Queue) arrived(db *store.DB, key chat.SessionKey, from chat.Address) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	l := q.laneFor(key, from.Key())
+	l := q.laneFor(db, key, from.Key())
 	if l.turn != nil && l.turn.from == from && l.turn.interruptible {
 		l.turn.cancel(errInterrupted)
 	}
@@ -107,6 +108,14 @@ type pause struct {
 	// waiting is set if it has jobs that cannot run yet, and until if one can at that time.
 	waiting bool
 	until   time.Time
+}
+
+// butBy returns the pause, shortened so that it ends by a time.
+func (p pause) butBy(limit time.Time) pause {
+	if p.until.IsZero() || limit.Before(p.until) {
+		p.until = limit
+	}
+	return p
 }
 
 // carryOn reports whether a lane's goroutine is to take another step, and otherwise puts the lane to rest.
@@ -153,11 +162,15 @@ func (q *Queue) runTurn(l *lane, work agent.Work, interruptible bool) {
 		return
 	}
 	restarted := l.restarted
-	l.turn, l.restarted = &runningTurn{work.Agent, work.Jobs[0].Message.Origin, interruptible, cancel}, false
+	l.turn, l.restarted = &runningTurn{work.Jobs[0].Message.Origin, interruptible, cancel}, false
 	q.mu.Unlock()
 
 	if !restarted || q.countRestart(&work) == nil {
 		q.Run(ctx, work)
+	}
+	if last := work.Last(); ctx.Err() == nil && last.Command == "" {
+		// Somebody still waits only if the job has vanished, with its database.
+		q.answerAwaiter(last.Ref(), agent.Outcome{Err: agent.ErrStopped})
 	}
 
 	q.mu.Lock()
@@ -166,15 +179,12 @@ func (q *Queue) runTurn(l *lane, work agent.Work, interruptible bool) {
 	q.wakeWaiters(l)
 }
 
-// agentFor returns a session's agent, or nil. One that has left the config counts until its running turn ends.
-func (q *Queue) agentFor(key chat.SessionKey) *config.Agent {
-	if configured := q.Config().AgentFor(key); configured != nil {
-		return configured
-	}
+// dbOf returns the database that holds a session's jobs, or nil if there are none.
+func (q *Queue) dbOf(key chat.SessionKey) *store.DB {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if l := q.lanes[key]; l != nil && l.turn != nil {
-		return l.turn.agent
+	if l := q.lanes[key]; l != nil && !l.db.Removed() {
+		return l.db
 	}
 	return nil
 }

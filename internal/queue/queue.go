@@ -5,6 +5,7 @@
 package queue
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"sync"
@@ -64,10 +65,10 @@ func (q *Queue) Submit(tx *store.Tx, job store.Job, parent *store.Job) error {
 		// Work that is handed on never gains rights.
 		job.Parent, job.Asker.Trust, job.Audience.Trust = parent.Ref(), min(job.Asker.Trust, parent.Asker.Trust), min(job.Audience.Trust, parent.Trust())
 	}
-	key, from := job.SessionKey, job.Message.Origin
+	db, key, from := tx.DB(), job.SessionKey, job.Message.Origin
 	tx.AfterCommit(func() {
 		q.Publish(chat.Event{SessionKey: key})
-		q.arrived(key, from)
+		q.arrived(db, key, from)
 	})
 	return tx.Enqueue(&job)
 }
@@ -84,29 +85,23 @@ func (q *Queue) Write(db *store.DB, apply func(*store.Tx) error) error {
 	})
 }
 
-// A Backlog is what the databases hold for a queue to do.
-type Backlog struct {
-	jobs    []store.Backlog
-	results map[*store.DB][]store.Result
+// A Backlog is what each database holds for a queue to do.
+type Backlog []unfinished
+
+type unfinished struct {
+	db      *store.DB
+	chats   []store.QueuedChat
+	results []store.Result
 }
 
 // Backlog reads what is left to do, and changes nothing.
-func (q *Queue) Backlog() (Backlog, error) {
-	b := Backlog{results: map[*store.DB][]store.Result{}}
+func (q *Queue) Backlog() (b Backlog, err error) {
 	for _, db := range q.Agents.All() {
-		err := db.Read(func(tx *store.Tx) error {
-			jobs, err := tx.Backlogs()
-			b.jobs = append(b.jobs, jobs...)
-			if err == nil {
-				b.results[db], err = tx.Results()
-			}
-			return err
-		})
-		if err != nil {
-			return b, err
-		}
+		chats, chatsErr := store.Get(db, (*store.Tx).QueuedChats)
+		results, resultsErr := store.Get(db, (*store.Tx).Results)
+		b, err = append(b, unfinished{db, chats, results}), cmp.Or(err, chatsErr, resultsErr)
 	}
-	return b, nil
+	return b, err
 }
 
 // Adopt takes over a backlog, at start or after a reload. Its jobs hold their place at once, and run once resume is called.
@@ -114,21 +109,21 @@ func (q *Queue) Adopt(b Backlog) (resume func()) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	var lanes []*lane
-	for _, left := range b.jobs {
-		unknown := q.lanes[left.Session] == nil
-		l := q.laneFor(left.Session, left.Chat)
-		l.restarted, lanes = l.restarted || unknown, append(lanes, l)
+	for _, left := range b {
+		for _, queued := range left.chats {
+			unknown := q.lanes[queued.Session] == nil
+			l := q.laneFor(left.db, queued.Session, queued.Chat)
+			l.restarted, lanes = l.restarted || unknown, append(lanes, l)
+		}
+		for _, result := range left.results {
+			q.running.Go(func() { q.handOver(left.db, result) })
+		}
 	}
 	return func() {
 		q.mu.Lock()
 		defer q.mu.Unlock()
 		for _, l := range lanes {
 			q.wake(l)
-		}
-		for db, results := range b.results {
-			for _, result := range results {
-				q.running.Go(func() { q.handOver(db, result) })
-			}
 		}
 	}
 }

@@ -48,9 +48,8 @@ func (q *Queue) advance(l *lane, work agent.Work) (pause, error) {
 		return p, err
 	}
 	head, settings := &work.Jobs[0], settingsFor(&work)
-	head.Behind = head.Behind || head.Received.Before(l.lastEnded)
-	if due := dueAt(work.Jobs, settings); due.After(time.Now()) {
-		return pause{again: true}, setWait(work.DB, head, store.Wait{Until: due})
+	if due := dueAt(work.Jobs, settings, l.lastEnded); due.After(time.Now()) {
+		return p.butBy(due), nil
 	}
 	q.runTurn(l, work, settings.Mode == config.Interrupt && head.Command == "")
 	return pause{again: true}, nil
@@ -119,8 +118,5 @@ func (q *Queue) countRestart(work *agent.Work) error {
 	head := &work.Jobs[0]
 	head.Restarts++
 	q.Trail.Step(head.Event, "queue", fmt.Sprintf("taken up after restart %d", head.Restarts), "")
-	return q.Write(work.DB, func(tx *store.Tx) error {
-		_, err := tx.UpdateJob(head)
-		return err
-	})
+	return q.Write(work.DB, update(head))
 }

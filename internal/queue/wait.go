@@ -13,10 +13,10 @@ import (
 const maxPauses = 5
 
 // dueAt returns when a turn should start, so that it catches the end of a burst.
-func dueAt(jobs []store.Job, settings config.Queue) time.Time {
+func dueAt(jobs []store.Job, settings config.Queue, busyUntil time.Time) time.Time {
 	first, last := &jobs[0], &jobs[len(jobs)-1]
 	quiet := settings.Debounce
-	if first.Behind && (settings.Mode == config.Steer || settings.Mode == config.Collect) {
+	if first.Received.Before(busyUntil) && (settings.Mode == config.Steer || settings.Mode == config.Collect) {
 		quiet = max(quiet, settings.Quiet)
 	}
 	if quiet == 0 || first.Command != "" || first.Source != store.FromChat || len(last.Message.Attachments) > 0 || clockSetBack(last) {
@@ -28,48 +28,50 @@ func dueAt(jobs []store.Job, settings config.Queue) time.Time {
 // clockSetBack reports whether a job seems to come from the future, so that its times cannot be relied on.
 func clockSetBack(job *store.Job) bool { return job.Received.After(time.Now()) }
 
-// setWait moves a job between ready and waiting.
-func setWait(db *store.DB, job *store.Job, wait store.Wait) error {
-	job.Wait = wait
-	return db.Write(func(tx *store.Tx) error {
-		_, err := tx.UpdateJob(job)
-		return err
-	})
+// update returns the write that saves changes to jobs.
+func update(jobs ...*store.Job) func(*store.Tx) error {
+	return func(tx *store.Tx) error {
+		for _, job := range jobs {
+			if _, err := tx.UpdateJob(job); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
 }
 
 // release makes ready those of a lane's waiting jobs whose wait is over, and says when to look again.
-func (q *Queue) release(l *lane, db *store.DB, held []store.Job) (p pause, err error) {
+func (q *Queue) release(l *lane, db *store.DB, held []store.Job) (pause, error) {
+	p := pause{waiting: len(held) > 0}
+	var released []*store.Job
 	for i := range held {
 		job := &held[i]
-		if until := job.Wait.Until; until.After(time.Now()) && !clockSetBack(job) {
-			if p.until.IsZero() || until.Before(p.until) {
-				p.until = until
-			}
-			continue
-		}
-		blocked, err := q.anyQueued(l, job.Wait.Jobs)
-		if err == nil && !blocked {
-			p.again, err = true, setWait(db, job, store.Wait{})
-		}
-		if err != nil {
+		if job.Wait.Until.After(time.Now()) && !clockSetBack(job) {
+			p = p.butBy(job.Wait.Until)
+		} else if blocked, err := q.anyUnfinished(l, job.Wait.Jobs); err != nil {
 			return p, err
+		} else if !blocked {
+			job.Wait, released = store.Wait{}, append(released, job)
 		}
 	}
-	p.waiting = len(held) > 0
-	return p, nil
+	if len(released) == 0 {
+		return p, nil
+	}
+	return pause{again: true}, db.Write(update(released...))
 }
 
-// anyQueued reports whether any of the jobs has yet to end, and if so has waiter woken when it may have.
-func (q *Queue) anyQueued(waiter *lane, jobs []store.JobRef) (bool, error) {
+// anyUnfinished reports whether any of the jobs is still to be run, and if so has waiter woken when that may have changed.
+func (q *Queue) anyUnfinished(waiter *lane, jobs []store.JobRef) (bool, error) {
 	for _, job := range jobs {
 		// Asking to be woken comes first, or the job could end unnoticed in between.
 		q.mu.Lock()
 		l := q.lanes[job.Session]
-		if l != nil && !slices.Contains(l.waiters, waiter) {
+		willRun := l != nil && (l.turn != nil || q.Config().AgentFor(job.Session) != nil)
+		if willRun && !slices.Contains(l.waiters, waiter) {
 			l.waiters = append(l.waiters, waiter)
 		}
 		q.mu.Unlock()
-		if db := q.Agents.Find(q.agentFor(job.Session)); db != nil && l != nil {
+		if db := q.dbOf(job.Session); willRun && db != nil {
 			if queued, err := store.Get(db, func(tx *store.Tx) (bool, error) { return tx.Queued(job) }); queued || err != nil {
 				return queued, err
 			}
@@ -88,7 +90,7 @@ func (q *Queue) Elsewhere(from chat.Address, except func(chat.SessionKey) bool) 
 		if except(l.key) {
 			continue
 		}
-		if db := q.Agents.Find(q.agentFor(l.key)); db != nil {
+		if db := q.dbOf(l.key); db != nil {
 			event, err := store.Get(db, func(tx *store.Tx) (string, error) { return tx.LastQueued(l.key, from) })
 			if err != nil {
 				return nil, err

@@ -73,7 +73,11 @@ func (d *AgentDBs) OpenExisting(cfg *config.Config) error {
 		if _, err := os.Stat(AgentDB.In(dir)); err != nil {
 			continue
 		}
-		if _, err := d.Open(dir); err != nil {
+		db, err := d.Open(dir)
+		if err == nil && db.Removed() {
+			err = db.Write(func(*Tx) error { return nil }) // which opens the file that has taken its place
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -92,7 +96,7 @@ func (d *AgentDBs) Find(agent *config.Agent) *DB {
 
 // Read runs read on an agent's database, unless it has none.
 func (d *AgentDBs) Read(agent *config.Agent, read func(*Tx) error) error {
-	if db := d.Find(agent); db != nil && !db.removed() {
+	if db := d.Find(agent); db != nil && !db.Removed() {
 		return db.Read(read)
 	}
 	return PeekAgent(agent, read)
@@ -115,7 +119,7 @@ func (db *DB) BelongsTo(agent *config.Agent) bool {
 func (d *AgentDBs) All() []*DB {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(d.list), (*DB).removed)
+	return slices.DeleteFunc(slices.Clone(d.list), (*DB).Removed)
 }
 
 // Close closes them all.

@@ -138,15 +138,15 @@ func (db *DB) is(file os.FileInfo) bool {
 	return os.SameFile(file, db.file)
 }
 
-// removed reports whether the open file is no longer the one at its path.
-func (db *DB) removed() bool {
+// Removed reports whether the open file is no longer the one at its path.
+func (db *DB) Removed() bool {
 	file, err := os.Stat(db.path)
 	return errors.Is(err, fs.ErrNotExist) || err == nil && !db.is(file)
 }
 
 // reopen starts a new file if the open one has been removed, since nobody could read what was written to that.
 func (db *DB) reopen() error {
-	if !db.removed() {
+	if !db.Removed() {
 		return nil
 	}
 	db.connMu.Lock()

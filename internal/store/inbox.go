@@ -36,25 +36,26 @@ func (tx *Tx) Jobs(key chat.SessionKey, limit int) ([]Job, error) {
 	}, `SELECT id, event, draft, body FROM inbox WHERE session_key = ? ORDER BY id LIMIT ?`, key, limit)
 }
 
-// NextJobs returns up to limit jobs that are next in a session's queue, all
-// from one chat. It passes over each chat that has a waiting job, and returns those jobs as held.
+// NextJobs returns up to limit jobs that are next in a session's queue, all from
+// one chat. A waiting job holds back the rest of its chat. held has up to limit waiting jobs of each chat.
 func (tx *Tx) NextJobs(key chat.SessionKey, limit int) (next, held []Job, err error) {
 	var nextChat string
-	heldChats := map[string]bool{}
+	heldIn := map[string]int{}
 	_, err = collect(tx, func(rows *sql.Rows, _ *struct{}) error {
 		job := Job{SessionKey: key}
 		var from, state string
 		var body sql.RawBytes
 		err := rows.Scan(&job.id, &job.Event, &job.Draft, &from, &state, &body)
 		switch {
-		case err != nil || heldChats[from]:
+		case err != nil || heldIn[from] == limit || heldIn[from] > 0 && state == ready:
 			return err
-		case len(next) == limit || len(next) > 0 && (from != nextChat || state == waiting):
+		case len(next) == limit || len(next) > 0 && from != nextChat:
 			return errEnough
 		}
 		err = json.Unmarshal(body, &job)
 		if state == waiting {
-			held, heldChats[from] = append(held, job), true
+			held = append(held, job)
+			heldIn[from]++
 		} else {
 			next, nextChat = append(next, job), from
 		}
@@ -93,15 +94,15 @@ func (tx *Tx) LastQueued(key chat.SessionKey, from chat.Address) (string, error)
 	return first[string](tx, `SELECT event FROM inbox WHERE session_key = ? AND chat = ? ORDER BY id DESC LIMIT 1`, key, from.Key())
 }
 
-// A Backlog says that a session has jobs from a chat.
-type Backlog struct {
+// A QueuedChat says that a session has jobs from a chat.
+type QueuedChat struct {
 	Session chat.SessionKey
 	// Chat is the Key of the chat's address.
 	Chat string
 }
 
-// Backlogs lists where jobs are queued, longest waiting first.
-func (tx *Tx) Backlogs() ([]Backlog, error) {
-	return collect(tx, func(rows *sql.Rows, b *Backlog) error { return rows.Scan(&b.Session, &b.Chat) },
+// QueuedChats lists where jobs are queued, longest waiting first.
+func (tx *Tx) QueuedChats() ([]QueuedChat, error) {
+	return collect(tx, func(rows *sql.Rows, b *QueuedChat) error { return rows.Scan(&b.Session, &b.Chat) },
 		`SELECT session_key, chat FROM inbox GROUP BY session_key, chat ORDER BY min(id)`)
 }

@@ -66,8 +66,6 @@ type Job struct {
 	// Fresh starts the session's transcript anew.
 	Fresh bool `json:"fresh,omitempty"`
 
-	// Behind is set if the job arrived while its session had a turn running.
-	Behind bool `json:"behind,omitempty"`
 	// Recorded is set once the message is in the transcript, and Steps counts
 	// the rounds of tool calls since. A restart goes on from there.
 	Recorded bool `json:"recorded,omitempty"`

@@ -66,15 +66,20 @@ func (r *Reply) Unsent() string {
 // AddReply puts a reply in the outbox. Only package deliver may call it.
 func (tx *Tx) AddReply(r *Reply) (err error) {
 	r.file = tx
-	r.id, err = tx.insert(`INSERT INTO outbox (body) VALUES (?)`, r)
+	r.id, err = tx.insert(`INSERT INTO outbox (not_before, failed, error, body) VALUES (?, ?, ?, ?)`, r, max(r.NotBefore.UnixMilli(), 0), r.Failed, r.Error)
 	return err
 }
 
 // SaveProgress records how far a reply has come, and removes one that is wholly sent.
 func (tx *Tx) SaveProgress(r *Reply) error {
-	if r.file != tx {
-		return nil // its row went with the file, and the id may now be another reply's
-	} else if r.Sent == r.Len() {
+	if r.file != tx { // the file has been replaced, so the reply has another row or none
+		id, err := first[int64](tx, `SELECT id FROM outbox WHERE body ->> 'key' = ?`, r.Key)
+		if err != nil {
+			return err
+		}
+		r.id, r.file = id, tx
+	}
+	if r.Sent == r.Len() {
 		return tx.exec(`DELETE FROM outbox WHERE id = ?`, r.id)
 	}
 	return tx.exec(`UPDATE outbox SET sent = ?, attempts = ?, not_before = ?, failed = ?, error = ? WHERE id = ?`,

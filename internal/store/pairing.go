@@ -47,8 +47,8 @@ func (tx *Tx) Revoke(who AccountSender) error {
 	return tx.exec(`DELETE FROM approvals WHERE channel = ? AND account = ? AND sender = ?`, who.Channel, who.Account, who.Sender)
 }
 
-// Approvals maps each approved sender to whether they were made the owner.
-func (tx *Tx) Approvals() (map[AccountSender]bool, error) {
+// PairedSenders maps each approved sender to whether they were made the owner.
+func (tx *Tx) PairedSenders() (map[AccountSender]bool, error) {
 	approvals := map[AccountSender]bool{}
 	_, err := collect(tx, func(rows *sql.Rows, who *AccountSender) error {
 		var owner bool

@@ -161,7 +161,10 @@ func TestNoStatementOfATurnScansATable(t *testing.T) {
 		_, jobsErr := tx.Jobs("s", 1)
 		_, _, historyErr := tx.History(session, "", 1)
 		_, err = tx.Dequeue(job)
-		return errors.Join(err, pendingErr, jobsErr, historyErr, tx.SaveProgress(&Reply{}))
+		_, _, nextErr := tx.NextJobs("s", 1)
+		_, sendErr := tx.SendSetting("s")
+		reply := &Reply{}
+		return errors.Join(err, pendingErr, jobsErr, historyErr, nextErr, sendErr, tx.NoteChat("s", &job.Message), tx.AddReply(reply), tx.SaveProgress(reply))
 	}))
 	for query := range db.tx.statements {
 		rows, err := db.tx.conn.QueryContext(t.Context(), "EXPLAIN QUERY PLAN "+query, make([]any, 8)...)

@@ -34,14 +34,14 @@ const (
 	Administer           // commands that change when the agent speaks
 )
 
-// Approval is what the operator has granted a sender through pairing.
-type Approval int
+// Pairing is what the operator has made of a sender who was given a pairing code.
+type Pairing int
 
-// The kinds of approval.
+// The results of pairing.
 const (
-	Unapproved Approval = iota
-	Guest
-	Owner
+	Unpaired Pairing = iota
+	PairedGuest
+	PairedOwner
 )
 
 // A Verdict is the answer for one message.
@@ -69,8 +69,8 @@ type Checker struct {
 	Self    chat.Self
 }
 
-// Check judges a message whose sender has the given approval.
-func (c Checker) Check(msg *chat.Inbound, approval Approval) Verdict {
+// Check judges a message whose sender has the given pairing.
+func (c Checker) Check(msg *chat.Inbound, pairing Pairing) Verdict {
 	fromSelf := c.isSelf(msg.Sender)
 	switch {
 	case msg.Echo || fromSelf && !c.Account.Platform.Personal:
@@ -95,10 +95,10 @@ func (c Checker) Check(msg *chat.Inbound, approval Approval) Verdict {
 	if msg.InGroup() {
 		v = c.checkGroup(msg, rooms)
 	} else {
-		v = c.checkDirect(msg.Sender, rooms, approval)
+		v = c.checkDirect(msg.Sender, rooms, pairing)
 	}
 	if v.Outcome == Admitted {
-		v.Owner = c.isOwner(msg.Sender, approval)
+		v.Owner = c.isOwner(msg.Sender, pairing)
 		v.Authority = c.authority(msg.Sender, v)
 		v.Instructions = instructions(rooms)
 	}
@@ -112,7 +112,7 @@ func (c Checker) bots(rooms []*config.Room) (allowed config.Bots, key string) {
 	return c.Account.Bots, c.Account.Path + ".allowBots"
 }
 
-func (c Checker) checkDirect(sender chat.Person, rooms []*config.Room, approval Approval) Verdict {
+func (c Checker) checkDirect(sender chat.Person, rooms []*config.Room, pairing Pairing) Verdict {
 	a := c.Account
 	policy, policyKey := effectivePolicy(rooms, a.DMPolicy, a.Path, "dmPolicy")
 	allowed, listKey := a.AllowFrom, a.Path+".allowFrom"
@@ -132,7 +132,7 @@ func (c Checker) checkDirect(sender chat.Person, rooms []*config.Room, approval 
 		return Verdict{Reason: "the sender is not on the allowlist", Key: listKey}
 	case allowed == nil && c.isSelf(sender):
 		return Verdict{Outcome: Admitted, Authority: Use, Reason: "the sender is the account's own number", Key: listKey}
-	case approval != Unapproved:
+	case pairing != Unpaired:
 		return Verdict{Outcome: Admitted, Authority: Use, Reason: "the sender was approved by pairing", Key: policyKey}
 	}
 	return Verdict{Outcome: Stranger, Reason: "the sender has not been approved", Key: listKey, SendCode: !sender.Bot && c.answersStrangers()}
@@ -148,7 +148,7 @@ func (c Checker) answersStrangers() bool {
 	case a.OwnNumber != nil:
 		return a.PairingChosen && !*a.OwnNumber
 	default:
-		return a.PairingChosen && !c.isOwner(c.Self.Person, Unapproved)
+		return a.PairingChosen && !c.isOwner(c.Self.Person, Unpaired)
 	}
 }
 
@@ -191,14 +191,14 @@ func (c Checker) isSelf(p chat.Person) bool {
 	return c.Self.Is(p.ID) || slices.ContainsFunc(p.Aliases, c.Self.Is)
 }
 
-func (c Checker) isOwner(sender chat.Person, approval Approval) bool {
+func (c Checker) isOwner(sender chat.Person, pairing Pairing) bool {
 	switch a := c.Account; {
 	case a.Owners != nil:
 		return a.Owners.Names(sender)
 	case a.AllowFrom.Sole() != "":
 		return a.AllowFrom.Names(sender)
 	}
-	return approval == Owner || c.Account.AllowFrom == nil && c.isSelf(sender)
+	return pairing == PairedOwner || c.Account.AllowFrom == nil && c.isSelf(sender)
 }
 
 // HasOwner reports whether the config alone says who owns an account.

@@ -39,7 +39,7 @@ func TestGuildsRoomsRolesAndBots(t *testing.T) {
 		if p.mentions {
 			msg.Mentions = []string{ownNumber}
 		}
-		v := checker(t, "discord", guilds, "").Check(msg, admit.Unapproved)
+		v := checker(t, "discord", guilds, "").Check(msg, admit.Unpaired)
 		if got := outcome(v); got != want || got == "guest" && v.RequireMention != (p.guild != "10") {
 			t.Errorf("%+v: %s (%+v), want %s", p, got, v, want)
 		}
@@ -63,7 +63,7 @@ func TestAListedRoomAdmitsItsMembersOnlyWhereNoSenderListApplies(t *testing.T) {
 		if strings.HasPrefix(msg.Peer.ID, "C") {
 			msg.Peer.Kind = chat.Channel
 		}
-		if got := outcome(checker(t, c.channel, c.keys, "").Check(msg, admit.Unapproved)); got != c.want {
+		if got := outcome(checker(t, c.channel, c.keys, "").Check(msg, admit.Unpaired)); got != c.want {
 			t.Errorf("%+v: %s", c, got)
 		}
 	}

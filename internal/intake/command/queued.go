@@ -29,7 +29,7 @@ func RunQueued(ctx context.Context, t *agent.Turn) {
 	if c := Find(t.Last().Command); c != nil && c.Queued != nil {
 		c.Queued(ctx, t)
 	} else {
-		t.Refuse("⚠️ This version has no command /" + t.Last().Command + ", so nothing was done.")
+		t.Drop("⚠️ This version has no command /" + t.Last().Command + ", so nothing was done.")
 	}
 }
 

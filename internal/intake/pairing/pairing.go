@@ -25,8 +25,8 @@ const (
 	codeAlphabet = "ABCDEFGHJKLMNPQRSTUVWXYZ23456789" // without the look-alikes 0, O, 1 and I
 )
 
-// A Book holds the requests and approvals.
-type Book struct {
+// A Registry holds the requests and approvals.
+type Registry struct {
 	db *store.DB
 
 	mu       sync.RWMutex
@@ -34,38 +34,38 @@ type Book struct {
 }
 
 // Open reads the approvals from the gateway's database.
-func Open(db *store.DB) (*Book, error) {
-	b := &Book{db: db}
-	return b, b.Reload()
+func Open(db *store.DB) (*Registry, error) {
+	r := &Registry{db: db}
+	return r, r.Reload()
 }
 
 // Reload reads the approvals again, after an import has changed them.
-func (b *Book) Reload() error {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	approved, err := store.Get(b.db, (*store.Tx).Approvals)
+func (r *Registry) Reload() error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	approved, err := store.Get(r.db, (*store.Tx).PairedSenders)
 	if err == nil {
-		b.approved = approved
+		r.approved = approved
 	}
 	return err
 }
 
-// Approval returns what has been granted to the sender of a message.
-func (b *Book) Approval(msg *chat.Inbound) admit.Approval {
-	b.mu.RLock()
-	defer b.mu.RUnlock()
+// Of returns what has been granted to the sender of a message.
+func (r *Registry) Of(msg *chat.Inbound) admit.Pairing {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
 	for _, id := range append([]string{msg.Sender.ID}, msg.Sender.Aliases...) {
-		if owner, ok := b.approved[store.AccountSender{Channel: msg.Origin.Channel, Account: msg.Origin.Account, Sender: id}]; owner {
-			return admit.Owner
+		if owner, ok := r.approved[store.AccountSender{Channel: msg.Origin.Channel, Account: msg.Origin.Account, Sender: id}]; owner {
+			return admit.PairedOwner
 		} else if ok {
-			return admit.Guest
+			return admit.PairedGuest
 		}
 	}
-	return admit.Unapproved
+	return admit.Unpaired
 }
 
 // Waiting returns the open requests, oldest first.
-func (b *Book) Waiting() ([]store.PairingRequest, error) { return store.Get(b.db, openRequests) }
+func (r *Registry) Waiting() ([]store.PairingRequest, error) { return store.Get(r.db, openRequests) }
 
 func openRequests(tx *store.Tx) ([]store.PairingRequest, error) {
 	return tx.PairingRequests(time.Now().Add(-Lifetime))
@@ -106,43 +106,43 @@ func Notice(msg *chat.Inbound, code string) string {
 // Approve admits the sender who was given code. An empty channel or account
 // matches any. The sender becomes the owner if nobody is known to be one, on
 // any account: a second owner would share the first one's main session.
-func (b *Book) Approve(cfg *config.Config, channel, account, code string) (request store.PairingRequest, owner bool, err error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	waiting, err := b.Waiting()
+func (r *Registry) Approve(cfg *config.Config, channel, account, code string) (request store.PairingRequest, owner bool, err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	waiting, err := r.Waiting()
 	if err != nil {
 		return request, false, err
 	}
-	i := slices.IndexFunc(waiting, func(r store.PairingRequest) bool {
-		return strings.EqualFold(r.Code, strings.TrimSpace(code)) && (channel == "" || r.Channel == channel) && (account == "" || r.Account == account)
+	i := slices.IndexFunc(waiting, func(w store.PairingRequest) bool {
+		return strings.EqualFold(w.Code, strings.TrimSpace(code)) && (channel == "" || w.Channel == channel) && (account == "" || w.Account == account)
 	})
 	if i < 0 {
 		return request, false, fmt.Errorf(`no open request has the code %q; a code lasts an hour, and "pincer pairing list" shows the open ones`, code)
 	}
-	request, owner = waiting[i], !b.anyOwner(cfg)
-	if err := b.db.Write(func(tx *store.Tx) error { return tx.Approve(request.AccountSender, owner) }); err != nil {
+	request, owner = waiting[i], !r.anyOwner(cfg)
+	if err := r.db.Write(func(tx *store.Tx) error { return tx.Approve(request.AccountSender, owner) }); err != nil {
 		return request, false, err
 	}
-	b.approved[request.AccountSender] = owner
+	r.approved[request.AccountSender] = owner
 	return request, owner, nil
 }
 
 // Revoke withdraws an approval.
-func (b *Book) Revoke(who store.AccountSender) error {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if _, ok := b.approved[who]; !ok {
+func (r *Registry) Revoke(who store.AccountSender) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if _, ok := r.approved[who]; !ok {
 		return fmt.Errorf("%s was not approved by pairing on %s/%s; if they are in allowFrom, remove them there", who.Sender, who.Channel, who.Account)
 	}
-	err := b.db.Write(func(tx *store.Tx) error { return tx.Revoke(who) })
+	err := r.db.Write(func(tx *store.Tx) error { return tx.Revoke(who) })
 	if err == nil {
-		delete(b.approved, who)
+		delete(r.approved, who)
 	}
 	return err
 }
 
-func (b *Book) anyOwner(cfg *config.Config) bool {
-	for _, owner := range b.approved {
+func (r *Registry) anyOwner(cfg *config.Config) bool {
+	for _, owner := range r.approved {
 		if owner {
 			return true
 		}
@@ -154,10 +154,10 @@ func (b *Book) anyOwner(cfg *config.Config) bool {
 }
 
 // HasOwner reports whether the config or an approval gives an account an owner.
-func (b *Book) HasOwner(account *config.Account) bool {
-	b.mu.RLock()
-	defer b.mu.RUnlock()
-	for who, owner := range b.approved {
+func (r *Registry) HasOwner(account *config.Account) bool {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	for who, owner := range r.approved {
 		if owner && account.Owners == nil && who.Channel == account.Platform.ID && who.Account == account.ID {
 			return true
 		}

@@ -24,7 +24,7 @@ const ownerless = `{channels: {telegram: {accounts: {home: {botToken: "1:a"}, sh
 
 // A fixture is a book on a new database.
 type fixture struct {
-	*pairing.Book
+	*pairing.Registry
 	t   *testing.T
 	db  *store.DB
 	cfg *config.Config
@@ -45,7 +45,7 @@ func (f *fixture) reopen() {
 	f.t.Helper()
 	book, err := pairing.Open(f.db)
 	must(f.t, err)
-	f.Book = book
+	f.Registry = book
 }
 
 func must(t *testing.T, err error) {
@@ -88,9 +88,9 @@ func (f *fixture) approve(who string) bool {
 	return owner
 }
 
-func (f *fixture) wantApproval(who string, want admit.Approval) {
+func (f *fixture) wantApproval(who string, want admit.Pairing) {
 	f.t.Helper()
-	if got := f.Approval(from(who)); got != want {
+	if got := f.Of(from(who)); got != want {
 		f.t.Errorf("the approval of %s is %d, want %d", who, got, want)
 	}
 }
@@ -124,7 +124,7 @@ func TestRequestListsAStrangerOnceAndGrantsNothing(t *testing.T) {
 		if r.AccountSender != sender("telegram home 7") || r.Name != "Person 7" || r.Chat != "chat-7" || r.Code != code || !r.Created.Equal(time.Now()) {
 			t.Errorf("got the request %+v", r)
 		}
-		f.wantApproval("telegram home 7", admit.Unapproved)
+		f.wantApproval("telegram home 7", admit.Unpaired)
 	})
 }
 
@@ -225,7 +225,7 @@ func TestApproveRefusesWhatIsNotAnOpenCode(t *testing.T) {
 			t.Errorf("%s: got owner %t and the error %v", name, owner, err)
 		}
 	}
-	f.wantApproval("telegram home 7", admit.Unapproved)
+	f.wantApproval("telegram home 7", admit.Unpaired)
 	f.wantWaiting("7")
 }
 
@@ -234,10 +234,10 @@ func TestApprovalHoldsForOneAccountAndIsStored(t *testing.T) {
 	f.approve("telegram home 7")
 	f.approve("telegram shop 8")
 	for range 2 {
-		f.wantApproval("telegram home 7", admit.Owner)
-		f.wantApproval("telegram shop 8", admit.Guest)
+		f.wantApproval("telegram home 7", admit.PairedOwner)
+		f.wantApproval("telegram shop 8", admit.PairedGuest)
 		for _, other := range []string{"telegram shop 7", "telegram home 8", "signal home 7", "telegram home 77"} {
-			f.wantApproval(other, admit.Unapproved)
+			f.wantApproval(other, admit.Unpaired)
 		}
 		f.reopen()
 	}
@@ -248,11 +248,11 @@ func TestApprovalFollowsAnAliasButNotAName(t *testing.T) {
 	f.approve("whatsapp default +15550100002")
 	msg := from("whatsapp default 900000000000002@lid")
 	msg.Sender.Name = "+15550100002"
-	if got := f.Approval(msg); got != admit.Unapproved {
+	if got := f.Of(msg); got != admit.Unpaired {
 		t.Errorf("a display name gave the approval %d", got)
 	}
 	msg.Sender.Aliases = []string{"+15550100002"}
-	if got := f.Approval(msg); got != admit.Owner {
+	if got := f.Of(msg); got != admit.PairedOwner {
 		t.Errorf("an alias gave the approval %d", got)
 	}
 }
@@ -295,7 +295,7 @@ func TestApprovalsAtOnceUseEachCodeOnceAndMakeOneOwner(t *testing.T) {
 				owners.Add(1)
 			}
 		})
-		all.Go(func() { f.Approval(from("telegram home 1")) })
+		all.Go(func() { f.Of(from("telegram home 1")) })
 	}
 	all.Wait()
 	if approved.Load() != 3 || owners.Load() != 1 {
@@ -310,9 +310,9 @@ func TestRevokeWithdrawsOneApproval(t *testing.T) {
 	}
 	must(t, f.Revoke(sender("telegram home 8")))
 	for range 2 {
-		f.wantApproval("telegram home 8", admit.Unapproved)
-		f.wantApproval("telegram shop 8", admit.Guest)
-		f.wantApproval("telegram home 7", admit.Owner)
+		f.wantApproval("telegram home 8", admit.Unpaired)
+		f.wantApproval("telegram shop 8", admit.PairedGuest)
+		f.wantApproval("telegram home 7", admit.PairedOwner)
 		f.reopen()
 	}
 
@@ -359,6 +359,6 @@ func TestChangeThatCannotBeStoredDoesNotTakeEffect(t *testing.T) {
 	if f.Revoke(sender("telegram home 7")) == nil {
 		t.Error("a revocation succeeded without a database")
 	}
-	f.wantApproval("telegram home 8", admit.Unapproved)
-	f.wantApproval("telegram home 7", admit.Owner)
+	f.wantApproval("telegram home 8", admit.Unpaired)
+	f.wantApproval("telegram home 7", admit.PairedOwner)
 }

@@ -62,7 +62,7 @@ func (s *Server) counts() (map[string]store.Counts, error) {
 	return counts, nil
 }
 
-func (s *Server) serveMetrics(w http.ResponseWriter, r *http.Request) {
+func (s *Server) serveMetrics(w http.ResponseWriter, _ *http.Request) {
 	counts, err := s.counts()
 	if err != nil {
 		writeError(w, http.StatusInternalServerError, err)

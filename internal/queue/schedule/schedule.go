@@ -165,7 +165,7 @@ func (s *Scheduler) Record(result store.Result) error {
 		if entry == nil {
 			return nil
 		}
-		entry.LastRun, entry.LastError = result.Began, result.Error
+		entry.LastRun, entry.LastError = result.Began, fmt.Sprintf("%.*s", maxError, result.Error)
 		return s.db.Write(entry.put)
 	})
 }
@@ -176,7 +176,7 @@ func (s *Scheduler) submit(task Task, err error) error {
 		err = s.host.Submit(task)
 	}
 	if err != nil {
-		failure := store.Result{Event: rand.Text(), Source: task.Source, Schedule: task.Schedule, Began: s.now(), Error: fmt.Sprintf("%.*s", maxError, err)}
+		failure := store.Result{Event: rand.Text(), Source: task.Source, Schedule: task.Schedule, Began: s.now(), Error: err.Error()}
 		s.warnUnstored(s.Record(failure))
 	}
 	return err

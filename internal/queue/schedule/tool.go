@@ -33,7 +33,7 @@ func (s *Scheduler) Tool() tool.Tool {
 			"cron": {"type": "string", "description": "5 fields: 30 7 * * 1-5"},
 			"tz": {"type": "string", "description": "IANA zone; default the user's"},
 			"name": {"type": "string"},
-			"id": {"type": "string", "description": "Entry to remove"}
+			"id": {"type": "string", "description": "Job to remove"}
 		},
 		"required": ["action"]
 	}`, s.runTool).With(tool.Traits{Aliases: []string{"group:automation", "automations"}, Profiles: []string{config.CodingProfile}})
