@@ -172,3 +172,11 @@ func (c Catalog) Find(id string) *Descriptor {
 	}
 	return nil
 }
+
+// IDs lists the channels' ids.
+func (c Catalog) IDs() (ids []string) {
+	for _, platform := range c {
+		ids = append(ids, platform.ID)
+	}
+	return ids
+}

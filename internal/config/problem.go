@@ -109,6 +109,14 @@ func (e *InvalidError) Error() string {
 	return strings.Join(lines, "\n")
 }
 
+// Problems returns all that Load found, given its results.
+func Problems(cfg *Config, err error) []Problem {
+	if invalid, ok := errors.AsType[*InvalidError](err); ok {
+		return invalid.Problems
+	}
+	return cfg.Warnings
+}
+
 func (l *loader) invalid() error { return &InvalidError{Problems: l.findings(), files: l.files} }
 
 // findings returns the problems in file order, each once, although accounts

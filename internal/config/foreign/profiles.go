@@ -53,7 +53,10 @@ func Profiles(state string, agentDirs []string) (profiles []Profile, errs []erro
 		}
 	}
 	read(StateDatabase(state), profilesIn("config_machine_state", "value_json", "WHERE state_key = 'authProfiles.store'"))
-	for _, dir := range agentDirs {
+	for i, dir := range agentDirs {
+		if slices.Contains(agentDirs[:i], dir) {
+			continue
+		}
 		read(filepath.Join(dir, AgentDatabase), profilesIn("auth_profile_store", "store_json", "WHERE store_key = 'primary'"))
 		read(filepath.Join(dir, "auth-profiles.json"), func(path string, stored *profileStore) error { return ReadJSON(path, stored) })
 	}

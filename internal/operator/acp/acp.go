@@ -1,5 +1,5 @@
 // Package acp lets an editor talk to the agents, over the Agent Client Protocol.
-// A session's id there is its key here.
+// An ACP session id is pincer's session key.
 package acp
 
 import (
@@ -36,7 +36,6 @@ type Options struct {
 
 type bridge struct {
 	Options
-	unsupported
 	editor *sdk.AgentSideConnection
 	// open holds the editor's directory for each session that it has made or loaded.
 	open sync.Map
@@ -51,8 +50,8 @@ var _ sdk.AgentLoader = (*bridge)(nil)
 func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) {
 	ctx, end := context.WithCancel(ctx)
 	b := &bridge{Options: options, ended: ctx}
-	// The SDK starts to read before its connection is whole, so the input is held back until then.
-	ready := make(gate)
+	// The SDK starts to read before its connection is set up, so the input is held back until then.
+	ready := make(blockingReader)
 	b.editor = sdk.NewAgentSideConnection(b, out, io.MultiReader(ready, in))
 	b.editor.SetLogger(b.Log)
 	close(ready)
@@ -64,11 +63,11 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) {
 	b.prompting.Lock()
 }
 
-// A gate is an empty input, which ends when it is closed.
-type gate chan struct{}
+// A blockingReader blocks until it is closed, and then reads as empty.
+type blockingReader chan struct{}
 
-func (g gate) Read([]byte) (int, error) {
-	<-g
+func (r blockingReader) Read([]byte) (int, error) {
+	<-r
 	return 0, io.EOF
 }
 
@@ -91,7 +90,7 @@ func (b *bridge) NewSession(_ context.Context, req sdk.NewSessionRequest) (sdk.N
 		_, key, err = reader.FullKey(b.Agent, cmp.Or(b.Session, "acp:"+uuid.NewString()))
 	}
 	if err != nil {
-		return sdk.NewSessionResponse{}, refusal(err)
+		return sdk.NewSessionResponse{}, requestError(err)
 	}
 	b.attach(sdk.SessionId(key), req.Cwd, req.McpServers)
 	return sdk.NewSessionResponse{SessionId: sdk.SessionId(key)}, nil
@@ -109,7 +108,7 @@ func (b *bridge) ListSessions(_ context.Context, req sdk.ListSessionsRequest) (s
 	answer := sdk.ListSessionsResponse{Sessions: []sdk.SessionInfo{}}
 	offset, err := strconv.Atoi(*cmp.Or(req.Cursor, new("0")))
 	if err != nil {
-		return answer, refusal(errors.New("the cursor is not one that an earlier list gave"))
+		return answer, requestError(errors.New("the cursor is not one that an earlier list gave"))
 	}
 	reader, err := b.View()
 	var list view.List
@@ -117,7 +116,7 @@ func (b *bridge) ListSessions(_ context.Context, req sdk.ListSessionsRequest) (s
 		list, err = reader.Sessions(view.Query{AgentID: b.Agent, Offset: offset, Limit: listPage})
 	}
 	if err != nil {
-		return answer, refusal(err)
+		return answer, requestError(err)
 	}
 	for _, s := range list.Sessions {
 		answer.Sessions = append(answer.Sessions, sdk.SessionInfo{
@@ -133,7 +132,7 @@ func (b *bridge) ListSessions(_ context.Context, req sdk.ListSessionsRequest) (s
 
 func (b *bridge) LoadSession(ctx context.Context, req sdk.LoadSessionRequest) (sdk.LoadSessionResponse, error) {
 	if err := b.replay(ctx, req.SessionId); err != nil {
-		return sdk.LoadSessionResponse{}, refusal(err)
+		return sdk.LoadSessionResponse{}, requestError(err)
 	}
 	b.attach(req.SessionId, req.Cwd, req.McpServers)
 	return sdk.LoadSessionResponse{}, nil
@@ -187,7 +186,37 @@ func (b *bridge) update(ctx context.Context, id sdk.SessionId, updates ...sdk.Se
 	return nil
 }
 
-// refusal puts the cause in the error's message, which is what editors show.
-func refusal(err error) error {
+// requestError puts the cause in the error's message, which is what editors show.
+func requestError(err error) error {
 	return sdk.NewRequestError(sdk.NewInternalError(nil).Code, err.Error(), nil)
+}
+
+// The SDK requires the methods below, which Initialize does not offer.
+
+func (*bridge) Authenticate(context.Context, sdk.AuthenticateRequest) (sdk.AuthenticateResponse, error) {
+	return sdk.AuthenticateResponse{}, sdk.NewMethodNotFound(sdk.AgentMethodAuthenticate)
+}
+
+func (*bridge) Logout(context.Context, sdk.LogoutRequest) (sdk.LogoutResponse, error) {
+	return sdk.LogoutResponse{}, sdk.NewMethodNotFound(sdk.AgentMethodLogout)
+}
+
+func (*bridge) CloseSession(context.Context, sdk.CloseSessionRequest) (sdk.CloseSessionResponse, error) {
+	return sdk.CloseSessionResponse{}, sdk.NewMethodNotFound(sdk.AgentMethodSessionClose)
+}
+
+func (*bridge) DeleteSession(context.Context, sdk.DeleteSessionRequest) (sdk.DeleteSessionResponse, error) {
+	return sdk.DeleteSessionResponse{}, sdk.NewMethodNotFound(sdk.AgentMethodSessionDelete)
+}
+
+func (*bridge) ResumeSession(context.Context, sdk.ResumeSessionRequest) (sdk.ResumeSessionResponse, error) {
+	return sdk.ResumeSessionResponse{}, sdk.NewMethodNotFound(sdk.AgentMethodSessionResume)
+}
+
+func (*bridge) SetSessionConfigOption(context.Context, sdk.SetSessionConfigOptionRequest) (sdk.SetSessionConfigOptionResponse, error) {
+	return sdk.SetSessionConfigOptionResponse{}, sdk.NewMethodNotFound(sdk.AgentMethodSessionSetConfigOption)
+}
+
+func (*bridge) SetSessionMode(context.Context, sdk.SetSessionModeRequest) (sdk.SetSessionModeResponse, error) {
+	return sdk.SetSessionModeResponse{}, sdk.NewMethodNotFound(sdk.AgentMethodSessionSetMode)
 }

@@ -27,7 +27,7 @@ func (b *bridge) Prompt(ctx context.Context, req sdk.PromptRequest) (sdk.PromptR
 
 	q, err := b.question(req)
 	if err != nil {
-		return sdk.PromptResponse{}, refusal(err)
+		return sdk.PromptResponse{}, requestError(err)
 	}
 	var call string
 	_, err = control.Follow(ctx, b.Client, operator.Chat, q, func(step operator.Step) {
@@ -43,7 +43,7 @@ func (b *bridge) Prompt(ctx context.Context, req sdk.PromptRequest) (sdk.PromptR
 	if ctx.Err() != nil {
 		return sdk.PromptResponse{StopReason: sdk.StopReasonCancelled}, nil
 	} else if err != nil {
-		return sdk.PromptResponse{}, refusal(err)
+		return sdk.PromptResponse{}, requestError(err)
 	}
 	return sdk.PromptResponse{StopReason: sdk.StopReasonEndTurn}, nil
 }

@@ -87,9 +87,7 @@ type writer struct {
 func (w *writer) storedKeys(cfg *config.Config) []foreign.Profile {
 	dirs := []string{filepath.Join(w.state, "agents", "main", "agent")}
 	for _, agent := range cfg.Agents.All {
-		if !slices.Contains(dirs, agent.Dir) {
-			dirs = append(dirs, agent.Dir)
-		}
+		dirs = append(dirs, agent.Dir)
 	}
 	profiles, errs := foreign.Profiles(w.state, dirs)
 	for _, err := range errs {

@@ -11,16 +11,14 @@ import (
 
 	"pincer/internal/config"
 	"pincer/internal/importer"
-	"pincer/internal/operator"
 	"pincer/internal/operator/acp"
-	"pincer/internal/operator/control"
 	"pincer/internal/operator/view"
 	"pincer/internal/support/logging"
 )
 
 func (a *app) acpCommand() *cobra.Command {
 	var options acp.Options
-	cmd := &cobra.Command{Use: "acp", Short: "Speak the Agent Client Protocol to an editor, on standard input and output", Args: cobra.NoArgs}
+	cmd := command("acp", "Speak the Agent Client Protocol to an editor, on standard input and output")
 	cmd.Flags().StringVar(&options.Agent, "agent", "", "make and list this agent's sessions (default: make the default agent's, list all)")
 	cmd.Flags().StringVar(&options.Session, "session", "", "attach new sessions to this `KEY`, such as main")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -41,12 +39,12 @@ func (a *app) acpCommand() *cobra.Command {
 	return cmd
 }
 
-// importPending does the import that an editor's first prompt would do anyway, so that it sees those sessions before.
+// importPending imports OpenClaw's sessions, so that the editor can list them before its first prompt.
 func (a *app) importPending(ctx context.Context, cfg *config.Config) {
 	if len(importer.Pending(cfg)) == 0 {
 		return
 	}
-	if _, err := control.Follow(ctx, a.client(), operator.Import, importer.Selection{}, a.importProgress()); err != nil {
+	if _, err := a.runImport(ctx, importer.Selection{}); err != nil {
 		fmt.Fprintf(a.errOut, "OpenClaw's sessions could not be imported: %s; see: pincer doctor\n", a.redactor.Redact(err.Error()))
 	}
 }

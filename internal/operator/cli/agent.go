@@ -20,37 +20,31 @@ import (
 )
 
 func (a *app) agentCommand() *cobra.Command {
-	var (
-		q       intake.Question
-		reply   route.Destination
-		file    string
-		deliver bool
-		timeout int
-	)
-	cmd := &cobra.Command{
-		Use:     "agent -m MESSAGE",
-		Short:   "Ask an agent something and print its answer",
-		Example: `  pincer agent --model echo/echo -m "Is this wired up?"`,
-		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			if file != "" {
-				if q.Text, err = readText(file); err != nil {
-					return err
-				}
+	var q intake.Question
+	var reply route.Destination
+	var file string
+	var deliver bool
+	var timeout count
+	cmd := command("agent -m MESSAGE", "Ask an agent something and print its answer")
+	cmd.Example = `  pincer agent --model echo/echo -m "Is this wired up?"`
+	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+		if file != "" {
+			if q.Text, err = readText(file); err != nil {
+				return err
 			}
-			if deliver {
-				q.DeliverTo = &route.Destination{
-					Channel: cmp.Or(reply.Channel, q.Peer.Channel), Account: cmp.Or(reply.Account, q.Peer.Account), Target: cmp.Or(reply.Target, q.Peer.Target),
-				}
+		}
+		if deliver {
+			q.DeliverTo = &route.Destination{
+				Channel: cmp.Or(reply.Channel, q.Peer.Channel), Account: cmp.Or(reply.Account, q.Peer.Account), Target: cmp.Or(reply.Target, q.Peer.Target),
 			}
-			ctx := cmd.Context()
-			if timeout > 0 {
-				var cancel context.CancelFunc
-				ctx, cancel = context.WithTimeoutCause(ctx, time.Duration(timeout)*time.Second, errors.New("no answer came within --timeout"))
-				defer cancel()
-			}
-			return a.ask(ctx, q)
-		},
+		}
+		ctx := cmd.Context()
+		if timeout > 0 {
+			var cancel context.CancelFunc
+			ctx, cancel = context.WithTimeoutCause(ctx, time.Duration(timeout)*time.Second, errors.New("no answer came within --timeout"))
+			defer cancel()
+		}
+		return a.ask(ctx, q)
 	}
 	flags := cmd.Flags()
 	flags.StringVarP(&q.Text, "message", "m", "", "what to say")
@@ -67,14 +61,14 @@ func (a *app) agentCommand() *cobra.Command {
 	flags.StringVar(&reply.Channel, "reply-channel", "", "the channel to deliver on")
 	flags.StringVar(&reply.Account, "reply-account", "", "the account to deliver from")
 	flags.StringVar(&reply.Target, "reply-to", "", "the target to deliver to")
-	flags.Var((*count)(&timeout), "timeout", "give up after this many `seconds`")
+	flags.Var(&timeout, "timeout", "give up after this many `seconds`")
 	flags.Bool("local", false, "accepted for OpenClaw's sake: the turn runs here whenever no gateway does")
 	cmd.MarkFlagsOneRequired("message", "message-file")
 	cmd.MarkFlagsMutuallyExclusive("message", "message-file")
 	return cmd
 }
 
-// readText reads a message from a file. One past the limit is refused further on.
+// readText reads a message from a file. If it is too long, the caller gets one byte over the limit, which intake refuses.
 func readText(path string) (string, error) {
 	file := os.Stdin
 	if path != "-" {

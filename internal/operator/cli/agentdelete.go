@@ -55,7 +55,7 @@ func (a *app) deleteAgent(ctx context.Context, name string, purge bool) error {
 		}
 	}
 	for _, dir := range []string{home, gone.Dir, gone.Workspace.Dir} {
-		if exists(dir) && !slices.ContainsFunc(kept, func(k string) bool { return isInside(dir, k) }) {
+		if disk.Exists(dir) && !slices.ContainsFunc(kept, func(k string) bool { return isInside(dir, k) }) {
 			kept = append(kept, dir)
 		}
 	}
@@ -71,7 +71,7 @@ func deleteData(cfg *config.Config, gone *config.Agent, home string) (deleted []
 	}
 	deleted = []string{}
 	remove := func(path string) {
-		if err == nil && exists(path) {
+		if err == nil && disk.Exists(path) {
 			deleted, err = append(deleted, path), os.RemoveAll(path)
 		}
 	}
@@ -87,15 +87,10 @@ func deleteData(cfg *config.Config, gone *config.Agent, home string) (deleted []
 	}
 	// A directory that the user chose may hold other things.
 	workspace := filepath.Join(cfg.Paths.State, "workspace-"+gone.ID)
-	if !exists(home) && !isShared(workspace) && !slices.Contains(importer.Pending(cfg), gone.ID) {
+	if !disk.Exists(home) && !isShared(workspace) && !slices.Contains(importer.Pending(cfg), gone.ID) {
 		remove(workspace)
 	}
 	return deleted, err
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }
 
 func isInside(path, dir string) bool {

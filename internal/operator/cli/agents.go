@@ -34,7 +34,7 @@ type agentSummary struct {
 }
 
 func (a *app) agentListCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "list", Short: "List the agents", Args: cobra.NoArgs}
+	cmd := command("list", "List the agents")
 	detailed := cmd.Flags().Bool("bindings", false, "show each agent's bindings")
 	cmd.RunE = func(*cobra.Command, []string) error {
 		cfg, err := a.loadOffline()
@@ -65,10 +65,7 @@ func (a *app) agentListCommand() *cobra.Command {
 			}
 			summaries, rows = append(summaries, s), append(rows, row)
 		}
-		if a.asJSON {
-			return a.printJSON(summaries)
-		}
-		return a.printTable([]string{"AGENT", "NAME", "MODEL", "WORKSPACE", "BINDINGS"}, rows)
+		return a.printList(summaries, []string{"AGENT", "NAME", "MODEL", "WORKSPACE", "BINDINGS"}, rows, "")
 	}
 	return cmd
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -39,48 +40,33 @@ func (a *app) backupCommand() *cobra.Command {
 }
 
 func (a *app) restoreCommand() *cobra.Command {
-	var to string
-	var force bool
-	cmd := &cobra.Command{
-		Use:   "restore ARCHIVE",
-		Short: "Bring a backup back, while no gateway runs",
-		Args:  cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			paths := a.source.Paths
-			if to != "" {
-				paths.State = paths.Abs(to)
-			}
-			lock, err := control.Acquire(cmd.Context(), paths)
-			if err != nil {
-				return err
-			}
-			summary, err := backup.Restore(cmd.Context(), args[0], paths.State, force)
-			if err := a.printArchive("Restored "+paths.State+" from", summary, errors.Join(err, lock.Release())); err != nil || a.asJSON {
-				return err
-			}
-			for _, path := range slices.Sorted(maps.Keys(summary.Outside)) {
-				a.printf("%s\n", printable(path+" was outside the state directory; move it back from "+filepath.Join(paths.State, summary.Outside[path])))
-			}
-			return nil
-		},
+	cmd := &cobra.Command{Use: "restore ARCHIVE", Short: "Bring a backup back, while no gateway runs", Args: cobra.ExactArgs(1)}
+	to := cmd.Flags().String("to", "", "the `directory` to restore into (default: the state directory)")
+	force := cmd.Flags().Bool("force", false, "replace the files that exist")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		paths := a.source.Paths
+		if *to != "" {
+			paths.State = paths.Abs(*to)
+		}
+		lock, err := control.Acquire(cmd.Context(), paths)
+		if err != nil {
+			return err
+		}
+		summary, err := backup.Restore(cmd.Context(), args[0], paths.State, *force)
+		var moved []string
+		for _, path := range slices.Sorted(maps.Keys(summary.Outside)) {
+			moved = append(moved, path+" was outside the state directory; move it back from "+filepath.Join(paths.State, summary.Outside[path]))
+		}
+		return a.printArchive("Restored "+paths.State+" from", summary, errors.Join(err, lock.Release()), moved...)
 	}
-	cmd.Flags().StringVar(&to, "to", "", "the `directory` to restore into (default: the state directory)")
-	cmd.Flags().BoolVar(&force, "force", false, "replace the files that exist")
 	return cmd
 }
 
-func (a *app) printArchive(verb string, summary backup.Summary, err error) error {
+func (a *app) printArchive(verb string, s backup.Summary, err error, notes ...string) error {
 	if err != nil {
 		return err
-	} else if a.asJSON {
-		return a.printJSON(summary)
 	}
-	a.printf("%s %s: %d files, %d of them databases, as of %s.\n", verb, summary.Path, summary.Files, len(summary.Databases), summary.Created.Local().Format(time.DateTime))
-	for _, path := range summary.Skipped {
-		a.printf("Left out, as a link or special file: %s\n", printable(path))
-	}
-	for _, what := range summary.Lacks {
-		a.printf("Left out: %s\n", printable(what))
-	}
-	return nil
+	counts := fmt.Sprintf("%s %s: %d files, %d of them databases, as of %s.", verb, s.Path, s.Files, len(s.Databases), s.Created.Local().Format(time.DateTime))
+	skipped := sentences("Left out, as a link or special file: %s", s.Skipped)
+	return a.printOutcome(s, slices.Concat([]string{counts}, skipped, sentences("Left out: %s", s.Lacks), notes)...)
 }

@@ -30,7 +30,7 @@ func describeBindings(bindings []config.Binding) []string {
 }
 
 func (a *app) bindingsCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "bindings", Short: "List the bindings", Args: cobra.NoArgs}
+	cmd := command("bindings", "List the bindings")
 	only := cmd.Flags().String("agent", "", "only this agent's")
 	cmd.RunE = func(*cobra.Command, []string) error {
 		cfg, err := a.loadOffline()
@@ -100,13 +100,6 @@ func (r *bindReport) bind(agentName string, specs []string) configedit.Change {
 
 func (r *bindReport) lines() []string {
 	return slices.Concat(sentences(r.AgentID+" now answers %s.", r.Added), sentences(r.AgentID+" answers %s already.", r.Skipped))
-}
-
-func sentences(format string, subjects []string) (lines []string) {
-	for _, subject := range subjects {
-		lines = append(lines, fmt.Sprintf(format, subject))
-	}
-	return lines
 }
 
 func bindingFlags(cmd *cobra.Command) (agent *string, specs *[]string) {

@@ -12,23 +12,17 @@ import (
 
 func (a *app) channelsCommand() *cobra.Command {
 	var linking operator.Linking
-	login := &cobra.Command{
-		Use:     "login",
-		Short:   "Link a WhatsApp account, by QR code or by a code typed on the phone",
-		Example: "  pincer channels login --channel whatsapp\n  pincer channels login --channel whatsapp --account shop --phone +15555550123",
-		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			linked, err := control.Follow(cmd.Context(), a.client(), operator.Login, linking, a.showLoginStep)
-			return a.printLinked("is linked as "+linked.Self, linked, err)
-		},
+	login := command("login", "Link a WhatsApp account, by QR code or by a code typed on the phone")
+	login.Example = "  pincer channels login --channel whatsapp\n  pincer channels login --channel whatsapp --account shop --phone +15555550123"
+	login.RunE = func(cmd *cobra.Command, _ []string) error {
+		linked, err := control.Follow(cmd.Context(), a.client(), operator.Login, linking, a.showLoginStep)
+		return a.printLinked("is linked as "+linked.Self, linked, err)
 	}
 	login.Flags().StringVar(&linking.Phone, "phone", "", "the account's `number`, to get a code instead of a QR")
-	logout := &cobra.Command{
-		Use: "logout", Short: "Unlink an account and forget its keys", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			linked, err := control.Call(cmd.Context(), a.client(), operator.Logout, linking)
-			return a.printLinked("is unlinked", linked, err)
-		},
+	logout := command("logout", "Unlink an account and forget its keys")
+	logout.RunE = func(cmd *cobra.Command, _ []string) error {
+		linked, err := control.Call(cmd.Context(), a.client(), operator.Logout, linking)
+		return a.printLinked("is unlinked", linked, err)
 	}
 	for _, cmd := range []*cobra.Command{login, logout} {
 		cmd.Flags().StringVar(&linking.Channel, "channel", "whatsapp", "the channel")

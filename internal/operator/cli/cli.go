@@ -14,6 +14,7 @@ import (
 	"os/signal"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"syscall"
 	"text/tabwriter"
@@ -37,6 +38,14 @@ var version string
 // errReported fails a command whose output has already said why.
 var errReported = errors.New("see above")
 
+// failUnless returns err or, if there is none and the outcome is not ok, errReported.
+func failUnless(ok bool, err error) error {
+	if err == nil && !ok {
+		return errReported
+	}
+	return err
+}
+
 // An app is one run of the program.
 type app struct {
 	out, errOut io.Writer
@@ -45,8 +54,8 @@ type app struct {
 	asJSON, dev bool
 	source      config.Source
 	redactor    secret.Redactor
-	// understood is set once the command line has proved well formed.
-	understood bool
+	// parsed is set once the command line has proved valid. Errors before that also show the usage.
+	parsed bool
 }
 
 // Main runs the program and returns its exit status.
@@ -62,9 +71,9 @@ func Main() int {
 	if err == nil {
 		return 0
 	}
-	if refused, ok := errors.AsType[refusal](err); ok {
-		err = refused
-	} else if !a.understood {
+	if unsupported, ok := errors.AsType[unsupportedFlagError](err); ok {
+		err = unsupported
+	} else if !a.parsed {
 		err = withUsage(cmd, err)
 	}
 	if !errors.Is(err, errReported) {
@@ -83,7 +92,7 @@ func (a *app) root() *cobra.Command {
 			if err := cmd.ValidateFlagGroups(); err != nil { // cobra would do this only afterwards
 				return err
 			}
-			a.understood = true
+			a.parsed = true
 			if err := a.applyGlobalFlags(); err != nil {
 				return err
 			}
@@ -93,10 +102,9 @@ func (a *app) root() *cobra.Command {
 			return err
 		},
 	}
-	var showVersion bool
-	root.Flags().BoolVarP(&showVersion, "version", "V", false, "print the version")
+	showVersion := root.Flags().BoolP("version", "V", false, "print the version")
 	root.RunE = func(cmd *cobra.Command, _ []string) error {
-		if showVersion {
+		if *showVersion {
 			return a.printVersion()
 		}
 		return cmd.Help()
@@ -113,12 +121,17 @@ func (a *app) root() *cobra.Command {
 		a.doctorCommand(), a.logsCommand(), a.backupCommand(), a.restoreCommand(), a.pluginsCommand(),
 		&cobra.Command{
 			Use: "version", Short: "Print the version", Args: cobra.NoArgs,
-			PersistentPreRun: func(*cobra.Command, []string) { a.understood = true }, // it needs no home directory
+			PersistentPreRun: func(*cobra.Command, []string) { a.parsed = true }, // it needs no home directory
 			RunE:             func(*cobra.Command, []string) error { return a.printVersion() },
 		},
 	)
 	a.addCompletions(root)
 	return root
+}
+
+// command returns a command that takes flags only.
+func command(use, short string) *cobra.Command {
+	return &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs}
 }
 
 // group returns a command that only holds others, and fails on a name that is none of them.
@@ -136,11 +149,8 @@ func programVersion() string {
 }
 
 func (a *app) printVersion() error {
-	if a.asJSON {
-		return a.printJSON(map[string]string{"version": programVersion(), "go": runtime.Version()})
-	}
-	a.printf("pincer %s (%s, %s/%s)\n", programVersion(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
-	return nil
+	line := fmt.Sprintf("pincer %s (%s, %s/%s)", programVersion(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	return a.printOutcome(map[string]string{"version": programVersion(), "go": runtime.Version()}, line)
 }
 
 // loadOffline loads the config for a command that connects to nothing.
@@ -172,6 +182,25 @@ func (a *app) printJSON(value any) error {
 	return encoder.Encode(value)
 }
 
+// printOutcome prints value with --json, and otherwise the lines.
+func (a *app) printOutcome(value any, lines ...string) error {
+	if a.asJSON {
+		return a.printJSON(value)
+	}
+	for _, line := range lines {
+		a.printf("%s\n", printable(line))
+	}
+	return nil
+}
+
+// printList is printOutcome for a table. If there are no rows, it prints ifEmpty.
+func (a *app) printList(value any, header []string, rows [][]string, ifEmpty string) error {
+	if a.asJSON || len(rows) == 0 {
+		return a.printOutcome(value, ifEmpty)
+	}
+	return a.printTable(header, rows)
+}
+
 // printTable aligns rows under a header.
 func (a *app) printTable(header []string, rows [][]string) error {
 	out := bufio.NewWriter(a.out) // or each cell is a system call
@@ -195,4 +224,15 @@ func printable(text string) string {
 		}
 		return r
 	}, text)
+}
+
+func joinPresent(separator string, parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), separator)
+}
+
+func sentences(format string, subjects []string) (lines []string) {
+	for _, subject := range subjects {
+		lines = append(lines, fmt.Sprintf(format, subject))
+	}
+	return lines
 }

@@ -48,12 +48,7 @@ func (a *app) complete(choices func(*config.Config) []string) cobra.CompletionFu
 
 func agentChoices(cfg *config.Config) []string { return cfg.Agents.IDs() }
 
-func channelChoices(cfg *config.Config) (ids []string) {
-	for _, platform := range cfg.Catalog {
-		ids = append(ids, platform.ID)
-	}
-	return ids
-}
+func channelChoices(cfg *config.Config) []string { return cfg.Catalog.IDs() }
 
 func sessionChoices(cfg *config.Config) (keys []string) {
 	for _, agent := range cfg.Agents.All {

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -12,41 +11,24 @@ import (
 
 	"pincer/internal/config"
 	"pincer/internal/config/configedit"
+	"pincer/internal/support/disk"
 	"pincer/internal/support/json5"
 )
 
 func (a *app) configCommand() *cobra.Command {
-	return group("config", "Read, change and check the config", a.configSetCommand(), a.configUnsetCommand(), &cobra.Command{
-		Use:     "get PATH",
-		Short:   "Print a setting as it is written, with secrets masked",
-		Example: "  pincer config get 'bindings[0].match'",
-		Args:    cobra.ExactArgs(1),
-		RunE:    func(_ *cobra.Command, args []string) error { return a.printSetting(args[0]) },
-	}, &cobra.Command{
-		Use:   "validate",
-		Short: "Check the config; exit 0 if the gateway could load it",
-		Args:  cobra.NoArgs,
-		RunE:  func(*cobra.Command, []string) error { return a.validate() },
-	}, &cobra.Command{
-		Use: "file", Short: "Print the config's path", Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			return a.printOutcome(map[string]string{"path": a.source.Paths.Config, "overlay": a.source.Paths.Overlay()}, a.source.Paths.Config)
-		},
-	}, &cobra.Command{
-		Use: "schema", Short: "Print a JSON Schema of the keys that pincer acts on", Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error { return a.printJSON(a.source.Schema()) },
-	})
-}
-
-// printOutcome prints value with --json, and otherwise the lines.
-func (a *app) printOutcome(value any, lines ...string) error {
-	if a.asJSON {
-		return a.printJSON(value)
+	unset := a.editCommand("unset PATH", "Remove a setting", 1, func(d *configedit.Draft, args []string) error { return d.Unset(args[0]) })
+	get := &cobra.Command{Use: "get PATH", Short: "Print a setting as it is written, with secrets masked", Args: cobra.ExactArgs(1)}
+	get.Example = "  pincer config get 'bindings[0].match'"
+	get.RunE = func(_ *cobra.Command, args []string) error { return a.printSetting(args[0]) }
+	validate := command("validate", "Check the config; exit 0 if the gateway could load it")
+	validate.RunE = func(*cobra.Command, []string) error { return a.validate() }
+	file := command("file", "Print the config's path")
+	file.RunE = func(*cobra.Command, []string) error {
+		return a.printOutcome(map[string]string{"path": a.source.Paths.Config, "overlay": a.source.Paths.Overlay()}, a.source.Paths.Config)
 	}
-	for _, line := range lines {
-		a.printf("%s\n", printable(line))
-	}
-	return nil
+	schema := command("schema", "Print a JSON Schema of the keys that pincer acts on")
+	schema.RunE = func(*cobra.Command, []string) error { return a.printJSON(a.source.Schema()) }
+	return group("config", "Read, change and check the config", a.configSetCommand(), unset, get, validate, file, schema)
 }
 
 func (a *app) printSetting(path string) error {
@@ -96,10 +78,6 @@ func shieldNegativeValue(args []string) []string {
 	return slices.Concat(args[:i], args[i+1:], []string{"--", args[i]})
 }
 
-func (a *app) configUnsetCommand() *cobra.Command {
-	return a.editCommand("unset PATH", "Remove a setting", 1, func(d *configedit.Draft, args []string) error { return d.Unset(args[0]) })
-}
-
 // editCommand returns a command that makes one change at the path in its first argument.
 func (a *app) editCommand(use, short string, argCount int, change func(*configedit.Draft, []string) error) *cobra.Command {
 	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.ExactArgs(argCount)}
@@ -146,44 +124,28 @@ func (a *app) warnOf(problems []config.Problem) {
 
 func (a *app) validate() error {
 	cfg, err := a.source.Load()
-	var problems []config.Problem
-	if invalid, ok := errors.AsType[*config.InvalidError](err); ok {
-		problems = invalid.Problems
-	} else {
-		problems = cfg.Warnings
-	}
 	report := struct {
 		Valid    bool             `json:"valid"`
 		Path     string           `json:"path"`
 		Issues   []config.Problem `json:"issues"`
 		Warnings []config.Problem `json:"warnings"`
 	}{err == nil, a.source.Paths.Config, []config.Problem{}, []config.Problem{}}
-	for _, p := range problems {
+	for _, p := range config.Problems(cfg, err) {
 		if p.Severity == config.Fatal {
 			report.Issues = append(report.Issues, p)
 		} else {
 			report.Warnings = append(report.Warnings, p)
 		}
 	}
-
-	if a.asJSON {
-		if err := a.printJSON(report); err != nil {
-			return err
-		}
-	} else {
-		for _, p := range append(report.Warnings, report.Issues...) {
-			a.printf("%s: %s\n", p.Severity, printable(p.String()))
-		}
-		if _, statErr := os.Stat(report.Path); !report.Valid {
-			a.printf("%s cannot be used.\n", report.Path)
-		} else if statErr != nil {
-			a.printf("%s does not exist, so the defaults apply.\n", report.Path)
-		} else {
-			a.printf("%s is valid.\n", report.Path)
-		}
+	var lines []string
+	for _, p := range append(report.Warnings, report.Issues...) {
+		lines = append(lines, fmt.Sprintf("%s: %s", p.Severity, p))
 	}
+	verdict := "is valid."
 	if !report.Valid {
-		return errReported
+		verdict = "cannot be used."
+	} else if !disk.Exists(report.Path) {
+		verdict = "does not exist, so the defaults apply."
 	}
-	return nil
+	return failUnless(report.Valid, a.printOutcome(report, append(lines, report.Path+" "+verdict)...))
 }

@@ -23,11 +23,11 @@ func (a *app) cronCommand() *cobra.Command {
 		return &cobra.Command{
 			Use: name + " ID", Short: short, Aliases: aliases, Args: cobra.ExactArgs(1),
 			RunE: func(cmd *cobra.Command, args []string) error {
-				job, err := act(cmd.Context(), args[0])
+				entry, err := act(cmd.Context(), args[0])
 				if err != nil {
 					return err
 				}
-				return a.printJob(job, done+" job "+printable(job.ID)+".")
+				return a.printOutcome(newEntryJSON(entry), done+" job "+entry.ID+".")
 			},
 		}
 	}
@@ -51,51 +51,43 @@ func (a *app) cronCommand() *cobra.Command {
 
 func (a *app) cronListCommand() *cobra.Command {
 	var agent string
-	cmd := &cobra.Command{
-		Use: "list", Short: "List the jobs", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			jobs, err := control.Call(cmd.Context(), a.client(), operator.CronList, operator.None{})
-			if err != nil {
-				return err
+	cmd := command("list", "List the jobs")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		entries, err := control.Call(cmd.Context(), a.client(), operator.CronList, operator.None{})
+		if err != nil {
+			return err
+		}
+		list, rows := []entryJSON{}, [][]string{}
+		for _, entry := range entries {
+			if agent == "" || config.AgentID(agent) == entry.Agent {
+				list, rows = append(list, newEntryJSON(entry)), append(rows, entryRow(entry))
 			}
-			entries, rows := []jobJSON{}, [][]string{}
-			for _, job := range jobs {
-				if agent == "" || config.AgentID(agent) == job.Agent {
-					entries, rows = append(entries, newJobJSON(job)), append(rows, jobRow(job))
-				}
-			}
-			switch {
-			case a.asJSON:
-				return a.printJSON(map[string]any{"jobs": entries})
-			case len(rows) == 0:
-				a.printf("There are no jobs.\n")
-				return nil
-			}
-			return a.printTable([]string{"ID", "NAME", "AGENT", "SCHEDULE", "NEXT", "LAST RUN", "LAST ERROR"}, rows)
-		},
+		}
+		header := []string{"ID", "NAME", "AGENT", "SCHEDULE", "NEXT", "LAST RUN", "LAST ERROR"}
+		return a.printList(map[string]any{"jobs": list}, header, rows, "There are no jobs.")
 	}
 	cmd.Flags().StringVar(&agent, "agent", "", "only this agent's")
 	cmd.Flags().Bool("all", true, "include disabled jobs")
 	return cmd
 }
 
-func jobRow(job schedule.Entry) []string {
+func entryRow(entry schedule.Entry) []string {
 	next, last := "disabled", "never"
-	if job.Enabled {
-		next = job.When.Show(job.Next)
+	if entry.Enabled {
+		next = entry.When.Show(entry.Next)
 	}
-	if !job.LastRun.IsZero() {
-		last = job.When.Show(job.LastRun)
+	if !entry.LastRun.IsZero() {
+		last = entry.When.Show(entry.LastRun)
 	}
-	return []string{job.ID, fmt.Sprintf("%.30s", job.Name), job.Agent, job.When.String(), next, last, job.LastError}
+	return []string{entry.ID, fmt.Sprintf("%.30s", entry.Name), entry.Agent, entry.When.String(), next, last, entry.LastError}
 }
 
 // cronFlags are the flags of "cron add".
 type cronFlags struct {
 	schedule.Draft
-	to                  route.Destination
-	event, session      string
-	noDeliver, disabled bool
+	to                                     route.Destination
+	event, session                         string
+	announce, deliver, noDeliver, disabled bool
 }
 
 func (a *app) cronAddCommand() *cobra.Command {
@@ -108,17 +100,17 @@ func (a *app) cronAddCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			job, err := control.Call(cmd.Context(), a.client(), operator.CronAdd, draft)
+			entry, err := control.Call(cmd.Context(), a.client(), operator.CronAdd, draft)
 			if err != nil {
 				return err
 			}
 			next := "It is disabled."
 			if cfg, err := a.loadOffline(); err == nil && !cfg.Cron.Enabled {
 				next = "It will not run while cron.enabled is false."
-			} else if job.Enabled {
-				next = "Next run, if the gateway is running: " + job.When.Show(job.Next) + "."
+			} else if entry.Enabled {
+				next = "Next run, if the gateway is running: " + entry.When.Show(entry.Next) + "."
 			}
-			return a.printJob(job, fmt.Sprintf("Added job %s. %s", job.ID, next))
+			return a.printOutcome(newEntryJSON(entry), fmt.Sprintf("Added job %s. %s", entry.ID, next))
 		},
 	}
 	flags := cmd.Flags()
@@ -133,19 +125,14 @@ func (a *app) cronAddCommand() *cobra.Command {
 	flags.StringVar(&f.Entry.Agent, "agent", "", "the agent to run it")
 	flags.StringVar(&f.Entry.Model, "model", "", "the model to use")
 	flags.StringVar(&f.Entry.Thinking, "thinking", "", "the thinking level")
-	flags.Bool("announce", true, "send the answer to a chat")
-	flags.Bool("deliver", true, "the same as --announce")
+	flags.BoolVar(&f.announce, "announce", true, "send the answer to a chat")
+	flags.BoolVar(&f.deliver, "deliver", true, "the same as --announce")
 	flags.BoolVar(&f.noDeliver, "no-deliver", false, "keep the answer in its session")
 	flags.StringVar(&f.to.Channel, "channel", "", `the channel, or "last" (default: the target's prefix)`)
 	flags.StringVar(&f.to.Target, "to", "", "the chat to send to (default: where an owner last wrote)")
 	flags.StringVar(&f.to.Account, "account", "", "the account to send from")
 	flags.StringVar(&f.to.Thread, "thread-id", "", "the thread or topic")
 	flags.BoolVar(&f.disabled, "disabled", false, "add it switched off")
-	cmd.PreRun = func(*cobra.Command, []string) {
-		for _, name := range []string{"announce", "deliver"} {
-			f.noDeliver = f.noDeliver || flags.Lookup(name).Value.String() == "false"
-		}
-	}
 	for _, choice := range [][]string{{"at", "every", "cron"}, {"message", "system-event"}} {
 		cmd.MarkFlagsOneRequired(choice...)
 		cmd.MarkFlagsMutuallyExclusive(choice...)
@@ -157,32 +144,25 @@ func (a *app) cronAddCommand() *cobra.Command {
 }
 
 func (f cronFlags) draft() (schedule.Draft, error) {
-	job := &f.Entry
-	job.Message, job.Enabled, job.Trust = cmp.Or(job.Message, f.event), !f.disabled, chat.Local
+	entry := &f.Entry
+	entry.Message, entry.Enabled, entry.Trust = cmp.Or(entry.Message, f.event), !f.disabled, chat.Local
 	switch name, named := strings.CutPrefix(f.session, "session:"); {
 	case named && name != "" && !strings.HasPrefix(name, "agent:"):
-		job.Session = strings.ToLower(name)
+		entry.Session = strings.ToLower(name)
 	case f.session == "isolated" || f.session == "" && f.event == "":
-		job.Isolated = true
+		entry.Isolated = true
 	case f.session != "main" && f.session != "":
 		return f.Draft, errors.New(`--session must be "main", "isolated" or "session:NAME", where NAME is a key without its agent`)
 	}
-	if f.to.Channel = strings.ToLower(f.to.Channel); !f.noDeliver {
-		job.Delivery = &f.to
+	f.to.Channel = strings.ToLower(f.to.Channel)
+	if f.announce && f.deliver && !f.noDeliver {
+		entry.Delivery = &f.to
 	}
 	return f.Draft, nil
 }
 
-func (a *app) printJob(job schedule.Entry, summary string) error {
-	if a.asJSON {
-		return a.printJSON(newJobJSON(job))
-	}
-	a.printf("%s\n", summary)
-	return nil
-}
-
-// jobJSON is a job in OpenClaw's shape.
-type jobJSON struct {
+// entryJSON is a cron entry in OpenClaw's shape.
+type entryJSON struct {
 	ID       string            `json:"id"`
 	Name     string            `json:"name"`
 	Enabled  bool              `json:"enabled"`
@@ -195,13 +175,13 @@ type jobJSON struct {
 	State    map[string]any    `json:"state"`
 }
 
-func newJobJSON(job schedule.Entry) jobJSON {
-	out := jobJSON{
-		ID: job.ID, Name: job.Name, Enabled: job.Enabled, Agent: job.Agent, Created: job.Created.UnixMilli(), Session: "main",
-		Payload:  map[string]string{"kind": "agentTurn", "message": job.Message, "model": job.Model, "thinking": job.Thinking},
+func newEntryJSON(entry schedule.Entry) entryJSON {
+	out := entryJSON{
+		ID: entry.ID, Name: entry.Name, Enabled: entry.Enabled, Agent: entry.Agent, Created: entry.Created.UnixMilli(), Session: "main",
+		Payload:  map[string]string{"kind": "agentTurn", "message": entry.Message, "model": entry.Model, "thinking": entry.Thinking},
 		Delivery: map[string]string{"mode": "none"}, State: map[string]any{},
 	}
-	switch when := job.When; {
+	switch when := entry.When; {
 	case when.Cron != "":
 		out.Schedule = map[string]any{"kind": "cron", "expr": when.Cron, "tz": when.Zone}
 	case when.Every != 0:
@@ -209,27 +189,27 @@ func newJobJSON(job schedule.Entry) jobJSON {
 	default:
 		out.Schedule = map[string]any{"kind": "at", "at": when.At.UTC()}
 	}
-	if job.Isolated {
+	if entry.Isolated {
 		out.Session = "isolated"
-	} else if job.Session != "" {
-		out.Session = "session:" + job.Session
+	} else if entry.Session != "" {
+		out.Session = "session:" + entry.Session
 	}
-	to := job.Delivery
-	if job.Asker != nil {
-		at := job.Asker.Origin
+	to := entry.Delivery
+	if entry.Asker != nil {
+		at := entry.Asker.Origin
 		to = &route.Destination{Channel: at.Channel, Account: at.Account, Target: at.Chat, Thread: at.Thread}
 	}
 	if to != nil {
 		out.Delivery = map[string]string{"mode": "announce", "channel": cmp.Or(to.Channel, "last"), "accountId": to.Account, "to": to.Target, "threadId": to.Thread}
 	}
-	if job.Enabled {
-		out.State["nextRunAtMs"] = job.Next.UnixMilli()
+	if entry.Enabled {
+		out.State["nextRunAtMs"] = entry.Next.UnixMilli()
 	}
-	if !job.LastRun.IsZero() {
-		out.State["lastRunAtMs"], out.State["lastStatus"] = job.LastRun.UnixMilli(), "ok"
+	if !entry.LastRun.IsZero() {
+		out.State["lastRunAtMs"], out.State["lastStatus"] = entry.LastRun.UnixMilli(), "ok"
 	}
-	if job.LastError != "" {
-		out.State["lastStatus"], out.State["lastError"] = "error", job.LastError
+	if entry.LastError != "" {
+		out.State["lastStatus"], out.State["lastError"] = "error", entry.LastError
 	}
 	return out
 }

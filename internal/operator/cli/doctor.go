@@ -2,25 +2,21 @@ package cli
 
 import (
 	"crypto/rand"
+	"errors"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"pincer/internal/config/configedit"
 	"pincer/internal/importer"
-	"pincer/internal/operator"
-	"pincer/internal/operator/control"
 	"pincer/internal/operator/doctor"
 )
 
 func (a *app) doctorCommand() *cobra.Command {
 	var options doctor.Options
 	var lint, makeToken bool
-	cmd := &cobra.Command{
-		Use:   "doctor",
-		Short: "Check the config and the state, and say how to mend what is wrong",
-		Long:  "Check the config and the state, and say how to mend what is wrong.\nThe exit status is 1 if an error remains or, with --lint, a warning.",
-		Args:  cobra.NoArgs,
-	}
+	cmd := command("doctor", "Check the config and the state, and say how to mend what is wrong")
+	cmd.Long = cmd.Short + ".\nThe exit status is 1 if an error remains or, with --lint, a warning."
 	flags := cmd.Flags()
 	flags.BoolVar(&options.Fix, "fix", false, "import from OpenClaw, and repair pincer's own files")
 	flags.BoolVar(&options.Fix, "repair", false, "the same as --fix")
@@ -32,20 +28,21 @@ func (a *app) doctorCommand() *cobra.Command {
 	}
 	cmd.MarkFlagsMutuallyExclusive("lint", "fix")
 	cmd.MarkFlagsMutuallyExclusive("lint", "repair")
-	runSessionStore := a.sessionStoreFlags(cmd)
+	var stores sessionStoreFlags
+	stores.register(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		ctx := cmd.Context()
-		if handled, err := runSessionStore(ctx); handled {
-			return err
+		if flags.Changed("session-sqlite") {
+			return a.runSessionStore(ctx, stores.mode, stores.only, stores.allAgents)
+		} else if stores != (sessionStoreFlags{}) {
+			return errors.New("say what to do with those sessions, as in: --session-sqlite inspect")
 		}
 		if makeToken {
 			if _, err := a.edit(ensureGatewayToken); err != nil {
 				return err
 			}
 		}
-		options.Import = func() (importer.Report, error) {
-			return control.Follow(ctx, a.client(), operator.Import, importer.Selection{}, a.importProgress())
-		}
+		options.Import = func() (importer.Report, error) { return a.runImport(ctx, importer.Selection{}) }
 		return a.printFindings(doctor.Examine(ctx, a.source, options), lint)
 	}
 	return cmd
@@ -65,25 +62,16 @@ func ensureGatewayToken(d *configedit.Draft) error {
 	return d.SetSecret("gateway.auth.token", "OPENCLAW_GATEWAY_TOKEN", rand.Text())
 }
 
-func (a *app) printFindings(report doctor.Report, lint bool) (err error) {
+func (a *app) printFindings(report doctor.Report, lint bool) error {
 	errs, warnings := report.Count(doctor.Error), report.Count(doctor.Warning)
 	ok := errs == 0 && (!lint || warnings == 0)
-	if a.asJSON {
-		err = a.printJSON(struct {
-			OK bool `json:"ok"`
-			doctor.Report
-		}{ok, report})
-	} else {
-		for _, what := range report.Fixed {
-			a.printf("fixed: %s\n", printable(what))
-		}
-		for _, f := range report.Findings {
-			a.printf("%s: %s\n  fix: %s\n", f.Severity, printable(f.Subject+": "+f.Message), printable(f.Fix))
-		}
-		a.printf("Errors: %d. Warnings: %d.\n", errs, warnings)
+	lines := sentences("fixed: %s", report.Fixed)
+	for _, f := range report.Findings {
+		lines = append(lines, fmt.Sprintf("%s: %s: %s", f.Severity, f.Subject, f.Message), "  fix: "+f.Fix)
 	}
-	if err == nil && !ok {
-		return errReported
-	}
-	return err
+	lines = append(lines, fmt.Sprintf("Errors: %d. Warnings: %d.", errs, warnings))
+	return failUnless(ok, a.printOutcome(struct {
+		OK bool `json:"ok"`
+		doctor.Report
+	}{ok, report}, lines...))
 }

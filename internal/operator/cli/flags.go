@@ -3,9 +3,11 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -41,8 +43,7 @@ func withTimeout(cmd *cobra.Command) *cobra.Command {
 			defer cancel()
 			cmd.SetContext(ctx)
 		}
-		err := run(cmd, args)
-		if err != nil {
+		if err := run(cmd, args); err != nil {
 			return cmp.Or(context.Cause(cmd.Context()), err)
 		}
 		return nil
@@ -53,10 +54,31 @@ func withTimeout(cmd *cobra.Command) *cobra.Command {
 // refuseFlag makes one of OpenClaw's flags fail with the reason, rather than as unknown.
 func refuseFlag(cmd *cobra.Command, name, reason string) {
 	flags := cmd.PersistentFlags()
-	flags.BoolFunc(name, reason, func(string) error { return refusal("--" + name + " is not supported: " + reason) })
+	flags.BoolFunc(name, reason, func(string) error { return unsupportedFlagError("--" + name + " is not supported: " + reason) })
 	flags.Lookup(name).Hidden = true
 }
 
-type refusal string
+type unsupportedFlagError string
 
-func (r refusal) Error() string { return string(r) }
+func (r unsupportedFlagError) Error() string { return string(r) }
+
+// withUsage adds the command's usage to an error in the command line.
+func withUsage(cmd *cobra.Command, err error) error {
+	return fmt.Errorf("%s\nUsage: %s\nSee: %s --help", strings.TrimSpace(err.Error()), cmd.UseLine(), cmd.CommandPath())
+}
+
+// A count is the value of a flag that cannot be negative.
+type count int
+
+func (c *count) Set(text string) error {
+	n, err := strconv.ParseUint(text, 10, 31)
+	if err != nil {
+		return errors.New("it takes a whole number from 0")
+	}
+	*c = count(n)
+	return nil
+}
+
+func (c *count) String() string { return strconv.Itoa(int(*c)) }
+
+func (*count) Type() string { return "int" }

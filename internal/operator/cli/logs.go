@@ -14,28 +14,25 @@ func (a *app) logsCommand() *cobra.Command {
 	limit := 200
 	var follow bool
 	var channel string
-	cmd := &cobra.Command{
-		Use:   "logs",
-		Short: "Print the end of the gateway's log",
-		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			var configured string
-			if cfg, err := a.loadOffline(); err == nil { // a broken config is a reason to want the log
-				configured = cfg.Logging.File
-			} else {
-				fmt.Fprintln(a.errOut, "The config cannot be used, so this is the default log file; see: pincer doctor")
+	cmd := command("logs", "Print the end of the gateway's log")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		var configured string
+		if cfg, err := a.loadOffline(); err == nil { // a broken config is a reason to want the log
+			configured = cfg.Logging.File
+		} else {
+			fmt.Fprintln(a.errOut, "The config cannot be used, so this is the default log file; see: pincer doctor")
+		}
+		path, shown := a.source.Paths.LogFile(configured), false
+		err := logging.Tail(cmd.Context(), path, limit, follow, func(line string) {
+			shown = true
+			if channel == "" || channel == "all" || strings.Contains(line, `"`+strings.ToLower(channel)) {
+				a.printLogLine(line)
 			}
-			path, shown := a.source.Paths.LogFile(configured), false
-			err := logging.Tail(cmd.Context(), path, limit, follow, func(line string) {
-				if shown = true; channel == "" || channel == "all" || strings.Contains(line, `"`+strings.ToLower(channel)) {
-					a.printLogLine(line)
-				}
-			})
-			if err == nil && !shown && !follow && limit > 0 {
-				fmt.Fprintf(a.errOut, "Nothing has been logged to %s.\n", path)
-			}
-			return err
-		},
+		})
+		if err == nil && !shown && !follow && limit > 0 {
+			fmt.Fprintf(a.errOut, "Nothing has been logged to %s.\n", path)
+		}
+		return err
 	}
 	cmd.Flags().VarP((*count)(&limit), "limit", "n", "how many lines to start with")
 	cmd.Flags().Var((*count)(&limit), "lines", "the same as --limit")

@@ -19,21 +19,17 @@ import (
 func (a *app) messageCommand() *cobra.Command {
 	var s operator.Sending
 	var path string
-	send := &cobra.Command{
-		Use:     "send --target TARGET --message TEXT",
-		Short:   "Send a message, written in Markdown",
-		Example: `  pincer message send --channel telegram --target 123456789 --message "Back at six"`,
-		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			if path != "" {
-				data, err := readUpTo(path, maxFile)
-				if err != nil {
-					return err
-				}
-				s.File = media.NewFile(filepath.Base(path), data)
+	send := command("send --target TARGET --message TEXT", "Send a message, written in Markdown")
+	send.Example = `  pincer message send --channel telegram --target 123456789 --message "Back at six"`
+	send.RunE = func(cmd *cobra.Command, _ []string) error {
+		if path != "" {
+			data, err := readMedia(path)
+			if err != nil {
+				return err
 			}
-			return a.printReceipt(control.Call(cmd.Context(), a.client(), operator.Send, s))
-		},
+			s.File = media.NewFile(filepath.Base(path), data)
+		}
+		return a.printReceipt(control.Call(cmd.Context(), a.client(), operator.Send, s))
 	}
 	flags := send.Flags()
 	flags.StringVar(&s.To.Channel, "channel", "", `the channel, or "last" (default: the target's prefix)`)
@@ -51,11 +47,11 @@ func (a *app) messageCommand() *cobra.Command {
 // maxFile is the most that a running gateway can be handed at once.
 const maxFile = 90 << 20
 
-func readUpTo(path string, limit int64) ([]byte, error) {
+func readMedia(path string) ([]byte, error) {
 	if info, err := os.Stat(path); err != nil {
 		return nil, fmt.Errorf("--media takes a local file: %w", err)
-	} else if !info.Mode().IsRegular() || info.Size() > limit {
-		return nil, fmt.Errorf("%s must be a file of at most %d MB", path, limit>>20)
+	} else if !info.Mode().IsRegular() || info.Size() > maxFile {
+		return nil, fmt.Errorf("%s must be a file of at most %d MB", path, maxFile>>20)
 	}
 	return os.ReadFile(path)
 }
@@ -102,29 +98,19 @@ func describe(at chat.Address) string {
 }
 
 func (a *app) deliveriesCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "deliveries",
-		Short: "List the replies that are queued or have failed",
-		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			deliveries, err := control.Call(cmd.Context(), a.client(), operator.Deliveries, operator.None{})
-			switch {
-			case err != nil:
-				return err
-			case a.asJSON:
-				return a.printJSON(deliveries)
-			case len(deliveries) == 0:
-				a.printf("Everything has been delivered.\n")
-				return nil
-			}
-			var rows [][]string
-			for _, d := range deliveries {
-				rows = append(rows, []string{
-					d.ID, string(d.State), d.Created.Local().Format(time.DateTime), describe(d.To), fmt.Sprintf("%d/%d", d.PartsSent, d.Parts), d.Error,
-				})
-			}
-			return a.printTable([]string{"ID", "STATE", "CREATED", "TO", "SENT", "LAST ERROR"}, rows)
-		},
+	cmd := command("deliveries", "List the replies that are queued or have failed")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		deliveries, err := control.Call(cmd.Context(), a.client(), operator.Deliveries, operator.None{})
+		if err != nil {
+			return err
+		}
+		var rows [][]string
+		for _, d := range deliveries {
+			rows = append(rows, []string{
+				d.ID, string(d.State), d.Created.Local().Format(time.DateTime), describe(d.To), fmt.Sprintf("%d/%d", d.PartsSent, d.Parts), d.Error,
+			})
+		}
+		return a.printList(deliveries, []string{"ID", "STATE", "CREATED", "TO", "SENT", "LAST ERROR"}, rows, "Everything has been delivered.")
 	}
 	cmd.AddCommand(&cobra.Command{
 		Use: "retry ID", Short: "Send what is left of a failed reply", Args: cobra.ExactArgs(1),
@@ -136,11 +122,8 @@ func (a *app) deliveriesCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if _, err := control.Call(cmd.Context(), a.client(), operator.Discard, operator.ID{ID: args[0]}); err != nil {
 				return err
-			} else if a.asJSON {
-				return a.printJSON(map[string]string{"id": args[0], "state": "discarded"})
 			}
-			a.printf("Discarded %s.\n", args[0])
-			return nil
+			return a.printOutcome(map[string]string{"id": args[0], "state": "discarded"}, "Discarded "+args[0]+".")
 		},
 	})
 	return cmd

@@ -34,7 +34,7 @@ type onboarding struct {
 	account                                              accountFlags
 
 	// ask is nil when nothing may be asked.
-	ask     *asker
+	ask     *prompter
 	changes []configedit.Change
 	cfg     *config.Config // with the changes
 	report  struct {
@@ -102,7 +102,7 @@ func (o *onboarding) run(ctx context.Context) (err error) {
 	case !term.IsTerminal(int(os.Stdin.Fd())):
 		return errors.New("there is no terminal to ask on; use --non-interactive --accept-risk, and see --help")
 	default:
-		o.ask = &asker{ctx: ctx, in: bufio.NewReader(os.Stdin), out: o.errOut}
+		o.ask = &prompter{ctx: ctx, in: bufio.NewReader(os.Stdin), out: o.errOut}
 		fmt.Fprintln(o.errOut, riskNotice+".\nNothing is saved until the end.")
 	}
 	if o.cfg, err = o.source.Load(); err != nil {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -22,12 +23,9 @@ func (a *app) pairingCommand() *cobra.Command {
 		if len(args) > wanted {
 			filter.Channel, args = args[0], args[1:]
 		}
-		if filter.Channel = strings.ToLower(filter.Channel); filter.Channel != "" && a.source.Catalog.Find(filter.Channel) == nil {
-			var known []string
-			for _, platform := range a.source.Catalog {
-				known = append(known, platform.ID)
-			}
-			return nil, fmt.Errorf("there is no channel %q; name one of: %s", filter.Channel, strings.Join(known, ", "))
+		filter.Channel = strings.ToLower(filter.Channel)
+		if filter.Channel != "" && a.source.Catalog.Find(filter.Channel) == nil {
+			return nil, fmt.Errorf("there is no channel %q; name one of: %s", filter.Channel, strings.Join(a.source.Catalog.IDs(), ", "))
 		}
 		return args, nil
 	}
@@ -68,11 +66,9 @@ func (a *app) pairingCommand() *cobra.Command {
 			who := store.AccountSender{Channel: filter.Channel, Account: config.AccountID(filter.Account), Sender: intake.SenderID(a.source.Catalog.Find(filter.Channel), args[0])}
 			if _, err = control.Call(cmd.Context(), a.client(), operator.Revoke, who); err != nil {
 				return err
-			} else if a.asJSON {
-				return a.printJSON(map[string]string{"channel": who.Channel, "accountId": who.Account, "id": who.Sender})
 			}
-			a.printf("%s is no longer approved on %s/%s.\n", who.Sender, who.Channel, who.Account)
-			return nil
+			line := fmt.Sprintf("%s is no longer approved on %s/%s.", who.Sender, who.Channel, who.Account)
+			return a.printOutcome(map[string]string{"channel": who.Channel, "accountId": who.Account, "id": who.Sender}, line)
 		},
 	}
 	cmd := group("pairing", "Approve people who have written to an account", list, approve, revoke)
@@ -90,28 +86,18 @@ func (a *app) printRequests(channel string, requests []store.PairingRequest) err
 		})
 		rows = append(rows, []string{r.Code, r.Channel + "/" + r.Account, r.Sender, r.Created.Local().Format(time.DateTime), r.Name})
 	}
-	switch {
-	case a.asJSON:
-		return a.printJSON(map[string]any{"channel": channel, "requests": entries})
-	case len(rows) == 0:
-		a.printf("Nobody is waiting.\n")
-		return nil
-	}
-	return a.printTable([]string{"CODE", "ACCOUNT", "SENDER", "ASKED", "NAME"}, rows)
+	header := []string{"CODE", "ACCOUNT", "SENDER", "ASKED", "NAME"}
+	return a.printList(map[string]any{"channel": channel, "requests": entries}, header, rows, "Nobody is waiting.")
 }
 
 func (a *app) printApproved(who operator.Paired, err error) error {
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case a.asJSON:
-		if err := a.printJSON(map[string]any{"channel": who.Channel, "accountId": who.Account, "id": who.Sender, "owner": who.Owner}); err != nil {
-			return err
-		}
-	case who.Owner:
-		a.printf("Approved %s on %s/%s. No owner was known, so they are now the owner.\n", printable(who.Sender), who.Channel, who.Account)
-	default:
-		a.printf("Approved %s on %s/%s.\n", printable(who.Sender), who.Channel, who.Account)
 	}
-	return undelivered(who.Notification)
+	line := fmt.Sprintf("Approved %s on %s/%s.", who.Sender, who.Channel, who.Account)
+	if who.Owner {
+		line += " No owner was known, so they are now the owner."
+	}
+	err = a.printOutcome(map[string]any{"channel": who.Channel, "accountId": who.Account, "id": who.Sender, "owner": who.Owner}, line)
+	return cmp.Or(err, undelivered(who.Notification))
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -16,12 +17,9 @@ func (a *app) pluginsCommand() *cobra.Command {
 			p, err := a.source.Plugins.Install(a.source.Paths.Abs(args[0]), force)
 			if err != nil {
 				return err
-			} else if a.asJSON {
-				return a.printJSON(describePlugin(p))
 			}
-			a.printf("Installed %s in %s.\nOnce channels.%[1]s is set in %[3]s, the gateway runs this with your rights: %s\n",
-				p.ID, p.Dir, a.source.Paths.Overlay(), printable(strings.Join(p.Command, " ")))
-			return nil
+			return a.printOutcome(describePlugin(p), fmt.Sprintf("Installed %s in %s.", p.ID, p.Dir),
+				fmt.Sprintf("Once channels.%s is set in %s, the gateway runs this with your rights: %s", p.ID, a.source.Paths.Overlay(), strings.Join(p.Command, " ")))
 		},
 	}
 	install.Flags().BoolVar(&force, "force", false, "replace an installed plugin with the same id")
@@ -30,17 +28,12 @@ func (a *app) pluginsCommand() *cobra.Command {
 		RunE: func(_ *cobra.Command, args []string) error {
 			if err := a.source.Plugins.Remove(args[0]); err != nil {
 				return err
-			} else if a.asJSON {
-				return a.printJSON(map[string]string{"id": args[0]})
 			}
-			a.printf("Removed %s. Its settings, sessions and state are kept.\n", args[0])
-			return nil
+			return a.printOutcome(map[string]string{"id": args[0]}, "Removed "+args[0]+". Its settings, sessions and state are kept.")
 		},
 	}
-	list := &cobra.Command{
-		Use: "list", Short: "List the installed plugins", Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error { return a.listPlugins() },
-	}
+	list := command("list", "List the installed plugins")
+	list.RunE = func(*cobra.Command, []string) error { return a.listPlugins() }
 	return group("plugins", "Add channels written in any language", install, list, remove)
 }
 
@@ -50,6 +43,9 @@ func describePlugin(p *plugin.Plugin) map[string]any {
 
 func (a *app) listPlugins() error {
 	installed, err := a.source.Plugins.List()
+	if err != nil {
+		return err
+	}
 	entries, rows := []map[string]any{}, [][]string{}
 	for _, e := range installed {
 		if p := e.Plugin; p != nil {
@@ -60,14 +56,6 @@ func (a *app) listPlugins() error {
 			rows = append(rows, []string{e.ID, "", "", "", "not loaded: " + e.Err.Error()})
 		}
 	}
-	switch {
-	case err != nil:
-		return err
-	case a.asJSON:
-		return a.printJSON(map[string]any{"plugins": entries})
-	case len(rows) == 0:
-		a.printf("No plugin is installed. Add one with: pincer plugins install DIR\n")
-		return nil
-	}
-	return a.printTable([]string{"ID", "LABEL", "VERSION", "PREFIXES", "COMMAND"}, rows)
+	header := []string{"ID", "LABEL", "VERSION", "PREFIXES", "COMMAND"}
+	return a.printList(map[string]any{"plugins": entries}, header, rows, "No plugin is installed. Add one with: pincer plugins install DIR")
 }

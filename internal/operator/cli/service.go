@@ -18,7 +18,7 @@ import (
 
 // serviceCommands are the subcommands of "gateway" that go through systemd or launchd.
 func (a *app) serviceCommands() []*cobra.Command {
-	order := func(use, short string, do func(*service.Service, context.Context) error) *cobra.Command {
+	action := func(use, short string, do func(*service.Service, context.Context) error) *cobra.Command {
 		return &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
 			s, err := a.findService(cmd.Context())
 			if err == nil {
@@ -28,28 +28,23 @@ func (a *app) serviceCommands() []*cobra.Command {
 				return err
 			}
 			state := s.State(cmd.Context())
-			if a.asJSON {
-				return a.printJSON(state)
-			}
-			a.printService(state)
-			return nil
+			return a.printOutcome(state, describeService(state))
 		}}
 	}
 	var force bool
-	install := order("install", "Run the gateway as a service, now and at every login", func(s *service.Service, ctx context.Context) error {
+	install := action("install", "Run the gateway as a service, now and at every login", func(s *service.Service, ctx context.Context) error {
 		return a.installService(ctx, s, force)
 	})
 	install.Flags().BoolVar(&force, "force", false, "replace a service that has other settings")
+	status := command("status", "Show whether the service is installed and the gateway answers")
+	status.RunE = func(cmd *cobra.Command, _ []string) error { return a.serviceStatus(cmd.Context()) }
 	return []*cobra.Command{
 		install,
-		order("uninstall", "Stop and remove the service; the state stays", (*service.Service).Uninstall),
-		order("start", "Start the service", (*service.Service).Start),
-		order("stop", "Stop the service", (*service.Service).Stop),
-		order("restart", "Restart the service", (*service.Service).Restart),
-		withTimeout(&cobra.Command{
-			Use: "status", Short: "Show whether the service is installed and the gateway answers", Args: cobra.NoArgs,
-			RunE: func(cmd *cobra.Command, _ []string) error { return a.serviceStatus(cmd.Context()) },
-		}),
+		action("uninstall", "Stop and remove the service; the state stays", (*service.Service).Uninstall),
+		action("start", "Start the service", (*service.Service).Start),
+		action("stop", "Stop the service", (*service.Service).Stop),
+		action("restart", "Restart the service", (*service.Service).Restart),
+		withTimeout(status),
 		a.healthCommand(),
 	}
 }
@@ -59,7 +54,7 @@ func (a *app) findService(ctx context.Context) (*service.Service, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The name that the user typed may be a link that outlives an upgrade, as its target does not.
+	// Prefer the name that the user typed: a symlink survives an upgrade, and its target may not.
 	if typed, err := exec.LookPath(os.Args[0]); err == nil && sameFile(typed, program) {
 		if program, err = filepath.Abs(typed); err != nil {
 			return nil, err
@@ -104,15 +99,14 @@ func (a *app) installService(ctx context.Context, s *service.Service, force bool
 	return nil
 }
 
-func (a *app) printService(state service.State) {
+func describeService(state service.State) string {
 	switch {
 	case !state.Installed:
-		a.printf("The %s service is not installed.\n", state.Manager)
+		return fmt.Sprintf("The %s service is not installed.", state.Manager)
 	case state.Running:
-		a.printf("The %s service is running (%s).\n", state.Manager, state.File)
-	default:
-		a.printf("The %s service is stopped (%s).\n", state.Manager, state.File)
+		return fmt.Sprintf("The %s service is running (%s).", state.Manager, state.File)
 	}
+	return fmt.Sprintf("The %s service is stopped (%s).", state.Manager, state.File)
 }
 
 func (a *app) serviceStatus(ctx context.Context) error {
@@ -130,7 +124,7 @@ func (a *app) serviceStatus(ctx context.Context) error {
 	case state == nil:
 		a.printf("No service: %v.\n", noService)
 	default:
-		a.printService(*state)
+		a.printf("%s\n", describeService(*state))
 	}
 	a.printHealth(health)
 	return nil

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strconv"
 	"time"
 
@@ -74,26 +73,15 @@ func (a *app) listSessions(q sessionQuery) error {
 	if err != nil {
 		return err
 	}
-	if a.asJSON {
-		return a.printJSON(report)
-	}
-	return a.printSessions(report.Sessions, report.TotalCount)
-}
-
-func (a *app) printSessions(sessions []view.Session, total int) error {
-	if total == 0 {
-		a.printf("There are no such sessions.\n")
-		return nil
-	}
 	var rows [][]string
-	for _, s := range sessions {
+	for _, s := range report.Sessions {
 		rows = append(rows, []string{
 			string(s.Key), time.UnixMilli(s.UpdatedAt).Format(time.DateTime), s.Model, strconv.Itoa(s.TotalTokens), cmp.Or(s.LastRoute, &view.Route{To: "-"}).To,
 		})
 	}
-	err := a.printTable([]string{"KEY", "UPDATED", "MODEL", "TOKENS", "LAST ROUTE"}, rows)
-	if total > len(sessions) {
-		a.printf("%d older ones are not shown; see --limit.\n", total-len(sessions))
+	err = a.printList(report, []string{"KEY", "UPDATED", "MODEL", "TOKENS", "LAST ROUTE"}, rows, "There are no such sessions.")
+	if report.TotalCount > len(rows) && !a.asJSON {
+		a.printf("%d older ones are not shown; see --limit.\n", report.TotalCount-len(rows))
 	}
 	return err
 }
@@ -111,19 +99,15 @@ func (a *app) showSession(agentName, key string) error {
 		Role store.Role `json:"role"`
 		Text string     `json:"text"`
 	}
-	transcript := slices.DeleteFunc(transcripts[0].Messages, func(m store.Message) bool { return !m.Said() })
-	messages := make([]message, len(transcript))
-	for i, m := range transcript {
-		messages[i] = message{m.Role, m.Text}
-		if !a.asJSON {
-			a.printf("%s  %s (%s)\n%s\n\n", m.At.Format(time.DateTime), m.Role, printable(joinPresent(", ", m.Speaker, m.Channel)), printable(m.Text))
+	messages, lines := []message{}, []string{}
+	for _, m := range transcripts[0].Messages {
+		if m.Said() {
+			messages = append(messages, message{m.Role, m.Text})
+			lines = append(lines, fmt.Sprintf("%s  %s (%s)", m.At.Format(time.DateTime), m.Role, joinPresent(", ", m.Speaker, m.Channel)), m.Text, "")
 		}
 	}
-	if !a.asJSON {
-		return nil
-	}
-	return a.printJSON(struct {
+	return a.printOutcome(struct {
 		view.Session
 		Messages []message `json:"messages"`
-	}{session, messages})
+	}{session, messages}, lines...)
 }

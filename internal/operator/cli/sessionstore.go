@@ -2,8 +2,8 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -15,26 +15,20 @@ import (
 	"pincer/internal/operator/control"
 )
 
-// sessionStoreFlags adds the --session-sqlite flags to cmd. run does what they ask, if they ask anything.
-func (a *app) sessionStoreFlags(cmd *cobra.Command) (run func(ctx context.Context) (handled bool, err error)) {
-	var mode string
-	var only importer.Selection
-	var allAgents bool
+// sessionStoreFlags are the --session-sqlite flags of "doctor".
+type sessionStoreFlags struct {
+	mode      string
+	only      importer.Selection
+	allAgents bool
+}
+
+func (f *sessionStoreFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringVar(&mode, "session-sqlite", "", "work on the session stores in this `mode`: inspect, dry-run, import, validate or compact")
-	flags.StringVar(&only.Agent, "session-sqlite-agent", "", "only this `agent`'s sessions (default: the default agent)")
-	flags.BoolVar(&allAgents, "session-sqlite-all-agents", false, "the sessions of every agent, configured or found on disk")
-	flags.StringVar(&only.Store, "session-sqlite-store", "", "only the sessions.json or database at this `path`")
+	flags.StringVar(&f.mode, "session-sqlite", "", "work on the session stores in this `mode`: inspect, dry-run, import, validate or compact")
+	flags.StringVar(&f.only.Agent, "session-sqlite-agent", "", "only this `agent`'s sessions (default: the default agent)")
+	flags.BoolVar(&f.allAgents, "session-sqlite-all-agents", false, "the sessions of every agent, configured or found on disk")
+	flags.StringVar(&f.only.Store, "session-sqlite-store", "", "only the sessions.json or database at this `path`")
 	cmd.MarkFlagsMutuallyExclusive("session-sqlite-agent", "session-sqlite-all-agents")
-	return func(ctx context.Context) (bool, error) {
-		if !flags.Changed("session-sqlite") {
-			if allAgents || only != (importer.Selection{}) {
-				return true, errors.New("say what to do with those sessions, as in: --session-sqlite inspect")
-			}
-			return false, nil
-		}
-		return true, a.runSessionStore(ctx, mode, only, allAgents)
-	}
 }
 
 func (a *app) runSessionStore(ctx context.Context, mode string, only importer.Selection, allAgents bool) error {
@@ -56,7 +50,7 @@ func (a *app) runSessionStore(ctx context.Context, mode string, only importer.Se
 	case "validate":
 		report, err = importer.Check(ctx, cfg, only, importer.Validate)
 	case "import":
-		report, err = control.Follow(ctx, a.client(), operator.Import, only, a.importProgress())
+		report, err = a.runImport(ctx, only)
 	case "compact":
 		report, err = control.Call(ctx, a.client(), operator.Compact, only)
 	case "recover", "restore":
@@ -67,10 +61,7 @@ func (a *app) runSessionStore(ctx context.Context, mode string, only importer.Se
 	if err != nil {
 		return err
 	}
-	ok := true
-	for _, agent := range report.Agents {
-		ok = ok && agent.Mismatches == 0
-	}
+	ok := !slices.ContainsFunc(report.Agents, func(agent *importer.AgentReport) bool { return agent.Mismatches > 0 })
 	switch {
 	case a.asJSON:
 		err = a.printJSON(struct {
@@ -83,21 +74,18 @@ func (a *app) runSessionStore(ctx context.Context, mode string, only importer.Se
 	default:
 		err = a.printImport(report)
 	}
-	if err == nil && mode != "inspect" && !ok {
-		return errReported
-	}
-	return err
+	return failUnless(ok || mode == "inspect", err)
 }
 
-// importProgress shows how an import is going, once a second.
-func (a *app) importProgress() func(importer.Progress) {
+// runImport imports from OpenClaw, and shows its progress once a second.
+func (a *app) runImport(ctx context.Context, only importer.Selection) (importer.Report, error) {
 	shown := time.Now()
-	return func(p importer.Progress) {
+	return control.Follow(ctx, a.client(), operator.Import, only, func(p importer.Progress) {
 		if time.Since(shown) >= time.Second {
 			shown = time.Now()
 			fmt.Fprintf(a.errOut, "importing agent %s: %d of %d sessions\n", p.Agent, p.Done, p.Total)
 		}
-	}
+	})
 }
 
 func (a *app) printImport(report importer.Report) (err error) {

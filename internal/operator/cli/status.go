@@ -6,33 +6,28 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"pincer/internal/channel"
-	"pincer/internal/intake"
 	"pincer/internal/operator"
-	"pincer/internal/operator/control"
 	"pincer/internal/operator/doctor"
 	"pincer/internal/operator/view"
-	"pincer/internal/store"
 )
 
 // A statusQuery says what a status holds besides the gateway's health.
 type statusQuery struct {
-	stock, paths, usage, probeAccounts, probeModels bool
+	totals, paths, usage, probeAccounts, probeModels bool
 	// channel, if set, is the only one whose accounts are shown.
 	channel string
 }
 
 type statusReport struct {
 	operator.Report
-	*doctor.Stock
+	*doctor.Totals
 	Paths  map[string]string `json:"paths,omitempty"`
 	Usage  []*view.UsageRow  `json:"usage,omitzero"`
 	Probes []doctor.Probe    `json:"probes,omitzero"`
@@ -44,19 +39,12 @@ var usageBy = []string{"agent", "model"}
 func (a *app) statusCommand() *cobra.Command {
 	var q statusQuery
 	var all bool
-	cmd := &cobra.Command{
-		Use:   "status",
-		Short: "Show how the gateway, its accounts, agents and deliveries are doing",
-		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			q.stock = cmd.Parent().Name() != "channels" // there, only the accounts are wanted
-			q.paths, q.usage, q.probeAccounts = all, q.usage || all, q.probeAccounts || q.probeModels
-			report, err := a.printStatus(cmd.Context(), q)
-			if err == nil && slices.ContainsFunc(report.Probes, func(p doctor.Probe) bool { return !p.OK }) {
-				return errReported
-			}
-			return err
-		},
+	cmd := command("status", "Show how the gateway, its accounts, agents and deliveries are doing")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		q.totals = cmd.Parent().Name() != "channels" // there, only the accounts are wanted
+		q.paths, q.usage, q.probeAccounts = all, q.usage || all, q.probeAccounts || q.probeModels
+		report, err := a.printStatus(cmd.Context(), q)
+		return failUnless(!slices.ContainsFunc(report.Probes, func(p doctor.Probe) bool { return !p.OK }), err)
 	}
 	flags := cmd.Flags()
 	flags.BoolVar(&all, "all", false, "add the paths and usage")
@@ -68,18 +56,12 @@ func (a *app) statusCommand() *cobra.Command {
 }
 
 func (a *app) healthCommand() *cobra.Command {
-	return withTimeout(&cobra.Command{
-		Use:   "health",
-		Short: "Fail unless the gateway is running and every account is connected",
-		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			report, err := a.printStatus(cmd.Context(), statusQuery{})
-			if err == nil && !report.OK {
-				return errReported
-			}
-			return err
-		},
-	})
+	cmd := command("health", "Fail unless the gateway is running and every account is connected")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		report, err := a.printStatus(cmd.Context(), statusQuery{})
+		return failUnless(report.OK, err)
+	}
+	return withTimeout(cmd)
 }
 
 func (a *app) gatherStatus(ctx context.Context, q statusQuery) (r statusReport, err error) {
@@ -95,8 +77,8 @@ func (a *app) gatherStatus(ctx context.Context, q statusQuery) (r statusReport, 
 		return r, nil
 	}
 	a.redactor.Add(cfg.Secrets...)
-	if q.stock {
-		if r.Stock, err = doctor.TakeStock(cfg); err != nil {
+	if q.totals {
+		if r.Totals, err = doctor.CountAll(cfg); err != nil {
 			return r, fmt.Errorf("%w; see: pincer doctor", err)
 		}
 	}
@@ -142,7 +124,7 @@ func (a *app) printStatus(ctx context.Context, q statusQuery) (statusReport, err
 	for _, p := range r.Probes {
 		a.printf("%s\n", printable(joinPresent(": ", "probe of "+p.Name, cmp.Or(p.Error, "it works"))))
 	}
-	if r.Stock != nil {
+	if r.Totals != nil {
 		for _, agent := range r.Agents {
 			a.printf("agent %s: %s, %s, %s waiting\n", agent.ID, cmp.Or(agent.Model, "no model"),
 				english.Plural(agent.Sessions, "session", ""), english.Plural(agent.Waiting, "message", ""))
@@ -167,56 +149,5 @@ func (a *app) printHealth(report operator.Report) {
 	}
 	for _, s := range report.Accounts {
 		a.printf("%s\n", printable(joinPresent(": ", s.Channel+"/"+s.Account, string(s.State), joinPresent("; ", s.Cause, s.Remedy))))
-	}
-}
-
-func joinPresent(separator string, parts ...string) string {
-	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), separator)
-}
-
-func (a *app) whyCommand() *cobra.Command {
-	limit := 20
-	var channel, chat, sender string
-	cmd := &cobra.Command{
-		Use:   "why",
-		Short: "Show each decision about recent messages, and the setting behind it",
-		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			notes, err := control.Call(cmd.Context(), a.client(), operator.Why, operator.Limit{Limit: math.MaxInt32})
-			if err != nil {
-				return err
-			}
-			differs := func(wanted, value string) bool { return wanted != "" && !strings.EqualFold(wanted, value) }
-			notes = slices.DeleteFunc(notes, func(n store.Note) bool {
-				platform := a.source.Catalog.Find(n.Origin.Channel)
-				return differs(channel, n.Origin.Channel) || differs(chat, n.Origin.Chat) || differs(intake.SenderID(platform, sender), n.Sender)
-			})
-			notes = notes[:min(len(notes), limit)]
-			slices.Reverse(notes)
-			if a.asJSON {
-				return a.printJSON(append([]store.Note{}, notes...))
-			} else if len(notes) == 0 {
-				a.printf("No such message has come in lately.\n")
-			}
-			for _, n := range notes {
-				a.printf("%s  %s, from %s\n", n.At.Local().Format(time.DateTime), describe(n.Origin), printable(n.Sender))
-				a.printSteps(n.Steps)
-			}
-			return nil
-		},
-	}
-	cmd.Flags().VarP((*count)(&limit), "limit", "n", "how many messages to show")
-	cmd.Flags().StringVar(&channel, "channel", "", "only this channel")
-	cmd.Flags().StringVar(&chat, "chat", "", "only this chat")
-	cmd.Flags().StringVar(&sender, "sender", "", "only this sender")
-	return cmd
-}
-
-func (a *app) printSteps(steps []store.Step) {
-	for _, step := range steps {
-		if step.Key != "" {
-			step.Result += "  [" + step.Key + "]"
-		}
-		a.printf("  %-10s %s\n", step.Stage, printable(step.Result))
 	}
 }

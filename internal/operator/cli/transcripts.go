@@ -52,14 +52,12 @@ func (a *app) transcriptCommands(q *sessionQuery) []*cobra.Command {
 			deleted, err := control.Call(cmd.Context(), a.client(), operator.DeleteSession, operator.SessionName{Agent: q.agent, Key: args[0]})
 			if err != nil {
 				return err
-			} else if a.asJSON {
-				return a.printJSON(deleted)
 			}
-			a.printf("Deleted %s, with %s.\n", printable(string(deleted.Key)), english.Plural(deleted.Messages, "message", ""))
+			lines := []string{fmt.Sprintf("Deleted %s, with %s.", deleted.Key, english.Plural(deleted.Messages, "message", ""))}
 			if deleted.Undelivered > 0 {
-				a.printf("The outbox still holds %s to its chat; see: pincer deliveries\n", english.Plural(deleted.Undelivered, "reply", ""))
+				lines = append(lines, "The outbox still holds "+english.Plural(deleted.Undelivered, "reply", "")+" to its chat; see: pincer deliveries")
 			}
-			return nil
+			return a.printOutcome(deleted, lines...)
 		},
 	}
 	return []*cobra.Command{search, export, remove}

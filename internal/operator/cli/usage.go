@@ -3,29 +3,63 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"pincer/internal/operator/view"
 )
 
-// withUsage adds to a complaint about the command line how the command is written.
-func withUsage(cmd *cobra.Command, err error) error {
-	return fmt.Errorf("%s\nUsage: %s\nSee: %s --help", strings.TrimSpace(err.Error()), cmd.UseLine(), cmd.CommandPath())
-}
-
-// A count is the value of a flag that cannot be negative.
-type count int
-
-func (c *count) Set(text string) error {
-	n, err := strconv.ParseUint(text, 10, 31)
-	if err != nil {
-		return errors.New("it takes a whole number from 0")
+func (a *app) usageCommand() *cobra.Command {
+	cmd := command("usage", "Show the tokens used, by day, agent and chat")
+	columns := strings.Join(view.UsageColumns, ",")
+	agentName := cmd.Flags().String("agent", "", "only this agent")
+	days := cmd.Flags().Int("days", 7, "how many days back, today included")
+	by := cmd.Flags().StringSlice("by", view.UsageColumns[:3], "what to sum by: "+columns)
+	cmd.RunE = func(*cobra.Command, []string) error {
+		for _, column := range *by {
+			if !slices.Contains(view.UsageColumns, column) {
+				return fmt.Errorf("--by takes any of %s, not %q", columns, column)
+			}
+		}
+		if *days < 1 {
+			return errors.New("--days takes a number from 1")
+		}
+		cfg, err := a.loadOffline()
+		if err != nil {
+			return err
+		}
+		agents, err := namedOrAll(cfg, *agentName)
+		if err != nil {
+			return err
+		}
+		rows, err := view.SumUsage(agents, *days, *by)
+		if err != nil {
+			return err
+		}
+		return a.printUsage(rows, *by)
 	}
-	*c = count(n)
-	return nil
+	return cmd
 }
 
-func (c *count) String() string { return strconv.Itoa(int(*c)) }
-
-func (*count) Type() string { return "int" }
+func (a *app) printUsage(rows []*view.UsageRow, by []string) error {
+	var header []string
+	table := make([][]string, len(rows))
+	for i, column := range view.UsageColumns {
+		if slices.Contains(by, column) {
+			header = append(header, strings.ToUpper(column))
+			for r, row := range rows {
+				table[r] = append(table[r], *row.Columns()[i])
+			}
+		}
+	}
+	for r, row := range rows {
+		for _, count := range []int{row.Calls, row.InputTokens, row.CachedTokens, row.OutputTokens} {
+			table[r] = append(table[r], strconv.Itoa(count))
+		}
+	}
+	header = append(header, "CALLS", "IN", "OF WHICH CACHED", "OUT")
+	return a.printList(append([]*view.UsageRow{}, rows...), header, table, "No model has been called in that time.")
+}

@@ -1,15 +1,20 @@
-// Package doctor looks an installation over: how it stands, what is wrong with it, and what mends that.
+// Package doctor checks an installation, and says what is wrong with it and how to fix that.
 package doctor
 
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	"pincer/internal/config"
 	"pincer/internal/importer"
+	"pincer/internal/intake/admit"
+	"pincer/internal/intake/pairing"
+	"pincer/internal/route"
+	"pincer/internal/store"
 	"pincer/internal/support/secret"
 )
 
@@ -51,7 +56,7 @@ func (r *Report) Count(severity Severity) (n int) {
 	return n
 }
 
-// Options say how far an examination goes.
+// Options say how far the checks go.
 type Options struct {
 	// Deep contacts the models and platforms, and checks the databases' indexes.
 	Deep bool
@@ -60,7 +65,7 @@ type Options struct {
 	Import func() (importer.Report, error)
 }
 
-type exam struct {
+type checker struct {
 	Report
 	Options
 	source config.Source
@@ -70,58 +75,109 @@ type exam struct {
 
 // Examine runs every check that the state of the config allows.
 func Examine(ctx context.Context, source config.Source, options Options) Report {
-	e := &exam{Report: Report{Findings: []Finding{}, Fixed: []string{}}, Options: options, source: source}
-	e.loadConfig()
-	e.checkPermissions()
-	sound := e.checkDatabases()
-	if e.cfg != nil {
-		if sound { // nothing more is read from a damaged database, and nothing written to it
-			e.checkImport()
-			e.checkDeliveries()
-			e.checkOwners()
+	c := &checker{Report: Report{Findings: []Finding{}, Fixed: []string{}}, Options: options, source: source}
+	c.loadConfig()
+	c.checkPermissions()
+	intact := c.checkDatabases()
+	if c.cfg != nil {
+		if intact { // nothing more is read from a damaged database, and nothing written to it
+			c.checkImport()
+			c.checkDeliveries()
+			c.checkOwners()
 		}
-		e.checkModels()
-		e.checkDefaultAccounts()
-		e.checkExposure(ctx)
-		e.checkConnections(ctx)
+		c.checkModels()
+		c.checkDefaultAccounts()
+		c.checkExposure(ctx)
+		c.checkConnections(ctx)
 	}
 
 	var redactor secret.Redactor
-	if e.cfg != nil {
-		redactor.Add(e.cfg.Secrets...)
+	if c.cfg != nil {
+		redactor.Add(c.cfg.Secrets...)
 	}
-	for i := range e.Findings {
-		f := &e.Findings[i]
+	for i := range c.Findings {
+		f := &c.Findings[i]
 		f.Message, f.Fix = redactor.Redact(f.Message), redactor.Redact(f.Fix)
 	}
-	slices.SortStableFunc(e.Findings, func(a, b Finding) int {
+	slices.SortStableFunc(c.Findings, func(a, b Finding) int {
 		return cmp.Compare(slices.Index(bySeverity, a.Severity), slices.Index(bySeverity, b.Severity))
 	})
-	return e.Report
+	return c.Report
 }
 
-func (e *exam) add(check string, severity Severity, subject, message, fix string) {
-	if f := (Finding{check, severity, subject, message, fix}); !slices.Contains(e.Findings, f) {
-		e.Findings = append(e.Findings, f)
+func (c *checker) add(check string, severity Severity, subject, message, fix string) {
+	if f := (Finding{check, severity, subject, message, fix}); !slices.Contains(c.Findings, f) {
+		c.Findings = append(c.Findings, f)
 	}
 }
 
-func (e *exam) fixed(format string, args ...any) {
-	e.Fixed = append(e.Fixed, fmt.Sprintf(format, args...))
+func (c *checker) fixed(format string, args ...any) {
+	c.Fixed = append(c.Fixed, fmt.Sprintf(format, args...))
 }
 
-func (e *exam) loadConfig() {
-	var problems []config.Problem
-	var err error
-	source := e.source
-	source.SkipCommands = !e.Deep && !e.Fix // a program that gives a secret may well contact a server
-	e.cfg, err = source.Load()
-	if invalid, ok := errors.AsType[*config.InvalidError](err); ok {
-		problems = invalid.Problems
-	} else {
-		problems = e.cfg.Warnings
+func (c *checker) loadConfig() {
+	source := c.source
+	source.SkipCommands = !c.Deep && !c.Fix // a program that gives a secret may well contact a server
+	cfg, err := source.Load()
+	c.cfg = cfg
+	for _, p := range config.Problems(cfg, err) {
+		c.addProblem(p)
 	}
-	for _, p := range problems {
-		e.addProblem(p)
+}
+
+func (c *checker) addProblem(p config.Problem) {
+	place := cmp.Or(p.File, c.source.Paths.Config)
+	if p.Line > 0 {
+		place = fmt.Sprintf("%s:%d", p.File, p.Line)
+	}
+	subject := cmp.Or(p.Path, place)
+	if p.Severity == config.Unused {
+		c.add("unused-key", Info, subject, p.Message, "keep it for OpenClaw, or remove it from "+place)
+		return
+	}
+	severity := Warning
+	if p.Severity == config.Fatal {
+		severity = Error
+	}
+	c.add("config", severity, subject, p.Cause(), strings.TrimSuffix("edit "+place+": "+p.Remedy, ": "))
+}
+
+func (c *checker) checkModels() {
+	for _, agent := range c.cfg.Agents.All {
+		usable := slices.ContainsFunc(agent.Models, func(ref string) bool {
+			_, err := c.cfg.Models.Find(ref) // the loader has given the reason
+			return err == nil
+		})
+		if !usable {
+			c.add("model", Error, "agent "+agent.ID, "it has no usable model, so it cannot answer", "set agents.defaults.model, or run: pincer onboard")
+		}
+	}
+}
+
+func (c *checker) checkDefaultAccounts() {
+	router := route.New(c.cfg)
+	for _, name := range slices.Sorted(maps.Keys(c.cfg.Channels)) {
+		block := c.cfg.Channels[name]
+		enabled := slices.DeleteFunc(slices.Clone(block.Accounts), func(a *config.Account) bool { return !a.Enabled })
+		if _, err := router.Account(name, route.Destination{}); err != nil && len(enabled) > 1 && block.Default == "" {
+			c.add("default-account", Warning, "channels."+name, "it has no default account that can run, so a send that names none fails",
+				fmt.Sprintf("set channels.%s.defaultAccount to one of: %s", name, strings.Join(block.IDs(), ", ")))
+		}
+	}
+}
+
+func (c *checker) checkOwners() {
+	hasOwner := admit.HasOwner
+	// checkDatabases has named a database that cannot be read.
+	_ = store.Peek(store.GatewayDB.In(c.cfg.Paths.Own()), store.GatewayDB, func(db *store.DB) error {
+		book, err := pairing.Open(db)
+		hasOwner = book.HasOwner
+		return err
+	})
+	for _, account := range c.cfg.Accounts() {
+		if account.Unusable == "" && !account.ListenOnly && !hasOwner(account) {
+			c.add("owner", Warning, account.String(), "it has no owner, so everyone on it is a guest, without files or memory",
+				fmt.Sprintf(`add "%s:<your id>" to commands.ownerAllowFrom`, account.Platform.ID))
+		}
 	}
 }

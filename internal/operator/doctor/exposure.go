@@ -21,34 +21,34 @@ import (
 )
 
 // checkExposure leaves shared direct sessions to the loader, which warns of them at every start.
-func (e *exam) checkExposure(ctx context.Context) {
-	e.checkBind()
-	for _, agent := range e.cfg.Agents.All {
-		e.checkGuestTools(agent)
-		e.checkWorkspace(agent)
+func (c *checker) checkExposure(ctx context.Context) {
+	c.checkBind()
+	for _, agent := range c.cfg.Agents.All {
+		c.checkGuestTools(agent)
+		c.checkWorkspace(agent)
 	}
-	for _, account := range e.cfg.Accounts() {
-		e.checkRoomTools(account.Groups)
-		e.checkRoomTools(account.Direct)
+	for _, account := range c.cfg.Accounts() {
+		c.checkRoomTools(account.Groups)
+		c.checkRoomTools(account.Direct)
 	}
-	e.checkSandbox(ctx)
+	c.checkSandbox(ctx)
 }
 
-func (e *exam) checkBind() {
-	s := &e.cfg.Server
+func (c *checker) checkBind() {
+	s := &c.cfg.Server
 	host, _ := netip.ParseAddr(s.BindHost) // a host name gives the zero address
 	local := s.Bind == "custom" && (host.IsLoopback() || s.BindHost == "localhost")
 	if !local && !s.LocalOnly && s.Bind != "loopback" && s.Bind != "tailnet" {
-		e.add("public-bind", Warning, "gateway.bind", "other machines can reach the gateway, and its token crosses the network unencrypted",
+		c.add("public-bind", Warning, "gateway.bind", "other machines can reach the gateway, and its token crosses the network unencrypted",
 			`set it to "loopback", and come in through SSH or a proxy with TLS`)
 	}
 	if slices.Contains(s.Origins, config.Wildcard) {
-		e.add("public-bind", Warning, "gateway.controlUi.allowedOrigins", "any web site may call the gateway", `list the sites in place of "*"`)
+		c.add("public-bind", Warning, "gateway.controlUi.allowedOrigins", "any web site may call the gateway", `list the sites in place of "*"`)
 	}
 }
 
-func (e *exam) checkGuestTools(agent *config.Agent) {
-	guest := &tool.Caller{Config: e.cfg, Agent: agent, Trust: chat.Guest}
+func (c *checker) checkGuestTools(agent *config.Agent) {
+	guest := &tool.Caller{Config: c.cfg, Agent: agent, Trust: chat.Guest}
 	var powers []string
 	for _, t := range gateway.Tools() {
 		if !t.Guests && policy.Allows(guest, &t) {
@@ -69,23 +69,23 @@ func (e *exam) checkGuestTools(agent *config.Agent) {
 		powers = append(powers, "sending to other chats")
 	}
 	if len(powers) > 0 {
-		e.add("guest-tools", Warning, "agent "+agent.ID, "every guest and group has: "+strings.Join(powers, ", "),
+		c.add("guest-tools", Warning, "agent "+agent.ID, "every guest and group has: "+strings.Join(powers, ", "),
 			"take those out of tools.trust.guest, and grant them by sender with toolsBySender")
 	}
 	for _, rules := range slices.Concat(slices.Collect(maps.Values(agent.Tools.BySender))...) {
-		e.checkGrants("agent "+agent.ID, config.RoomTools{BySender: rules})
+		c.checkGrants("agent "+agent.ID, config.RoomTools{BySender: rules})
 	}
 }
 
-func (e *exam) checkRoomTools(rooms config.Rooms) {
+func (c *checker) checkRoomTools(rooms config.Rooms) {
 	for _, id := range slices.Sorted(maps.Keys(rooms)) {
-		e.checkGrants(rooms[id].Path, rooms[id].Tools)
-		e.checkRoomTools(rooms[id].Topics)
+		c.checkGrants(rooms[id].Path, rooms[id].Tools)
+		c.checkRoomTools(rooms[id].Topics)
 	}
 }
 
 // checkGrants reports the tools that are given to more than named senders.
-func (e *exam) checkGrants(subject string, tools config.RoomTools) {
+func (c *checker) checkGrants(subject string, tools config.RoomTools) {
 	granted := slices.Clone(tools.Rule.Also)
 	for _, rule := range tools.BySender {
 		if rule.Senders == nil {
@@ -93,29 +93,29 @@ func (e *exam) checkGrants(subject string, tools config.RoomTools) {
 		}
 	}
 	if len(granted) > 0 {
-		e.add("guest-tools", Warning, subject, "everyone who may write there has: "+strings.Join(granted, ", "),
+		c.add("guest-tools", Warning, subject, "everyone who may write there has: "+strings.Join(granted, ", "),
 			"move that alsoAllow to the ids of single senders, under toolsBySender")
 	}
 }
 
-func (e *exam) checkWorkspace(agent *config.Agent) {
+func (c *checker) checkWorkspace(agent *config.Agent) {
 	dir := sandbox.Resolve(agent.Workspace.Dir)
-	for _, other := range e.cfg.Agents.All {
+	for _, other := range c.cfg.Agents.All {
 		below, inside := disk.Below(sandbox.Resolve(other.Workspace.Dir), dir)
 		if inside && (below != "." || agent.ID > other.ID) {
 			effect := "whose sandboxed commands therefore cannot list or add to their own top directory"
 			if below == "." {
 				effect = "so their files are not kept apart"
 			}
-			e.add("workspace", Warning, "agent "+agent.ID, fmt.Sprintf("its workspace %s is in that of agent %s, %s", dir, other.ID, effect),
+			c.add("workspace", Warning, "agent "+agent.ID, fmt.Sprintf("its workspace %s is in that of agent %s, %s", dir, other.ID, effect),
 				"give it a workspace outside "+other.Workspace.Dir)
 		}
 	}
 }
 
-func (e *exam) checkSandbox(ctx context.Context) {
-	needed := slices.ContainsFunc(e.cfg.Agents.All, func(agent *config.Agent) bool {
-		owner := &tool.Caller{Config: e.cfg, Agent: agent, Trust: chat.Owner}
+func (c *checker) checkSandbox(ctx context.Context) {
+	needed := slices.ContainsFunc(c.cfg.Agents.All, func(agent *config.Agent) bool {
+		owner := &tool.Caller{Config: c.cfg, Agent: agent, Trust: chat.Owner}
 		return policy.Allows(owner, new(shell.Tool())) && !policy.OnHost(owner)
 	})
 	if !needed {
@@ -123,7 +123,7 @@ func (e *exam) checkSandbox(ctx context.Context) {
 	}
 	status, err := sandbox.Command{Script: "exit 0", View: sandbox.View{}}.Run(ctx, io.Discard)
 	if status != 0 || err != nil {
-		e.add("sandbox", Warning, "exec", "commands from chats are refused: "+cmp.Or(err, fmt.Errorf("a trial ended with status %d", status)).Error(),
+		c.add("sandbox", Warning, "exec", "commands from chats are refused: "+cmp.Or(err, fmt.Errorf("a trial ended with status %d", status)).Error(),
 			`run on macOS or on Linux with Landlock, or add "exec" to tools.deny`)
 	}
 }

@@ -1,7 +1,6 @@
 package doctor
 
 import (
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -16,45 +15,46 @@ import (
 	"pincer/internal/importer"
 	"pincer/internal/operator/backup"
 	"pincer/internal/store"
+	"pincer/internal/support/disk"
 )
 
-func (e *exam) databases() []string {
+func (c *checker) databases() []string {
 	var agents []*config.Agent
-	if e.cfg != nil {
-		agents = e.cfg.Agents.All
+	if c.cfg != nil {
+		agents = c.cfg.Agents.All
 	}
-	return backup.Databases(e.source.Paths, agents)
+	return backup.Databases(c.source.Paths, agents)
 }
 
-func (e *exam) checkPermissions() {
+func (c *checker) checkPermissions() {
 	if runtime.GOOS == "windows" { // which has no such modes
 		return
 	}
-	paths := e.source.Paths
+	paths := c.source.Paths
 	own := []string{paths.Overlay()}
 	_ = filepath.WalkDir(paths.Own(), func(path string, _ fs.DirEntry, _ error) error { // what cannot be listed is not exposed
 		own = append(own, path)
 		return nil
 	})
-	for _, path := range e.databases() {
+	for _, path := range c.databases() {
 		own = append(own, store.Files(path)...)
 	}
 	shared := []string{paths.State, paths.Config, filepath.Join(paths.State, ".env"), filepath.Join(paths.State, "credentials")}
-	if e.cfg != nil {
-		shared = append(shared, e.cfg.Files()...)
+	if c.cfg != nil {
+		shared = append(shared, c.cfg.Files()...)
 	}
 	for _, path := range own {
-		e.checkMode(path, true)
+		c.checkMode(path, true)
 	}
 	for _, path := range shared {
 		if !slices.Contains(own, path) {
-			e.checkMode(path, false)
+			c.checkMode(path, false)
 		}
 	}
 }
 
-// checkMode changes only what is pincer's own, which the target of a link is not.
-func (e *exam) checkMode(path string, own bool) {
+// checkMode repairs only pincer's own files, and never the target of a symlink.
+func (c *checker) checkMode(path string, own bool) {
 	info, err := os.Stat(path)
 	if err != nil || info.Mode().Perm()&0o077 == 0 {
 		return
@@ -62,68 +62,65 @@ func (e *exam) checkMode(path string, own bool) {
 	private := info.Mode().Perm() &^ 0o077
 	fix := fmt.Sprintf("run: chmod %o '%s'", private, strings.ReplaceAll(path, "'", `'\''`))
 	if _, notLink := os.Readlink(path); own && notLink != nil {
-		if !e.Fix {
+		if !c.Fix {
 			fix = "run: pincer doctor --fix"
 		} else if os.Chmod(path, private) == nil {
-			e.fixed("made %s private", path)
+			c.fixed("made %s private", path)
 			return
 		}
 	}
-	e.add("permissions", Warning, path, fmt.Sprintf("its mode %o lets other users in", info.Mode().Perm()), fix)
+	c.add("permissions", Warning, path, fmt.Sprintf("its mode %o lets other users in", info.Mode().Perm()), fix)
 }
 
-// checkDatabases reports whether all of them are sound.
-func (e *exam) checkDatabases() bool {
-	sound := true
-	for _, path := range e.databases() {
-		err, fix := store.Check(path, e.Deep), `stop the gateway, keep a copy of the file, and run "pincer restore --force" on a backup; or move it away to start afresh`
+// checkDatabases reports whether all of them are intact.
+func (c *checker) checkDatabases() bool {
+	intact := true
+	for _, path := range c.databases() {
+		err, fix := store.Check(path, c.Deep), `stop the gateway, keep a copy of the file, and run "pincer restore --force" on a backup; or move it away to start afresh`
 		if kind, ok := kindOf(path); ok && err == nil {
 			_, err = store.Count(path, kind)
 			fix = "use the pincer that wrote it, or move it away"
 		}
-		if opening, ok := errors.AsType[*fs.PathError](err); ok {
-			err = opening.Err // the finding names the path
-		}
 		if err != nil {
-			e.add("database", Error, path, err.Error(), fix)
-			sound = false
+			c.add("database", Error, path, disk.Cause(err).Error(), fix)
+			intact = false
 		}
 	}
-	return sound
+	return intact
 }
 
-func (e *exam) checkDeliveries() {
-	if stock, err := TakeStock(e.cfg); err != nil {
-		e.add("database", Error, e.cfg.Paths.State, err.Error(), "check that you may read it")
-	} else if stock.Deliveries.Failed > 0 {
-		e.add("deliveries", Warning, "outbox", fmt.Sprintf("replies that could not be delivered: %d", stock.Deliveries.Failed),
+func (c *checker) checkDeliveries() {
+	if totals, err := CountAll(c.cfg); err != nil {
+		c.add("database", Error, c.cfg.Paths.State, err.Error(), "check that you may read it")
+	} else if totals.Deliveries.Failed > 0 {
+		c.add("deliveries", Warning, "outbox", fmt.Sprintf("replies that could not be delivered: %d", totals.Deliveries.Failed),
 			"see why, and retry or discard them, with: pincer deliveries")
 	}
 }
 
-func (e *exam) checkImport() {
+func (c *checker) checkImport() {
 	var notes []importer.Note
-	if e.Fix {
-		report, err := e.Import()
+	if c.Fix {
+		report, err := c.Import()
 		if err != nil {
-			e.add("openclaw", Error, "import", err.Error(), "mend that, then run: pincer doctor --fix")
+			c.add("openclaw", Error, "import", err.Error(), "mend that, then run: pincer doctor --fix")
 		}
 		for _, agent := range report.Agents {
 			if agent.Imported > 0 {
-				e.fixed("imported %s of agent %s", english.Plural(agent.Imported, "session", ""), agent.ID)
+				c.fixed("imported %s of agent %s", english.Plural(agent.Imported, "session", ""), agent.ID)
 			}
 		}
 		if report.Approvals+report.Jobs > 0 {
-			e.fixed("imported %d changes to pairing approvals and %d cron jobs", report.Approvals, report.Jobs)
+			c.fixed("imported %d changes to pairing approvals and %d cron jobs", report.Approvals, report.Jobs)
 		}
 		notes = report.Skipped
 	}
-	failed := importer.Unreadable(e.cfg)
-	for _, note := range slices.Concat(failed, notes, importer.Leftovers(e.cfg)) {
+	failed := importer.Unreadable(c.cfg)
+	for _, note := range slices.Concat(failed, notes, importer.Leftovers(c.cfg)) {
 		severity := Warning
 		if slices.Contains(failed, note) {
 			severity = Error
 		}
-		e.add("openclaw", severity, note.Subject, note.Problem, note.Fix)
+		c.add("openclaw", severity, note.Subject, note.Problem, note.Fix)
 	}
 }

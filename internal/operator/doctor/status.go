@@ -3,14 +3,109 @@ package doctor
 import (
 	"cmp"
 	"context"
+	"errors"
 	"path/filepath"
+	"slices"
+	"sync"
 
 	"pincer/internal/config"
+	"pincer/internal/deliver/connection"
 	"pincer/internal/operator"
 	"pincer/internal/operator/backup"
 	"pincer/internal/operator/control"
+	"pincer/internal/operator/setup"
 	"pincer/internal/store"
 )
+
+// A Probe is the outcome of contacting a model or a platform.
+type Probe struct {
+	// Kind is "model" or "account".
+	Kind  string `json:"kind"`
+	Name  string `json:"name"`
+	OK    bool   `json:"ok"`
+	Error string `json:"error,omitempty"`
+}
+
+func newProbe(kind, name string, err error) Probe {
+	if err != nil {
+		return Probe{kind, name, false, err.Error()}
+	}
+	return Probe{Kind: kind, Name: name, OK: true}
+}
+
+func probeAll[T any](items []T, probe func(T) Probe) []Probe {
+	probes := make([]Probe, len(items))
+	var all sync.WaitGroup
+	for i, item := range items {
+		all.Go(func() { probes[i] = probe(item) })
+	}
+	all.Wait()
+	return probes
+}
+
+// ProbeModels makes one small call to each model that an agent may use.
+func ProbeModels(ctx context.Context, source config.Source, cfg *config.Config) []Probe {
+	var refs []string
+	for _, agent := range cfg.Agents.All {
+		refs = append(refs, agent.Models...)
+	}
+	slices.Sort(refs)
+	return probeAll(slices.Compact(refs), func(ref string) Probe {
+		model, err := cfg.Models.Find(ref)
+		if err == nil {
+			err = setup.CheckModel(ctx, source, setup.ModelChoice{Model: model.Ref()})
+		}
+		return newProbe("model", ref, err)
+	})
+}
+
+// ProbeAccounts connects each account once. A running gateway's connections
+// answer for themselves, since a second one would displace them.
+func ProbeAccounts(ctx context.Context, cfg *config.Config, health operator.Report) ([]Probe, error) {
+	if health.Running || len(health.Accounts) == 0 {
+		return probeAll(health.Accounts, func(s operator.AccountStatus) Probe {
+			var err error
+			if s.State != connection.Connected {
+				err = errors.New(cmp.Or(s.Cause, string(s.State)))
+			}
+			return newProbe("account", s.Channel+"/"+s.Account, err)
+		}), nil
+	}
+	lock, err := control.Acquire(ctx, cfg.Paths)
+	if err != nil {
+		return nil, err
+	}
+	probes := probeAll(cfg.Accounts(), func(account *config.Account) Probe {
+		return newProbe("account", account.String(), setup.CheckAccount(ctx, cfg, account))
+	})
+	return probes, lock.Release()
+}
+
+// checkConnections contacts nothing but the running gateway unless Deep is set.
+func (c *checker) checkConnections(ctx context.Context) {
+	health, err := Health(ctx, c.cfg.Paths, c.cfg)
+	for _, s := range health.Accounts {
+		if health.Running && s.State != connection.Connected {
+			c.add("account", Error, s.Channel+"/"+s.Account, "it is not connected: "+cmp.Or(s.Cause, string(s.State)), cmp.Or(s.Remedy, "see: pincer logs"))
+		}
+	}
+	var probes []Probe
+	if c.Deep && err == nil && !health.Running {
+		probes, err = ProbeAccounts(ctx, c.cfg, health)
+	}
+	if err != nil {
+		c.add("gateway", Error, "gateway", err.Error(), `see "pincer logs", and restart it`)
+	}
+	if c.Deep {
+		probes = append(probes, ProbeModels(ctx, c.source, c.cfg)...)
+	}
+	keys := map[string]string{"model": "models.providers", "account": "channels"}
+	for _, p := range probes {
+		if !p.OK {
+			c.add(p.Kind, Error, p.Name, p.Error, "check the network, and its address and credentials under "+keys[p.Kind])
+		}
+	}
+}
 
 // Health asks the running gateway how its accounts are doing or, if there is
 // none, lists those in cfg, which may be nil. It creates nothing.
@@ -26,17 +121,17 @@ func Health(ctx context.Context, paths config.Paths, cfg *config.Config) (operat
 	return report, nil
 }
 
-// A Stock counts what the databases hold.
-type Stock struct {
-	Agents     []AgentStock `json:"agents"`
+// Totals count what the databases hold.
+type Totals struct {
+	Agents     []AgentTotals `json:"agents"`
 	Deliveries struct {
 		Queued int `json:"queued"`
 		Failed int `json:"failed"`
 	} `json:"deliveries"`
 }
 
-// An AgentStock is one agent's part of a Stock.
-type AgentStock struct {
+// AgentTotals are one agent's part of the Totals.
+type AgentTotals struct {
 	ID       string `json:"id"`
 	Model    string `json:"model"`
 	Sessions int    `json:"sessions"`
@@ -44,27 +139,27 @@ type AgentStock struct {
 	Waiting int `json:"waiting"`
 }
 
-// TakeStock reads no session and creates nothing. Agents that have left the config count for their deliveries.
-func TakeStock(cfg *config.Config) (*Stock, error) {
-	stock, tallies := &Stock{Agents: []AgentStock{}}, map[string]store.Counts{}
+// CountAll reads no session and creates nothing. It includes the deliveries of agents that are no longer in the config.
+func CountAll(cfg *config.Config) (*Totals, error) {
+	totals, byPath := &Totals{Agents: []AgentTotals{}}, map[string]store.Counts{}
 	for _, path := range backup.Databases(cfg.Paths, cfg.Agents.All) {
 		kind, ok := kindOf(path)
 		if !ok {
 			continue
 		}
-		tally, err := store.Count(path, kind)
+		counts, err := store.Count(path, kind)
 		if err != nil {
 			return nil, err
 		}
-		tallies[path] = tally
-		stock.Deliveries.Queued += tally.Queued
-		stock.Deliveries.Failed += tally.Failed
+		byPath[path] = counts
+		totals.Deliveries.Queued += counts.Queued
+		totals.Deliveries.Failed += counts.Failed
 	}
 	for _, agent := range cfg.Agents.All {
-		tally := tallies[store.AgentDB.In(agent.Dir)]
-		stock.Agents = append(stock.Agents, AgentStock{agent.ID, cmp.Or(agent.Models...), tally.Sessions, tally.Waiting})
+		counts := byPath[store.AgentDB.In(agent.Dir)]
+		totals.Agents = append(totals.Agents, AgentTotals{agent.ID, cmp.Or(agent.Models...), counts.Sessions, counts.Waiting})
 	}
-	return stock, nil
+	return totals, nil
 }
 
 // kindOf is false for an adapter's database.

@@ -47,11 +47,11 @@ func TestStockCountsEveryOutboxButOnlyConfiguredAgents(t *testing.T) {
 			tx.Enqueue(&store.Job{SessionKey: "agent:main:main", Event: "second"}),
 		)
 	})
-	stock, err := doctor.TakeStock(s.config())
+	totals, err := doctor.CountAll(s.config())
 	must(t, err)
-	want := []doctor.AgentStock{{ID: "main", Model: "test/small", Sessions: 1, Waiting: 2}, {ID: "new", Model: "test/large"}}
-	if !slices.Equal(stock.Agents, want) || stock.Deliveries.Queued != 3 || stock.Deliveries.Failed != 6 {
-		t.Errorf("got %+v", stock)
+	want := []doctor.AgentTotals{{ID: "main", Model: "test/small", Sessions: 1, Waiting: 2}, {ID: "new", Model: "test/large"}}
+	if !slices.Equal(totals.Agents, want) || totals.Deliveries.Queued != 3 || totals.Deliveries.Failed != 6 {
+		t.Errorf("got %+v", totals)
 	}
 	if _, err := os.Stat(s.agentDB("new")); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("a database was created: %v", err)
@@ -59,8 +59,8 @@ func TestStockCountsEveryOutboxButOnlyConfiguredAgents(t *testing.T) {
 	wantFindings(t, s.examine(doctor.Options{}), "warning deliveries outbox...: 6 ->")
 
 	s.runSQL(s.agentDB("retired"), "PRAGMA user_version = 9999")
-	if stock, err := doctor.TakeStock(s.config()); err == nil {
-		t.Errorf("a database that cannot be read gave %+v", stock)
+	if totals, err := doctor.CountAll(s.config()); err == nil {
+		t.Errorf("a database that cannot be read gave %+v", totals)
 	}
 }
 

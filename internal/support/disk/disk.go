@@ -69,3 +69,9 @@ func isPlain(path string) bool {
 	return strings.HasPrefix(path, "/") && !strings.HasSuffix(path, "/") && !strings.HasSuffix(path, "/.") &&
 		!strings.Contains(path, "//") && !strings.Contains(path, "/./") && !strings.Contains(path, "/..")
 }
+
+// Exists reports whether path leads to a file or a directory.
+func Exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}

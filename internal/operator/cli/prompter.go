@@ -14,8 +14,8 @@ import (
 	"golang.org/x/term"
 )
 
-// An asker puts questions on the terminal. Once input has ended or been interrupted, err is set and every answer is empty.
-type asker struct {
+// A prompter asks questions on the terminal. Once input has ended or been interrupted, err is set and every answer is empty.
+type prompter struct {
 	ctx     context.Context
 	in      *bufio.Reader
 	out     io.Writer
@@ -23,11 +23,11 @@ type asker struct {
 	err     error
 }
 
-func (q *asker) read(prompt string, readLine func() (string, error)) string {
-	if q.err != nil {
+func (p *prompter) read(prompt string, readLine func() (string, error)) string {
+	if p.err != nil {
 		return ""
 	}
-	fmt.Fprint(q.out, prompt+": ")
+	fmt.Fprint(p.out, prompt+": ")
 	var line string
 	done := make(chan error, 1)
 	go func() {
@@ -37,44 +37,44 @@ func (q *asker) read(prompt string, readLine func() (string, error)) string {
 	}()
 	select {
 	case err := <-done:
-		if q.answers++; err == nil {
+		if p.answers++; err == nil {
 			return strings.TrimSpace(line)
 		}
-	case <-q.ctx.Done():
+	case <-p.ctx.Done():
 	}
-	fmt.Fprintln(q.out)
-	q.err = errors.New("the setup was interrupted")
+	fmt.Fprintln(p.out)
+	p.err = errors.New("the setup was interrupted")
 	return ""
 }
 
-func (q *asker) text(prompt, suggested string) string {
+func (p *prompter) text(prompt, suggested string) string {
 	if suggested != "" {
 		prompt += " [" + suggested + "]"
 	}
-	return cmp.Or(q.read(prompt, func() (string, error) { return q.in.ReadString('\n') }), suggested)
+	return cmp.Or(p.read(prompt, func() (string, error) { return p.in.ReadString('\n') }), suggested)
 }
 
-func (q *asker) secret(prompt string) string {
+func (p *prompter) secret(prompt string) string {
 	fd := int(os.Stdin.Fd())
 	if state, err := term.GetState(fd); err == nil {
 		defer term.Restore(fd, state) //nolint:errcheck // only an interrupt leaves the echo off, and nothing more can be done then
 	}
-	return q.read(prompt+" (not shown)", func() (string, error) {
+	return p.read(prompt+" (not shown)", func() (string, error) {
 		line, err := term.ReadPassword(fd)
-		fmt.Fprintln(q.out)
+		fmt.Fprintln(p.out)
 		return string(line), err
 	})
 }
 
 // choose returns the index of an option, or the last one if there is no answer to be had.
-func (q *asker) choose(question string, options []string, suggested int) int {
-	fmt.Fprintf(q.out, "\n%s\n", question)
+func (p *prompter) choose(question string, options []string, suggested int) int {
+	fmt.Fprintf(p.out, "\n%s\n", question)
 	for i, option := range options {
-		fmt.Fprintf(q.out, "%3d  %s\n", i+1, option)
+		fmt.Fprintf(p.out, "%3d  %s\n", i+1, option)
 	}
 	for {
-		n, _ := strconv.Atoi(q.text(fmt.Sprintf("A number from 1 to %d", len(options)), strconv.Itoa(suggested+1)))
-		if q.err != nil {
+		n, _ := strconv.Atoi(p.text(fmt.Sprintf("A number from 1 to %d", len(options)), strconv.Itoa(suggested+1)))
+		if p.err != nil {
 			return len(options) - 1
 		} else if n >= 1 && n <= len(options) {
 			return n - 1
