@@ -99,7 +99,7 @@ type sharedKeys struct {
 	Visibility  string `config:"contextVisibility" guards:"quotes" oneof:"all allowlist allowlist_quote"`
 }
 
-// accountKeys are the tagged fields of Account, and the keys that need work before they are one.
+// accountKeys are the tagged fields of Account, plus the keys that the reader converts itself.
 type accountKeys struct {
 	Account
 	sharedKeys

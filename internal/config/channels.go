@@ -56,14 +56,12 @@ func (c *Config) Accounts() []*Account {
 }
 
 func unknownChannel(name string, catalog channel.Catalog) error {
-	var ids []string
 	for _, platform := range catalog {
-		ids = append(ids, platform.ID)
 		if containsFold(platform.Prefixes, name) {
 			return withRemedy(fmt.Sprintf("there is no channel %q", name), "write %q", platform.ID)
 		}
 	}
-	if meant := nearest(name, ids); meant != "" {
+	if meant := nearest(name, catalog.IDs()); meant != "" {
 		return withRemedy(fmt.Sprintf("there is no channel %q", name), "did you mean %q?", meant)
 	}
 	return fmt.Errorf("pincer has no channel %q", name)

@@ -8,6 +8,7 @@ import (
 
 	"pincer/internal/channel"
 	"pincer/internal/channel/plugins"
+	"pincer/internal/config/foreign"
 	"pincer/internal/support/json5"
 	"pincer/internal/support/secret"
 )
@@ -101,7 +102,7 @@ type loader struct {
 	files      fileStates
 	parsed     struct{ bytes, values int } // over all files
 	secrets    []secret.Value
-	storedKey  func(provider string) secret.Value
+	profiles   *[]foreign.Profile // nil until a provider needs one
 	problems   []*Problem
 	// unresolved is about the latest value whose variable or secret was missing.
 	unresolved error
@@ -125,7 +126,6 @@ func (l *loader) build(root *node) *Config {
 	defaults := agentDefaultsSection.read(l)
 	cfg.MaxConcurrent = cmp.Or(defaults.MaxConcurrent, max(8, 4*runtime.NumCPU()))
 	cfg.Messages = l.messages()
-	l.storedKey = l.storedKeys(root)
 	cfg.Models = l.models(defaults.Models)
 	cfg.Agents = l.agents(cfg)
 	cfg.Session, cfg.SessionStore = l.session()
@@ -138,4 +138,51 @@ func (l *loader) build(root *node) *Config {
 	l.warnOfSharedDMs(sessionSection.node(l), cfg.Session.DM, cfg.Accounts)
 	cfg.Server, cfg.Reload = l.server()
 	return cfg
+}
+
+// Files lists the paths that the snapshot was read from, or would have been had they existed.
+func (c *Config) Files() []string {
+	paths := make([]string, len(c.files))
+	for i, file := range c.files {
+		paths[i] = file.path
+	}
+	return paths
+}
+
+// Abilities are what one agent has besides a model.
+type Abilities struct {
+	Workspace Workspace
+	Tools     Tools
+	Heartbeat Heartbeat
+	Limits    Limits `config:"limits,own"`
+}
+
+// Services are what all agents share.
+type Services struct {
+	Web    Web
+	MCP    MCP
+	Media  Media
+	Cron   Cron
+	Resets Resets
+
+	// SessionStore, if set, is one more place to look for OpenClaw's sessions.
+	SessionStore string
+}
+
+// Limits bound what an agent may spend.
+type Limits struct {
+	// Steps is how many model calls one turn may make.
+	Steps int `config:"maxSteps,positive" default:"30"`
+	// DailyTokens and GuestDailyTokens are for the whole agent and for each guest. Zero is no limit.
+	DailyTokens      int `config:"dailyTokens"`
+	GuestDailyTokens int `config:"guestDailyTokens"`
+}
+
+// abilities runs last, once bindings have named every agent.
+func (l *loader) abilities(cfg *Config) {
+	cfg.Web, cfg.MCP, cfg.Media, cfg.Cron, cfg.Resets = l.web(), l.mcp(), l.media(cfg), cronSection.read(l), l.resets()
+	for _, agent := range cfg.Agents.All {
+		l.agentEntry = cfg.Agents.entries.peek(agent.ID)
+		agent.Workspace, agent.Tools, agent.Heartbeat = l.workspace(agent, cfg), l.tools(cfg), l.heartbeat(agent, cfg)
+	}
 }

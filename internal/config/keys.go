@@ -31,8 +31,8 @@ import (
 // ordinary key is then one tagged field of that type, and needs no other code.
 // Each name in `guards` is acted on by the struct's reader, through nearMiss.
 //
-// A blank field names keys that are not read but that someone may write to
-// restrict access, so that they close what they were meant to guard.
+// A blank field lists keys that pincer does not read, but that someone may write
+// to restrict access. Writing one counts as a near miss.
 type key struct {
 	name  string
 	index []int
@@ -211,7 +211,7 @@ func (either[A, B]) forms() []reflect.Type {
 	return []reflect.Type{reflect.TypeFor[A](), reflect.TypeFor[B]()}
 }
 
-// optionalSwitch is enabledKey for a switch that is off while its variable is not set.
+// optionalSwitch is an "enabled" key that is nil if absent, and false if it names a variable that is not set.
 type optionalSwitch struct {
 	Enabled *bool `config:"enabled"`
 }

@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"pincer/internal/support/disk"
 )
 
 // Paths locate the config and the state. All are absolute.
@@ -35,7 +37,7 @@ func FindPaths(getenv func(string) string, profile string) (Paths, error) {
 		return Paths{}, errors.New("there is no home directory to keep state in: set HOME or OPENCLAW_STATE_DIR")
 	case profile != "" && profile != "default":
 		p.State = p.Abs("~/.openclaw-" + normalizeID(profile, "default"))
-	case !exists(p.Abs("~/.openclaw")) && exists(p.Abs("~/.clawdbot")):
+	case !disk.Exists(p.Abs("~/.openclaw")) && disk.Exists(p.Abs("~/.clawdbot")):
 		p.State = p.Abs("~/.clawdbot")
 	default:
 		p.State = p.Abs("~/.openclaw")
@@ -66,8 +68,3 @@ func (p Paths) Own(elem ...string) string {
 
 // AccountDir is where an account's adapter keeps its own state.
 func (p Paths) AccountDir(a *Account) string { return p.Own("channels", a.Platform.ID, a.ID) }
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}

@@ -9,35 +9,19 @@ import (
 	"pincer/internal/support/secret"
 )
 
-// storedKeys returns a function that finds a provider's API key among OpenClaw's auth profiles.
-// They are read where they are, and only for a provider whose models the agents name.
-func (l *loader) storedKeys(root *node) func(provider string) secret.Value {
-	var profiles []foreign.Profile
-	read := false
-	return func(provider string) secret.Value {
-		if !namesModelOf(root.peek("agents"), provider) {
-			return ""
-		}
-		if !read {
-			var errs []error
-			profiles, errs = foreign.Profiles(l.Paths.State, l.agentDirs(root.peek("agents").peek("entries")))
-			for _, err := range errs {
-				l.warn(root.peek("agents"), "%v", err).advise("set models.providers.%s.apiKey if it needs a key", provider)
-			}
-			read = true
-		}
-		usable := slices.DeleteFunc(slices.Clone(profiles), func(p foreign.Profile) bool { return !p.IsKey() || !strings.EqualFold(p.Provider, provider) })
-		if len(usable) == 0 {
-			return ""
-		}
-		return l.firstKey(root, provider, usable)
+// storedKey finds a provider's API key among OpenClaw's auth profiles.
+// They are read in place, and only for a provider whose models the agents name.
+func (l *loader) storedKey(provider string) secret.Value {
+	agents := l.root.peek("agents")
+	if !namesModelOf(agents, provider) {
+		return ""
 	}
-}
-
-func (l *loader) firstKey(root *node, provider string, profiles []foreign.Profile) secret.Value {
+	profiles := slices.DeleteFunc(l.authProfiles(agents, provider), func(p foreign.Profile) bool {
+		return !p.IsKey() || !strings.EqualFold(p.Provider, provider)
+	})
 	var order []string
-	if root.peek("auth").peek("order").peek(provider) != nil {
-		l.decode(root.at("auth", "order", provider), &order)
+	if len(profiles) > 0 && l.root.peek("auth").peek("order").peek(provider) != nil {
+		l.decode(l.root.at("auth", "order", provider), &order)
 	}
 	if len(order) > 0 { // it also leaves out the profiles that it does not list
 		profiles = slices.DeleteFunc(profiles, func(p foreign.Profile) bool { return !slices.Contains(order, p.ID) })
@@ -47,7 +31,7 @@ func (l *loader) firstKey(root *node, provider string, profiles []foreign.Profil
 		if ref := p.KeyRef; ref != nil {
 			var err error
 			if p.Key, err = l.resolve(secretRef{Source: ref.Source, Provider: ref.Provider, ID: ref.ID}); err != nil {
-				l.warn(root.peek("agents"), "the key of the auth profile %q cannot be had: %w", p.ID, err)
+				l.warn(agents, "the key of the auth profile %q cannot be had: %w", p.ID, err)
 			}
 		}
 		if key := l.keep(p.Key); key != "" {
@@ -57,19 +41,24 @@ func (l *loader) firstKey(root *node, provider string, profiles []foreign.Profil
 	return ""
 }
 
-// agentDirs lists the agents' directories, main's first: the others inherit its profiles.
-func (l *loader) agentDirs(roster *node) []string {
-	dirs := []string{filepath.Join(l.Paths.State, "agents", "main", "agent")}
-	for _, agent := range roster.fields() {
-		dir := filepath.Join(l.Paths.State, "agents", agent.key, "agent")
-		if n := agent.peek("agentDir"); n != nil {
-			dir = l.fromPath(n, false)
-		}
-		if !slices.Contains(dirs, dir) {
+// authProfiles returns a copy of the profiles, which are read once per load.
+func (l *loader) authProfiles(agents *node, provider string) []foreign.Profile {
+	if l.profiles == nil {
+		dirs := []string{filepath.Join(l.Paths.State, "agents", "main", "agent")} // first, since the others inherit its profiles
+		for _, agent := range agents.peek("entries").fields() {
+			dir := filepath.Join(l.Paths.State, "agents", agent.key, "agent")
+			if n := agent.peek("agentDir"); n != nil {
+				dir = l.fromPath(n, false)
+			}
 			dirs = append(dirs, dir)
 		}
+		profiles, errs := foreign.Profiles(l.Paths.State, dirs)
+		for _, err := range errs {
+			l.warn(agents, "%v", err).advise("set models.providers.%s.apiKey if it needs a key", provider)
+		}
+		l.profiles = &profiles
 	}
-	return dirs
+	return slices.Clone(*l.profiles)
 }
 
 // namesModelOf reports whether a key or a value at or below n starts with "provider/".

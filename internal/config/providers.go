@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"pincer/internal/support/json5"
 	"pincer/internal/support/secret"
 )
 
@@ -154,4 +155,20 @@ func (p *Provider) check() error {
 		return p.unusable
 	}
 	return withRemedy(fmt.Sprintf("pincer does not speak %q", p.API), "use %q, %q, %q or %q", APIOpenAICompletions, APIOpenAIResponses, APIAnthropic, APIOllama)
+}
+
+// publicHeaders name the calling program. Masking their values would hide ordinary words.
+var publicHeaders = []string{"User-Agent", "HTTP-Referer", "Referer", "X-Title", "Accept", "Content-Type"}
+
+func (l *loader) headers(n *node) map[string]secret.Value {
+	headers := map[string]secret.Value{}
+	for _, m := range l.object(n).entries() {
+		if m.is(json5.String) && containsFold(publicHeaders, m.key) {
+			text, _ := l.text(m)
+			headers[m.key] = secret.Value(text)
+		} else {
+			headers[m.key] = l.secret(m)
+		}
+	}
+	return headers
 }

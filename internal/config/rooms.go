@@ -114,7 +114,7 @@ func (k roomKind) scope(platform *channel.Descriptor) (scope []string) {
 // roomMap is the type of a key that lists rooms. Their keys depend on the roomKind.
 type roomMap map[string]struct{}
 
-// roomKeys are the tagged fields of Room, and the keys that need work before they are one.
+// roomKeys are the tagged fields of Room, plus the keys that the reader converts itself.
 type roomKeys struct {
 	Room
 	Enabled     bool                     `config:"enabled" default:"true" guards:"chat"`

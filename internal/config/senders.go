@@ -111,27 +111,23 @@ func (r senderReader) readList(list *node, complain bool) *Senders {
 	for _, n := range asList(list) {
 		entry, ok := r.text(n)
 		entry = strings.TrimSpace(entry)
+		prefixed, _ := r.splitChannel(entry)
 		switch group, isGroup := strings.CutPrefix(entry, "accessGroup:"); {
 		case !ok:
 			senders.inexact++
 		case isGroup:
 			senders.inexact++
 			r.addAccessGroup(senders, n, group)
-		case !complain && r.platform.Plugin && entry != Wildcard && !r.isPrefixed(entry):
+		case !complain && r.platform.Plugin && entry != Wildcard && prefixed == nil:
 			// An id that was meant for another channel could be anyone's on a plugin's.
 		case entry != "" && !r.add(senders, entry):
 			senders.inexact++
-			if platform, _ := r.splitChannel(entry); complain || platform == r.platform {
+			if complain || prefixed == r.platform {
 				r.explainBadEntry(n, entry)
 			}
 		}
 	}
 	return senders
-}
-
-func (r senderReader) isPrefixed(entry string) bool {
-	platform, _ := r.splitChannel(entry)
-	return platform != nil
 }
 
 func (r senderReader) add(senders *Senders, entry string) bool {

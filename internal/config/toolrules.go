@@ -69,7 +69,7 @@ func (l *loader) toolRule(n *node) ToolRule {
 	return rule
 }
 
-// toolList reads names. Where they deny, a doubtful one counts for what it may have meant.
+// toolList reads names. In a deny list a typo denies the tool that it resembles, and an unset variable denies all.
 func (l *loader) toolList(list *node, denies bool) (names ToolList) {
 	defer func(before error) { l.unresolved = before }(l.unresolved)
 	for _, n := range asList(list) {

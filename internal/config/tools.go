@@ -55,15 +55,6 @@ type RoomTools struct {
 	BySender SenderTools
 }
 
-// Files lists the paths that the snapshot was read from, or would have been had they existed.
-func (c *Config) Files() []string {
-	paths := make([]string, len(c.files))
-	for i, file := range c.files {
-		paths[i] = file.path
-	}
-	return paths
-}
-
 type profileKeys struct {
 	ruleKeys
 	Profile string `config:"profile" guards:"tools" oneof:"minimal coding messaging full"`

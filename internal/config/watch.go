@@ -11,10 +11,12 @@ import (
 	"time"
 
 	"github.com/fsnotify/fsnotify"
+
+	"pincer/internal/support/disk"
 )
 
-// settle lets an editor finish a save that takes several steps.
-const settle = 100 * time.Millisecond
+// settleDelay lets an editor finish a save that takes several steps.
+const settleDelay = 100 * time.Millisecond
 
 // Watch loads the config again whenever one of its files changes, or force
 // receives, and passes the result to changed. It returns when ctx ends.
@@ -41,7 +43,7 @@ func (s Source) Watch(ctx context.Context, current *Config, force <-chan os.Sign
 		changed(cfg, err)
 	}
 	// The first check catches an edit made before the watch began.
-	check := time.NewTimer(settle)
+	check := time.NewTimer(settleDelay)
 	defer check.Stop()
 	for checkDue := true; ; {
 		select {
@@ -61,7 +63,7 @@ func (s Source) Watch(ctx context.Context, current *Config, force <-chan os.Sign
 		}
 		if !checkDue {
 			checkDue = true
-			check.Reset(settle)
+			check.Reset(settleDelay)
 		}
 	}
 }
@@ -120,7 +122,7 @@ func (files fileStates) watch(watcher *fsnotify.Watcher) {
 // nearestDir returns the deepest directory above path that exists.
 func nearestDir(path string) string {
 	dir := filepath.Dir(path)
-	for !exists(dir) && dir != filepath.Dir(dir) {
+	for !disk.Exists(dir) && dir != filepath.Dir(dir) {
 		dir = filepath.Dir(dir)
 	}
 	return dir

@@ -100,12 +100,10 @@ func (d *Draft) apply(changes []Change) (Result, error) {
 	index, known := regexp.MustCompile(`\[\d+\]`), map[string]int{}
 	identity := func(p config.Problem) string { return index.ReplaceAllString(p.Path+p.Message, "") }
 	before, err := d.Load()
-	if invalid, ok := errors.AsType[*config.InvalidError](err); ok { // the edit may be what fixes it
-		before = &config.Config{Warnings: invalid.Problems}
-	} else if err != nil {
+	if _, invalid := errors.AsType[*config.InvalidError](err); err != nil && !invalid { // the edit may be what fixes an invalid config
 		return Result{}, err
 	}
-	for _, p := range before.Warnings {
+	for _, p := range config.Problems(before, err) {
 		known[identity(p)]++
 	}
 	for _, change := range changes {

@@ -3,7 +3,7 @@
 package configtest
 
 import (
-	"bufio"
+	"bytes"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -69,15 +69,14 @@ func Load(t testing.TB, text string) *config.Config {
 // Vectors reads a file with one JSON case on each line, and checks that none is missing.
 func Vectors[Case any](t testing.TB, path string, count int) []Case {
 	t.Helper()
-	file, err := os.Open(path)
+	text, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer file.Close()
 	var cases []Case
-	for lines := bufio.NewScanner(file); lines.Scan(); {
+	for line := range bytes.Lines(text) {
 		var c Case
-		if err := json.Unmarshal(lines.Bytes(), &c); err != nil {
+		if err := json.Unmarshal(line, &c); err != nil {
 			t.Fatalf("%s:%d: %v", path, len(cases)+1, err)
 		}
 		cases = append(cases, c)

@@ -76,24 +76,16 @@ func (p *parser) skipContinuations() bool {
 	}
 }
 
+var letterEscapes = map[rune]rune{'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t', 'v': '\v'}
+
 // escape reads a backslash and what it applies to.
 func (p *parser) escape() (rune, error) {
 	const orLiteral = `; for a backslash itself, as in a Windows path, write two`
 	start := p.offset
 	p.next()
 	switch r := p.next(); {
-	case r == 'b':
-		return '\b', nil
-	case r == 'f':
-		return '\f', nil
-	case r == 'n':
-		return '\n', nil
-	case r == 'r':
-		return '\r', nil
-	case r == 't':
-		return '\t', nil
-	case r == 'v':
-		return '\v', nil
+	case letterEscapes[r] != 0:
+		return letterEscapes[r], nil
 	case r == '0' && !isDigit(p.peek()):
 		return 0, nil
 	case isDigit(r):
