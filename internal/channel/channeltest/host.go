@@ -124,15 +124,10 @@ func (h *Host) serveWebhook(w http.ResponseWriter, r *http.Request) {
 }
 
 // WaitConnected waits until the latest Run has called Connected.
-func (h *Host) WaitConnected() (self chat.Self) {
+func (h *Host) WaitConnected() chat.Self {
 	h.t.Helper()
-	h.waitWhileRunning("Connected", func() bool {
-		if h.self != nil {
-			self = *h.self
-		}
-		return h.self != nil
-	})
-	return self
+	h.waitWhileRunning("Connected", func() bool { return h.self != nil })
+	return Read(&h.mu, func() chat.Self { return *h.self })
 }
 
 // WasConnected reports whether the latest Run has called Connected.
@@ -176,7 +171,7 @@ func (h *Host) HoldNext() *Intercept {
 // RefuseNext makes the next Receive fail with ErrRefused.
 func (h *Host) RefuseNext() *Intercept {
 	intercept := h.HoldNext()
-	intercept.Refuse()
+	intercept.result <- ErrRefused
 	return intercept
 }
 
@@ -189,9 +184,6 @@ func (i *Intercept) Wait() []chat.Inbound {
 
 // Accept lets the call succeed.
 func (i *Intercept) Accept() { i.result <- nil }
-
-// Refuse makes the call fail with ErrRefused.
-func (i *Intercept) Refuse() { i.result <- ErrRefused }
 
 func (h *Host) waitWhileRunning(what string, ready func() bool) {
 	h.t.Helper()

@@ -46,8 +46,8 @@ var (
 // Open implements channel.Settings.
 func (s *Settings) Open(account channel.Account) (channel.Adapter, error) {
 	a := &adapter{settings: *s, account: account, log: account.Log, api: newClient(s), respondAfter: commandTimeout}
-	a.rooms, _ = lru.New[snowflake, room](maxCached) // it fails only for a size below one
-	a.directRooms, _ = lru.New[snowflake, snowflake](maxCached)
+	a.rooms = wire.NewLRU[snowflake, room](maxCached)
+	a.directRooms = wire.NewLRU[snowflake, snowflake](maxCached)
 	if s.SlashCommand.Ephemeral && len(account.Commands) > 0 {
 		a.log.Warn("slash commands are off, because their answers cannot be private", "remedy", "remove slashCommand.ephemeral")
 		a.account.Commands = nil

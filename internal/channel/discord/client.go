@@ -1,7 +1,6 @@
 package discord
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -80,11 +79,7 @@ func newClient(s *Settings) *client {
 func (c *client) call(ctx context.Context, r route, params, result any) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	if params == nil {
-		return c.do(ctx, r, "", nil, result)
-	}
-	body, _ := json.Marshal(params) // parameters are strings, integers and booleans
-	return c.do(ctx, r, "application/json", body, result)
+	return c.do(ctx, r, http.Header{}, params, result)
 }
 
 // callRetrying waits out rate limits. It is for a run of calls that is bound to meet one.
@@ -97,24 +92,15 @@ func (c *client) callRetrying(ctx context.Context, r route, params, result any) 
 	}
 }
 
-func (c *client) do(ctx context.Context, r route, contentType string, body []byte, result any) error {
+func (c *client) do(ctx context.Context, r route, header http.Header, body, result any) error {
 	if err := c.limits.wait(ctx, r); err != nil {
 		return err
 	}
-	fail := func(kind channel.Failure, err error) error {
-		return &channel.Error{Kind: kind, Err: fmt.Errorf("%s: %w", r, err)}
-	}
+	header.Set("Authorization", "Bot "+c.token)
+	header.Set("User-Agent", userAgent)
 	method, path, _ := strings.Cut(r.pattern, " ")
-	req, err := http.NewRequestWithContext(ctx, method, c.root+fmt.Sprintf(path, r.args...), bytes.NewReader(body))
-	if err != nil {
-		return fail(channel.Permanent, wire.WithoutURL(err))
-	}
-	req.Header.Set("Authorization", "Bot "+c.token)
-	req.Header.Set("User-Agent", userAgent)
-	if contentType != "" {
-		req.Header.Set("Content-Type", contentType)
-	}
-	resp, err := wire.Do(c.http, r.String(), req)
+	address := c.root + fmt.Sprintf(path, r.args...)
+	resp, err := wire.Do(ctx, c.http, wire.Call{Step: r.String(), Method: method, URL: address, Header: header, Body: body})
 	if err != nil {
 		return err
 	}
@@ -130,7 +116,7 @@ func (c *client) do(ctx context.Context, r route, contentType string, body []byt
 		err = decode(answer, result)
 	}
 	if err != nil {
-		return fail(channel.Uncertain, err)
+		return channel.Uncertain.Errorf("%s: %w", r, err)
 	}
 	return nil
 }

@@ -40,7 +40,7 @@ func (c *client) upload(ctx context.Context, r route, params newMessage, file *c
 
 	ctx, cancel := context.WithTimeout(ctx, transferTimeout)
 	defer cancel()
-	return c.do(ctx, r, form.FormDataContentType(), body.Bytes(), nil)
+	return c.do(ctx, r, http.Header{"Content-Type": {form.FormDataContentType()}}, body.Bytes(), nil)
 }
 
 func (a *adapter) Fetch(ctx context.Context, attachment chat.Attachment) (io.ReadCloser, error) {

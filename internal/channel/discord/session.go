@@ -127,16 +127,13 @@ func (s *session) open(ctx context.Context) (err error) {
 
 // commit hands the batch to the host, and only then acknowledges its events.
 func (s *session) commit(ctx context.Context) error {
-	if len(s.batch) > 0 {
-		if err := wire.Receive(ctx, s.host, s.batch...); err != nil {
-			return err
-		}
-		s.batch, s.unsaved = nil, true
+	if err := wire.Receive(ctx, s.host, s.batch...); err != nil {
+		return err
 	}
-	if s.unsaved {
+	if len(s.batch) > 0 || s.unsaved {
 		s.saveState(&s.state)
-		s.unsaved = false
 	}
+	s.batch, s.unsaved = nil, false
 	s.socket.committed.Store(s.Seq)
 	return nil
 }

@@ -48,8 +48,8 @@ func (s *Settings) Open(account channel.Account) (channel.Adapter, error) {
 		a.botUser = name
 	}
 	a.verifier = newVerifier(s, a.api.REST)
-	a.directs, _ = lru.New[string, string](cacheSize) // the size is positive
-	a.sent, _ = lru.New[string, struct{}](cacheSize)
+	a.directs = wire.NewLRU[string, string](cacheSize)
+	a.sent = wire.NewLRU[string, struct{}](cacheSize)
 	return a, nil
 }
 

@@ -26,7 +26,7 @@ var Descriptor = &channel.Descriptor{
 	Format: markup.Format{Dialect: dialect, Limit: 4000},
 	OwnKeys: `ackReaction ackReactionScope actions direct dm.groupChannels dm.groupEnabled selfChatMode sendReadReceipts streaming.mode
 		groups.*.allowBots groups.*.allowFrom groups.*.groupPolicy groups.*.tools groups.*.toolsBySender`,
-	NewSettings: func() channel.Settings { return defaultSettings() },
+	NewSettings: func() channel.Settings { return &Settings{} },
 }
 
 const idCharacters = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz-_.@+"

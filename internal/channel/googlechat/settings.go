@@ -31,8 +31,6 @@ type Settings struct {
 	APIRoot string `config:"apiRoot,own"`
 }
 
-func defaultSettings() *Settings { return &Settings{} }
-
 func (s *Settings) keyFile() secret.Value { return cmp.Or(s.ServiceAccountFile, s.ServiceAccount) }
 
 func (s *Settings) webhookPath() string {

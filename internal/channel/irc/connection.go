@@ -249,7 +249,7 @@ func (c *connection) begin(msgs []ircmsg.Message) *request {
 	return r
 }
 
-// query is ask for a request that is harmless to repeat, so never Uncertain.
+// query is roundTrip for a request that is harmless to repeat, so never Uncertain.
 func (c *connection) query(ctx context.Context, msgs ...ircmsg.Message) ([]ircmsg.Message, error) {
 	replies, err := c.roundTrip(ctx, msgs...)
 	switch {

@@ -28,10 +28,6 @@ type inbox struct {
 	closed bool
 }
 
-func newInbox(log *slog.Logger) *inbox {
-	return &inbox{log: log, awake: make(chan struct{}, 1)}
-}
-
 // wake makes forward look at the queue and at our identity.
 func (b *inbox) wake() {
 	select {

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/ergochat/irc-go/ircmsg"
-	"github.com/hashicorp/golang-lru/v2/simplelru"
+	lru "github.com/hashicorp/golang-lru/v2"
 
 	"pincer/internal/channel"
 )
@@ -20,30 +20,23 @@ const (
 )
 
 // people follows those we talk to in private, by the id that they wrote under.
-type people struct {
-	known *simplelru.LRU[string, *contact]
-}
+type people struct{ *lru.Cache[string, *contact] }
 
 type contact struct {
 	mask    ircmsg.NUH // the latest that we know of
 	checked time.Time
 }
 
-func newPeople() people {
-	known, _ := simplelru.NewLRU[string, *contact](maxPeople, nil) // fails only for a size below 1
-	return people{known}
-}
-
 // remember drops any earlier check of the nick, so that the answer to each message is checked.
 func (p people) remember(id string, mask ircmsg.NUH) *contact {
 	c := &contact{mask: mask}
-	p.known.Add(id, c)
+	p.Add(id, c)
 	return c
 }
 
 // moved records that someone now has another mask, or has left if it is the same.
 func (p people) moved(rules naming, old, now ircmsg.NUH) {
-	for _, c := range p.known.Values() {
+	for _, c := range p.Values() {
 		if rules.same(c.mask.Name, old.Name) && rules.id(c.mask) == rules.id(old) {
 			*c = contact{mask: now}
 		}
@@ -55,7 +48,7 @@ func (p people) moved(rules naming, old, now ircmsg.NUH) {
 func (s *session) findNick(ctx context.Context, mask ircmsg.NUH) (string, error) {
 	s.mu.Lock()
 	rules, id := s.naming, s.naming.id(mask)
-	c, found := s.people.known.Get(id)
+	c, found := s.people.Get(id)
 	if !found {
 		c = s.people.remember(id, mask)
 	}

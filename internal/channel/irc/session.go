@@ -9,6 +9,7 @@ import (
 
 	"github.com/ergochat/irc-go/ircmsg"
 
+	"pincer/internal/channel/wire"
 	"pincer/internal/chat"
 )
 
@@ -41,12 +42,12 @@ func newSession(c *connection, settings *Settings, log *slog.Logger) *session {
 		conn:       c,
 		settings:   settings,
 		log:        log,
-		inbox:      newInbox(log),
+		inbox:      &inbox{log: log, awake: make(chan struct{}, 1)},
 		welcomed:   make(chan struct{}),
 		identified: make(chan struct{}),
 		naming:     naming{chanTypes: "#&"},
 		rooms:      parseRooms(settings.Rooms),
-		people:     newPeople(),
+		people:     people{wire.NewLRU[string, *contact](maxPeople)},
 		history:    history{batches: map[string]bool{}},
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/time/rate"
 
 	"pincer/internal/channel"
@@ -23,10 +24,11 @@ type adapter struct {
 	account   channel.Account
 	api       *client
 	names     wire.Cache[string] // by path
-	recent    *recent
 	sendModes *sendModes
 	ours      *wire.SentIDs
 	self      atomic.Pointer[chat.Self]
+	// recent holds the latest messages, since LINE gives only the id of a quoted one and has no way to read it.
+	recent *lru.Cache[messageKey, quotable]
 	// warnings is limited, so that strangers cannot fill the log.
 	warnings rate.Sometimes
 }
@@ -44,8 +46,8 @@ func (s *Settings) Open(account channel.Account) (channel.Adapter, error) {
 	}
 	return &adapter{
 		settings: *s, account: account, api: newClient(s),
-		names: wire.NewCache[string](), recent: newRecent(), sendModes: loadSendModes(account), ours: ours,
-		warnings: rate.Sometimes{Interval: time.Minute},
+		names: wire.NewCache[string](), sendModes: loadSendModes(account), ours: ours,
+		recent: wire.NewLRU[messageKey, quotable](maxRecent), warnings: rate.Sometimes{Interval: time.Minute},
 	}, nil
 }
 

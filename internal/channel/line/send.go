@@ -61,7 +61,7 @@ func (a *adapter) push(ctx context.Context, msg chat.Outbound) error {
 func (a *adapter) submit(ctx context.Context, path string, header http.Header, req sendRequest, msg chat.Outbound) error {
 	req.Messages[0], req.Silent = textMessage{Type: "text", Text: msg.Text}, msg.Silent
 	if msg.ReplyTo != nil {
-		req.Messages[0].QuoteToken = a.recent.find(msg.To.Chat, msg.ReplyTo.ID).token
+		req.Messages[0].QuoteToken = a.recall(msg.To.Chat, msg.ReplyTo.ID).token
 	}
 	var answer receipt
 	err := a.api.post(ctx, path, header, req, &answer)
@@ -69,7 +69,7 @@ func (a *adapter) submit(ctx context.Context, path string, header http.Header, r
 		answer, err = earlier.receipt, nil
 	}
 	for _, sent := range answer.SentMessages {
-		a.recent.add(msg.To.Chat, chat.Quote{ID: sent.ID, Text: msg.Text}, sent.QuoteToken)
+		a.recent.Add(messageKey{msg.To.Chat, sent.ID}, quotable{chat.Quote{ID: sent.ID, Text: msg.Text}, sent.QuoteToken})
 		if err := a.ours.Add(sent.ID); err != nil {
 			a.account.Log.Warn("a sent message's id cannot be saved, so a reply to it may need a mention", "error", err)
 		}

@@ -39,8 +39,7 @@ type sendModes struct {
 }
 
 func loadSendModes(account channel.Account) *sendModes {
-	offers, _ := lru.New[string, sendMode](maxOffers) // the size is positive
-	r := &sendModes{account: account, path: filepath.Join(account.Dir, "sends.json"), offers: offers}
+	r := &sendModes{account: account, path: filepath.Join(account.Dir, "sends.json"), offers: wire.NewLRU[string, sendMode](maxOffers)}
 	if err := wire.LoadState(r.path, &r.taken); err != nil {
 		account.Log.Warn("the record of recent sends cannot be read, so one may be repeated", "error", err)
 	}

@@ -46,7 +46,7 @@ func (a *adapter) handle(ctx context.Context, host channel.Host, header http.Hea
 			continue
 		}
 		if e.Type == "unsend" {
-			a.recent.forget(e.Source.chat(), e.Unsend.MessageID)
+			a.recent.Remove(messageKey{e.Source.chat(), e.Unsend.MessageID})
 		}
 		if msg, ok := e.inbound(a.self.Load().ID); ok {
 			a.addNames(ctx, deadline, &msg, e.Source)
@@ -62,10 +62,11 @@ func (a *adapter) handle(ctx context.Context, host channel.Host, header http.Hea
 func (a *adapter) note(msg *chat.Inbound, e *event) {
 	in := msg.Origin.Chat
 	if msg.Quote != nil {
-		msg.Quote = new(a.recent.find(in, msg.Quote.ID).Quote)
+		msg.Quote = new(a.recall(in, msg.Quote.ID).Quote)
 		msg.Quote.Ours = a.ours.Has(msg.Quote.ID)
 	}
-	a.recent.add(in, chat.Quote{ID: msg.ID, Sender: msg.Sender, Text: msg.Text, Attachments: msg.Attachments}, e.Message.QuoteToken)
+	quote := chat.Quote{ID: msg.ID, Sender: msg.Sender, Text: msg.Text, Attachments: msg.Attachments}
+	a.recent.Add(messageKey{in, msg.ID}, quotable{quote, e.Message.QuoteToken})
 	// A redelivery's token may have been used already.
 	if e.ReplyToken != "" && !e.DeliveryContext.IsRedelivery {
 		a.sendModes.offer(in, e.ReplyToken, msg.Time)

@@ -23,10 +23,6 @@ type rateLimit struct {
 	exceeded func(error)
 }
 
-func newRateLimit(exceeded func(error)) rateLimit {
-	return rateLimit{rate.NewLimiter(floodRate, floodBurst), exceeded}
-}
-
 func (a rateLimit) spend(n int) error {
 	if a.limiter.AllowN(time.Now(), n) {
 		return nil

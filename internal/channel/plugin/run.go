@@ -8,9 +8,11 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/sourcegraph/jsonrpc2"
+	"golang.org/x/time/rate"
 
 	"pincer/internal/channel"
 	"pincer/internal/channel/wire"
@@ -33,7 +35,8 @@ func (a *adapter) Run(ctx context.Context, host channel.Host) error {
 	}
 	life, end := context.WithCancelCause(ctx)
 	defer end(nil)
-	s := &session{adapter: a, host: host, storeCtx: ctx, end: end, rateLimit: newRateLimit(end), connected: make(chan struct{})}
+	limit := rateLimit{rate.NewLimiter(floodRate, floodBurst), end}
+	s := &session{adapter: a, host: host, storeCtx: ctx, end: end, rateLimit: limit, connected: make(chan struct{})}
 	process, err := wire.StartChild(a.plugin.command(), slog.New(meteredLog{a.account.Log.Handler(), s.rateLimit}),
 		fmt.Sprintf("install %s where the gateway's PATH finds it, or mend command in the plugin's manifest", a.plugin.Command[0]))
 	if err != nil {
@@ -44,17 +47,14 @@ func (a *adapter) Run(ctx context.Context, host channel.Host) error {
 	s.rpc = wire.NewRPC(process, maxLine, jsonrpc2.HandlerWithError(s.handle).SuppressErrClosed())
 	s.mu.Unlock()
 
-	watched := make(chan struct{})
-	go func() {
-		defer close(watched)
-		s.watch(life)
-	}()
+	var watching sync.WaitGroup
+	watching.Go(func() { s.watch(life) })
 	select {
 	case <-life.Done():
 	case <-s.rpc.Done():
 	}
 	s.close(ctx)
-	<-watched // it may hold a refusal that came just before the end
+	watching.Wait() // it may hold a refusal that came just before the end
 	if cause := context.Cause(life); errors.Is(cause, errHung) {
 		return a.classify(misbehaved(fmt.Errorf("%w; %w", cause, process.Ended())))
 	} else if cause != nil {

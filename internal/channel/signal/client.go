@@ -1,7 +1,7 @@
 package signal
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -78,10 +78,7 @@ func (a *adapter) callUnchecked(ctx context.Context, method string, p params, re
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	p["account"] = a.self.ID
-	body, err := json.Marshal(params{"jsonrpc": "2.0", "id": 1, "method": method, "params": p})
-	if err != nil {
-		return err
-	}
+	body := params{"jsonrpc": "2.0", "id": 1, "method": method, "params": p}
 	resp, err := a.request(ctx, method, http.MethodPost, "/api/v1/rpc", body)
 	if err != nil {
 		return err
@@ -104,17 +101,12 @@ func (a *adapter) callUnchecked(ctx context.Context, method string, p params, re
 	return nil
 }
 
-func (a *adapter) request(ctx context.Context, step, verb, path string, body []byte) (*http.Response, error) {
+func (a *adapter) request(ctx context.Context, step, verb, path string, body any) (*http.Response, error) {
 	root := a.root.Load()
 	if root == nil {
 		return nil, errOffline
 	}
-	req, err := http.NewRequestWithContext(ctx, verb, *root+path, bytes.NewReader(body))
-	if err != nil {
-		return nil, wire.WithoutURL(err)
-	}
-	req.Header.Set("Content-Type", "application/json")
-	resp, err := wire.Do(a.http, "signal-cli "+step, req)
+	resp, err := wire.Do(ctx, a.http, wire.Call{Step: "signal-cli " + step, Method: verb, URL: *root + path, Body: body})
 	if failure, ok := errors.AsType[*channel.Error](err); ok {
 		failure.Remedy = daemonRemedy
 	}
@@ -172,14 +164,10 @@ func (r receipt) failure() *channel.Error {
 		for _, o := range r.Results {
 			seconds = max(seconds, o.RetryAfterSeconds)
 		}
-		failure := &channel.Error{
-			Err: errors.New("too many messages were sent"), RetryAfter: time.Duration(seconds) * time.Second,
+		return &channel.Error{
+			Err: errors.New("too many messages were sent"), RetryAfter: cmp.Or(time.Duration(seconds)*time.Second, throttlePause),
 			Remedy: `if this lasts, see "signal-cli submitRateLimitChallenge"`,
 		}
-		if seconds == 0 {
-			failure.RetryAfter = throttlePause
-		}
-		return failure
 	case has("NETWORK_FAILURE"):
 		return &channel.Error{Err: errors.New("the network failed")}
 	case has("IDENTITY_FAILURE"):

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/sync/errgroup"
 
 	"pincer/internal/channel"
@@ -17,7 +18,9 @@ type adapter struct {
 	settings Settings
 	account  channel.Account
 	api      *client
-	names    *directory
+	users    wire.Cache[user]
+	rooms    wire.Cache[room]
+	directs  *lru.Cache[string, string] // chats by user
 	self     atomic.Pointer[identity]
 }
 
@@ -30,8 +33,10 @@ var (
 
 // Open implements channel.Settings.
 func (s *Settings) Open(account channel.Account) (channel.Adapter, error) {
-	api := newClient(s)
-	return &adapter{settings: *s, account: account, api: api, names: newDirectory(api, account.Log)}, nil
+	return &adapter{
+		settings: *s, account: account, api: newClient(s),
+		users: wire.NewCache[user](), rooms: wire.NewCache[room](), directs: wire.NewLRU[string, string](maxDirects),
+	}, nil
 }
 
 // An identity is the bot that a token belongs to.

@@ -55,7 +55,7 @@ func (a *adapter) Fetch(ctx context.Context, attachment chat.Attachment) (io.Rea
 
 // upload shows the file to nobody until its last step.
 func (a *adapter) upload(ctx context.Context, msg chat.Outbound) error {
-	conversation, err := a.names.conversation(ctx, msg.To.Chat)
+	conversation, err := a.conversation(ctx, msg.To.Chat)
 	if err != nil {
 		return err
 	}

@@ -51,9 +51,12 @@ func (a *adapter) reader(ctx context.Context, me *identity) reader {
 	const lookupTime = 1500 * time.Millisecond
 	until := time.Now().Add(lookupTime)
 	return reader{
-		me:   me,
-		user: func(id string) string { return a.names.user(ctx, until, id) },
-		room: func(id string) room { return a.names.room(ctx, until, id) },
+		me: me,
+		user: func(id string) string {
+			u := lookUp(ctx, until, a, a.users, "users.info", "user", id)
+			return cmp.Or(u.Profile.Display, u.Profile.Real, u.Name)
+		},
+		room: func(id string) room { return lookUp(ctx, until, a, a.rooms, "conversations.info", "channel", id) },
 	}
 }
 

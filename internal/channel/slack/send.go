@@ -51,7 +51,7 @@ func (a *adapter) React(ctx context.Context, msg chat.Inbound, emoji string) err
 }
 
 func (a *adapter) callIn(ctx context.Context, in chat.Address, method string, params url.Values, result any) error {
-	conversation, err := a.names.conversation(ctx, in.Chat)
+	conversation, err := a.conversation(ctx, in.Chat)
 	if err != nil {
 		return err
 	}

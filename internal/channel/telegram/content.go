@@ -63,7 +63,7 @@ func (p *payload) summary() string {
 
 func (l location) String() string { return fmt.Sprintf("%.6f, %.6f", l.Latitude, l.Longitude) }
 
-func list(label, title string, items []listItem) string {
+func list(label, title string, items []snippet) string {
 	lines := []string{"[" + label + ": " + title + "]"}
 	for _, item := range items {
 		lines = append(lines, "- "+item.Text)

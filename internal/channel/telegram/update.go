@@ -25,7 +25,7 @@ type message struct {
 
 	ReplyTo       *message       `json:"reply_to_message"`
 	ExternalReply *externalReply `json:"external_reply"`
-	Excerpt       *excerpt       `json:"quote"`
+	Excerpt       *snippet       `json:"quote"`
 
 	Text            string   `json:"text"`
 	Entities        []entity `json:"entities"`
@@ -74,8 +74,8 @@ type externalReply struct {
 	payload
 }
 
-// An excerpt is the part of a quoted message that the sender picked.
-type excerpt struct {
+// A snippet is an item of a list, or the part of a quoted message that the sender picked.
+type snippet struct {
 	Text string `json:"text"`
 }
 
@@ -112,12 +112,12 @@ type payload struct {
 		Phone     string `json:"phone_number"`
 	} `json:"contact"`
 	Poll *struct {
-		Question string     `json:"question"`
-		Options  []listItem `json:"options"`
+		Question string    `json:"question"`
+		Options  []snippet `json:"options"`
 	} `json:"poll"`
 	Checklist *struct {
-		Title string     `json:"title"`
-		Tasks []listItem `json:"tasks"`
+		Title string    `json:"title"`
+		Tasks []snippet `json:"tasks"`
 	} `json:"checklist"`
 	Dice *struct {
 		Emoji string `json:"emoji"`
@@ -142,8 +142,4 @@ type file struct {
 type location struct {
 	Latitude  float64 `json:"latitude"`
 	Longitude float64 `json:"longitude"`
-}
-
-type listItem struct {
-	Text string `json:"text"`
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"sync/atomic"
 
+	"go.mau.fi/whatsmeow/types"
+
 	"pincer/internal/channel"
 )
 
@@ -36,7 +38,7 @@ func (a *adapter) Run(ctx context.Context, host channel.Host) error {
 	return a.withConnection(ctx, func(db *database, c *connection) error {
 		s := &session{connection: c, db: db, host: host}
 		s.people = directory{lids: db.device.LIDs, contacts: db.device.Contacts}
-		s.groups = groupCache{conn: c, people: s.people}
+		s.groups = groupCache{conn: c, people: s.people, known: map[types.JID]group{}}
 		c.handle = s.handleEvent
 		if !a.account.SendOnly {
 			c.listening = make(chan struct{})

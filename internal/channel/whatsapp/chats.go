@@ -37,12 +37,6 @@ func (db *database) chat(ctx context.Context, addresses ...string) (record chatR
 	return record, nil
 }
 
-// directChat keeps a chat under the id by which the person was first known. A
-// number that turns up later must not make a redelivered message look new.
-func (db *database) directChat(ctx context.Context, peer user) (chatRecord, error) {
-	return db.chat(ctx, peer.jid().String(), peer.id())
-}
-
 func (db *database) saveChat(ctx context.Context, record chatRecord) error {
 	_, err := db.pool.ExecContext(ctx, "INSERT OR REPLACE INTO pincer_chats VALUES (?, ?, ?)", record.address, record.timer.seconds, record.timer.setAt)
 	return err

@@ -54,9 +54,6 @@ func (c *groupCache) get(id types.JID) (group, error) {
 	g, known := c.known[id]
 	if !known || g.err != nil && time.Since(g.failedAt) > groupRetry {
 		g = c.fetch(id)
-		if c.known == nil {
-			c.known = map[types.JID]group{}
-		}
 		c.known[id] = g
 	}
 	return g, g.err

@@ -110,9 +110,12 @@ func (s *session) setChat(msg *chat.Inbound, seen *timer) error {
 	return nil
 }
 
+// chatRecord keeps a direct chat under the id by which the person was first known. A
+// number that turns up later must not make a redelivered message look new.
 func (s *session) chatRecord(id string) (chatRecord, error) {
 	if peer := parseUser(id); peer.id() != "" {
-		return s.db.directChat(s.ctx, s.people.complete(s.ctx, peer))
+		peer = s.people.complete(s.ctx, peer)
+		return s.db.chat(s.ctx, peer.jid().String(), peer.id())
 	}
 	return s.db.chat(s.ctx, id)
 }

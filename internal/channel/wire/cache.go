@@ -23,9 +23,12 @@ type cached[T any] struct {
 }
 
 // NewCache returns an empty Cache.
-func NewCache[T any]() Cache[T] {
-	entries, _ := lru.New[string, cached[T]](cacheSize) // it fails only for a size below one
-	return Cache[T]{entries}
+func NewCache[T any]() Cache[T] { return Cache[T]{NewLRU[string, cached[T]](cacheSize)} }
+
+// NewLRU returns a map that keeps the size entries that were used last.
+func NewLRU[K comparable, V any](size int) *lru.Cache[K, V] {
+	entries, _ := lru.New[K, V](size) // it fails only for a size below one
+	return entries
 }
 
 // Get calls fetch unless the value is fresh. If that fails or has not ended by

@@ -57,16 +57,6 @@ func (p *Progress) Unanswered() channel.Failure {
 	return channel.Temporary
 }
 
-// Do makes a request. If no answer comes, the error names step, and never the URL.
-func Do(client *http.Client, step string, req *http.Request) (*http.Response, error) {
-	var progress Progress
-	resp, err := client.Do(req.WithContext(progress.Watch(req.Context())))
-	if err != nil {
-		return nil, &channel.Error{Kind: progress.Unanswered(), Err: fmt.Errorf("%s: %w", step, WithoutURL(err))}
-	}
-	return resp, nil
-}
-
 // WithoutURL strips the address, which may hold a credential, from a client's error.
 func WithoutURL(err error) error {
 	if withURL, ok := errors.AsType[*url.Error](err); ok {

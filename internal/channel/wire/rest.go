@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"time"
@@ -35,11 +36,7 @@ type Call struct {
 
 // Open returns the answer to a call that succeeded, for the caller to read and close.
 func (r REST) Open(ctx context.Context, call Call) (*http.Response, error) {
-	req, err := call.request(ctx)
-	if err != nil {
-		return nil, channel.Permanent.Errorf("%s: %w", call.Step, WithoutURL(err))
-	}
-	resp, err := Do(r.HTTP, call.Step, req)
+	resp, err := Do(ctx, r.HTTP, call)
 	if err != nil || resp.StatusCode < http.StatusMultipleChoices {
 		return resp, err
 	}
@@ -79,33 +76,48 @@ func (r REST) Do(ctx context.Context, call Call, result any) error {
 	return nil
 }
 
+// Do makes a call and returns the answer, whatever its status. An error never names the URL.
+func Do(ctx context.Context, client *http.Client, call Call) (*http.Response, error) {
+	var progress Progress
+	req, err := call.request(progress.Watch(ctx))
+	if err != nil {
+		return nil, channel.Permanent.Errorf("%s: %w", call.Step, WithoutURL(err))
+	}
+	resp, err := client.Do(req)
+	if err != nil {
+		return nil, progress.Unanswered().Errorf("%s: %w", call.Step, WithoutURL(err))
+	}
+	return resp, nil
+}
+
 func (c Call) request(ctx context.Context) (*http.Request, error) {
-	var body []byte
-	header := http.Header{}
-	if c.Header != nil {
-		header = c.Header.Clone()
-	}
-	switch content := c.Body.(type) {
-	case nil:
-	case []byte:
-		body = content
-		header.Set("Content-Type", "application/octet-stream")
-	case url.Values:
-		body = []byte(content.Encode())
-		header.Set("Content-Type", "application/x-www-form-urlencoded")
-	default:
-		var err error
-		if body, err = json.Marshal(content); err != nil {
-			return nil, err
-		}
-		header.Set("Content-Type", "application/json")
-	}
-	if c.Bearer != "" {
-		header.Set("Authorization", "Bearer "+c.Bearer)
+	body, contentType, err := encode(c.Body)
+	if err != nil {
+		return nil, err
 	}
 	req, err := http.NewRequestWithContext(ctx, c.Method, c.URL, bytes.NewReader(body))
-	if err == nil {
-		req.Header = header
+	if err != nil {
+		return nil, err
 	}
-	return req, err
+	if contentType != "" {
+		req.Header.Set("Content-Type", contentType)
+	}
+	if c.Bearer != "" {
+		req.Header.Set("Authorization", "Bearer "+c.Bearer)
+	}
+	maps.Copy(req.Header, c.Header)
+	return req, nil
+}
+
+func encode(content any) (body []byte, contentType string, err error) {
+	switch content := content.(type) {
+	case nil:
+		return nil, "", nil
+	case []byte:
+		return content, "application/octet-stream", nil
+	case url.Values:
+		return []byte(content.Encode()), "application/x-www-form-urlencoded", nil
+	}
+	body, err = json.Marshal(content)
+	return body, "application/json", err
 }

@@ -11,6 +11,9 @@ import (
 	"time"
 
 	"github.com/coder/websocket"
+	"github.com/coder/websocket/wsjson"
+
+	"pincer/internal/channel/channeltest"
 )
 
 // A session is the events for one Identify. Event n is at n-1.
@@ -35,8 +38,7 @@ func (b *Bot) dispatchLocked(name string, data any) {
 
 // Drop cuts the connection. The session can be resumed.
 func (b *Bot) Drop() {
-	var conn *websocket.Conn
-	b.mu.Update(func() { conn = b.session.conn })
+	conn := channeltest.Read(&b.mu, func() *websocket.Conn { return b.session.conn })
 	_ = conn.CloseNow()
 }
 
@@ -67,18 +69,11 @@ func (b *Bot) AskHeartbeat() (admitted, latest int) {
 	var conn *websocket.Conn
 	b.mu.Update(func() { conn, latest, b.heartbeats = b.session.conn, len(b.session.events), nil })
 	write(b.t.Context(), conn, object{"op": 1, "d": nil})
-	b.mu.Wait(b.t, "a heartbeat", func() bool {
-		if len(b.heartbeats) > 0 {
-			admitted = b.heartbeats[0]
-		}
-		return len(b.heartbeats) > 0
-	})
-	return admitted, latest
+	return channeltest.Shift(b.t, &b.mu, "a heartbeat", &b.heartbeats), latest
 }
 
 func write(ctx context.Context, conn *websocket.Conn, frame object) {
-	data, _ := json.Marshal(frame)
-	_ = conn.Write(ctx, websocket.MessageText, data) // the reader sees a broken connection
+	_ = wsjson.Write(ctx, conn, frame) // the reader sees a broken connection
 }
 
 type greeting struct {

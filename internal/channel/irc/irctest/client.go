@@ -131,9 +131,8 @@ func toMessage(m ircmsg.Message) Message {
 
 func (c *Client) write(lines string) {
 	c.t.Helper()
-	if _, err := fmt.Fprintf(c.conn, "%s\r\n", lines); err != nil {
-		c.t.Fatalf("irctest: %v", err)
-	}
+	_, err := fmt.Fprintf(c.conn, "%s\r\n", lines)
+	channeltest.Must(c.t, err)
 }
 
 func (c *Client) listen() {

@@ -83,10 +83,9 @@ func (s *Server) WaitSockets(n int) {
 	s.mu.Wait(s.t, "a socket", func() bool { return len(s.sockets) >= n })
 }
 
-func (s *Server) newest() (conn *socket) {
+func (s *Server) newest() *socket {
 	s.WaitSockets(1)
-	s.mu.Update(func() { conn = s.sockets[len(s.sockets)-1] })
-	return conn
+	return channeltest.Read(&s.mu, func() *socket { return s.sockets[len(s.sockets)-1] })
 }
 
 func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {

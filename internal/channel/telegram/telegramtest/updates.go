@@ -49,7 +49,7 @@ func (b *Bot) WaitAcknowledged() {
 // WaitPolling waits until a long poll is open with nothing to return.
 func (b *Bot) WaitPolling() {
 	b.server.t.Helper()
-	b.mu.Wait(b.server.t, "a long poll", b.pollingLocked)
+	b.mu.Wait(b.server.t, "a long poll", func() bool { return len(b.pending) == 0 && b.poll.open() })
 }
 
 // EndPoll waits as WaitPolling does, then makes that poll fail.
@@ -66,8 +66,6 @@ func (b *Bot) EndPoll(failure Failure) {
 func (b *Bot) MaxConcurrentPolls() int {
 	return channeltest.Read(&b.mu, func() int { return b.maxPolls })
 }
-
-func (b *Bot) pollingLocked() bool { return len(b.pending) == 0 && b.poll.open() }
 
 // open asks the socket, since net/http may not yet have noticed a client leave.
 func (p *poll) open() bool {

@@ -3,8 +3,8 @@ package telegramtest
 import (
 	"context"
 	"fmt"
+	"net"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"regexp"
 	"time"
@@ -60,11 +60,7 @@ func (b *Bot) setWebhookLocked(p Params) (any, *Failure) {
 
 func isLoopback(rawURL string) bool {
 	u, err := url.Parse(rawURL)
-	if err != nil {
-		return false
-	}
-	addr, err := netip.ParseAddr(u.Hostname())
-	return err == nil && addr.IsLoopback()
+	return err == nil && net.ParseIP(u.Hostname()).IsLoopback()
 }
 
 func (b *Bot) postUpdates(ctx context.Context) {

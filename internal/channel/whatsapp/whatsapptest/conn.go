@@ -19,7 +19,6 @@ import (
 type conn struct {
 	*secureSocket
 	cut     context.CancelFunc
-	wake    chan struct{}
 	outbox  []node
 	closing bool
 
@@ -31,7 +30,7 @@ type conn struct {
 func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
 	ctx, cut := context.WithCancel(context.Background())
 	defer cut()
-	c := &conn{cut: cut, wake: make(chan struct{}, 1)}
+	c := &conn{cut: cut}
 	if !s.admit(c) {
 		http.Error(w, "stopped", http.StatusServiceUnavailable)
 		return
@@ -92,16 +91,14 @@ func (s *Server) readStanza(ctx context.Context, c *conn) (*node, error) {
 // writeStanzas keeps a slow client from holding up the server.
 func (s *Server) writeStanzas(ctx context.Context, c *conn) {
 	defer c.cut()
-	for closing := false; !closing; {
-		select {
-		case <-c.wake:
-		case <-ctx.Done():
-			return
-		}
-		for _, stanza := range channeltest.Read(&s.mu, func() (batch []node) {
-			batch, c.outbox, closing = c.outbox, nil, c.closing
-			return batch
-		}) {
+	var batch []node
+	var closing bool
+	take := func() bool {
+		batch, c.outbox, closing = c.outbox, nil, c.closing
+		return batch != nil
+	}
+	for !closing && s.mu.Until(ctx, take) {
+		for _, stanza := range batch {
 			if writeFrame(ctx, c.ws, c.out.seal(must(waBinary.Marshal(stanza)), nil)) != nil {
 				return
 			}
@@ -110,13 +107,8 @@ func (s *Server) writeStanzas(ctx context.Context, c *conn) {
 }
 
 func (c *conn) send(stanza node) {
-	if c.closing {
-		return
-	}
-	c.outbox = append(c.outbox, stanza)
-	select {
-	case c.wake <- struct{}{}:
-	default:
+	if !c.closing {
+		c.outbox = append(c.outbox, stanza)
 	}
 }
 

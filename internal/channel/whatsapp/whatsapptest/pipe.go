@@ -14,16 +14,14 @@ type pipeListener struct {
 	closing  sync.Once
 }
 
-func newPipeListener() *pipeListener {
-	return &pipeListener{arrivals: make(chan net.Conn), closed: make(chan struct{})}
-}
-
-func (l *pipeListener) dial(ctx context.Context) (net.Conn, error) {
+// Dial connects to the server through memory, whatever the address. It stands
+// in for a TLS dial, and works inside a synctest bubble.
+func (s *Server) Dial(ctx context.Context, _, _ string) (net.Conn, error) {
 	client, server := net.Pipe()
 	select {
-	case l.arrivals <- server:
+	case s.pipes.arrivals <- server:
 		return client, nil
-	case <-l.closed:
+	case <-s.pipes.closed:
 		return nil, errors.New("connection refused")
 	case <-ctx.Done():
 		return nil, ctx.Err()

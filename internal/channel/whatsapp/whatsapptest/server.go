@@ -7,7 +7,6 @@
 package whatsapptest
 
 import (
-	"context"
 	"encoding/hex"
 	"net"
 	"net/http"
@@ -50,7 +49,7 @@ type Server struct {
 func New(t testing.TB) *Server {
 	authority()
 	s := &Server{
-		t: t, pipes: newPipeListener(),
+		t: t, pipes: &pipeListener{arrivals: make(chan net.Conn), closed: make(chan struct{})},
 		conns: map[*conn]bool{}, accounts: map[types.JID]*account{}, groups: map[types.JID]*Group{},
 		offers: map[string]*offer{}, media: map[string][]byte{},
 	}
@@ -62,9 +61,7 @@ func New(t testing.TB) *Server {
 	s.serve(s.pipes)
 	s.address = sync.OnceValue(func() string {
 		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		if err != nil {
-			t.Fatal(err)
-		}
+		channeltest.Must(t, err)
 		s.serve(listener)
 		return listener.Addr().String()
 	})
@@ -74,12 +71,6 @@ func New(t testing.TB) *Server {
 
 func (s *Server) serve(listener net.Listener) {
 	s.running.Go(func() { _ = s.http.Serve(listener) }) // ends with Stop
-}
-
-// Dial connects to the server through memory, whatever the address. It stands
-// in for a TLS dial, and works inside a synctest bubble.
-func (s *Server) Dial(ctx context.Context, _, _ string) (net.Conn, error) {
-	return s.pipes.dial(ctx)
 }
 
 // Env is the environment entry that points a binary built with the

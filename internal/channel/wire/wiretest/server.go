@@ -1,18 +1,20 @@
+// Package wiretest holds what the loopback servers of webhook platforms share.
 package wiretest
 
 import (
 	"encoding/json"
 	"net/http"
 	"strconv"
+	"sync"
 	"testing"
 	"time"
 
 	"pincer/internal/channel/channeltest"
+	"pincer/internal/support/backoff"
 )
 
 // A Server is a platform's JSON API, which keeps each message that it accepts as a T.
 type Server[T any] struct {
-	*Poster
 	*channeltest.Server
 
 	// Mu guards the fields below it, and is held while a Handler runs.
@@ -20,8 +22,11 @@ type Server[T any] struct {
 	Revoked bool
 	Sent    []T
 	faults  []Fault
+	events  []Event
 
-	mux *http.ServeMux
+	t       testing.TB
+	webhook string
+	mux     *http.ServeMux
 }
 
 // A Handler answers one call.
@@ -50,8 +55,11 @@ func OK(body any) Answer { return Reply(http.StatusOK, body) }
 
 // NewServer starts a platform that posts its events to webhook.
 func NewServer[T any](t testing.TB, webhook string) *Server[T] {
-	s := &Server[T]{Poster: NewPoster(t, webhook), mux: http.NewServeMux()}
+	s := &Server[T]{t: t, webhook: webhook, mux: http.NewServeMux()}
 	s.Server = channeltest.NewServer(t, s.mux)
+	var posting sync.WaitGroup
+	posting.Go(s.postEvents)
+	t.Cleanup(posting.Wait)
 	return s
 }
 
@@ -110,4 +118,37 @@ func Decode(r *http.Request, target any) bool {
 	decoder := json.NewDecoder(r.Body)
 	decoder.DisallowUnknownFields()
 	return r.Header.Get("Content-Type") == "application/json" && decoder.Decode(target) == nil
+}
+
+// An Event makes the request for one attempt at delivery.
+type Event func(redelivery bool) (http.Header, []byte)
+
+// Enqueue returns at once. Events are delivered in order, each until it is acknowledged.
+func (s *Server[T]) Enqueue(event Event) { s.Mu.Update(func() { s.events = append(s.events, event) }) }
+
+// Flush waits until every event is acknowledged.
+func (s *Server[T]) Flush() {
+	s.t.Helper()
+	s.Mu.Wait(s.t, "the webhook to acknowledge", func() bool { return len(s.events) == 0 })
+}
+
+// Try makes one request, and returns the answer. Without one, the status is zero.
+func (s *Server[T]) Try(header http.Header, body []byte) (status int, answer string) {
+	return channeltest.PostEvent(s.t.Context(), s.webhook, header, body)
+}
+
+func (s *Server[T]) postEvents() {
+	const retryPause = 5 * time.Millisecond
+	for s.Mu.Until(s.t.Context(), func() bool { return len(s.events) > 0 }) {
+		event := channeltest.Read(&s.Mu, func() Event { return s.events[0] })
+		for again := false; ; again = true {
+			if status, _ := s.Try(event(again)); status == http.StatusOK {
+				break
+			}
+			if !backoff.Sleep(s.t.Context(), retryPause) {
+				return
+			}
+		}
+		s.Mu.Update(func() { s.events = s.events[1:] })
+	}
 }
