@@ -59,11 +59,11 @@ func (a *adapter) listen(ctx context.Context, host channel.Host) error {
 	s.tasks.Go(func() { cancel(s.socket.keepAlive(ctx)) })
 	for event := range events {
 		if err := s.handle(ctx, event); err != nil {
-			return causeOr(ctx, err)
+			return cmp.Or(context.Cause(ctx), err)
 		}
 		if len(events) == 0 || len(s.batch) >= maxBatch {
 			if err := s.commit(ctx); err != nil {
-				return causeOr(ctx, err)
+				return cmp.Or(context.Cause(ctx), err)
 			}
 		}
 	}
@@ -71,14 +71,7 @@ func (a *adapter) listen(ctx context.Context, host channel.Host) error {
 		s.Session = ""
 	}
 	a.saveState(&s.state)
-	return causeOr(ctx, ended)
-}
-
-func causeOr(ctx context.Context, err error) error {
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	return err
+	return cmp.Or(context.Cause(ctx), ended)
 }
 
 // open connects, and resumes the last session or asks for a new one.

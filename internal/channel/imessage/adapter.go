@@ -45,7 +45,6 @@ var (
 
 type params map[string]any
 
-// Run implements channel.Adapter.
 func (a *adapter) Run(ctx context.Context, host channel.Host) error {
 	command := child.Command{Path: a.settings.CLIPath, Args: []string{"rpc"}, Inherit: []string{"SSH_AUTH_SOCK"}}
 	if a.settings.DBPath != "" {

@@ -17,7 +17,6 @@ import (
 
 const filesAreRemote = "files cannot be passed to or from the Mac that remoteHost names"
 
-// Fetch implements channel.Fetcher.
 func (a *adapter) Fetch(_ context.Context, attachment chat.Attachment) (io.ReadCloser, error) {
 	switch {
 	case !a.settings.IncludeAttachments:

@@ -14,7 +14,6 @@ import (
 	"pincer/internal/chat"
 )
 
-// Send implements channel.Adapter.
 func (a *adapter) Send(ctx context.Context, msg chat.Outbound) error {
 	release, err := a.lockSends(ctx)
 	if err != nil {
@@ -94,7 +93,6 @@ func (a *adapter) paramsFor(to chat.Address) params {
 	return params{"to": handle, "service": cmp.Or(service, a.settings.Service)}
 }
 
-// Typing implements channel.Typer.
 func (a *adapter) Typing(ctx context.Context, to chat.Address) error {
 	return a.callBridge(ctx, "typing", a.paramsFor(to))
 }

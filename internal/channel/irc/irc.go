@@ -45,7 +45,6 @@ type adapter struct {
 
 var _ channel.GroupInformer = (*adapter)(nil)
 
-// Run implements channel.Adapter.
 func (a *adapter) Run(ctx context.Context, host channel.Host) error {
 	conn, err := a.dial(ctx, "tcp", a.settings.address())
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {

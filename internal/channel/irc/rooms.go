@@ -92,7 +92,6 @@ func (s *session) join(ctx context.Context, r *room) error {
 	return err
 }
 
-// GroupInfo implements channel.GroupInformer.
 func (a *adapter) GroupInfo(ctx context.Context, group chat.Address) (chat.GroupInfo, error) {
 	var info chat.GroupInfo
 	s, err := a.session()

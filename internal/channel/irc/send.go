@@ -35,7 +35,6 @@ var dialect = &markup.Dialect{
 	MaxLines: 1,
 }
 
-// Send implements channel.Adapter.
 func (a *adapter) Send(ctx context.Context, msg chat.Outbound) error {
 	if msg.Text == "" || strings.ContainsAny(msg.Text, lineBreakers+ctcpMark) {
 		return channel.Permanent.Errorf("an IRC message must be one line of text")

@@ -51,7 +51,6 @@ func (s *Settings) Open(account channel.Account) (channel.Adapter, error) {
 	return a, nil
 }
 
-// Run implements channel.Adapter.
 func (a *adapter) Run(ctx context.Context, host channel.Host) error {
 	defer a.http.CloseIdleConnections()
 	if a.settings.managed() {

@@ -50,7 +50,6 @@ func (a *adapter) nameOf(ctx context.Context, id string) string {
 	return names.byID[id]
 }
 
-// GroupInfo implements channel.GroupInformer.
 func (a *adapter) GroupInfo(ctx context.Context, group chat.Address) (chat.GroupInfo, error) {
 	id := strings.TrimPrefix(group.Chat, groupPrefix)
 	var groups []struct {

@@ -10,7 +10,6 @@ import (
 	"pincer/internal/chat"
 )
 
-// Send implements channel.Adapter.
 func (a *adapter) Send(ctx context.Context, msg chat.Outbound) error {
 	p := paramsFor(msg.To)
 	switch {
@@ -62,12 +61,10 @@ func (a *adapter) membersOf(ctx context.Context, to chat.Address) func(id string
 	}
 }
 
-// Typing implements channel.Typer.
 func (a *adapter) Typing(ctx context.Context, to chat.Address) error {
 	return a.call(ctx, "sendTyping", paramsFor(to), nil)
 }
 
-// React implements channel.Reactor.
 func (a *adapter) React(ctx context.Context, msg chat.Inbound, emoji string) error {
 	sentAt, err := strconv.ParseInt(msg.ID, 10, 64)
 	if err != nil {

@@ -33,7 +33,6 @@ func attachments(files []file) []chat.Attachment {
 	return found
 }
 
-// Fetch implements channel.Fetcher.
 func (a *adapter) Fetch(ctx context.Context, attachment chat.Attachment) (io.ReadCloser, error) {
 	var info struct{ File file }
 	if err := a.api.call(ctx, "files.info", url.Values{"file": {attachment.Ref}}, &info); err != nil {

@@ -107,7 +107,6 @@ func (s *session) missed(ctx context.Context, since cursor) ([]chat.Inbound, err
 	return msgs, nil
 }
 
-// ThreadStart implements channel.ThreadReader.
 func (a *adapter) ThreadStart(ctx context.Context, msg chat.Inbound) (*chat.Quote, error) {
 	if msg.Origin.Thread == "" {
 		return nil, nil

@@ -16,7 +16,6 @@ func (a *adapter) Send(ctx context.Context, msg chat.Outbound) error {
 	return err
 }
 
-// Post implements channel.Editor.
 func (a *adapter) Post(ctx context.Context, msg chat.Outbound) (string, error) {
 	params := textParams(msg)
 	params.Set("mrkdwn", strconv.FormatBool(!msg.Plain))
@@ -28,7 +27,6 @@ func (a *adapter) Post(ctx context.Context, msg chat.Outbound) (string, error) {
 	return posted.TS, err
 }
 
-// Edit implements channel.Editor.
 func (a *adapter) Edit(ctx context.Context, id string, msg chat.Outbound) error {
 	params := textParams(msg)
 	params.Set("ts", id)
@@ -36,12 +34,10 @@ func (a *adapter) Edit(ctx context.Context, id string, msg chat.Outbound) error 
 	return repeatable(a.callIn(ctx, msg.To, "chat.update", params, nil))
 }
 
-// Delete implements channel.Editor.
 func (a *adapter) Delete(ctx context.Context, in chat.Address, id string) error {
 	return ignoreCode(a.callIn(ctx, in, "chat.delete", url.Values{"ts": {id}}, nil), "message_not_found")
 }
 
-// React implements channel.Reactor.
 func (a *adapter) React(ctx context.Context, msg chat.Inbound, emoji string) error {
 	if msg.ID == "" { // a slash command leaves no message
 		return nil
@@ -62,7 +58,7 @@ func (a *adapter) callIn(ctx context.Context, in chat.Address, method string, pa
 // textParams escapes plain text too: Slack reads <!channel> even without mrkdwn.
 func textParams(msg chat.Outbound) url.Values {
 	if msg.Plain {
-		msg.Text = escaper().Replace(msg.Text)
+		msg.Text = escaper.Replace(msg.Text)
 	}
 	return url.Values{"text": {msg.Text}, "link_names": {"false"}}
 }

@@ -1,6 +1,7 @@
 package telegram
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -70,10 +71,7 @@ func (p *poller) connect(ctx context.Context) (bot identity, updates []update, e
 	identifying.Go(func() { bot, identifyErr = identify(ctx, p.api) })
 	updates, err = p.firstPoll(ctx)
 	identifying.Wait()
-	if identifyErr != nil {
-		err = identifyErr
-	}
-	return bot, updates, err
+	return bot, updates, cmp.Or(identifyErr, err)
 }
 
 func (p *poller) firstPoll(ctx context.Context) ([]update, error) {

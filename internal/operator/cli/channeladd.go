@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"log/slog"
 	"slices"
 	"strings"
 
@@ -99,9 +98,7 @@ func (a *app) channelAddCommand() *cobra.Command {
 
 // loginHint says how to link an account that is linked from a phone, and nothing for any other.
 func loginHint(cfg *config.Config, account *config.Account) string {
-	adapter, _ := account.Settings.Open(channel.Account{ // an account that cannot be opened says so when it is used
-		ID: account.ID, Dir: cfg.Paths.AccountDir(account), Log: slog.New(slog.DiscardHandler), SendOnly: true,
-	})
+	adapter, _ := setup.OpenAccount(cfg, account) // an account that cannot be opened says so when it is used
 	if _, ok := adapter.(channel.Linker); !ok {
 		return ""
 	}

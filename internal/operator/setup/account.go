@@ -25,16 +25,26 @@ var (
 // no message. The error holds no secret. The caller makes sure that no gateway runs the account.
 func CheckAccount(ctx context.Context, cfg *config.Config, account *config.Account) error {
 	err := connect(ctx, cfg, account)
+	if remedy := channel.Classify(err).Remedy; remedy != "" {
+		err = fmt.Errorf("%w; %s", err, remedy)
+	}
+	return redacted(err, cfg.Secrets...)
+}
+
+func redacted(err error, secrets ...secret.Value) error {
 	if err == nil {
 		return nil
 	}
-	message := err.Error()
-	if remedy := channel.Classify(err).Remedy; remedy != "" {
-		message += "; " + remedy
-	}
 	var redactor secret.Redactor
-	redactor.Add(cfg.Secrets...)
-	return errors.New(redactor.Redact(message))
+	redactor.Add(secrets...)
+	return errors.New(redactor.Redact(err.Error()))
+}
+
+// OpenAccount returns an adapter that logs nothing and takes no messages.
+func OpenAccount(cfg *config.Config, account *config.Account) (channel.Adapter, error) {
+	return account.Settings.Open(channel.Account{
+		ID: account.ID, Dir: cfg.Paths.AccountDir(account), Log: slog.New(slog.DiscardHandler), SendOnly: true,
+	})
 }
 
 func connect(ctx context.Context, cfg *config.Config, account *config.Account) error {
@@ -45,9 +55,7 @@ func connect(ctx context.Context, cfg *config.Config, account *config.Account) e
 	} else if err := account.Settings.Validate(); err != nil { // the loader checks only enabled accounts
 		return err
 	}
-	adapter, err := account.Settings.Open(channel.Account{
-		ID: account.ID, Dir: cfg.Paths.AccountDir(account), Log: slog.New(slog.DiscardHandler), SendOnly: true,
-	})
+	adapter, err := OpenAccount(cfg, account)
 	if err != nil {
 		return err
 	}

@@ -76,22 +76,16 @@ func ProvidersIn(getenv func(string) string) []Provider {
 
 // CheckModel makes one small call to the model, as SaveModel would set it up. The error holds no secret.
 func CheckModel(ctx context.Context, source config.Source, choice ModelChoice) error {
-	var redactor secret.Redactor
-	redactor.Add(secret.Value(strings.TrimSpace(choice.APIKey)))
+	key := secret.Value(strings.TrimSpace(choice.APIKey))
 	draft := configedit.NewDraft(source)
-	err := choice.Apply(draft)
-	if err == nil {
-		var cfg *config.Config
-		cfg, err = draft.Load()
-		if err == nil {
-			redactor.Add(cfg.Secrets...)
-			err = callModel(ctx, cfg, choice.Model)
-		}
+	if err := choice.Apply(draft); err != nil {
+		return redacted(err, key)
 	}
+	cfg, err := draft.Load()
 	if err != nil {
-		return errors.New(redactor.Redact(err.Error()))
+		return redacted(err, key)
 	}
-	return nil
+	return redacted(callModel(ctx, cfg, choice.Model), append(cfg.Secrets, key)...)
 }
 
 func callModel(ctx context.Context, cfg *config.Config, ref string) error {

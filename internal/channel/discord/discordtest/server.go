@@ -61,7 +61,6 @@ type Call struct {
 	// Route is the pattern that it matched, such as CreateMessage.
 	Route string
 	Path  string
-	Body  map[string]any
 }
 
 // Routes for FailNext and Calls.
@@ -150,9 +149,7 @@ func (b *Bot) serve(w http.ResponseWriter, r *http.Request, route string, handle
 	var answer any
 	var encoded []byte
 	b.mu.Update(func() {
-		call := Call{Route: route, Path: r.URL.Path}
-		_ = json.Unmarshal(req.payload, &call.Body) // many calls have none
-		b.calls = append(b.calls, call)
+		b.calls = append(b.calls, Call{Route: route, Path: r.URL.Path})
 		req.channel = b.channelLocked(r.PathValue("channel"))
 		switch scripted := b.failures[route]; {
 		case b.revoked || r.Header.Get("Authorization") != "Bot "+b.Token:

@@ -126,12 +126,6 @@ type Event func(redelivery bool) (http.Header, []byte)
 // Enqueue returns at once. Events are delivered in order, each until it is acknowledged.
 func (s *Server[T]) Enqueue(event Event) { s.Mu.Update(func() { s.events = append(s.events, event) }) }
 
-// Flush waits until every event is acknowledged.
-func (s *Server[T]) Flush() {
-	s.t.Helper()
-	s.Mu.Wait(s.t, "the webhook to acknowledge", func() bool { return len(s.events) == 0 })
-}
-
 // Try makes one request, and returns the answer. Without one, the status is zero.
 func (s *Server[T]) Try(header http.Header, body []byte) (status int, answer string) {
 	return channeltest.PostEvent(s.t.Context(), s.webhook, header, body)
