@@ -32,3 +32,20 @@ func (a *adapter) nameAt(ctx context.Context, deadline time.Time, path string) s
 		return cmp.Or(found.DisplayName, found.GroupName), err
 	})
 }
+
+const maxRecent = 2048
+
+// A messageKey has the chat, so that no text can be quoted into another.
+type messageKey struct{ chat, id string }
+
+type quotable struct {
+	chat.Quote
+	token string
+}
+
+// recall gives only the id of a message that it does not have.
+func (a *adapter) recall(in, id string) quotable {
+	found, _ := a.recent.Get(messageKey{in, id})
+	found.ID = id
+	return found
+}

@@ -3,6 +3,7 @@ package wire
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"pincer/internal/channel"
 	"pincer/internal/chat"
@@ -38,4 +39,13 @@ func Receive(ctx context.Context, host channel.Host, msgs ...chat.Inbound) error
 		return &channel.Error{Err: fmt.Errorf("store incoming messages: %w", err)}
 	}
 	return nil
+}
+
+// MediaKind returns the kind of attachment that a MIME type stands for.
+func MediaKind(mimeType string) chat.MediaKind {
+	major, _, _ := strings.Cut(mimeType, "/")
+	if kind := chat.MediaKind(major); kind == chat.Image || kind == chat.Video || kind == chat.Audio {
+		return kind
+	}
+	return chat.Document
 }

@@ -5,6 +5,10 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
 
 	"pincer/internal/support/disk"
 )
@@ -27,4 +31,50 @@ func SaveState(path string, state any) error {
 		return err
 	}
 	return disk.Replace(path, data)
+}
+
+// sentKept is how many of the latest ids are remembered at least.
+const sentKept = 5000
+
+// SentIDs remembers which messages the gateway sent, on a platform where its
+// owner writes from the same account. It survives a kill but not a power cut.
+type SentIDs struct {
+	path string
+
+	mu  sync.Mutex
+	ids []string
+}
+
+// OpenSentIDs reads the record in an account's directory, if there is one.
+func OpenSentIDs(dir string) (*SentIDs, error) {
+	path := filepath.Join(dir, "sent")
+	data, err := os.ReadFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	return &SentIDs{path: path, ids: strings.Fields(string(data))}, nil
+}
+
+// Has reports whether id was added.
+func (s *SentIDs) Has(id string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Contains(s.ids, id)
+}
+
+// Add records an id, which has no white space. After an error it is known until the process ends.
+func (s *SentIDs) Add(id string) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.ids = append(s.ids, id)
+	if len(s.ids) > 2*sentKept {
+		s.ids = slices.Clone(s.ids[len(s.ids)-sentKept:])
+		return disk.Replace(s.path, []byte(strings.Join(s.ids, "\n")))
+	}
+	file, err := disk.OpenPrivate(s.path, os.O_APPEND)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString("\n" + id) // the newline comes first, so a partial write cannot corrupt the next id
+	return errors.Join(err, file.Close())
 }

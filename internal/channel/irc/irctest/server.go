@@ -6,9 +6,12 @@ package irctest
 import (
 	"bufio"
 	"cmp"
+	"crypto/x509"
+	"encoding/pem"
 	"fmt"
 	"io"
 	"net"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -161,4 +164,16 @@ func (s *Server) launch() error {
 	s.stop = stop
 	go func() { _, _ = io.Copy(io.Discard, output) }() // a full pipe would stall the server
 	return nil
+}
+
+const keyFile = "key.pem"
+
+// writeCertificate borrows httptest's certificate, which is for Host and is its own CA.
+func (s *Server) writeCertificate() {
+	lender := httptest.NewTLSServer(nil)
+	defer lender.Close()
+	private, err := x509.MarshalPKCS8PrivateKey(lender.TLS.Certificates[0].PrivateKey)
+	channeltest.Must(s.t, err)
+	s.CAFile = s.write("certificate.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: lender.Certificate().Raw})))
+	s.write(keyFile, string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private})))
 }
