@@ -52,12 +52,8 @@ type route struct {
 
 func routeOf(pattern string, args ...any) route { return route{pattern, args} }
 
-func (r route) major() any {
-	if len(r.args) == 0 {
-		return nil
-	}
-	return r.args[0]
-}
+// major is the first argument, if any: the channel or guild that a rate limit counts for.
+func (r route) major() any { return cmp.Or(r.args...) }
 
 // A client makes REST calls. Its errors are classified and hold no credential.
 type client struct {

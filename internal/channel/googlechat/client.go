@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"time"
 
 	"pincer/internal/channel"
 	"pincer/internal/channel/wire"
@@ -48,7 +47,7 @@ func (c *client) explain(failure *channel.Error, status int, body []byte) {
 	switch {
 	case status == http.StatusUnauthorized, status == http.StatusBadRequest && oauth.Error != "":
 		failure.Kind, failure.Remedy = channel.Unauthorized, remedyKey
-		c.credential.set("", time.Time{})
+		c.credential.last.Store(nil)
 	case status == http.StatusForbidden, status == http.StatusNotFound:
 		failure.Remedy = "check that the Chat API is enabled and the app configured in the service account's project, and that the app was added to the chat"
 	case status == http.StatusConflict: // a clash with another write

@@ -8,7 +8,7 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-jose/go-jose/v4"
@@ -59,20 +59,19 @@ type credential struct {
 	serviceAccount
 	rest wire.REST
 	url  string
+	last atomic.Pointer[accessToken] // nil once refused
+}
 
-	mu    sync.Mutex
+type accessToken struct {
 	value string
 	until time.Time
 }
 
 // token holds no lock while it waits, so callers that find the token expired may each fetch one.
 func (c *credential) token(ctx context.Context) (string, error) {
-	c.mu.Lock()
-	value, until := c.value, c.until
-	c.mu.Unlock()
-	now := time.Now()
-	if now.Before(until) {
-		return value, nil
+	now, last := time.Now(), c.last.Load()
+	if last != nil && now.Before(last.until) {
+		return last.value, nil
 	}
 	assertion, err := jwt.Signed(c.signer).Claims(map[string]any{
 		"iss": c.email, "scope": chatScope, "aud": tokenAudience, "iat": now.Unix(), "exp": now.Add(time.Hour).Unix(),
@@ -93,12 +92,6 @@ func (c *credential) token(ctx context.Context) (string, error) {
 		return "", failure
 	}
 	// Round(0) drops the monotonic clock, which stands still while a laptop sleeps.
-	c.set(granted.Token, now.Round(0).Add(time.Duration(granted.Seconds)*time.Second-renewalMargin))
+	c.last.Store(&accessToken{granted.Token, now.Round(0).Add(time.Duration(granted.Seconds)*time.Second - renewalMargin)})
 	return granted.Token, nil
-}
-
-func (c *credential) set(value string, until time.Time) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.value, c.until = value, until
 }

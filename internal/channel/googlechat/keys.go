@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/go-jose/go-jose/v4"
+	"golang.org/x/time/rate"
 
 	"pincer/internal/channel/wire"
 )
@@ -28,8 +29,7 @@ type keySet struct {
 	rest wire.REST
 	url  string
 
-	fetching sync.Mutex // guards tried, and is not needed to use a fresh key
-	tried    time.Time
+	refresh rate.Sometimes // a fresh key is used without waiting for it
 
 	mu      sync.Mutex
 	keys    jose.JSONWebKeySet
@@ -40,7 +40,8 @@ func (k *keySet) find(ctx context.Context, id string) (*jose.JSONWebKey, error) 
 	if key := k.cached(id, keysLife); key != nil {
 		return key, nil
 	}
-	err := k.refresh(ctx)
+	var err error
+	k.refresh.Do(func() { err = k.fetch(ctx) })
 	if key := k.cached(id, staleKeysLife); key != nil {
 		return key, nil
 	}
@@ -54,16 +55,6 @@ func (k *keySet) cached(id string, life time.Duration) *jose.JSONWebKey {
 		return &keys[0]
 	}
 	return nil
-}
-
-func (k *keySet) refresh(ctx context.Context) error {
-	k.fetching.Lock()
-	defer k.fetching.Unlock()
-	if time.Since(k.tried) < fetchPause {
-		return nil
-	}
-	defer func() { k.tried = time.Now() }()
-	return k.fetch(ctx)
 }
 
 func (k *keySet) fetch(ctx context.Context) error {

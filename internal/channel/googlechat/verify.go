@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-jose/go-jose/v4"
 	"github.com/go-jose/go-jose/v4/jwt"
+	"golang.org/x/time/rate"
 
 	"pincer/internal/channel/wire"
 )
@@ -29,7 +30,8 @@ func newVerifier(s *Settings, rest wire.REST) *verifier {
 	if s.AudienceType == byProjectNumber {
 		path = "/service_accounts/v1/jwk/" + chatAccount
 	}
-	return &verifier{s.AudienceType, strings.TrimSpace(s.Audience), s.AppPrincipal, &keySet{rest: rest, url: s.root("www.googleapis.com") + path}}
+	keys := &keySet{rest: rest, url: s.root("www.googleapis.com") + path, refresh: rate.Sometimes{Interval: fetchPause}}
+	return &verifier{s.AudienceType, strings.TrimSpace(s.Audience), s.AppPrincipal, keys}
 }
 
 type claims struct {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/sourcegraph/jsonrpc2"
+	"golang.org/x/sync/semaphore"
 
 	"pincer/internal/channel"
 	"pincer/internal/channel/wire"
@@ -28,7 +29,7 @@ type adapter struct {
 	// rpc is nil unless the account is connected.
 	rpc atomic.Pointer[wire.RPC]
 	// sending is held during each send, because its row may be reported before its GUID is.
-	sending chan struct{}
+	sending *semaphore.Weighted
 	// chatlessRow is the last row that was waited for because it had no chat. Only Run uses it.
 	chatlessRow int64
 

@@ -15,11 +15,10 @@ import (
 )
 
 func (a *adapter) Send(ctx context.Context, msg chat.Outbound) error {
-	release, err := a.lockSends(ctx)
-	if err != nil {
+	if err := a.sending.Acquire(ctx, 1); err != nil {
 		return err
 	}
-	defer release()
+	defer a.sending.Release(1)
 	p := a.paramsFor(msg.To)
 	if msg.File != nil {
 		path, err := a.stage(msg.File)
@@ -34,7 +33,7 @@ func (a *adapter) Send(ctx context.Context, msg chat.Outbound) error {
 
 	// The send is recorded first, in case the gateway dies before it learns the GUID.
 	d := pendingSend{Chat: msg.To.Chat, File: msg.File != nil, From: time.Now(), Until: time.Now().Add(callTimeout)}
-	err = a.update(func(s *state) {
+	err := a.update(func(s *state) {
 		s.PendingSends = append(slices.Clip(s.PendingSends[max(0, len(s.PendingSends)+1-maxPendingSends):]), d)
 	})
 	var result struct{ GUID string }
@@ -70,15 +69,6 @@ func (a *adapter) submit(ctx context.Context, p params, quote *chat.Quote, resul
 		p["transport"] = a.settings.SendTransport
 	}
 	return call(ctx, a.rpc.Load(), "send", p, result)
-}
-
-func (a *adapter) lockSends(ctx context.Context) (release func(), err error) {
-	select {
-	case a.sending <- struct{}{}:
-		return func() { <-a.sending }, nil
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
 }
 
 func (a *adapter) paramsFor(to chat.Address) params {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/semaphore"
+
 	"pincer/internal/channel"
 	"pincer/internal/channel/wire"
 )
@@ -47,6 +49,6 @@ func (s *Settings) Open(account channel.Account) (channel.Adapter, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &adapter{settings: *s, account: account, sent: sent, sending: make(chan struct{}, 1)}
+	a := &adapter{settings: *s, account: account, sent: sent, sending: semaphore.NewWeighted(1)}
 	return a, a.loadState()
 }

@@ -154,11 +154,11 @@ func (w *watch) newestRow(ctx context.Context) (row, error) {
 func (w *watch) receive(ctx context.Context, batch []json.RawMessage) error {
 	rows := w.decode(batch)
 	if slices.ContainsFunc(rows, func(r *row) bool { return r.FromMe }) {
-		release, err := w.lockSends(ctx) // one of the rows may be from a send that is under way
-		if err != nil {
+		// One of the rows may be from a send that is under way.
+		if err := w.sending.Acquire(ctx, 1); err != nil {
 			return err
 		}
-		release()
+		w.sending.Release(1)
 	}
 
 	s := w.snapshot()

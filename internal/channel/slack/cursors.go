@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"pincer/internal/channel"
@@ -35,10 +36,10 @@ type cursors struct {
 	path    string
 	log     *slog.Logger
 	changed chan struct{}
+	unsaved atomic.Bool
 
-	mu      sync.Mutex
-	list    []cursor // the last active first
-	unsaved bool
+	mu   sync.Mutex
+	list []cursor // the last active first
 }
 
 func loadCursors(account channel.Account, bot string) *cursors {
@@ -68,7 +69,8 @@ func (m *cursors) advance(msgs []chat.Inbound) {
 			next.TS = max(next.TS, m.list[old].TS)
 			m.list = slices.Delete(m.list, old, old+1)
 		}
-		m.list, m.unsaved = slices.Insert(m.list[:min(len(m.list), maxCursors-1)], 0, next), true
+		m.list = slices.Insert(m.list[:min(len(m.list), maxCursors-1)], 0, next)
+		m.unsaved.Store(true)
 	}
 	select {
 	case m.changed <- struct{}{}:
@@ -89,11 +91,7 @@ func (m *cursors) keepSaved(ctx context.Context) {
 
 // save must not be called concurrently.
 func (m *cursors) save() {
-	m.mu.Lock()
-	unsaved := m.unsaved
-	m.unsaved = false
-	m.mu.Unlock()
-	if !unsaved {
+	if !m.unsaved.Swap(false) {
 		return
 	}
 	if err := wire.SaveState(m.path, m.all()); err != nil {

@@ -60,7 +60,7 @@ func (a *adapter) callIn(ctx context.Context, in chat.Address, method string, pa
 // textParams escapes plain text too: Slack reads <!channel> even without mrkdwn.
 func textParams(msg chat.Outbound) url.Values {
 	if msg.Plain {
-		msg.Text = escaper.Replace(msg.Text)
+		msg.Text = escaper().Replace(msg.Text)
 	}
 	return url.Values{"text": {msg.Text}, "link_names": {"false"}}
 }

@@ -3,6 +3,7 @@ package slack
 import (
 	"cmp"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"pincer/internal/channel/markup"
@@ -23,8 +24,8 @@ var dialect = &markup.Dialect{
 }
 
 var (
-	escaper   = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
-	unescaper = strings.NewReplacer("&amp;", "&", "&lt;", "<", "&gt;", ">")
+	escaper   = sync.OnceValue(func() *strings.Replacer { return strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;") })
+	unescaper = sync.OnceValue(func() *strings.Replacer { return strings.NewReplacer("&amp;", "&", "&lt;", "<", "&gt;", ">") })
 )
 
 // decode returns text as a person sees it, and the users that it mentions.
@@ -34,14 +35,14 @@ func (r reader) decode(text string) (shown string, mentions []string) {
 		before, rest, _ := strings.Cut(text, "<")
 		inside, after, closed := strings.Cut(rest, ">")
 		if !closed {
-			out.WriteString(unescaper.Replace(text))
+			out.WriteString(unescaper().Replace(text))
 			return out.String(), mentions
 		}
-		target, label, _ := strings.Cut(unescaper.Replace(inside), "|")
+		target, label, _ := strings.Cut(unescaper().Replace(inside), "|")
 		if user, ok := strings.CutPrefix(target, "@"); ok && isID(user, userKinds) {
 			mentions = append(mentions, strings.ToLower(user))
 		}
-		out.WriteString(unescaper.Replace(before))
+		out.WriteString(unescaper().Replace(before))
 		out.WriteString(r.spell(target, label))
 		text = after
 	}

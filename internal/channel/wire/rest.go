@@ -29,7 +29,7 @@ type REST struct {
 type Call struct {
 	Step, Method, URL string
 	Bearer            string
-	Header            http.Header
+	Header            http.Header // it overrides what Bearer and Body imply
 	// Body is sent as it is if it is []byte, as a form if it is url.Values, and otherwise as JSON.
 	Body any
 }

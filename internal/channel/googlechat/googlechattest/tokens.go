@@ -2,12 +2,9 @@ package googlechattest
 
 import (
 	"cmp"
-	"crypto"
 	"crypto/rand"
 	"crypto/rsa"
-	"crypto/sha256"
 	"crypto/x509"
-	"encoding/base64"
 	"encoding/json"
 	"encoding/pem"
 	"maps"
@@ -83,23 +80,16 @@ func (s Style) Token(changes map[string]any) string {
 	}
 	maps.Copy(claims, changes)
 	id, key := s.key()
-	signed := segment(object{"alg": "RS256", "typ": "JWT", "kid": cmp.Or(changes["kid"], any(id))}) + "." + segment(claims)
-	digest := sha256.Sum256([]byte(signed))
-	signature, _ := rsa.SignPKCS1v15(nil, key, crypto.SHA256, digest[:])
-	return signed + "." + base64.RawURLEncoding.EncodeToString(signature)
-}
-
-func segment(content object) string {
-	text, _ := json.Marshal(content)
-	return base64.RawURLEncoding.EncodeToString(text)
+	header := new(jose.SignerOptions).WithType("JWT").WithHeader("kid", cmp.Or(changes["kid"], any(id)))
+	signer, _ := jose.NewSigner(jose.SigningKey{Algorithm: jose.RS256, Key: key}, header)
+	token, _ := jwt.Signed(signer).Claims(claims).Serialize()
+	return token
 }
 
 // KeySet returns the public keys that verify the style's tokens.
 func (s Style) KeySet() []byte {
 	id, key := s.key()
-	set, _ := json.Marshal(object{"keys": []object{{
-		"kty": "RSA", "alg": "RS256", "use": "sig", "kid": id, "e": "AQAB", "n": base64.RawURLEncoding.EncodeToString(key.N.Bytes()),
-	}}})
+	set, _ := json.Marshal(object{"keys": []jose.JSONWebKey{{Key: &key.PublicKey, KeyID: id, Algorithm: "RS256", Use: "sig"}}})
 	return set
 }
 
