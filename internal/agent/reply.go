@@ -13,7 +13,7 @@ import (
 
 // Notice returns a message to a job's audience in the gateway's own words.
 func Notice(job *store.Job, text string) deliver.Message {
-	return deliver.Message{Audience: job.Audience, Event: job.Event, Text: text, Literal: true}
+	return deliver.Message{Audience: job.Audience, From: job.Ref(), Text: text, Literal: true}
 }
 
 // speak returns the outcome of a turn that a model has answered, and the reply if there is one.
@@ -29,7 +29,7 @@ func (t *Turn) speak(answer Answer, footer string) (Outcome, deliver.Message) {
 		prefix = "[" + cmp.Or(t.Agent.Name, "pincer") + "]"
 	}
 	return o, deliver.Message{
-		Audience: job.Audience, Event: job.Event, Text: prefixed(prefix, t.Agent, answer.Model, t.thinking(), o.Text) + footer,
+		Audience: job.Audience, From: job.Ref(), Text: prefixed(prefix, t.Agent, answer.Model, t.thinking(), o.Text) + footer,
 		Quote: quoteFor(account, job, speech), QuoteAll: account.ReplyTo == "all",
 	}
 }

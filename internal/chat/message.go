@@ -38,6 +38,11 @@ type Inbound struct {
 
 	// Edited marks Text as the new wording of the earlier message ID.
 	Edited bool `json:"edited,omitempty"`
+	// Deleted says that the earlier message ID has been withdrawn. Only Origin,
+	// Peer and ID need be set, as they were in that message.
+	Deleted bool `json:"-"`
+	// Forwarded marks words that the sender passes on, rather than their own. They are never a command.
+	Forwarded bool `json:"forwarded,omitempty"`
 	// Echo marks a message that this gateway sent, recognised by id or author.
 	Echo bool `json:"-"`
 	// ObserveOnly asks to refresh an existing session's metadata and last
@@ -113,6 +118,18 @@ type Outbound struct {
 	File    *File
 	// Silent asks the platform not to notify the recipients.
 	Silent bool
+	// NoPreview forbids the platform to fetch the links in Text, whatever the account's settings say.
+	NoPreview bool
+	// Buttons go under Text. An adapter whose platform has none leaves them out.
+	Buttons []Button
+}
+
+// A Button is a choice under a message. A press comes back as a message from
+// whoever pressed it, with Reply as its text.
+type Button struct {
+	// Label has at most 20 characters, and Reply at most 64 bytes.
+	Label string `json:"label"`
+	Reply string `json:"reply"`
 }
 
 // A File is an attachment on its way out.

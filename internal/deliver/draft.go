@@ -45,7 +45,7 @@ func (o *Outbox) StartDraft(audience chat.Audience, quote *chat.Quote, id string
 			if len(parts) == 0 || parts[0].Text == shown || d.id == "" && o.busy(to) {
 				continue
 			}
-			err := d.show(o.sending, editor, chat.Outbound{To: to, Key: rand.Text(), Text: parts[0].Text, ReplyTo: quote}, posted)
+			err := d.show(o.sending, editor, chat.Outbound{To: to, Key: rand.Text(), Text: parts[0].Text, ReplyTo: quote, NoPreview: true}, posted)
 			switch failure := channel.Classify(err); {
 			case err == nil:
 				shown = parts[0].Text

@@ -65,16 +65,17 @@ func New(options Options) *Outbox {
 type Message struct {
 	// Audience needs only its address. Whatever else it lacks is looked up.
 	Audience chat.Audience
-	// Event is that of the job that says it, if one does.
-	Event string
+	// From is the job that says it, if one does. A message that answers no job has only an event.
+	From store.JobRef
 	// Text is Markdown, unless Literal is set.
 	Text    string
 	Literal bool
 	File    *chat.File
-	// Quote, QuoteAll, Silent and Replaces are as in store.Reply.
-	Quote            *chat.Quote
-	QuoteAll, Silent bool
-	Replaces         string
+	// These are as in store.Reply.
+	Quote                       *chat.Quote
+	QuoteAll, Silent, NoPreview bool
+	Buttons                     []chat.Button
+	Replaces                    string
 	// AboutMuting marks the answer to /send, which a muted chat gets too.
 	AboutMuting bool
 	// KeepIfMuted stores a message that is withheld as failed, so that the operator can still have it sent.
@@ -113,9 +114,9 @@ func (o *Outbox) Prepare(m Message) (*Delivery, error) {
 		render = markup.Literal
 	}
 	reply := &store.Reply{
-		Key: strings.ToLower(rand.Text()[:16]), Event: m.Event, Created: time.Now(), To: to,
+		Key: strings.ToLower(rand.Text()[:16]), Event: m.From.Event, Session: m.From.Session, Created: time.Now(), To: to,
 		Parts: render(o.Redactor.RedactProse(m.Text), formatFor(snap, to)),
-		File:  m.File, Quote: m.Quote, QuoteAll: m.QuoteAll, Silent: m.Silent, Replaces: m.Replaces,
+		File:  m.File, Quote: m.Quote, QuoteAll: m.QuoteAll, Silent: m.Silent, NoPreview: m.NoPreview, Buttons: m.Buttons, Replaces: m.Replaces,
 	}
 	if reply.Len() == 0 {
 		return nil, nil

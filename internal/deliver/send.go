@@ -96,7 +96,7 @@ func (o *Outbox) attempt(d *Delivery, plain bool) (account *config.Account, err 
 		return account, errOffline
 	}
 
-	msg := chat.Outbound{To: d.To, Key: d.Key + "-" + strconv.Itoa(d.Sent), Plain: plain, Silent: d.Silent}
+	msg := chat.Outbound{To: d.To, Key: d.Key + "-" + strconv.Itoa(d.Sent), Plain: plain, Silent: d.Silent, NoPreview: d.NoPreview}
 	switch {
 	case d.Sent == len(d.Parts):
 		msg.File = d.File
@@ -104,6 +104,9 @@ func (o *Outbox) attempt(d *Delivery, plain bool) (account *config.Account, err 
 		msg.Text = cmp.Or(d.Parts[d.Sent].Plain, d.Parts[d.Sent].Text)
 	default:
 		msg.Text = d.Parts[d.Sent].Text
+	}
+	if d.Sent == len(d.Parts)-1 {
+		msg.Buttons = d.Buttons
 	}
 	if d.Sent == 0 || d.QuoteAll {
 		msg.ReplyTo = d.Quote

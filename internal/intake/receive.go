@@ -139,7 +139,7 @@ func (in *Intake) refuse(snap *route.Snapshot, msg *chat.Inbound, verdict *admit
 		if !verdict.SendCode {
 			return nil
 		}
-		delivery, err := in.Outbox.Prepare(deliver.Message{Audience: audience, Event: event, Text: pairing.Notice(msg, code), Literal: true})
+		delivery, err := in.Outbox.Prepare(deliver.Message{Audience: audience, From: store.JobRef{Event: event}, Text: pairing.Notice(msg, code), Literal: true})
 		if err != nil {
 			return err
 		}

@@ -29,9 +29,14 @@ type Reply struct {
 	// File, if set, is sent after the parts.
 	File *chat.File `json:"file,omitempty"`
 	// Quote is replied to by the first part, or by all with QuoteAll.
-	Quote    *chat.Quote `json:"quote,omitempty"`
-	QuoteAll bool        `json:"quoteAll,omitempty"`
-	Silent   bool        `json:"silent,omitempty"`
+	Quote     *chat.Quote `json:"quote,omitempty"`
+	QuoteAll  bool        `json:"quoteAll,omitempty"`
+	Silent    bool        `json:"silent,omitempty"`
+	NoPreview bool        `json:"noPreview,omitempty"`
+	// Buttons go under the last part.
+	Buttons []chat.Button `json:"buttons,omitempty"`
+	// Session is the one whose turn wrote it, if any did.
+	Session chat.SessionKey `json:"session,omitempty"`
 
 	Progress `json:"-"`
 }

@@ -63,7 +63,7 @@ func (s sender) send(ctx context.Context, caller *tool.Caller, args arguments) (
 	if account := caller.Config.Account(to.Channel, to.Account); account == nil || !account.AgentsSend {
 		return "", errors.New("this tool is switched off for that account; put it in your answer instead")
 	}
-	m := deliver.Message{Audience: caller.Job.Audience, Event: caller.Job.Event, Text: args.Message}
+	m := deliver.Message{Audience: caller.Job.Audience, From: caller.Job.Ref(), Text: args.Message}
 	here := to == m.Audience.To
 	if !here {
 		m.Audience = chat.Audience{To: to}
