@@ -15,7 +15,7 @@ import (
 
 // allowedUpdates must be stated, or Telegram keeps the list that the last
 // program to use the bot asked for.
-var allowedUpdates = []string{"message", "edited_message", "channel_post", "edited_channel_post"}
+var allowedUpdates = []string{"message", "edited_message", "channel_post", "edited_channel_post", "callback_query"}
 
 type adapter struct {
 	settings Settings
@@ -96,6 +96,8 @@ func deliver(ctx context.Context, host channel.Host, bot identity, updates []upd
 			if err := host.ChatMoved(ctx, formatID(from), formatID(to)); err != nil {
 				return fmt.Errorf("record that group %d is now %d: %w", from, to, err)
 			}
+		} else if p := updates[i].Press; p != nil && bot.offered(p) {
+			msgs = append(msgs, bot.pressed(p))
 		} else if msg, ok := bot.inbound(&updates[i]); ok {
 			msgs = append(msgs, msg)
 		}

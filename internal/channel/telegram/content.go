@@ -25,10 +25,16 @@ func (m *message) content() string {
 		text = joinLines(text, richText(m.Rich))
 	}
 	if m.ForwardOrigin != nil {
-		// The label also keeps a forwarded "/reset" from reading as the sender's command.
 		text = joinLines("[Forwarded from "+cmp.Or(m.ForwardOrigin.person().Name, "someone")+"]", text)
+	} else if m.ViaBot != nil {
+		text = joinLines("[Sent via @"+m.ViaBot.Username+"]", text)
 	}
 	return text
+}
+
+// forwarded reports whether someone other than the sender wrote the message.
+func (m *message) forwarded() bool {
+	return m.ForwardOrigin != nil || m.ViaBot != nil || m.Story != nil
 }
 
 func joinLines(first, second string) string {

@@ -41,32 +41,33 @@ func (bot identity) inbound(u *update) (chat.Inbound, bool) {
 		return chat.Inbound{}, false
 	}
 
-	msg := chat.Inbound{
-		Origin:      chat.Address{Chat: formatID(m.Chat.ID), Thread: m.topic()},
-		ID:          formatID(m.ID),
-		EventID:     bot.eventID(u.ID, m, edited),
-		Time:        time.Unix(m.Date, 0),
-		Sender:      m.sender(),
-		Text:        m.content(),
-		Mentions:    bot.mentions(m.markedText()),
-		Quote:       bot.quote(m),
-		Attachments: m.attachments(),
-		Edited:      edited,
-	}
-	if msg.Sender.ID == "" || msg.Text == "" && len(msg.Attachments) == 0 {
+	msg := m.place()
+	msg.ID, msg.EventID, msg.Time = formatID(m.ID), bot.eventID(u.ID, m, edited), time.Unix(m.Date, 0)
+	msg.Sender, msg.Text, msg.Quote, msg.Attachments = m.sender(), m.content(), bot.quote(m), m.attachments()
+	msg.Edited, msg.Forwarded, msg.Echo = edited, m.forwarded(), msg.Sender.ID == bot.ID
+	// An edit that leaves nothing still withdraws what was there.
+	if msg.Sender.ID == "" || msg.Text == "" && len(msg.Attachments) == 0 && !edited {
 		return chat.Inbound{}, false
 	}
-	msg.Echo = msg.Sender.ID == bot.ID
+	if !msg.Forwarded {
+		msg.Mentions = bot.mentions(m.markedText())
+	}
 	if edited && m.EditDate != 0 {
 		msg.Time = time.Unix(m.EditDate, 0)
 	}
+	return msg, true
+}
+
+// place says where a message is.
+func (m *message) place() chat.Inbound {
+	msg := chat.Inbound{Origin: chat.Address{Chat: formatID(m.Chat.ID), Thread: m.topic()}}
 	if m.Chat.Type == "private" {
 		msg.Peer = chat.Peer{Kind: chat.Direct, ID: msg.Origin.Chat} // which is the person's id
 	} else {
 		// Broadcast channels too: the config lists them under "groups".
 		msg.Peer, msg.Subject = chat.Peer{Kind: chat.Group, ID: msg.Origin.Chat}, m.Chat.Title
 	}
-	return msg, true
+	return msg
 }
 
 // eventID has the bot and the date because message ids start afresh with each

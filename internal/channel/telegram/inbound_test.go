@@ -96,7 +96,11 @@ var conversions = map[string]struct {
 		chat.Inbound{Quote: &chat.Quote{Sender: chat.Person{ID: "-1009", Name: "Daily"}, Text: "news"}}},
 	"reply to us in another topic": {`"text":"hi","external_reply":{"origin":{"sender_user":{"id":7}},"chat":{"id":-1001},"message_id":3}`,
 		chat.Inbound{Quote: &chat.Quote{ID: "3", Sender: chat.Person{ID: "7"}, Ours: true}}},
-	"forward": {`"text":"/reset","forward_origin":{"type":"hidden_user","sender_user_name":"Bob"}`, chat.Inbound{Text: "[Forwarded from Bob]\n/reset"}},
+	"forward": {`"text":"/reset","forward_origin":{"type":"hidden_user","sender_user_name":"Bob"}`, chat.Inbound{Text: "[Forwarded from Bob]\n/reset", Forwarded: true}},
+	"forwarded mention": {`"text":"@crab_bot","entities":[{"type":"mention","offset":0,"length":9}],"forward_origin":{"type":"channel","chat":{"id":-9,"title":"Daily"}}`,
+		chat.Inbound{Text: "[Forwarded from Daily]\n@crab_bot", Forwarded: true}},
+	"inline result": {`"text":"/reset","via_bot":{"id":8,"is_bot":true,"username":"wiki"}`, chat.Inbound{Text: "[Sent via @wiki]\n/reset", Forwarded: true}},
+	"story":         {`"story":{"id":1}`, chat.Inbound{Text: "[Story]", Forwarded: true}},
 
 	"photo with a caption": {`"caption":"@crab_bot","caption_entities":[{"type":"mention","offset":0,"length":9}],"photo":[{"file_id":"s","width":90},{"file_id":"f","width":800}]`,
 		chat.Inbound{Text: "@crab_bot", Mentions: addressesUs, Attachments: attached(chat.Image, "image/jpeg")}},
@@ -203,7 +207,7 @@ func FuzzConversion(f *testing.F) {
 		if !ok {
 			return
 		}
-		if msg.Peer.ID == "" || msg.Sender.ID == "" || msg.EventID == "" || msg.Text == "" && msg.Attachments == nil {
+		if msg.Peer.ID == "" || msg.Sender.ID == "" || msg.EventID == "" || msg.Text == "" && msg.Attachments == nil && !msg.Edited {
 			t.Errorf("incomplete: %+v", msg)
 		}
 		if !utf8.ValidString(msg.Text) || msg.Quote != nil && !utf8.ValidString(msg.Quote.Text) {
@@ -233,4 +237,16 @@ func FuzzEntitiesLoseNoText(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestEditThatEmptiesACaptionNamesTheOriginal(t *testing.T) {
+	for _, media := range []string{`"photo":[{"file_id":"f"}]`, `"paid_media":{}`} {
+		original, _ := convert(t, crab, groupUpdate("message", `"caption":"secret",`+media))
+		got, ok := convert(t, crab, groupUpdate("edited_message", media))
+		want := original
+		want.Text, want.Edited, want.EventID = "", true, got.EventID
+		if diff := cmp.Diff(want, got); !ok || diff != "" {
+			t.Errorf("%s: %v, %s", media, ok, diff)
+		}
+	}
 }

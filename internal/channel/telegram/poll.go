@@ -53,6 +53,7 @@ func (p *poller) run(ctx context.Context, host channel.Host) (err error) {
 			return err
 		}
 		p.offset = offsetAfter(updates)
+		answerPresses(ctx, p.api, p.log, bot, updates)
 
 		began := time.Now()
 		if updates, err = p.poll(ctx, pollWait); err != nil {

@@ -55,6 +55,7 @@ type textParams struct {
 	Text        string              `json:"text"`
 	ParseMode   string              `json:"parse_mode,omitempty"`
 	LinkPreview *linkPreviewOptions `json:"link_preview_options,omitempty"`
+	Keyboard    keyboard            `json:"reply_markup,omitzero"`
 }
 
 func (a *adapter) Send(ctx context.Context, msg chat.Outbound) error { return a.post(ctx, msg, nil) }
@@ -107,11 +108,11 @@ func (a *adapter) send(ctx context.Context, env envelope, msg chat.Outbound, res
 }
 
 func (a *adapter) textParamsOf(msg chat.Outbound) textParams {
-	w := textParams{Text: msg.Text}
+	w := textParams{Text: msg.Text, Keyboard: keyboardOf(msg.Buttons)}
 	if !msg.Plain {
 		w.ParseMode = "HTML"
 	}
-	if !a.settings.LinkPreview {
+	if msg.NoPreview || !a.settings.LinkPreview {
 		w.LinkPreview = &linkPreviewOptions{Disabled: true}
 	}
 	return w
@@ -139,6 +140,9 @@ func (a *adapter) Typing(ctx context.Context, to chat.Address) error {
 
 // React with no emoji removes the bot's reaction.
 func (a *adapter) React(ctx context.Context, msg chat.Inbound, emoji string) error {
+	if msg.ID == "" { // a button's press is no message
+		return nil
+	}
 	at, err := locate(msg.Origin, msg.ID)
 	if err != nil {
 		return err

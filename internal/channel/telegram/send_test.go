@@ -263,3 +263,19 @@ func TestReact(t *testing.T) {
 		}
 	}
 }
+
+func TestNoPreviewHoldsForEdits(t *testing.T) {
+	f := newFixture(t)
+	a, msg := f.open(), toAda("https://example.test")
+	msg.NoPreview = true
+	id, err := a.Post(t.Context(), msg)
+	if err != nil || !f.bot.NextSent().NoPreview {
+		t.Fatalf("the preview is on; error: %v", err)
+	}
+	for _, off := range []bool{true, false} {
+		msg.Text, msg.NoPreview = msg.Text+"/more", off
+		if err := a.Edit(t.Context(), id, msg); err != nil || f.bot.AllSent()[0].NoPreview != off {
+			t.Errorf("an edit did not set NoPreview to %v; error: %v", off, err)
+		}
+	}
+}

@@ -8,6 +8,7 @@ type update struct {
 	EditedMessage     *message `json:"edited_message"`
 	ChannelPost       *message `json:"channel_post"`
 	EditedChannelPost *message `json:"edited_channel_post"`
+	Press             *press   `json:"callback_query"`
 }
 
 type message struct {
@@ -22,6 +23,8 @@ type message struct {
 	SenderChat      *conversation `json:"sender_chat"`
 	AuthorSignature string        `json:"author_signature"`
 	ForwardOrigin   *origin       `json:"forward_origin"`
+	// ViaBot wrote the message, which the sender picked from its inline results.
+	ViaBot *user `json:"via_bot"`
 
 	ReplyTo       *message       `json:"reply_to_message"`
 	ExternalReply *externalReply `json:"external_reply"`
@@ -32,6 +35,7 @@ type message struct {
 	Caption         string   `json:"caption"`
 	CaptionEntities []entity `json:"caption_entities"`
 	Rich            any      `json:"rich_message"`
+	Keyboard        keyboard `json:"reply_markup"`
 	payload
 
 	MigrateTo    int64     `json:"migrate_to_chat_id"`

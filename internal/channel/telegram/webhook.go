@@ -51,6 +51,7 @@ func (a *adapter) serveWebhook(ctx context.Context, host channel.Host, bot ident
 				return http.StatusServiceUnavailable, nil
 			}
 			reached.Store(true)
+			answerPresses(ctx, a.api, a.log, bot, []update{u})
 			return http.StatusOK, nil
 		},
 		Connect: func(ctx context.Context) error {

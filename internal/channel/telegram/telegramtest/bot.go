@@ -31,6 +31,8 @@ type Bot struct {
 	outages  map[string]Failure
 
 	pending      []pendingUpdate
+	allowed      []string // the types of update that the bot last asked for
+	queries      []string // the callback queries that have had no answer
 	lastUpdateID int64
 	poll         *poll // the one that is waiting
 	maxPolls     int
@@ -77,6 +79,9 @@ func (b *Bot) serveMethod(w http.ResponseWriter, r *http.Request, method string)
 }
 
 func (b *Bot) callLocked(r *http.Request, method string, p Params, upload *File) (any, *Failure) {
+	if !p.decode("allowed_updates", &b.allowed) {
+		return nil, new(BadRequest("can't parse allowed updates"))
+	}
 	switch method {
 	case "getme":
 		return b.object(), nil
@@ -98,6 +103,8 @@ func (b *Bot) callLocked(r *http.Request, method string, p Params, upload *File)
 		return b.chatActionLocked(p)
 	case "setmessagereaction":
 		return b.reactLocked(p)
+	case "answercallbackquery":
+		return b.answerQueryLocked(p)
 	case "getfile":
 		return b.getFileLocked(p)
 	}

@@ -38,11 +38,12 @@ func (b *Bot) editTextLocked(p Params) (any, *Failure) {
 		return nil, new(BadRequest("message to edit not found"))
 	case sent.File != nil:
 		return nil, new(BadRequest("there is no text in the message to edit"))
-	case next.Text == sent.Text && next.HTML == sent.HTML:
+	case next.Text == sent.Text && next.HTML == sent.HTML && next.NoPreview == sent.NoPreview && slices.Equal(next.Buttons, sent.Buttons):
 		return nil, new(BadRequest("message is not modified: specified new message content and reply markup are exactly the same"))
 	}
-	sent.Text, sent.HTML, sent.NoPreview = next.Text, next.HTML, next.NoPreview
+	sent.Text, sent.HTML, sent.NoPreview, sent.Buttons = next.Text, next.HTML, next.NoPreview, next.Buttons
 	msg := maps.Clone(h.message(sent.ID))
+	setKeyboard(msg, p)
 	msg["text"], h.messages[sent.ID-1] = sent.Text, msg
 	return json.RawMessage(encode(msg)), nil
 }

@@ -202,6 +202,7 @@ func setText(msg object, text string) {
 			textField, entitiesField = "caption", "caption_entities"
 		}
 	}
+	delete(msg, textField)
 	delete(msg, entitiesField)
 	if text == "" {
 		return

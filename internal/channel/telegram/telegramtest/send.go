@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"pincer/internal/channel/channeltest"
+	"pincer/internal/chat"
 )
 
 const (
@@ -20,9 +21,10 @@ type Sent struct {
 	Chat  int64
 	Topic int64
 	// Text is what people see. HTML is its source, if it was sent as HTML.
-	Text string
-	HTML string
-	File *File
+	Text    string
+	HTML    string
+	File    *File
+	Buttons []chat.Button
 	// ReplyTo is 0 if the quoted message does not exist.
 	ReplyTo   int64
 	Silent    bool
@@ -74,8 +76,9 @@ func readText(p Params) (Sent, *Failure) {
 	case !p.decode("link_preview_options", &preview):
 		return sent, new(BadRequest("can't parse link preview options JSON object"))
 	}
-	sent.NoPreview = preview.Disabled
-	return sent, nil
+	buttons, failure := readButtons(p)
+	sent.NoPreview, sent.Buttons = preview.Disabled, buttons
+	return sent, failure
 }
 
 func (b *Bot) sendFileLocked(kind string, p Params, upload *File) (any, *Failure) {
@@ -112,6 +115,7 @@ func (b *Bot) acceptLocked(p Params, sent Sent) (any, *Failure) {
 		return nil, new(BadRequest("message to be replied not found"))
 	}
 	msg := b.recordLocked(h, Message{From: b.User, Topic: sent.Topic, Text: sent.Text, File: sent.File})
+	setKeyboard(msg, p)
 	sent.ID = int64(len(h.messages))
 	b.unread = append(b.unread, len(b.sent))
 	b.sent = append(b.sent, sent)
