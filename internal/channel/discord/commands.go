@@ -63,8 +63,8 @@ func (a *adapter) registerCommands(ctx context.Context, application snowflake) e
 	return nil
 }
 
-// command returns a slash command as the text command of the same name, or false if it is none of ours.
-func (bot *identity) command(i *interaction, ours []channel.Command) (chat.Inbound, bool) {
+// interacted returns an interaction as a message to the bot, without its text.
+func (bot *identity) interacted(i *interaction) (chat.Inbound, bool) {
 	sender := i.User
 	if i.Guild != 0 {
 		sender = i.Member.User
@@ -72,14 +72,20 @@ func (bot *identity) command(i *interaction, ours []channel.Command) (chat.Inbou
 	msg, ok := place(i.Room, i.Guild, sender.ID)
 	msg.EventID, msg.Time = i.ID.String(), i.ID.time()
 	msg.Sender, msg.Roles = sender.person(i.Member.Nick), i.Member.Roles
-	msg.Text, msg.Mentions = "/"+i.Data.Name, []string{bot.User.ID.String()}
+	msg.Mentions = []string{bot.User.ID.String()}
+	return msg, ok && sender.ID != 0 && (i.Context == inGuild || i.Context == inBotsChat)
+}
+
+// command returns a slash command as the text command of the same name, or false if it is none of ours.
+func (bot *identity) command(i *interaction, ours []channel.Command) (chat.Inbound, bool) {
+	msg, ok := bot.interacted(i)
+	msg.Text = "/" + i.Data.Name
 	for _, option := range i.Data.Options {
 		if option.Value != nil {
 			msg.Text += fmt.Sprint(" ", option.Value)
 		}
 	}
-	ok = ok && (i.Context == inGuild || i.Context == inBotsChat)
-	return msg, ok && sender.ID != 0 && i.Type == commandInteraction && i.Data.Type == slashCommand &&
+	return msg, ok && i.Type == commandInteraction && i.Data.Type == slashCommand &&
 		slices.ContainsFunc(ours, func(c channel.Command) bool { return c.Name == i.Data.Name })
 }
 
@@ -121,9 +127,9 @@ func (w *waitingCommands) take(matches func(waitingCommand) bool) *interaction {
 func (a *adapter) respondIfLate(ctx context.Context, i *interaction) {
 	due := backoff.Sleep(ctx, a.respondAfter)
 	if a.waiting.take(func(c waitingCommand) bool { return c.interaction == i }) != nil && due {
-		notice := a.textParamsOf(noAnswerYet)
+		notice := a.textParamsOf(chat.Outbound{Text: noAnswerYet})
 		notice.Flags |= flagEphemeral
-		a.respond(ctx, i, notice)
+		a.respond(ctx, i, response{messageResponse, notice})
 	}
 }
 
@@ -133,16 +139,18 @@ func (a *adapter) answerCommand(ctx context.Context, msg chat.Outbound) bool {
 		return false
 	}
 	i := a.waiting.take(func(c waitingCommand) bool { return c.chat == msg.To.Chat && c.thread == msg.To.Thread })
-	return i != nil && a.respond(ctx, i, a.textParamsOf(msg.Text))
+	return i != nil && a.respond(ctx, i, response{messageResponse, a.textParamsOf(msg)})
 }
 
-func (a *adapter) respond(ctx context.Context, i *interaction, w textParams) bool {
-	err := a.api.call(ctx, routeOf(respondPattern, i.ID, url.PathEscape(i.Token)), struct {
-		Type int        `json:"type"`
-		Data textParams `json:"data"`
-	}{messageResponse, w}, nil)
+type response struct {
+	Type int        `json:"type"`
+	Data textParams `json:"data,omitzero"`
+}
+
+func (a *adapter) respond(ctx context.Context, i *interaction, r response) bool {
+	err := a.api.call(ctx, routeOf(respondPattern, i.ID, url.PathEscape(i.Token)), r, nil)
 	if err != nil {
-		a.log.Debug("a slash command could not be responded to", "error", err)
+		a.log.Debug("an interaction could not be responded to", "error", err)
 	}
 	return err == nil
 }

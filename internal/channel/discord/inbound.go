@@ -32,7 +32,7 @@ func (bot *identity) isFromOthers(m *message) bool {
 	return (m.Type == plainMessage || m.Type == replyMessage) && m.ID != 0 && m.Author.ID != 0 && m.Author.ID != bot.User.ID
 }
 
-// inbound returns false for a message in a group DM, or with nothing to read.
+// inbound returns false for a message in a group DM.
 func (bot *identity) inbound(m *message, in room) (chat.Inbound, bool) {
 	msg, ok := place(in, m.Guild, m.Author.ID)
 	msg.ID, msg.EventID, msg.Time = m.ID.String(), m.ID.String(), m.ID.time()
@@ -47,7 +47,24 @@ func (bot *identity) inbound(m *message, in room) (chat.Inbound, bool) {
 	if m.Quoted != nil {
 		msg.Quote = bot.quote(m.Quoted)
 	}
-	return msg, ok && (msg.Text != "" || len(msg.Attachments) > 0)
+	if len(m.Forwarded) > 0 {
+		bot.separateForward(&msg, m)
+	}
+	return msg, ok
+}
+
+// separateForward keeps what the sender passes on apart from anything of their own.
+func (bot *identity) separateForward(msg *chat.Inbound, m *message) {
+	own := *m
+	own.Forwarded = nil
+	text, attachments := bot.content(&own)
+	if text == "" && len(attachments) == 0 {
+		msg.Forwarded = true
+		return
+	}
+	msg.Text, msg.Attachments = text, attachments
+	msg.Quote = new(chat.Quote) // Discord does not say who wrote it
+	msg.Quote.Text, msg.Quote.Attachments = bot.content(&message{ID: m.ID, Room: m.Room, Forwarded: m.Forwarded})
 }
 
 // place says where a message is. A thread counts as its channel, so that it has

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
 	"pincer/internal/channel"
 	"pincer/internal/channel/discord/discordtest"
 	"pincer/internal/chat"
@@ -65,7 +67,7 @@ func TestEditIsAnEventOfItsOwn(t *testing.T) {
 
 var samples = map[string]string{
 	`"content":"<@9> /new, <@!4>","mentions":[{"id":"9","username":"crab"},{"id":"4","username":"bob"}]`: "@crab /new, @bob",
-	`"content":"look","message_snapshots":[{"message":{"content":"theirs"}}]`:                            "look\n[Forwarded]\ntheirs",
+	`"message_snapshots":[{"message":{"content":"theirs"}}]`:                                             "[Forwarded]\ntheirs",
 	`"sticker_items":[{"name":"Wave"}]`:                                                                  "[Sticker: Wave]",
 	`"content":"https://x.org","embeds":[{"title":"preview"}]`:                                           "https://x.org",
 	`"content":"CI","webhook_id":"3","embeds":[{"title":"Build","description":"failed"}]`:                "CI\nBuild\nfailed",
@@ -146,5 +148,52 @@ func TestTargets(t *testing.T) {
 		if to, err := parseTarget(target); to.Chat != want || (err == nil) != (want != "") {
 			t.Errorf("%q gave %+v, %v, want %q", target, to, err, want)
 		}
+	}
+}
+
+func TestEditsAndDeletionsNameTheOriginal(t *testing.T) {
+	f := newFixture(t)
+	_, conn := f.connect()
+	for _, in := range []*discordtest.Channel{f.DirectChat(ada), f.general, f.thread} {
+		ids := []string{f.Say(in, ada, "one"), f.Say(in, ada, "two"), f.Say(in, ada, "three")}
+		originals := []chat.Inbound{f.wantNext("one"), f.wantNext("two"), f.wantNext("three")}
+		f.Edit(in, ada, ids[0], "")
+		edit, want := f.host.Next(), originals[0]
+		want.Text, want.Edited, want.EventID = "", true, edit.EventID
+		if diff := cmp.Diff(want, edit); diff != "" {
+			t.Error(diff)
+		}
+
+		// A new process knows nothing of the messages or their room.
+		f.DM(ada, "barrier")
+		f.wantNext("barrier")
+		_ = conn.Stop()
+		_, conn = f.connect()
+		f.Delete(in, ids[0])
+		f.Delete(in, ids[1:]...)
+		for _, was := range originals {
+			got := f.host.Next()
+			if got.Text == "barrier" { // it may come again
+				got = f.host.Next()
+			}
+			if !got.Deleted || got.Origin != was.Origin || got.Peer != was.Peer || got.ID != was.ID || got.EventID == was.EventID {
+				t.Errorf("%+v was deleted as %+v", was, got)
+			}
+		}
+	}
+}
+
+func TestForwardIsNeverTheSendersOwn(t *testing.T) {
+	const forward = `"message_snapshots":[{"message":{"content":"/reset","mentions":[{"id":"9"}],"attachments":[{"filename":"a","url":"u"}]}}]`
+	alone, _ := convert(forward)
+	if !alone.Forwarded || alone.Quote != nil || len(alone.Attachments) != 1 || alone.Mentions != nil {
+		t.Fatalf("alone, it gave %+v", alone)
+	}
+	got, _ := convert(`"content":"look",` + forward)
+	want := alone
+	want.Text, want.Forwarded, want.Attachments = "look", false, nil
+	want.Quote = &chat.Quote{Text: "[Forwarded]\n/reset", Attachments: alone.Attachments}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
 	}
 }

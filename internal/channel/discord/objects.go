@@ -23,6 +23,8 @@ type room struct {
 	// Parent is a thread's channel, and a channel's category.
 	Parent      snowflake `json:"parent_id"`
 	LastMessage snowflake `json:"last_message_id"`
+	// Recipients has the other party of a direct chat.
+	Recipients []user `json:"recipients"`
 }
 
 // The types of room that are treated apart.
@@ -82,6 +84,14 @@ type message struct {
 	} `json:"message_snapshots"`
 }
 
+// A deletion names one message in ID, or several in IDs.
+type deletion struct {
+	ID    snowflake   `json:"id"`
+	IDs   []snowflake `json:"ids"`
+	Room  snowflake   `json:"channel_id"`
+	Guild snowflake   `json:"guild_id"`
+}
+
 // The types of message that somebody wrote. The rest are notices.
 const (
 	plainMessage = 0
@@ -105,10 +115,16 @@ type interaction struct {
 	User   user      `json:"user"`   // elsewhere
 	// Context tells the bot's own direct chat from one between other people.
 	Context int `json:"context"`
-	Data    struct {
-		Type    int    `json:"type"`
-		Name    string `json:"name"`
-		Options []struct {
+	// Message holds the button that was pressed.
+	Message struct {
+		Author user        `json:"author"`
+		Rows   []component `json:"components"`
+	} `json:"message"`
+	Data struct {
+		CustomID string `json:"custom_id"`
+		Type     int    `json:"type"`
+		Name     string `json:"name"`
+		Options  []struct {
 			Value any `json:"value"`
 		} `json:"options"`
 	} `json:"data"`

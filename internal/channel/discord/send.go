@@ -20,7 +20,9 @@ const (
 // A textParams is the parameters that new messages, edits and answers to commands share.
 type textParams struct {
 	Content string `json:"content,omitempty"`
-	Flags   int    `json:"flags,omitempty"`
+	// Flags is sent even if zero, so that an edit can bring back the previews that a draft went without.
+	Flags int         `json:"flags"`
+	Rows  []component `json:"components,omitempty"`
 	// AllowedMentions must always be sent: without it, every mention pings.
 	AllowedMentions struct {
 		Parse [1]string `json:"parse"`
@@ -41,10 +43,10 @@ type reference struct {
 }
 
 // textParamsOf lets text ping single people, and never a role, @everyone or @here.
-func (a *adapter) textParamsOf(text string) textParams {
-	w := textParams{Content: text}
+func (a *adapter) textParamsOf(msg chat.Outbound) textParams {
+	w := textParams{Content: msg.Text, Rows: rowsOf(msg.Buttons)}
 	w.AllowedMentions.Parse[0] = "users"
-	if a.settings.SuppressEmbeds {
+	if msg.NoPreview || a.settings.SuppressEmbeds {
 		w.Flags = flagNoEmbeds
 	}
 	return w
@@ -70,7 +72,7 @@ func (a *adapter) create(ctx context.Context, msg chat.Outbound, result any) err
 	if err != nil {
 		return err
 	}
-	params := newMessage{textParams: a.textParamsOf(msg.Text)}
+	params := newMessage{textParams: a.textParamsOf(msg)}
 	if msg.Key != "" {
 		digest := sha256.Sum256([]byte(msg.Key))
 		params.Nonce, params.EnforceNonce = base64.RawURLEncoding.EncodeToString(digest[:18]), true // 25 characters at most
@@ -99,7 +101,7 @@ func (a *adapter) create(ctx context.Context, msg chat.Outbound, result any) err
 }
 
 func (a *adapter) Edit(ctx context.Context, id string, msg chat.Outbound) error {
-	return a.actOn(ctx, msg.To, id, a.textParamsOf(msg.Text), "PATCH /channels/%s/messages/%s")
+	return a.actOn(ctx, msg.To, id, a.textParamsOf(msg), "PATCH /channels/%s/messages/%s")
 }
 
 func (a *adapter) Delete(ctx context.Context, in chat.Address, id string) error {
@@ -108,7 +110,7 @@ func (a *adapter) Delete(ctx context.Context, in chat.Address, id string) error 
 
 // React also takes a guild's own emoji, as "name:id" or "<:name:id>".
 func (a *adapter) React(ctx context.Context, msg chat.Inbound, emoji string) error {
-	if msg.ID == "" || emoji == "" { // a slash command is no message
+	if msg.ID == "" || emoji == "" { // a slash command or a press is no message
 		return nil
 	}
 	if custom, ok := strings.CutSuffix(emoji, ">"); ok {

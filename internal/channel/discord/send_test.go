@@ -181,3 +181,26 @@ func TestGlobalLimitIsNeverShortenedAndSparesResponses(t *testing.T) {
 		t.Errorf("a send waits %v and a response %v", send, respond)
 	}
 }
+
+func TestNoPreviewHoldsForEditsAndResponses(t *testing.T) {
+	f := newFixture(t)
+	f.settings.SuppressEmbeds, f.account.Commands = false, []channel.Command{{Name: "status", Summary: "Status"}}
+	a, _ := f.connect()
+	msg := chat.Outbound{To: chat.Address{Chat: channelChat + f.general.ID}, Text: "https://example.test", NoPreview: true}
+	id, err := a.Post(t.Context(), msg)
+	if err != nil || f.NextSent().Flags != flagNoEmbeds {
+		t.Fatalf("the preview is on; error: %v", err)
+	}
+	for _, flags := range []int{0, flagNoEmbeds} {
+		msg.NoPreview = flags != 0
+		if err := a.Edit(t.Context(), id, msg); err != nil || f.Reread(id).Flags != flags {
+			t.Errorf("an edit did not set the flags to %d; error: %v", flags, err)
+		}
+	}
+	f.Slash(f.general, ada, "/status")
+	f.wantNext("/status")
+	err = a.Send(t.Context(), msg)
+	if sent := f.NextSent(); err != nil || sent.Command == "" || sent.Flags != flagNoEmbeds {
+		t.Errorf("responded with %+v; error: %v", sent, err)
+	}
+}

@@ -37,6 +37,7 @@ type session struct {
 	connected bool
 	// batch is what the host has yet to get. Until it has, the state is ahead of the host and must not be saved.
 	batch   []chat.Inbound
+	presses []*interaction // those in the batch
 	unsaved bool
 }
 
@@ -123,6 +124,7 @@ func (s *session) commit(ctx context.Context) error {
 	if err := wire.Receive(ctx, s.host, s.batch...); err != nil {
 		return err
 	}
+	s.acknowledgePresses(ctx)
 	if len(s.batch) > 0 || s.unsaved {
 		s.saveState(&s.state)
 	}
@@ -151,8 +153,10 @@ func (s *session) handle(ctx context.Context, event frame) (err error) {
 		err = s.addMessage(ctx, m, false)
 	case "MESSAGE_UPDATE":
 		err = s.addMessage(ctx, contentOf[message](event), true)
+	case "MESSAGE_DELETE", "MESSAGE_DELETE_BULK":
+		err = s.addDeletion(ctx, contentOf[deletion](event))
 	case "INTERACTION_CREATE":
-		s.addCommand(ctx, contentOf[interaction](event))
+		s.addInteraction(ctx, contentOf[interaction](event))
 	case "GUILD_CREATE":
 		err = s.addGuild(ctx, contentOf[guild](event))
 	case "CHANNEL_CREATE", "CHANNEL_UPDATE", "THREAD_CREATE", "THREAD_UPDATE":
@@ -241,15 +245,13 @@ func (s *session) addMessage(ctx context.Context, m *message, update bool) error
 	if !s.Bot.isFromOthers(m) || update && m.Edited == "" {
 		return nil
 	}
-	in, err := s.room(ctx, m.Room)
-	if isPermanent(err) {
-		s.log.Warn("a message is skipped because its channel is gone or closed to the bot", "chat", m.Room, "error", err)
-		return nil
-	} else if err != nil {
+	in, found, err := s.roomOfEvent(ctx, m.Room)
+	if !found {
 		return err
 	}
 	msg, ok := s.Bot.inbound(m, in)
-	if !ok {
+	// An edit that leaves nothing still withdraws what was there.
+	if !ok || !update && msg.Text == "" && len(msg.Attachments) == 0 {
 		return nil
 	}
 	if update {
@@ -262,8 +264,45 @@ func (s *session) addMessage(ctx context.Context, m *message, update bool) error
 	return nil
 }
 
-func (s *session) addCommand(ctx context.Context, i *interaction) {
-	if msg, ok := s.Bot.command(i, s.account.Commands); ok {
+// addDeletion cannot tell whose messages they were, so it reports the bot's own too.
+func (s *session) addDeletion(ctx context.Context, d *deletion) error {
+	in, found, err := s.roomOfEvent(ctx, d.Room)
+	if !found {
+		return err
+	}
+	var partner snowflake
+	if len(in.Recipients) > 0 {
+		partner = in.Recipients[0].ID
+	}
+	msg, ok := place(in, d.Guild, partner)
+	if !ok || d.Guild == 0 && partner == 0 {
+		return nil
+	}
+	for _, id := range append(d.IDs, d.ID) {
+		if id != 0 {
+			msg.ID, msg.EventID, msg.Time, msg.Deleted = id.String(), id.String()+"@deleted", time.Now(), true
+			s.batch = append(s.batch, msg)
+		}
+	}
+	return nil
+}
+
+// roomOfEvent returns no error for a room that will never be found, so that its event is skipped.
+func (s *session) roomOfEvent(ctx context.Context, id snowflake) (in room, found bool, err error) {
+	in, err = s.room(ctx, id)
+	if isPermanent(err) {
+		s.log.Warn("a message is skipped because its channel is gone or closed to the bot", "chat", id, "error", err)
+		return in, false, nil
+	}
+	return in, err == nil, err
+}
+
+func (s *session) addInteraction(ctx context.Context, i *interaction) {
+	if i.Type == pressInteraction {
+		if msg, ok := s.Bot.press(i); ok {
+			s.batch, s.presses = append(s.batch, msg), append(s.presses, i)
+		}
+	} else if msg, ok := s.Bot.command(i, s.account.Commands); ok {
 		s.waiting.add(waitingCommand{msg.Origin.Chat, msg.Origin.Thread, i})
 		s.tasks.Go(func() { s.respondIfLate(ctx, i) })
 		s.batch = append(s.batch, msg)

@@ -1,6 +1,7 @@
 package discordtest
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,14 +14,19 @@ import (
 	"unicode/utf8"
 
 	"pincer/internal/channel/channeltest"
+	"pincer/internal/chat"
 )
 
-const flagEphemeral = 1 << 6
+const (
+	flagNoEmbeds  = 1 << 2
+	flagEphemeral = 1 << 6
+)
 
 // A Sent is a message from the bot that the server accepted.
 type Sent struct {
 	ID, Channel, Text string
 	File              *File
+	Buttons           []chat.Button
 	// ReplyTo is empty if the quoted message does not exist.
 	ReplyTo string
 	Flags   int
@@ -151,10 +157,11 @@ func listMessages(r request) any {
 }
 
 type messageParams struct {
-	Content      string `json:"content"`
-	Flags        int    `json:"flags"`
-	Nonce        string `json:"nonce"`
-	EnforceNonce bool   `json:"enforce_nonce"`
+	Content      string      `json:"content"`
+	Flags        *int        `json:"flags"`
+	Components   []component `json:"components"`
+	Nonce        string      `json:"nonce"`
+	EnforceNonce bool        `json:"enforce_nonce"`
 	Reference    *struct {
 		ID         string `json:"message_id"`
 		FailIfGone *bool  `json:"fail_if_not_exists"`
@@ -163,7 +170,8 @@ type messageParams struct {
 }
 
 func (p *messageParams) valid(file *File) bool {
-	return (strings.TrimSpace(p.Content) != "" || file != nil) && utf8.RuneCountInString(p.Content) <= 2000 && len(p.Nonce) <= 25
+	_, valid := readButtons(p.Components)
+	return valid && (strings.TrimSpace(p.Content) != "" || file != nil) && utf8.RuneCountInString(p.Content) <= 2000 && len(p.Nonce) <= 25
 }
 
 func (p *messageParams) pingsMany() bool {
@@ -194,18 +202,19 @@ func (b *Bot) createMessage(r request) any {
 }
 
 func (b *Bot) acceptLocked(sent Sent, p *messageParams) (msg object) {
-	sent.Text, sent.Flags, sent.PingsMany = p.Content, p.Flags, p.pingsMany()
-	sent.Ephemeral = p.Flags&flagEphemeral != 0
+	sent.Text, sent.Flags, sent.PingsMany = p.Content, *cmp.Or(p.Flags, new(0)), p.pingsMany()
+	sent.Buttons, _ = readButtons(p.Components)
+	sent.Ephemeral = sent.Flags&flagEphemeral != 0
 	if !sent.Ephemeral {
 		msg = b.postLocked(Message{In: b.channelLocked(sent.Channel), From: b.User, Text: sent.Text, ReplyTo: sent.ReplyTo, File: sent.File})
-		sent.ID = msg["id"].(string)
+		sent.ID, msg["components"] = msg["id"].(string), append([]component{}, p.Components...)
 	}
 	b.unread = append(b.unread, len(b.sent))
 	b.sent = append(b.sent, sent)
 	return msg
 }
 
-func (b *Bot) editMessage(r request, _ int) any {
+func (b *Bot) editMessage(r request, i int) any {
 	var p messageParams
 	sent := b.ownLocked(r.PathValue("message"))
 	if sent == nil {
@@ -214,15 +223,23 @@ func (b *Bot) editMessage(r request, _ int) any {
 		return invalidBody
 	}
 	sent.Text, sent.PingsMany = p.Content, sent.PingsMany || p.pingsMany()
+	if p.Flags != nil { // an edit can change no other flag
+		sent.Flags = sent.Flags&^flagNoEmbeds | *p.Flags&flagNoEmbeds
+	}
+	if p.Components != nil {
+		sent.Buttons, _ = readButtons(p.Components)
+		r.channel.messages[i]["components"] = p.Components
+	}
 	return b.editLocked(r.channel, b.User, sent.ID, p.Content)
 }
 
-func (b *Bot) deleteMessage(r request, i int) any {
+func (b *Bot) deleteMessage(r request, _ int) any {
 	sent := b.ownLocked(r.PathValue("message"))
 	if sent == nil {
 		return Forbidden
 	}
-	sent.Deleted, r.channel.messages = true, slices.Delete(r.channel.messages, i, i+1)
+	sent.Deleted = true
+	b.deleteLocked(r.channel, sent.ID)
 	return nil
 }
 
@@ -235,11 +252,17 @@ func (b *Bot) respond(r request) any {
 	sent, open := b.asked[key]
 	if !open {
 		return Failure{Status: http.StatusNotFound, Code: 10062, Message: "Unknown interaction"}
-	} else if json.Unmarshal(r.payload, &p) != nil || p.Type != 4 || !p.Data.valid(nil) {
+	}
+	switch {
+	case json.Unmarshal(r.payload, &p) != nil:
+		return invalidBody
+	case p.Type == 6 && sent.Command == "": // only a press can be acknowledged in silence
+	case p.Type == 4 && p.Data.valid(nil):
+		b.acceptLocked(sent, &p.Data)
+	default:
 		return invalidBody
 	}
 	delete(b.asked, key)
-	b.acceptLocked(sent, &p.Data)
 	return nil
 }
 

@@ -55,6 +55,9 @@ func (c *Channel) object() object {
 	if c.parent != "" {
 		o["parent_id"] = c.parent
 	}
+	if c.recipient != "" {
+		o["recipients"] = []object{{"id": c.recipient}}
+	}
 	if len(c.messages) > 0 {
 		o["last_message_id"] = c.messages[len(c.messages)-1]["id"]
 	}
@@ -198,23 +201,44 @@ func (b *Bot) editLocked(in *Channel, from User, id, text string) object {
 	return msg
 }
 
+// Delete removes messages, in bulk if there are several.
+func (b *Bot) Delete(in *Channel, ids ...string) { b.mu.Update(func() { b.deleteLocked(in, ids...) }) }
+
+func (b *Bot) deleteLocked(in *Channel, ids ...string) {
+	in.messages = slices.DeleteFunc(in.messages, func(m object) bool { return slices.Contains(ids, m["id"].(string)) })
+	name, event := "MESSAGE_DELETE", object{"channel_id": in.ID, "id": ids[0]}
+	if len(ids) > 1 {
+		name, event = "MESSAGE_DELETE_BULK", object{"channel_id": in.ID, "ids": ids}
+	}
+	if in.Guild != "" {
+		event["guild_id"] = in.Guild
+	}
+	b.dispatchLocked(name, event)
+}
+
 // Slash uses a slash command, given as it would be typed.
 func (b *Bot) Slash(in *Channel, from User, command string) {
 	b.mu.Update(func() {
 		name, argument, _ := strings.Cut(strings.TrimPrefix(command, "/"), " ")
-		id, token, data := b.newIDLocked(), rand.Text(), object{"type": 1, "name": name}
+		data := object{"type": 1, "name": name}
 		if argument != "" {
 			data["options"] = []object{{"type": 3, "name": "text", "value": argument}}
 		}
-		event := object{"id": id, "token": token, "type": 2, "application_id": b.ID, "channel": in.object(), "channel_id": in.ID, "data": data}
-		if in.Guild == "" {
-			event["user"] = from.object()
-		} else {
-			event["guild_id"], event["member"] = in.Guild, from.member()
-		}
-		b.asked[id+" "+token] = Sent{Channel: in.ID, Command: command}
-		b.dispatchLocked("INTERACTION_CREATE", event)
+		b.interactLocked(in, from, object{"type": 2, "data": data}, Sent{Channel: in.ID, Command: command})
 	})
+}
+
+// interactLocked completes an interaction and sends it. A message in response starts out as response.
+func (b *Bot) interactLocked(in *Channel, from User, event object, response Sent) {
+	id, token := b.newIDLocked(), rand.Text()
+	maps.Copy(event, object{"id": id, "token": token, "application_id": b.ID, "channel": in.object(), "channel_id": in.ID})
+	if in.Guild == "" {
+		event["user"] = from.object()
+	} else {
+		event["guild_id"], event["member"] = in.Guild, from.member()
+	}
+	b.asked[id+" "+token] = response
+	b.dispatchLocked("INTERACTION_CREATE", event)
 }
 
 // A signedLink is good until the next ExpireLinks after it is encoded.
