@@ -61,7 +61,7 @@ func (m *cursors) advance(msgs []chat.Inbound) {
 	defer m.mu.Unlock()
 	for i := range msgs {
 		msg := &msgs[i]
-		if msg.Edited || msg.ID == "" {
+		if msg.Edited || msg.Deleted || msg.ID == "" {
 			continue
 		}
 		next := cursor{At: chat.Address{Chat: msg.Origin.Chat, Thread: msg.Origin.Thread}, Team: msg.Team, TS: msg.ID, Group: msg.Peer.Kind == chat.Group}

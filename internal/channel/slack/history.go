@@ -126,5 +126,5 @@ func (a *adapter) ThreadStart(ctx context.Context, msg chat.Inbound) (*chat.Quot
 	}
 	r, root := a.reader(ctx, me), &page.Messages[i]
 	text, _ := r.decode(root.words())
-	return &chat.Quote{ID: root.TS, Sender: r.author(root), Text: text, Attachments: attachments(root.Files), Ours: r.isOurs(root)}, nil
+	return &chat.Quote{ID: root.TS, Sender: r.author(root), Text: cmp.Or(text, r.forward(root)), Attachments: attachments(root.Files), Ours: r.isOurs(root)}, nil
 }

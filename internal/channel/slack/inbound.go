@@ -28,12 +28,13 @@ type event struct {
 	Cards []struct {
 		Text      string `json:"text"`
 		Fallback  string `json:"fallback"`
+		Author    string `json:"author_name"`
 		Forwarded bool   `json:"is_share"`
 	} `json:"attachments"`
 	Edited struct {
 		TS string `json:"ts"`
 	} `json:"edited"`
-	// Message and Previous are set in a message_changed.
+	// Message and Previous are set in a message_changed, and Previous in a message_deleted.
 	Message  *event `json:"message"`
 	Previous *event `json:"previous_message"`
 }
@@ -60,10 +61,14 @@ func (a *adapter) reader(ctx context.Context, me *identity) reader {
 	}
 }
 
-// inbound returns false for anything but words or files from someone.
+// inbound returns false for anything but words or files from someone, or their edit or deletion.
 func (r reader) inbound(e *event, team string) (chat.Inbound, bool) {
 	if e.Type != "message" && e.Type != "app_mention" {
 		return chat.Inbound{}, false
+	}
+	// A deleted message that has replies is changed into a tombstone.
+	if e.Subtype == "message_deleted" || e.Subtype == "message_changed" && e.Message != nil && e.Message.Subtype == "tombstone" {
+		return r.deletion(e, team)
 	}
 	if e.Subtype == "message_changed" {
 		// A new link preview or reply count is also reported as a change.
@@ -73,12 +78,7 @@ func (r reader) inbound(e *event, team string) (chat.Inbound, bool) {
 		e.Message.Channel, e.Message.ChannelType = e.Channel, e.ChannelType
 		e = e.Message
 	}
-	switch e.Subtype {
-	case "", "file_share", "thread_broadcast", "bot_message", "me_message":
-	default:
-		return chat.Inbound{}, false
-	}
-	if !isID(e.Channel, roomKinds+directKinds) || !isTimestamp(e.TS) || e.User == "" && e.Bot == "" {
+	if !e.isSpeech() {
 		return chat.Inbound{}, false
 	}
 	// A mention does not say whether it is in a group DM, which has rules of its own. Its message event does.
@@ -86,52 +86,97 @@ func (r reader) inbound(e *event, team string) (chat.Inbound, bool) {
 		return chat.Inbound{}, false
 	}
 	msg := r.convert(e, team)
-	return msg, msg.Text != "" || len(msg.Attachments) > 0
+	// An edit that leaves nothing still withdraws what was there.
+	return msg, msg.Text != "" || len(msg.Attachments) > 0 || msg.Edited
 }
 
-func (r reader) convert(e *event, team string) chat.Inbound {
-	// The event's own id would differ between a message and its app_mention.
-	msg := chat.Inbound{
-		Origin: chat.Address{Chat: e.Channel}, ID: e.TS, EventID: e.TS, Time: timeOf(e.TS), Team: team,
-		Sender: r.author(e), Echo: r.isOurs(e), Attachments: attachments(e.Files),
+// isSpeech reports whether e is a message that someone wrote, rather than a notice.
+func (e *event) isSpeech() bool {
+	switch e.Subtype {
+	case "", "file_share", "thread_broadcast", "bot_message", "me_message":
+		return isID(e.Channel, roomKinds+directKinds) && isTimestamp(e.TS) && (e.User != "" || e.Bot != "")
 	}
-	if e.Edited.TS != "" {
-		msg.Edited, msg.EventID = true, e.TS+" edited "+e.Edited.TS
+	return false
+}
+
+// deletion takes the thread and a direct chat's peer from the message as it was.
+func (r reader) deletion(e *event, team string) (chat.Inbound, bool) {
+	was := cmp.Or(e.Previous, new(event))
+	was.Channel, was.ChannelType = e.Channel, e.ChannelType
+	if !was.isSpeech() || r.isOurs(was) {
+		return chat.Inbound{}, false
 	}
-	msg.Peer = chat.Peer{Kind: chat.Channel, ID: e.Channel}
+	msg := r.place(was, team)
+	msg.ID, msg.EventID, msg.Time, msg.Deleted = was.TS, was.TS+" deleted", timeOf(e.TS), true
+	return msg, true
+}
+
+// place says where a message is.
+func (r reader) place(e *event, team string) chat.Inbound {
+	msg := chat.Inbound{Origin: chat.Address{Chat: e.Channel}, Team: team, Peer: chat.Peer{Kind: chat.Channel, ID: e.Channel}}
 	if isID(e.Channel, directKinds) {
-		msg.Peer, msg.PeerAliases = chat.Peer{Kind: chat.Direct, ID: cmp.Or(e.User, e.Bot)}, []string{msg.Sender.ID}
+		msg.Peer = chat.Peer{Kind: chat.Direct, ID: cmp.Or(e.User, e.Bot)}
+		msg.PeerAliases = []string{strings.ToLower(msg.Peer.ID)}
 	} else if place := r.room(e.Channel); place.Group || e.ChannelType == "mpim" {
 		msg.Peer.Kind = chat.Group
 	} else if place.Name != "" {
 		msg.Subject = "#" + place.Name
 	}
-	if e.ThreadTS != "" && e.ThreadTS != e.TS {
+	if e.ThreadTS != e.TS {
 		msg.Origin.Thread = e.ThreadTS
-		if e.RootAuthor == r.me.User {
-			msg.Quote = &chat.Quote{ID: e.ThreadTS, Sender: r.me.self().Person, Ours: true}
-		}
-	}
-	msg.Text, msg.Mentions = r.decode(e.words())
-	for _, card := range e.Cards {
-		if card.Forwarded {
-			// Unlike a reply, a forward is part of what the sender says.
-			forwarded, _ := r.decode(card.Text)
-			msg.Text += "\n> " + strings.ReplaceAll(forwarded, "\n", "\n> ")
-		}
 	}
 	return msg
 }
 
+func (r reader) convert(e *event, team string) chat.Inbound {
+	msg := r.place(e, team)
+	// The event's own id would differ between a message and its app_mention.
+	msg.ID, msg.EventID, msg.Time = e.TS, e.TS, timeOf(e.TS)
+	msg.Sender, msg.Echo, msg.Attachments = r.author(e), r.isOurs(e), attachments(e.Files)
+	if e.Edited.TS != "" {
+		msg.Edited, msg.EventID = true, e.TS+" edited "+e.Edited.TS
+	}
+	if msg.Origin.Thread != "" && e.RootAuthor == r.me.User {
+		msg.Quote = &chat.Quote{ID: e.ThreadTS, Sender: r.me.self().Person, Ours: true}
+	}
+	msg.Text, msg.Mentions = r.decode(e.words())
+	switch forward := r.forward(e); {
+	case forward == "":
+	case msg.Text == "" && len(msg.Attachments) == 0:
+		msg.Text, msg.Forwarded = forward, true
+	default:
+		if msg.Quote != nil { // a message in the bot's thread still addresses it
+			msg.Mentions = append(msg.Mentions, r.me.self().ID)
+		}
+		msg.Quote = &chat.Quote{Text: forward}
+	}
+	return msg
+}
+
+// words is what the sender wrote themselves.
 func (e *event) words() string {
 	if e.Text != "" || e.Bot == "" {
 		return e.Text
 	}
 	var cards []string
 	for _, card := range e.Cards {
-		cards = append(cards, cmp.Or(card.Text, card.Fallback))
+		if !card.Forwarded {
+			cards = append(cards, cmp.Or(card.Text, card.Fallback))
+		}
 	}
 	return strings.Join(cards, "\n")
+}
+
+// forward returns the messages that e shares, each under its author's name.
+func (r reader) forward(e *event) string {
+	var shared []string
+	for _, card := range e.Cards {
+		if card.Forwarded {
+			text, _ := r.decode(cmp.Or(card.Text, card.Fallback))
+			shared = append(shared, "[Forwarded from "+cmp.Or(card.Author, "someone")+"]\n"+text)
+		}
+	}
+	return strings.Join(shared, "\n")
 }
 
 func (r reader) isOurs(e *event) bool { return e.User == r.me.User || e.Bot != "" && e.Bot == r.me.Bot }

@@ -77,15 +77,27 @@ func TestAuthors(t *testing.T) {
 	msg, _ = read(`"user":"U1","text":"thanks","thread_ts":"4.0","parent_user_id":"U0ME"`)
 	want(t, msg.Quote.Ours, true)
 	msg, _ = read(`"user":"U1","text":"look","attachments":[{"is_share":true,"text":"<@U0ME>\nhi"}]`)
-	want(t, []any{msg.Text, len(msg.Mentions)}, []any{"look\n> @crab\n> hi", 0})
+	want(t, []any{msg.Text, msg.Quote.Text, msg.Forwarded, len(msg.Mentions)}, []any{"look", "[Forwarded from someone]\n@crab\nhi", false, 0})
 }
 
 func FuzzInbound(f *testing.F) {
 	f.Add(`"user":"U1","text":"<@U0ME|a> <#C1> <x|y> &amp;","files":[{"id":"F1"}],"thread_ts":"1.0"`)
 	f.Add(`"subtype":"message_changed","message":{"type":"message","ts":"1.1","bot_id":"B1","text":"a","edited":{"ts":"2.2"}}`)
+	f.Add(`"subtype":"message_deleted","previous_message":{"ts":"1.1","user":"U1","attachments":[{"is_share":true}]}`)
 	f.Fuzz(func(t *testing.T, fields string) {
-		if msg, ok := read(fields); ok && (msg.EventID == "" || msg.Origin.Chat == "" || msg.Peer.ID == "" || msg.Sender.ID == "") {
+		if msg, ok := read(fields); ok && (msg.EventID == "" || msg.Origin.Chat == "" || msg.Peer.ID == "" || msg.Sender.ID == "" && !msg.Deleted) {
 			t.Fatalf("incomplete: %+v", msg)
 		}
 	})
+}
+
+func TestShareIsNeverTheSendersOwn(t *testing.T) {
+	const share = `"attachments":[{"is_share":true,"author_name":"Bob","text":"<@U0ME> /reset"}]`
+	const shown = "[Forwarded from Bob]\n@crab /reset"
+	for _, sender := range []string{`"user":"U1",`, `"bot_id":"B7",`} {
+		msg, _ := read(sender + share)
+		want(t, []any{msg.Text, msg.Forwarded, len(msg.Mentions)}, []any{shown, true, 0})
+	}
+	msg, _ := read(`"user":"U1","text":"look","thread_ts":"4.0","parent_user_id":"U0ME",` + share)
+	want(t, []any{msg.Text, msg.Forwarded, msg.Quote, msg.Mentions}, []any{"look", false, &chat.Quote{Text: shown}, []string{"u0me"}})
 }

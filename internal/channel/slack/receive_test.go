@@ -225,3 +225,23 @@ func TestGroupDMIsNoChannelWhenItCannotBeLookedUp(t *testing.T) {
 	f.slack.Emit(message)
 	want(t, f.host.Next().Peer.Kind, chat.Group)
 }
+
+func TestEditsAndDeletionsNameTheOriginal(t *testing.T) {
+	f := newFixture(t).start()
+	for _, in := range []slacktest.Room{ada.DM(), general, {ID: "C0FEW", Group: true}} {
+		root := f.slack.Say(in, ada, "root")
+		f.slack.Post(slacktest.Message{From: ada, In: in, Thread: root, Text: "reply"})
+		for _, was := range []chat.Inbound{f.host.Next(), f.host.Next()} {
+			f.slack.Edit(in, was.ID, "")
+			edit, wanted := f.host.Next(), was
+			wanted.Text, wanted.Edited, wanted.EventID = "", true, edit.EventID
+			want(t, edit, wanted)
+
+			f.slack.Delete(in, was.ID)
+			got := f.host.Next()
+			want(t, []any{got.Deleted, got.Origin, got.Peer, got.ID, got.EventID == was.EventID}, []any{true, was.Origin, was.Peer, was.ID, false})
+		}
+		f.slack.Delete(in, root) // the tombstone goes after its last reply
+		f.wantNothingMore()
+	}
+}

@@ -3,10 +3,13 @@ package slack
 import (
 	"context"
 	"net/url"
+	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
+	"pincer/internal/channel"
 	"pincer/internal/chat"
 )
 
@@ -21,15 +24,22 @@ func (a *adapter) Send(ctx context.Context, msg chat.Outbound) error {
 func (a *adapter) Post(ctx context.Context, msg chat.Outbound) (string, error) {
 	params := textParams(msg)
 	params.Set("mrkdwn", strconv.FormatBool(!msg.Plain))
-	params.Set("unfurl_links", strconv.FormatBool(a.settings.UnfurlLinks))
-	params.Set("unfurl_media", strconv.FormatBool(a.settings.UnfurlMedia))
+	params.Set("unfurl_links", strconv.FormatBool(a.settings.UnfurlLinks && !msg.NoPreview))
+	params.Set("unfurl_media", strconv.FormatBool(a.settings.UnfurlMedia && !msg.NoPreview))
 	setThread(params, msg)
 	var posted struct{ TS string }
 	err := a.callIn(ctx, msg.To, "chat.postMessage", params, &posted)
 	return posted.TS, err
 }
 
+// linkLike matches all that Slack might make a link of, a bare domain included.
+var linkLike = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`://|[\pL\pN]\.\pL{2}`) })
+
 func (a *adapter) Edit(ctx context.Context, id string, msg chat.Outbound) error {
+	// Only a new message can be told not to unfurl, and Slack does not promise that this holds for its edits.
+	if msg.NoPreview && linkLike().MatchString(msg.Text) {
+		return channel.Permanent.Errorf("chat.update: an edit cannot forbid the preview of a link")
+	}
 	params := textParams(msg)
 	params.Set("ts", id)
 	params.Set("parse", "none") // the default for a new message, but not for an edit
@@ -41,7 +51,7 @@ func (a *adapter) Delete(ctx context.Context, in chat.Address, id string) error 
 }
 
 func (a *adapter) React(ctx context.Context, msg chat.Inbound, emoji string) error {
-	if msg.ID == "" { // a slash command leaves no message
+	if msg.ID == "" { // a slash command or a press leaves no message
 		return nil
 	}
 	params := url.Values{"timestamp": {msg.ID}, "name": {emojiName(emoji)}}
@@ -62,7 +72,9 @@ func textParams(msg chat.Outbound) url.Values {
 	if msg.Plain {
 		msg.Text = escaper().Replace(msg.Text)
 	}
-	return url.Values{"text": {msg.Text}, "link_names": {"false"}}
+	params := url.Values{"text": {msg.Text}, "link_names": {"false"}}
+	setButtons(params, msg.Buttons)
+	return params
 }
 
 // setThread treats a reply as Slack does: it starts a thread, unless it is in one.

@@ -148,3 +148,20 @@ func TestSettingsNameTheKeyAtFault(t *testing.T) {
 		}
 	}
 }
+
+func TestNoPreviewOverridesTheSettingsAndKeepsLinksOutOfEdits(t *testing.T) {
+	f := newFixture(t)
+	f.settings.UnfurlLinks = true
+	f.start()
+	msg := chat.Outbound{To: chat.Address{Chat: ada.ID}, Text: "https://example.test", NoPreview: true}
+	id, err := f.Post(t.Context(), msg)
+	must(t, err)
+	params := f.slack.NextSent().Params
+	want(t, []string{params.Get("unfurl_links"), params.Get("unfurl_media")}, []string{"false", "false"})
+	for _, msg.Text = range []string{"<https://example.test|see>", "see example.test/a"} {
+		want(t, channel.Classify(f.Edit(t.Context(), id, msg)).Kind, channel.Permanent)
+	}
+	want(t, f.slack.Calls("chat.update"), 0)
+	msg.Text = "No link. It costs 1.50, i.e. little."
+	must(t, f.Edit(t.Context(), id, msg))
+}

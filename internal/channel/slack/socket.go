@@ -162,6 +162,8 @@ func (s *session) accept(ctx context.Context, batch []envelope) error {
 		switch e := &batch[i]; e.Type {
 		case "events_api":
 			msg, ok = s.fromCallback(ctx, parseCallback(e.Payload))
+		case "interactive":
+			msg, ok = s.fromInteraction(ctx, e.Payload)
 		case "slash_commands":
 			var c command
 			_ = json.Unmarshal(e.Payload, &c) // an empty command is refused

@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	// formType is the content type of a slash command.
+	// formType is the content type of a slash command or an interaction.
 	formType        = "application/x-www-form-urlencoded"
 	timestampHeader = "X-Slack-Request-Timestamp"
 	// signatureLife limits how long a captured request can be replayed.
@@ -45,6 +45,13 @@ func (s *session) handle(ctx context.Context, _ channel.Host, header http.Header
 	}
 	if strings.HasPrefix(header.Get("Content-Type"), formType) {
 		form, _ := url.ParseQuery(string(body)) // an empty command is refused
+		if form.Has("payload") {
+			msg, ok := s.fromInteraction(ctx, []byte(form.Get("payload")))
+			if !ok {
+				return http.StatusOK, nil
+			}
+			return wire.Acknowledge(s.deliver(ctx, msg)), nil
+		}
 		msg, refusal := s.fromCommand(ctx, command{
 			Command: form.Get("command"), Text: form.Get("text"), User: form.Get("user_id"),
 			Channel: form.Get("channel_id"), Team: form.Get("team_id"), Trigger: form.Get("trigger_id"),

@@ -11,15 +11,17 @@ import (
 	"unicode/utf8"
 
 	"pincer/internal/channel/channeltest"
+	"pincer/internal/chat"
 )
 
 // A Sent is something that the app did.
 type Sent struct {
 	Method, Room, Thread, TS string
 	// Text is as on the wire, or a reaction's name.
-	Text   string
-	File   *File
-	Params url.Values
+	Text    string
+	File    *File
+	Buttons []chat.Button
+	Params  url.Values
 }
 
 // Shown returns the text without its escapes.
@@ -111,6 +113,11 @@ func (s *Server) callInRoomLocked(method string, room Room, p url.Values, answer
 	if utf8.RuneCountInString(sent.Text) > 4000 || method == "chat.update" && len(sent.Text) > 4000 {
 		return "msg_too_long"
 	}
+	var valid bool
+	sent.Buttons, valid = readButtons(p.Get("attachments"))
+	if !valid {
+		return "invalid_attachments"
+	}
 	switch method {
 	case "conversations.info":
 		answer["channel"] = Object{"id": room.ID, "name": room.Name, "is_mpim": room.Group, "is_private": room.Private || room.Group}
@@ -122,7 +129,11 @@ func (s *Server) callInRoomLocked(method string, room Room, p url.Values, answer
 		if sent.Text == "" {
 			return "no_text"
 		}
-		event := s.recordLocked(room.ID, sent.Thread, Object{"user": BotUser, "bot_id": BotID, "text": sent.Text})
+		message := Object{"user": BotUser, "bot_id": BotID, "text": sent.Text}
+		if p.Has("attachments") {
+			message["attachments"] = json.RawMessage(p.Get("attachments"))
+		}
+		event := s.recordLocked(room.ID, sent.Thread, message)
 		s.enqueueLocked("events_api", Callback(event))
 		sent.TS = event["ts"].(string)
 		answer["ts"], answer["channel"] = sent.TS, room.ID

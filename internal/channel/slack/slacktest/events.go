@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"net/url"
 	"slices"
 	"strconv"
 	"time"
@@ -145,7 +146,7 @@ func (s *Server) dispatch() {
 		switch {
 		case url == "":
 			_ = wsjson.Write(s.Context, conn.Conn, Object{"type": next.kind, "envelope_id": next.id, "payload": next.payload})
-		case s.post(url, next.payload):
+		case s.post(url, next):
 			s.mu.Update(func() { next.acked = true })
 		default:
 			time.Sleep(2 * time.Millisecond) // nothing signals that an endpoint is back
@@ -153,9 +154,15 @@ func (s *Server) dispatch() {
 	}
 }
 
-func (s *Server) post(url string, payload Object) bool {
-	body, _ := json.Marshal(payload)
-	status, _ := channeltest.PostEvent(s.Context, url, Sign(SigningSecret, time.Now(), body), body)
+func (s *Server) post(address string, e *envelope) bool {
+	body, _ := json.Marshal(e.payload)
+	contentType := "application/json"
+	if e.kind == "interactive" {
+		body, contentType = []byte(url.Values{"payload": {string(body)}}.Encode()), "application/x-www-form-urlencoded"
+	}
+	header := Sign(SigningSecret, time.Now(), body)
+	header.Set("Content-Type", contentType)
+	status, _ := channeltest.PostEvent(s.Context, address, header, body)
 	return status == http.StatusOK
 }
 

@@ -2,6 +2,7 @@ package slacktest
 
 import (
 	"maps"
+	"slices"
 	"strings"
 )
 
@@ -61,6 +62,38 @@ func (s *Server) Write(m Message) (message, mention Object) {
 	delete(mention, "channel_type")
 	delete(mention, "subtype")
 	return message, mention
+}
+
+// Edit changes the text of a message.
+func (s *Server) Edit(in Room, ts, text string) {
+	s.mu.Update(func() {
+		message := s.findLocked(in.ID, ts)
+		previous := maps.Clone(message)
+		message["text"], message["edited"] = text, Object{"user": message["user"], "ts": s.nextTSLocked()}
+		s.announceLocked(in, Object{"subtype": "message_changed", "message": maps.Clone(message), "previous_message": previous})
+	})
+}
+
+// Delete removes a message. One that has replies leaves a tombstone.
+func (s *Server) Delete(in Room, ts string) {
+	s.mu.Update(func() {
+		message := s.findLocked(in.ID, ts)
+		previous := maps.Clone(message)
+		if slices.ContainsFunc(s.history[in.ID], func(m Object) bool { return m["thread_ts"] == ts && m["ts"] != ts }) {
+			previous["thread_ts"] = ts
+			maps.Copy(message, Object{"subtype": "tombstone", "user": "USLACKBOT", "text": "This message was deleted.", "thread_ts": ts})
+			s.announceLocked(in, Object{"subtype": "message_changed", "message": maps.Clone(message), "previous_message": previous})
+			return
+		}
+		s.history[in.ID] = slices.DeleteFunc(s.history[in.ID], func(m Object) bool { return m["ts"] == ts })
+		s.announceLocked(in, Object{"subtype": "message_deleted", "deleted_ts": ts, "previous_message": previous})
+	})
+}
+
+// announceLocked sends an event about an earlier message.
+func (s *Server) announceLocked(in Room, event Object) {
+	maps.Copy(event, Object{"type": "message", "hidden": true, "ts": s.nextTSLocked(), "channel": in.ID, "channel_type": in.kind()})
+	s.enqueueLocked("events_api", Callback(event))
 }
 
 // recordLocked stores a message and returns its event.
