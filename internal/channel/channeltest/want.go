@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"pincer/internal/channel"
+	"pincer/internal/chat"
 )
 
 // Must ends the test unless err is nil.
@@ -32,5 +33,13 @@ func WantFailure(t testing.TB, err error, kind channel.Failure, words string) {
 	}
 	if f := channel.Classify(err); f.Kind != kind || !strings.Contains(f.Error()+f.Remedy, words) {
 		t.Errorf("got %q (%q) of kind %v, want %q of kind %v", f, f.Remedy, f.Kind, words, kind)
+	}
+}
+
+// WantDeletion checks that got withdraws original, and names no sender.
+func WantDeletion(t testing.TB, got, original chat.Inbound) {
+	t.Helper()
+	if !got.Deleted || got.Origin != original.Origin || got.Peer != original.Peer || got.ID != original.ID || got.Sender.ID != "" || got.Text != "" {
+		t.Errorf("got %+v, want the deletion of %+v", got, original)
 	}
 }

@@ -49,3 +49,9 @@ func MediaKind(mimeType string) chat.MediaKind {
 	}
 	return chat.Document
 }
+
+// Deletion turns an event into the news that the message id of the same chat has been withdrawn.
+// It names no sender, since a moderator may have done it.
+func Deletion(event chat.Inbound, id string) chat.Inbound {
+	return chat.Inbound{Origin: event.Origin, Peer: event.Peer, PeerAliases: event.PeerAliases, EventID: event.EventID, Time: event.Time, ID: id, Deleted: true}
+}
