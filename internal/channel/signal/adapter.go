@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync/atomic"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"pincer/internal/channel"
 	"pincer/internal/channel/wire"
 	"pincer/internal/chat"
@@ -23,8 +25,9 @@ type adapter struct {
 	// root is the daemon's URL, and nil while one that we start is not running.
 	root atomic.Pointer[string]
 	// checked is set while the daemon is known to have the account.
-	checked atomic.Bool
-	names   nameCache
+	checked   atomic.Bool
+	names     nameCache
+	originals *lru.Cache[revision, int64]
 }
 
 var (
@@ -43,7 +46,7 @@ func (s *Settings) Open(account channel.Account) (channel.Adapter, error) {
 	}
 	a := &adapter{
 		settings: *s, sendOnly: account.SendOnly, log: account.Log, sent: sent, http: wire.NewClient(),
-		self: address{s.Identity(), recipient(s.accountUUID())}.person(""),
+		self: address{s.Identity(), recipient(s.accountUUID())}.person(""), originals: wire.NewLRU[revision, int64](maxRevisions),
 	}
 	// This traffic is decrypted, so it must not go through a proxy meant for the internet.
 	a.http.Transport.(*http.Transport).Proxy = nil

@@ -95,6 +95,49 @@ func TestEditNamesTheMessageThatItChanges(t *testing.T) {
 	}
 }
 
+func TestDeletionNamesTheMessageThatItWithdraws(t *testing.T) {
+	f := newFixture(t).start()
+	f.DM(ada, "oops")
+	original := f.host.Next()
+	f.Daemon.Post(ada, signaltest.RemoteDelete(original.Time.UnixMilli()))
+	channeltest.WantDeletion(t, f.host.Next(), original)
+
+	f.Sync(f.Self, object{"message": "oops"})
+	original = f.host.Next()
+	f.Sync(f.Self, signaltest.RemoteDelete(original.Time.UnixMilli()))
+	channeltest.WantDeletion(t, f.host.Next(), original)
+
+	f.Say(club, ada, "spam")
+	original = f.host.Next()
+	f.Daemon.Post(hidden, club.AdminDelete(ada, original.Time.UnixMilli()))
+	channeltest.WantDeletion(t, f.host.Next(), original)
+}
+
+func TestEditedMessageKeepsItsFirstID(t *testing.T) {
+	f := newFixture(t).start()
+	f.DM(ada, "at 5")
+	original := f.host.Next()
+	latest := original.Time.UnixMilli()
+	for _, text := range []string{"at 6", "at 7"} {
+		latest = f.Edit(ada, latest, object{"message": text})
+		edit := f.host.Next()
+		channeltest.WantEqual(t, []any{edit.Edited, edit.ID, edit.Peer, edit.Sender, edit.Text}, []any{true, original.ID, original.Peer, original.Sender, text})
+	}
+	f.Daemon.Post(ada, object{"message": "agreed?", "quote": object{"id": latest, "authorNumber": ada.Number}})
+	channeltest.WantEqual(t, f.host.Next().Quote.ID, original.ID)
+	f.Daemon.Post(ada, signaltest.RemoteDelete(latest))
+	channeltest.WantDeletion(t, f.host.Next(), original)
+}
+
+// The daemon fails the test at a parameter that it does not know, as those of a preview are.
+func TestLinkGoesWholeAndWithoutAPreview(t *testing.T) {
+	f := newFixture(t).start()
+	f.host.WaitConnected()
+	msg := chat.Outbound{To: chat.Address{Chat: ada.Number}, Text: "https://example.com/a", NoPreview: true, Buttons: []chat.Button{{Label: "Deny", Reply: "no"}}}
+	channeltest.Must(t, f.adapter.Send(t.Context(), msg))
+	channeltest.WantEqual(t, f.NextSent().Message, msg.Text)
+}
+
 var uselessEvents = []string{
 	`not json`, `null`, `{"envelope":7}`,
 	`{"exception":{"type":"UntrustedIdentityException"},"envelope":{"sourceNumber":"+15555550111"}}`,

@@ -1,6 +1,10 @@
 package signal
 
-import "pincer/internal/chat"
+import (
+	"cmp"
+
+	"pincer/internal/chat"
+)
 
 // An event is the part of signal-cli's JSON that the gateway has a use for.
 type event struct {
@@ -44,6 +48,13 @@ type content struct {
 		PackID    string
 		StickerID int
 	}
+	RemoteDelete struct{ Timestamp int64 }
+	AdminDelete  struct{ TargetSentTimestamp int64 }
+}
+
+// deletes returns the timestamp of the message that c deletes for everyone, or zero.
+func (c *content) deletes() int64 {
+	return cmp.Or(c.RemoteDelete.Timestamp, c.AdminDelete.TargetSentTimestamp)
 }
 
 // A mention stands for the placeholder at Start, counted in UTF-16 units.

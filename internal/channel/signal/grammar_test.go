@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"pincer/internal/channel/markup"
+	"pincer/internal/channel/wire"
 	"pincer/internal/chat"
 	"pincer/internal/support/property"
 )
@@ -54,13 +55,14 @@ func FuzzTranslate(f *testing.F) {
 		f.Add(event)
 	}
 	tr := translator{self: chat.Person{ID: "+15555550100"}, ours: func(string) bool { return false }, nameOf: func(string) string { return "" }}
+	tr.originals = wire.NewLRU[revision, int64](maxRevisions)
 	f.Fuzz(func(t *testing.T, data string) {
 		var e event
 		if json.Unmarshal([]byte(data), &e) != nil {
 			return
 		}
 		msg, err := tr.translate(&e)
-		if err != nil {
+		if err != nil || msg.Deleted && msg.Peer.ID != "" {
 			return
 		}
 		_, err = json.Marshal(msg)

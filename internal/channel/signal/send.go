@@ -10,6 +10,7 @@ import (
 	"pincer/internal/chat"
 )
 
+// Send attaches no preview. On Signal only the sender makes one, so nothing fetches the links.
 func (a *adapter) Send(ctx context.Context, msg chat.Outbound) error {
 	p := paramsFor(msg.To)
 	switch {

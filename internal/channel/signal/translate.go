@@ -10,6 +10,8 @@ import (
 	"time"
 	"unicode/utf16"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"pincer/internal/channel/wire"
 	"pincer/internal/chat"
 )
@@ -22,6 +24,22 @@ type translator struct {
 	self   chat.Person
 	ours   func(messageID string) bool
 	nameOf func(personID string) string
+	// originals holds the timestamp of the message that each recent edit changed.
+	// Signal's apps name an edited message by its latest edit.
+	originals *lru.Cache[revision, int64]
+}
+
+const maxRevisions = 4096
+
+// A revision is a message, or an edit of one.
+type revision struct {
+	chat   string
+	sentAt int64
+}
+
+func (t translator) original(r revision) int64 {
+	first, _ := t.originals.Get(r)
+	return cmp.Or(first, r.sentAt)
 }
 
 func (t translator) translate(e *event) (chat.Inbound, error) {
@@ -37,7 +55,7 @@ func (t translator) translate(e *event) (chat.Inbound, error) {
 	if edited != nil {
 		body = &edited.DataMessage
 	}
-	if body == nil || body.Message == "" && len(body.Attachments) == 0 && body.Sticker == nil {
+	if body == nil || body.Message == "" && len(body.Attachments) == 0 && body.Sticker == nil && body.deletes() == 0 {
 		return chat.Inbound{}, errNothingSaid
 	}
 
@@ -60,14 +78,19 @@ func (t translator) translate(e *event) (chat.Inbound, error) {
 		return chat.Inbound{}, errors.New("it does not say who sent it, or where")
 	}
 
+	if target := body.deletes(); target != 0 {
+		return wire.Deletion(msg, strconv.FormatInt(t.original(revision{msg.Origin.Chat, target}), 10)), nil
+	}
 	msg.Text, msg.Mentions = t.showMentions(body.Message, body.Mentions)
 	if edited != nil {
-		msg.ID, msg.Edited = strconv.FormatInt(edited.TargetSentTimestamp, 10), true
+		first := t.original(revision{msg.Origin.Chat, edited.TargetSentTimestamp})
+		t.originals.Add(revision{msg.Origin.Chat, sentAt}, first)
+		msg.ID, msg.Edited = strconv.FormatInt(first, 10), true
 		return msg, nil
 	}
 	msg.Attachments = attachmentsOf(body)
 	if q := body.Quote; q != nil {
-		msg.Quote = &chat.Quote{ID: strconv.FormatInt(q.ID, 10), Sender: address{q.AuthorNumber, q.AuthorUUID}.person("")}
+		msg.Quote = &chat.Quote{ID: strconv.FormatInt(t.original(revision{msg.Origin.Chat, q.ID}), 10), Sender: address{q.AuthorNumber, q.AuthorUUID}.person("")}
 		msg.Quote.Text, _ = t.showMentions(q.Text, q.Mentions)
 		msg.Quote.Ours = t.isSelf(msg.Quote.Sender) && t.ours(msg.Quote.ID)
 	}

@@ -1,6 +1,7 @@
 package whatsapp
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -79,18 +80,33 @@ func (s *session) receive(event *events.Message) error {
 // panic would do so at every redelivery, so it is skipped like any bad message.
 func (s *session) read(event *events.Message) (msg chat.Inbound, chatTimer *timer, err error) {
 	err = s.recovering(func() (err error) {
-		if sealed := event.Message.GetSecretEncryptedMessage(); sealed.GetSecretEncType() == waE2E.SecretEncryptedMessage_MESSAGE_EDIT {
-			if event.Message, err = s.client.DecryptSecretEncryptedMessage(s.ctx, event); err != nil {
-				return fmt.Errorf("it is an edit that cannot be opened: %w", err)
-			}
-			if event.Message.GetProtocolMessage() == nil {
-				event.Message = s.client.BuildEdit(event.Info.Chat, sealed.GetTargetMessageKey().GetID(), event.Message)
-			}
+		if err := s.unsealEdit(event); err != nil {
+			return err
 		}
 		msg, chatTimer, err = s.translate(s.ctx, event)
 		return err
 	})
 	return msg, chatTimer, err
+}
+
+// unsealEdit turns an edit that is encrypted with its original's secret into a plain one.
+func (s *session) unsealEdit(event *events.Message) (err error) {
+	event.Message, err = unwrap(event.Message)
+	sealed := event.Message.GetSecretEncryptedMessage()
+	if sealed.GetSecretEncType() != waE2E.SecretEncryptedMessage_MESSAGE_EDIT {
+		return err
+	}
+	opened, err := s.client.DecryptSecretEncryptedMessage(s.ctx, event)
+	if err == nil {
+		opened, err = unwrap(opened)
+	}
+	if err != nil {
+		return fmt.Errorf("it is an edit that cannot be opened: %w", err)
+	}
+	// Inside is a whole edit, or only the new wording. Either way the seal names the original.
+	wording := cmp.Or(opened.GetProtocolMessage().GetEditedMessage(), opened)
+	event.Message = s.client.BuildEdit(event.Info.Chat, sealed.GetTargetMessageKey().GetID(), wording)
+	return nil
 }
 
 // setChat gives a message its chat's stable address, and keeps that chat's timer for replies.

@@ -20,6 +20,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"pincer/internal/channel"
+	"pincer/internal/channel/channeltest"
 	"pincer/internal/channel/whatsapp/whatsapptest"
 	"pincer/internal/chat"
 	"pincer/internal/support/disk"
@@ -183,6 +184,53 @@ func TestEditsPlainAndSealed(t *testing.T) {
 		}
 		seen[edit.EventID] = true
 	}
+}
+
+func TestEditedCaptionNamesItsPhotoHoweverItIsPacked(t *testing.T) {
+	t.Parallel()
+	f := newConnected(t)
+	secret := make([]byte, 32)
+	photo := f.ada.Photo("image/jpeg", []byte("pixel"), "old")
+	photo.MessageContextInfo = &waE2E.MessageContextInfo{MessageSecret: secret}
+	id := f.ada.Send(f.family, photo)
+	original := f.next("old")
+	seal := func(m *waE2E.Message) *waE2E.Message {
+		plain, _ := proto.Marshal(m)
+		key, _ := hkdf.Key(sha256.New, secret, nil, id+f.ada.LID()+f.ada.LID()+"Message Edit", 32)
+		sealed, err := gcmutil.Encrypt(key, secret[:12], plain, nil)
+		f.check(err)
+		return &waE2E.Message{SecretEncryptedMessage: &waE2E.SecretEncryptedMessage{
+			SecretEncType:    waE2E.SecretEncryptedMessage_MESSAGE_EDIT.Enum(),
+			TargetMessageKey: &waCommon.MessageKey{FromMe: new(true), ID: &id}, EncIV: secret[:12], EncPayload: sealed,
+		}}
+	}
+	caption := &waE2E.Message{ImageMessage: &waE2E.ImageMessage{Caption: new("new")}}
+	whole := whatsapptest.Replace(id, caption)
+	for _, packed := range []*waE2E.Message{whole, seal(caption), seal(whole), wrapped(3, seal(caption))} {
+		f.ada.Send(f.family, packed)
+		edit := f.next("new")
+		channeltest.WantEqual(t, []any{edit.Edited, edit.ID, edit.Origin, edit.Peer, edit.Sender}, []any{true, id, original.Origin, original.Peer, original.Sender})
+	}
+}
+
+func TestRevokeByTheSenderOrAnAdminIsADeletion(t *testing.T) {
+	t.Parallel()
+	f := newConnected(t)
+	for _, in := range []whatsapptest.Chat{f.owner, f.family} {
+		original := f.hear(in, "oops")
+		f.ada.Send(in, whatsapptest.Revoke(original.ID, nil))
+		channeltest.WantDeletion(t, f.host.Next(), original)
+	}
+	original := f.hear(f.family, "spam")
+	f.owner.Send(f.family, whatsapptest.Revoke(original.ID, f.ada))
+	channeltest.WantDeletion(t, f.host.Next(), original)
+}
+
+func TestOnlyAForwardIsMarkedAsOne(t *testing.T) {
+	t.Parallel()
+	f := newConnected(t)
+	f.ada.Send(f.owner, whatsapptest.Forward("/reset"))
+	channeltest.WantEqual(t, []bool{f.next("/reset").Forwarded, f.hear(f.owner, "/reset").Forwarded}, []bool{true, false})
 }
 
 func TestAPhotoCanBeFetchedAfterARestart(t *testing.T) {

@@ -95,6 +95,7 @@ func (s *session) messageContext(to destination, quote *chat.Quote) *waE2E.Conte
 	return context
 }
 
+// textMessage attaches no preview. On WhatsApp only the sender makes one, so nothing fetches the links.
 func textMessage(text string, in group, context *waE2E.ContextInfo) *waE2E.Message {
 	text, context.MentionedJID = addMentions(text, in)
 	if proto.Size(context) == 0 {

@@ -11,6 +11,7 @@ import (
 	"go.mau.fi/whatsmeow/proto/waE2E"
 
 	"pincer/internal/channel"
+	"pincer/internal/channel/channeltest"
 	"pincer/internal/channel/whatsapp/whatsapptest"
 	"pincer/internal/chat"
 )
@@ -140,4 +141,14 @@ func TestRefusalsAreClassified(t *testing.T) {
 	if failure := channel.Classify(send(f.ada.Number())); failure.Kind != channel.Temporary || failure.RetryAfter == 0 {
 		t.Errorf("a rate limit is %+v", failure)
 	}
+}
+
+func TestLinkGoesWholeAndWithoutAPreview(t *testing.T) {
+	t.Parallel()
+	f := newConnected(t)
+	msg := outbound(f.ada.Number(), "https://example.com/a")
+	msg.NoPreview, msg.Buttons = true, []chat.Button{{Label: "Deny", Reply: "/approve 1 deny"}}
+	f.check(f.adapter.Send(t.Context(), msg))
+	// A conversation is bare text, which has no place for a preview.
+	channeltest.WantEqual(t, f.ada.Next().Message.GetConversation(), msg.Text)
 }

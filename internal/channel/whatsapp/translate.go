@@ -11,6 +11,7 @@ import (
 	"go.mau.fi/whatsmeow/types"
 	"go.mau.fi/whatsmeow/types/events"
 
+	"pincer/internal/channel/wire"
 	"pincer/internal/chat"
 )
 
@@ -40,9 +41,16 @@ func (t translator) translate(ctx context.Context, event *events.Message) (chat.
 	case protocol.GetType() == waE2E.ProtocolMessage_EPHEMERAL_SETTING:
 		set := timer{seconds: protocol.GetEphemeralExpiration(), setAt: cmp.Or(protocol.GetEphemeralSettingTimestamp(), info.Timestamp.Unix())}
 		return chat.Inbound{Peer: msg.Peer}, &set, errNothingSaid
+	case protocol.GetType() == waE2E.ProtocolMessage_REVOKE && protocol.GetKey().GetID() != "":
+		// REVOKE is the zero value, so only the key tells it from an ordinary message.
+		return wire.Deletion(msg, protocol.GetKey().GetID()), nil, nil
 	case protocol.GetType() == waE2E.ProtocolMessage_MESSAGE_EDIT:
 		msg.ID, msg.Edited = protocol.GetKey().GetID(), true
 		message = protocol.GetEditedMessage()
+	case msg.Peer.Kind == chat.Channel && info.Edit == types.EditAttributeAdminRevoke:
+		// A channel's deletion is empty, and comes under the id of the original.
+		msg.EventID += " deleted"
+		return wire.Deletion(msg, info.ID), nil, nil
 	case event.NewsletterMeta != nil && !event.NewsletterMeta.EditTS.IsZero():
 		// A channel's edit comes under the id of the original.
 		msg.EventID += " " + strconv.FormatInt(event.NewsletterMeta.EditTS.UnixMilli(), 10)
@@ -57,7 +65,7 @@ func (t translator) translate(ctx context.Context, event *events.Message) (chat.
 	for _, u := range mentioned {
 		msg.Mentions = append(msg.Mentions, t.complete(ctx, u).id())
 	}
-	msg.Text = t.showMentions(ctx, body.text, mentioned)
+	msg.Text, msg.Forwarded = t.showMentions(ctx, body.text, mentioned), body.context.GetIsForwarded()
 	if msg.Edited { // it repeats neither the file nor the timer
 		return msg, nil, nil
 	}

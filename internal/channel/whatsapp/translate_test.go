@@ -16,6 +16,7 @@ import (
 	"go.mau.fi/whatsmeow/types/events"
 	"google.golang.org/protobuf/proto"
 
+	"pincer/internal/channel/channeltest"
 	"pincer/internal/channel/whatsapp/whatsapptest"
 	"pincer/internal/chat"
 )
@@ -149,6 +150,35 @@ func TestTranslation(t *testing.T) {
 	}
 }
 
+func TestEveryKindOfMessageCanBeAForward(t *testing.T) {
+	mark := &waE2E.ContextInfo{IsForwarded: new(true)}
+	for _, message := range []*waE2E.Message{
+		wrapped(3, whatsapptest.Forward("hi")),
+		{ImageMessage: &waE2E.ImageMessage{ContextInfo: mark}},
+		{VideoMessage: &waE2E.VideoMessage{ContextInfo: mark}},
+		{AudioMessage: &waE2E.AudioMessage{ContextInfo: mark}},
+		{DocumentMessage: &waE2E.DocumentMessage{ContextInfo: mark}},
+		{StickerMessage: &waE2E.StickerMessage{ContextInfo: mark}},
+		{LocationMessage: &waE2E.LocationMessage{ContextInfo: mark}},
+		{LiveLocationMessage: &waE2E.LiveLocationMessage{ContextInfo: mark}},
+		{ContactMessage: &waE2E.ContactMessage{ContextInfo: mark}},
+		{ContactsArrayMessage: &waE2E.ContactsArrayMessage{ContextInfo: mark}},
+		{PollCreationMessage: &waE2E.PollCreationMessage{ContextInfo: mark}},
+	} {
+		if got, err := translateFrom(ada.lidJID(), message); !got.Forwarded {
+			t.Errorf("%v gave %+v, %v", message, got, err)
+		}
+	}
+}
+
+func TestChannelDeletesUnderTheIDOfTheOriginal(t *testing.T) {
+	event := &events.Message{Message: &waE2E.Message{}, Info: types.MessageInfo{ID: "3A01", Edit: types.EditAttributeAdminRevoke}}
+	event.Info.Chat = types.NewJID("1", types.NewsletterServer)
+	got, _, err := translator{self: bot}.translate(t.Context(), event)
+	channeltest.Must(t, err)
+	channeltest.WantDeletion(t, got, chat.Inbound{ID: "3A01", Peer: chat.Peer{Kind: chat.Channel, ID: "1@newsletter"}})
+}
+
 func TestWhatIsNoMessageHasAReason(t *testing.T) {
 	var newer waE2E.Message
 	newer.ProtoReflect().SetUnknown([]byte{0xfa, 0x7f, 0})
@@ -199,6 +229,9 @@ func FuzzTranslate(f *testing.F) {
 			if errors.Is(err, errNothingSaid) && msg.EventID != "" {
 				t.Errorf("nothing was said, yet got %+v", msg)
 			}
+			return
+		}
+		if msg.Deleted && msg.ID != "" {
 			return
 		}
 		if msg.EventID == "" || msg.Text == "" && msg.Attachments == nil || !utf8.ValidString(msg.Text) || msg.Echo {

@@ -108,6 +108,24 @@ func (u User) MentionAt(start int) Object {
 // Post delivers a data message, to which it adds a timestamp.
 func (d *Daemon) Post(from User, data Object) { d.deliver(from, data, "dataMessage", data) }
 
+// Edit replaces a data message. The target is the timestamp of its latest revision; Edit returns the new one.
+func (d *Daemon) Edit(from User, target int64, data Object) int64 {
+	d.deliver(from, data, "editMessage", Object{"targetSentTimestamp": target, "dataMessage": data})
+	return data["timestamp"].(int64)
+}
+
+// RemoteDelete is the data message by which a sender deletes their own for everyone.
+func RemoteDelete(target int64) Object {
+	return Object{"message": nil, "remoteDelete": Object{"timestamp": target}}
+}
+
+// AdminDelete is the data message by which the group's admin deletes another's.
+func (g Group) AdminDelete(author User, target int64) Object {
+	return Object{"message": nil, "groupInfo": g.Info(), "adminDelete": Object{
+		"targetAuthorNumber": orNull(author.Number), "targetAuthorUuid": author.UUID, "targetSentTimestamp": target,
+	}}
+}
+
 // Sync reports a data message that the owner sent from their phone.
 func (d *Daemon) Sync(to User, data Object) {
 	data["destinationNumber"], data["destinationUuid"] = orNull(to.Number), orNull(to.UUID)

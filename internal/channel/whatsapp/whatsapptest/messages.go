@@ -34,12 +34,29 @@ func Disappearing(timer time.Duration, text string) *waE2E.Message {
 }
 
 // Edit gives the sender's earlier message a new wording.
-func Edit(id, text string) *waE2E.Message {
+func Edit(id, text string) *waE2E.Message { return Replace(id, &waE2E.Message{Conversation: &text}) }
+
+// Replace is Edit for any content, such as a photo with another caption.
+func Replace(id string, content *waE2E.Message) *waE2E.Message {
 	return &waE2E.Message{EditedMessage: &waE2E.FutureProofMessage{Message: &waE2E.Message{ProtocolMessage: &waE2E.ProtocolMessage{
 		Type:          waE2E.ProtocolMessage_MESSAGE_EDIT.Enum(),
 		Key:           &waCommon.MessageKey{FromMe: new(true), ID: &id},
-		EditedMessage: &waE2E.Message{Conversation: &text},
+		EditedMessage: content,
 	}}}}
+}
+
+// Revoke deletes a message for everyone. The author is nil for the sender's own, and set when an admin deletes another's.
+func Revoke(id string, author *Person) *waE2E.Message {
+	key := &waCommon.MessageKey{FromMe: new(author == nil), ID: &id}
+	if author != nil {
+		key.Participant = new(author.LID())
+	}
+	return &waE2E.Message{ProtocolMessage: &waE2E.ProtocolMessage{Type: waE2E.ProtocolMessage_REVOKE.Enum(), Key: key}}
+}
+
+// Forward is text that is passed on from another chat.
+func Forward(text string) *waE2E.Message {
+	return Text(text, &waE2E.ContextInfo{IsForwarded: new(true), ForwardingScore: new(uint32(1))})
 }
 
 // History is what a phone sends to a device that it has linked: here, one
