@@ -298,3 +298,11 @@ func FuzzTranslate(f *testing.F) {
 		}
 	})
 }
+
+func TestLinksAreBrokenOnlyWhenPreviewsAreForbidden(t *testing.T) {
+	f := newFixture(t).connect()
+	for noPreview, want := range map[bool]string{false: "https://example.com/a", true: "https[:]//example[.]com/a"} {
+		channeltest.Must(t, f.send(ada.Identifier, chat.Outbound{Text: "https://example.com/a", NoPreview: noPreview}))
+		channeltest.WantEqual(t, f.NextCall().Text, want)
+	}
+}

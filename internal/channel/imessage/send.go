@@ -19,6 +19,9 @@ func (a *adapter) Send(ctx context.Context, msg chat.Outbound) error {
 		return err
 	}
 	defer a.sending.Release(1)
+	if msg.NoPreview { // Messages fetches the links that it sends, and imsg cannot stop it
+		msg.Text = Descriptor.Format.BreakLinks(msg.Text)
+	}
 	p := a.paramsFor(msg.To)
 	if msg.File != nil {
 		path, err := a.stage(msg.File)

@@ -10,6 +10,7 @@ import (
 	"github.com/ergochat/irc-go/ircfmt"
 	"github.com/ergochat/irc-go/ircmsg"
 
+	"pincer/internal/channel/wire"
 	"pincer/internal/chat"
 	"pincer/internal/support/lazy"
 )
@@ -27,7 +28,7 @@ func stripFormatting(text string) string {
 func (s *session) inbound(m ircmsg.Message) (chat.Inbound, bool) {
 	// Without a user and host, the sender's id would pass for a bare nick.
 	from, fromPerson := parseMask(m.Source)
-	target, text := param(m, 0), param(m, 1)
+	text := param(m, 1)
 	ctcp, isCTCP := strings.CutPrefix(text, ctcpMark)
 	action, isAction := strings.CutPrefix(ctcp, "ACTION ")
 	if isCTCP {
@@ -53,7 +54,20 @@ func (s *session) inbound(m ircmsg.Message) (chat.Inbound, bool) {
 	if hasWord(s.naming.fold(text), s.naming.fold(s.self.Name)) {
 		msg.Mentions = []string{s.naming.id(s.self)}
 	}
+	return s.addressed(msg, m)
+}
 
+// redaction converts a REDACT. The server has checked that its source may delete the message.
+func (s *session) redaction(m ircmsg.Message) (chat.Inbound, bool) {
+	id := param(m, 1)
+	event, ok := s.addressed(chat.Inbound{EventID: tag(m, "msgid"), Time: sentAt(m)}, m)
+	return wire.Deletion(event, id), ok && id != ""
+}
+
+// addressed puts msg in the chat that m was sent to, if there is one.
+func (s *session) addressed(msg chat.Inbound, m ircmsg.Message) (chat.Inbound, bool) {
+	from, fromPerson := parseMask(m.Source)
+	target := param(m, 0)
 	switch name, inRoom := s.naming.room(target); {
 	case inRoom:
 		// With any rank prefix kept, only those who saw a question see the answer.
@@ -64,7 +78,7 @@ func (s *session) inbound(m ircmsg.Message) (chat.Inbound, bool) {
 			spellings = append(spellings, r.name, lower(r.name))
 		}
 		msg.PeerAliases = distinct(spellings, msg.Peer.ID)
-	case s.isSelf(target):
+	case fromPerson && s.isSelf(target):
 		msg.Origin.Chat, msg.Peer = m.Source, chat.Peer{Kind: chat.Direct, ID: from.Name}
 	case msg.Echo && isNick(target): // a bouncer shows what its other clients send
 		msg.Origin.Chat, msg.Peer = target, chat.Peer{Kind: chat.Direct, ID: target}

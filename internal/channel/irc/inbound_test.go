@@ -168,6 +168,9 @@ func FuzzInbound(f *testing.F) {
 	f.Add(":s BATCH +a chathistory\n@batch=a :a!a@h PRIVMSG #r :x\n:s BATCH -a\n:s 900 x\n:s MODE juniper +r")
 	f.Fuzz(func(t *testing.T, lines string) {
 		for _, msg := range convert(Settings{Rooms: []string{"#Room"}}, lines) {
+			if msg.Deleted && msg.ID != "" && msg.Peer.ID != "" {
+				continue
+			}
 			ids := append([]string{msg.Sender.ID}, msg.Sender.Aliases...)
 			for _, id := range ids {
 				if !strings.Contains(id, "@") && !strings.HasPrefix(id, accountPrefix) {

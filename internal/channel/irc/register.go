@@ -21,7 +21,7 @@ const (
 	maxNickAttempts = 30
 )
 
-var wantedCaps = []string{"account-tag", "batch", "chghost", "labeled-response", "message-tags", "server-time", "userhost-in-names"}
+var wantedCaps = []string{"account-tag", "batch", "chghost", "draft/message-redaction", "labeled-response", "message-tags", "server-time", "userhost-in-names"}
 
 // serverSaysBadPassword is for servers that refuse a password with an ERROR and no numeric.
 var serverSaysBadPassword = wire.Phrases{"password"}

@@ -47,7 +47,11 @@ func (a *adapter) Send(ctx context.Context, msg chat.Outbound) error {
 	if err != nil {
 		return err
 	}
-	if space := s.spaceFor(target); len(msg.Text) > space {
+	space := s.spaceFor(target)
+	if msg.NoPreview { // many clients and bots fetch the links that they see
+		msg.Text = markup.Format{Dialect: dialect, Limit: space}.BreakLinks(msg.Text)
+	}
+	if len(msg.Text) > space {
 		return channel.Permanent.Errorf("a message of %d bytes does not fit the %d that a line to %s has room for", len(msg.Text), space, target)
 	}
 	line := command("PRIVMSG", target, msg.Text)

@@ -156,7 +156,8 @@ func (s *session) rules() naming {
 func (s *session) handle(m ircmsg.Message) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.history.includes(m) {
+	// A deletion still counts when it is played back.
+	if s.history.includes(m) && m.Command != "REDACT" {
 		return
 	}
 	from, _ := m.NUH()
@@ -166,6 +167,10 @@ func (s *session) handle(m ircmsg.Message) {
 			if msg.Peer.Kind == chat.Direct && !msg.Echo {
 				s.people.remember(msg.Sender.ID, from)
 			}
+			s.inbox.add(msg)
+		}
+	case "REDACT":
+		if msg, ok := s.redaction(m); ok {
 			s.inbox.add(msg)
 		}
 	case "NICK":

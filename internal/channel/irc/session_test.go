@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"pincer/internal/channel"
+	"pincer/internal/channel/channeltest"
 	"pincer/internal/channel/irc"
 	"pincer/internal/chat"
 )
@@ -216,5 +217,39 @@ func TestPlayback(t *testing.T) {
 		})
 		s.say(old + annSays + "from a server whose clock is wrong")
 		wantEqual(t, s.texts(), []string{"live", "from a server whose clock is wrong"})
+	})
+}
+
+func TestRedaction(t *testing.T) {
+	for name, c := range map[string]struct{ target, lines string }{
+		"by the sender":  {"juniper", ":ann!a@h REDACT juniper m1"},
+		"by an operator": {"#Room", ":op!o@h REDACT #Room m1 :spam"},
+		"by the server":  {"#Room", ":srv REDACT #Room m1"},
+		"played back":    {"#Room", ":srv BATCH +h chathistory #Room\n@batch=h :ann!a@h REDACT #Room m1\n:srv BATCH -h"},
+	} {
+		virtual(t, name, func(t *testing.T) {
+			s := play(t, newSettings("#Room"), script{"CAP LS": ":srv CAP * LS :message-tags draft/message-redaction"})
+			wantEqual(t, s.remember("CAP")[1], "CAP REQ :message-tags draft/message-redaction")
+			s.say("@msgid=m1 :ann!a@h PRIVMSG "+c.target+" :oops", ":ann!a@h REDACT #Room", c.lines)
+			original := s.host.Next()
+			channeltest.WantDeletion(t, s.host.Next(), original)
+		})
+	}
+}
+
+func TestLinksAreBrokenOnlyWhenPreviewsAreForbidden(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := play(t, newSettings("#room"), nil)
+		for _, c := range []struct {
+			noPreview  bool
+			text, want string
+		}{
+			{false, "https://example.com", "https://example.com"},
+			{true, "https://example.com", "https[:]//example[.]com"},
+			{true, strings.Repeat("a.io/", 64), strings.Repeat("a,io/", 64)},
+		} {
+			wantNoError(t, s.adapter.Send(t.Context(), chat.Outbound{To: chat.Address{Chat: "#room"}, Text: c.text, NoPreview: c.noPreview}))
+			wantEqual(t, s.remember("PRIVMSG"), []string{"PRIVMSG #room :" + c.want})
+		}
 	})
 }
