@@ -97,6 +97,55 @@ func TestAnswersFollowThreadsAndSessionsDoNot(t *testing.T) {
 	}
 }
 
+func TestPressedButtonComesBackAsAMessageFromWhoeverPressed(t *testing.T) {
+	buttons := []chat.Button{{Label: "Allow once", Reply: "/approve 1 allow-once"}, {Label: "Deny", Reply: "/approve 1 deny"}}
+	for _, style := range []google.Style{google.ByProjectNumber, google.ByURL, google.AddOn} {
+		f := connect(t, style)
+		for _, in := range []string{google.AdaDM, google.Club} {
+			question := f.hear(google.Message{In: in, Text: "do it"})
+			channeltest.Must(t, f.adapter.Send(t.Context(), chat.Outbound{To: question.Origin, Key: in, Text: "May I?", Buttons: buttons}))
+			sent := f.NextSent()
+			seen := map[string]bool{"": true, question.EventID: true}
+			for _, b := range buttons {
+				if !f.Press(sent, b.Label) {
+					t.Fatalf("%s: %q cannot be pressed", style, b.Label)
+				}
+				press := f.host.Next()
+				channeltest.WantEqual(t, []any{press.Text, press.Sender, press.Origin, press.Peer, press.Echo, seen[press.EventID]},
+					[]any{b.Reply, question.Sender, question.Origin, question.Peer, false, false})
+				seen[press.EventID] = true
+			}
+		}
+	}
+}
+
+func TestDraftHasBrokenLinksUntilTheAnswerReplacesIt(t *testing.T) {
+	f := connect(t, google.ByURL)
+	msg := chat.Outbound{To: chat.Address{Chat: google.Club}, Text: "<https://example.com/a|this> or example.org", NoPreview: true}
+	const broken = "this (https[:]//example[.]com/a) or example[.]org"
+	id, err := f.adapter.Post(t.Context(), msg)
+	channeltest.Must(t, err)
+	sent := f.NextSent()
+	channeltest.WantEqual(t, sent.Text, broken)
+	msg.Buttons = []chat.Button{{Label: "Deny", Reply: "no"}}
+	for noPreview, want := range map[bool]string{true: broken, false: msg.Text} {
+		msg.NoPreview = noPreview
+		channeltest.Must(t, f.adapter.Edit(t.Context(), id, msg))
+		text, _ := f.Text(id)
+		channeltest.WantEqual(t, text, want)
+	}
+	channeltest.WantEqual(t, f.Press(sent, "Deny"), true)
+	channeltest.WantEqual(t, f.host.Next().Text, "no")
+}
+
+func TestForwardedWordsAreNeverTheSendersOwn(t *testing.T) {
+	f := connect(t, google.ByURL)
+	bare := f.hear(google.Message{In: google.AdaDM, Forwards: "/reset"})
+	channeltest.WantEqual(t, []any{bare.Text, bare.Forwarded}, []any{"/reset", true})
+	noted := f.hear(google.Message{In: google.AdaDM, Text: "what is this?", Forwards: "/reset"})
+	channeltest.WantEqual(t, []any{noted.Text, noted.Forwarded, noted.Quote.Text, noted.Quote.Ours}, []any{"what is this?", false, "/reset", false})
+}
+
 func TestUserTargetFindsTheDirectChat(t *testing.T) {
 	f := connect(t, google.ByURL)
 	if sent := f.say(chat.Address{Chat: google.Ada}, "news"); sent.Space != google.AdaDM {

@@ -11,14 +11,17 @@ import (
 
 // An event has a Type, or else is an add-on's and has its payload under Chat.
 type event struct {
-	Type    string
-	User    user
-	Space   space
-	Message message
-	Chat    struct {
-		User                              user
-		MessagePayload, AppCommandPayload *payload
+	Type, EventTime string
+	User            user
+	Space           space
+	Message         message
+	Chat            struct {
+		User                                                    user
+		EventTime                                               string
+		MessagePayload, AppCommandPayload, ButtonClickedPayload *payload
 	}
+	// One of these has the parameters of a button that was pressed.
+	Common, CommonEventObject struct{ Parameters map[string]string }
 }
 
 type payload struct {
@@ -54,7 +57,7 @@ type message struct {
 		AttachmentDataRef        struct{ ResourceName string }
 	}
 	QuotedMessageMetadata struct {
-		Name                  string
+		Name, QuoteType       string
 		QuotedMessageSnapshot struct{ Sender, Text string }
 	}
 	MatchedURL, SlashCommand, PrivateMessageViewer *struct{}
@@ -76,30 +79,19 @@ func (e *event) written() (p payload, by user) {
 }
 
 func (e *event) inbound(botUser string) (chat.Inbound, bool) {
+	if e.Type == "CARD_CLICKED" || e.Chat.ButtonClickedPayload != nil {
+		return e.press()
+	}
 	p, by := e.written()
 	in, m := p.Space, &p.Message
 	// Others in a space cannot see a slash command, so they must not see its answer.
 	hidden := !in.direct() && (m.SlashCommand != nil || m.PrivateMessageViewer != nil || e.Chat.AppCommandPayload != nil)
-	if m.Name == "" || !isName(in.Name, "spaces") || !isName(by.Name, "users") || hidden {
+	msg, ok := p.envelope(by, m.CreateTime)
+	if !ok || hidden {
 		return chat.Inbound{}, false
 	}
-	msg := chat.Inbound{
-		Origin: chat.Address{Chat: in.Name}, ID: m.Name, EventID: m.Name,
-		Peer: chat.Peer{Kind: chat.Group, ID: in.Name}, Subject: in.DisplayName,
-		Sender: chat.Person{ID: strings.ToLower(by.Name), Name: by.DisplayName, Bot: by.Type == "BOT"},
-		Text:   m.Text, Attachments: m.attachments(), Quote: m.quote(),
-		Echo: by.Name == selfName || by.Name == botUser,
-	}
-	if msg.Time.UnmarshalText([]byte(m.CreateTime)) != nil {
-		msg.Time = time.Now()
-	}
-	if in.direct() {
-		msg.Peer = chat.Peer{Kind: chat.Direct, ID: msg.Sender.ID}
-	}
-	// The thread goes in Chat. Every message starts one, so in Origin.Thread each would start a session too.
-	if (m.ThreadReply || in.threaded()) && isThreadOf(in.Name, m.Thread.Name) {
-		msg.Origin.Chat = m.Thread.Name
-	}
+	msg.ID, msg.EventID, msg.Echo = m.Name, m.Name, by.Name == selfName || by.Name == botUser
+	msg.Text, msg.Attachments, msg.Quote = m.Text, m.attachments(), m.quote()
 	for _, note := range m.Annotations {
 		// Chat sends an app only what mentions it, or has a link that it previews.
 		if who := note.UserMention.User; who.Name == cmp.Or(botUser, selfName) || botUser == "" && who.Type == "BOT" && m.MatchedURL == nil {
@@ -109,7 +101,42 @@ func (e *event) inbound(botUser string) (chat.Inbound, bool) {
 			msg.Mentions = append(msg.Mentions, who.Name)
 		}
 	}
+	// A forward is a kind of quote. Any text beside it is the sender's own, and then it stays a quote.
+	if m.QuotedMessageMetadata.QuoteType == "FORWARD" && msg.Quote != nil && strings.TrimSpace(msg.Text) == "" {
+		msg.Text, msg.Quote, msg.Forwarded = msg.Quote.Text, nil, true
+	}
 	return msg, msg.Text != "" || msg.Attachments != nil
+}
+
+// press converts a click. The event's message is the app's own, which has the button.
+func (e *event) press() (chat.Inbound, bool) {
+	p := cmp.Or(e.Chat.ButtonClickedPayload, &payload{e.Space, e.Message})
+	at := cmp.Or(e.Chat.EventTime, e.EventTime)
+	msg, ok := p.envelope(cmp.Or(e.Chat.User, e.User), at)
+	msg.Text = cmp.Or(e.CommonEventObject.Parameters[replyParameter], e.Common.Parameters[replyParameter])
+	msg.EventID = strings.Join([]string{p.Message.Name, msg.Sender.ID, at, msg.Text}, " ")
+	msg.Mentions = []string{selfName}
+	return msg, ok && msg.Text != ""
+}
+
+// envelope says who acted, where and when.
+func (p *payload) envelope(by user, at string) (chat.Inbound, bool) {
+	in, m := p.Space, &p.Message
+	msg := chat.Inbound{
+		Origin: chat.Address{Chat: in.Name}, Peer: chat.Peer{Kind: chat.Group, ID: in.Name}, Subject: in.DisplayName,
+		Sender: chat.Person{ID: strings.ToLower(by.Name), Name: by.DisplayName, Bot: by.Type == "BOT"},
+	}
+	if msg.Time.UnmarshalText([]byte(at)) != nil {
+		msg.Time = time.Now()
+	}
+	if in.direct() {
+		msg.Peer = chat.Peer{Kind: chat.Direct, ID: msg.Sender.ID}
+	}
+	// The thread goes in Chat. Every message starts one, so in Origin.Thread each would start a session too.
+	if (m.ThreadReply || in.threaded()) && isThreadOf(in.Name, m.Thread.Name) {
+		msg.Origin.Chat = m.Thread.Name
+	}
+	return msg, m.Name != "" && isName(in.Name, "spaces") && isName(by.Name, "users")
 }
 
 func isThreadOf(space, thread string) bool {

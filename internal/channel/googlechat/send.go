@@ -11,17 +11,43 @@ import (
 	"pincer/internal/channel"
 	"pincer/internal/channel/markup"
 	"pincer/internal/chat"
+	"pincer/internal/support/lazy"
 )
 
 type draft struct {
-	Text   string `json:"text"`
-	Thread thread `json:"thread,omitzero"`
-	Syntax string `json:"markupSyntax"`
+	Text   string   `json:"text"`
+	Thread thread   `json:"thread,omitzero"`
+	Syntax string   `json:"markupSyntax"`
+	Cards  []object `json:"cardsV2,omitempty"`
 }
 
+type object = map[string]any
+
+// replyParameter is the parameter of a button's action that holds its reply.
+const replyParameter = "reply"
+
+var labelledLink = lazy.Regexp(`(?i)<(https?://[^<|>]*)\|([^<>]*)>`)
+
 // newDraft names the syntax, since an app's default may be Markdown.
-func newDraft(text string, in thread) draft {
-	return draft{muteMentions(text), in, "MARKUP_SYNTAX_CHAT"}
+func (a *adapter) newDraft(msg chat.Outbound, in thread) draft {
+	if msg.NoPreview { // Chat previews links, and the API cannot stop it
+		msg.Text = Descriptor.Format.BreakLinks(labelledLink().ReplaceAllString(msg.Text, "$2 ($1)"))
+	}
+	return draft{muteMentions(msg.Text), in, "MARKUP_SYNTAX_CHAT", a.cards(msg.Buttons)}
+}
+
+func (a *adapter) cards(buttons []chat.Button) []object {
+	if len(buttons) == 0 {
+		return nil
+	}
+	var list []object
+	for _, b := range buttons {
+		// An add-on's function must be its endpoint, which is also its audience. Other apps may name any.
+		action := object{"function": a.verifier.audience, "parameters": []object{{"key": replyParameter, "value": b.Reply}}}
+		list = append(list, object{"text": b.Label, "onClick": object{"action": action}})
+	}
+	section := object{"widgets": []object{{"buttonList": object{"buttons": list}}}}
+	return []object{{"cardId": "buttons", "card": object{"sections": []object{section}}}}
 }
 
 func (a *adapter) Send(ctx context.Context, msg chat.Outbound) error {
@@ -44,7 +70,7 @@ func (a *adapter) Post(ctx context.Context, msg chat.Outbound) (string, error) {
 		query.Set("createMessageNotificationOptions.notificationType", "NOTIFICATION_TYPE_SILENT")
 	}
 	var created struct{ Name string }
-	if err := a.api.call(ctx, "send a message", http.MethodPost, space+"/messages?"+query.Encode(), newDraft(msg.Text, in), &created); err != nil {
+	if err := a.api.call(ctx, "send a message", http.MethodPost, space+"/messages?"+query.Encode(), a.newDraft(msg, in), &created); err != nil {
 		return "", err
 	}
 	a.sent.Add(created.Name, struct{}{})
@@ -52,7 +78,11 @@ func (a *adapter) Post(ctx context.Context, msg chat.Outbound) (string, error) {
 }
 
 func (a *adapter) Edit(ctx context.Context, id string, msg chat.Outbound) error {
-	return a.api.call(ctx, "edit a message", http.MethodPatch, id+"?updateMask=text", newDraft(msg.Text, thread{}), nil)
+	fields := "text"
+	if len(msg.Buttons) > 0 {
+		fields += ",cards_v2"
+	}
+	return a.api.call(ctx, "edit a message", http.MethodPatch, id+"?updateMask="+fields, a.newDraft(msg, thread{}), nil)
 }
 
 func (a *adapter) Delete(ctx context.Context, _ chat.Address, id string) error {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"pincer/internal/channel/wire"
 	"pincer/internal/chat"
 )
 
@@ -55,13 +56,10 @@ type message struct {
 	Keywords            []string
 }
 
-// inbound returns false for an event that is no message. In standby, another channel has the chat.
+// inbound returns false for an event that is neither a message nor a deletion. In standby, another channel has the chat.
 func (e *event) inbound(self string) (chat.Inbound, bool) {
 	in, m := e.Source.chat(), &e.Message
 	edited := e.Type == "messageEdited"
-	if e.Type != "message" && !edited || e.Mode == "standby" || in == "" || m.ID == "" {
-		return chat.Inbound{}, false
-	}
 	msg := chat.Inbound{
 		Origin: chat.Address{Chat: in}, ID: m.ID, EventID: cmp.Or(e.WebhookEventID, m.ID), Time: time.UnixMilli(e.Timestamp),
 		Peer: chat.Peer{Kind: chat.Group, ID: in}, Edited: edited,
@@ -69,6 +67,13 @@ func (e *event) inbound(self string) (chat.Inbound, bool) {
 	}
 	if e.Source.Type == "user" {
 		msg.Peer.Kind = chat.Direct
+	}
+	if id := e.Unsend.MessageID; e.Type == "unsend" {
+		msg.EventID = cmp.Or(e.WebhookEventID, id+" unsent")
+		return wire.Deletion(msg, id), in != "" && id != ""
+	}
+	if e.Type != "message" && !edited || e.Mode == "standby" || in == "" || m.ID == "" {
+		return chat.Inbound{}, false
 	}
 	for _, who := range m.Mention.Mentionees {
 		if who.IsSelf {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"pincer/internal/channel"
+	"pincer/internal/channel/channeltest"
 	"pincer/internal/channel/line/linetest"
 	"pincer/internal/chat"
 )
@@ -108,8 +109,18 @@ func TestQuotedTextIsKnownOnlyInItsChatAndUntilUnsent(t *testing.T) {
 		t.Errorf("in another chat: %+v", q)
 	}
 	f.postEvents(`{"type":"unsend","source":{"type":"group","groupId":"` + linetest.Club + `"},"unsend":{"messageId":"` + id + `"}}`)
+	f.host.Next() // the deletion
 	if q := quote(linetest.Club); q.Text != "" {
 		t.Errorf("once unsent: %+v", q)
+	}
+}
+
+func TestUnsendIsADeletion(t *testing.T) {
+	f := connect(t)
+	for _, in := range []string{linetest.Ada, linetest.Club, linetest.Room} {
+		original := f.hear(linetest.Message{From: linetest.Ada, In: in, Text: "oops"})
+		f.line.Unsend(linetest.Ada, original.ID)
+		channeltest.WantDeletion(t, f.host.Next(), original)
 	}
 }
 
@@ -163,7 +174,7 @@ func FuzzEvent(f *testing.F) {
 		var e event
 		_ = json.Unmarshal([]byte(body), &e)
 		msg, ok := e.inbound("u0")
-		if ok && (msg.EventID == "" || msg.Sender.ID == "" || msg.Origin.Chat != msg.Peer.ID || !msg.InGroup() && msg.Origin.Chat != e.Source.UserID) {
+		if ok && (msg.EventID == "" || msg.Deleted != (msg.Sender.ID == "") || msg.Origin.Chat != msg.Peer.ID || !msg.InGroup() && msg.Origin.Chat != e.Source.UserID) {
 			t.Errorf("got %+v", msg)
 		}
 	})

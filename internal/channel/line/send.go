@@ -21,15 +21,33 @@ type sendRequest struct {
 
 // A textMessage of type "text", unlike one of "textV2", cannot mention anyone.
 type textMessage struct {
-	Type       string `json:"type"`
-	Text       string `json:"text"`
-	QuoteToken string `json:"quoteToken,omitempty"`
+	Type       string     `json:"type"`
+	Text       string     `json:"text"`
+	QuoteToken string     `json:"quoteToken,omitempty"`
+	QuickReply quickReply `json:"quickReply,omitzero"`
+}
+
+type quickReply struct {
+	Items []map[string]any `json:"items"`
+}
+
+const maxQuickReplies = 13
+
+// newQuickReply uses message actions, so a press is an ordinary message from whoever pressed.
+func newQuickReply(buttons []chat.Button) (q quickReply) {
+	for _, b := range buttons[:min(len(buttons), maxQuickReplies)] {
+		q.Items = append(q.Items, map[string]any{"type": "action", "action": map[string]string{"type": "message", "label": b.Label, "text": b.Reply}})
+	}
+	return q
 }
 
 // Send replies if it can, since only pushes count towards the monthly quota.
 func (a *adapter) Send(ctx context.Context, msg chat.Outbound) error {
 	if msg.File != nil {
 		return channel.Permanent.Errorf("files cannot be sent on LINE")
+	}
+	if msg.NoPreview { // LINE previews links, and the API cannot stop it
+		msg.Text = Descriptor.Format.BreakLinks(msg.Text)
 	}
 	if mode, tried := a.sendModes.choose(msg.To.Chat, msg.Key); mode.Token != "" {
 		err := a.submit(ctx, "message/reply", nil, sendRequest{ReplyToken: mode.Token}, msg)
@@ -59,7 +77,7 @@ func (a *adapter) push(ctx context.Context, msg chat.Outbound) error {
 }
 
 func (a *adapter) submit(ctx context.Context, path string, header http.Header, req sendRequest, msg chat.Outbound) error {
-	req.Messages[0], req.Silent = textMessage{Type: "text", Text: msg.Text}, msg.Silent
+	req.Messages[0], req.Silent = textMessage{Type: "text", Text: msg.Text, QuickReply: newQuickReply(msg.Buttons)}, msg.Silent
 	if msg.ReplyTo != nil {
 		req.Messages[0].QuoteToken = a.recall(msg.To.Chat, msg.ReplyTo.ID).token
 	}

@@ -184,3 +184,29 @@ func TestQuoteOfARepeatedPushIsOurs(t *testing.T) {
 	quote := f.hear(linetest.Message{From: linetest.Ada, Text: "really?", Quotes: f.line.NextSent().ID}).Quote
 	channeltest.WantEqual(t, []any{quote.Ours, quote.Text}, []any{true, "news"})
 }
+
+func TestPressedButtonComesBackAsAMessage(t *testing.T) {
+	f := connect(t)
+	buttons := []chat.Button{{Label: "Allow once", Reply: "/approve 1 allow-once"}, {Label: "Deny", Reply: "/approve 1 deny"}}
+	channeltest.Must(t, f.adapter.Send(t.Context(), chat.Outbound{To: chat.Address{Chat: linetest.Club}, Text: "May I?", Buttons: buttons}))
+	if !f.line.Press(linetest.Bob, linetest.Club, "Deny") {
+		t.Fatal("there is no such button")
+	}
+	press := f.host.Next()
+	channeltest.WantEqual(t, []string{press.Text, press.Sender.ID, press.Peer.ID}, []string{"/approve 1 deny", strings.ToLower(linetest.Bob), linetest.Club})
+}
+
+func TestLinksAreBrokenOnlyWhenPreviewsAreForbidden(t *testing.T) {
+	f := connect(t)
+	for _, c := range []struct {
+		noPreview  bool
+		text, want string
+	}{
+		{false, "https://example.com", "https://example.com"},
+		{true, "https://example.com", "https[:]//example[.]com"},
+		{true, strings.Repeat("a.io/", 1000), strings.Repeat("a,io/", 1000)},
+	} {
+		channeltest.Must(t, f.adapter.Send(t.Context(), chat.Outbound{To: chat.Address{Chat: linetest.Ada}, Key: c.want, Text: c.text, NoPreview: c.noPreview}))
+		channeltest.WantEqual(t, f.line.NextSent().Text, c.want)
+	}
+}

@@ -45,14 +45,17 @@ func (a *adapter) handle(ctx context.Context, host channel.Host, header http.Hea
 			})
 			continue
 		}
-		if e.Type == "unsend" {
-			a.recent.Remove(messageKey{e.Source.chat(), e.Unsend.MessageID})
-		}
-		if msg, ok := e.inbound(a.self.Load().ID); ok {
+		msg, ok := e.inbound(a.self.Load().ID)
+		switch {
+		case !ok:
+			continue
+		case msg.Deleted:
+			a.recent.Remove(messageKey{msg.Origin.Chat, msg.ID})
+		default:
 			a.addNames(ctx, deadline, &msg, e.Source)
 			a.note(&msg, &e)
-			batch = append(batch, msg)
 		}
+		batch = append(batch, msg)
 	}
 	return wire.Acknowledge(wire.Receive(ctx, host, batch...)), struct{}{}
 }

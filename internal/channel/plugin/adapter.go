@@ -37,7 +37,13 @@ func (a *adapter) Send(ctx context.Context, msg chat.Outbound) error {
 	if err != nil {
 		return err
 	}
-	out := outgoing{To: to, Key: msg.Key, Text: msg.Text, Plain: msg.Plain, Silent: msg.Silent}
+	out := outgoing{To: to, Key: msg.Key, Text: msg.Text, Plain: msg.Plain, Silent: msg.Silent, NoPreview: msg.NoPreview}
+	if msg.NoPreview && !a.plugin.Abilities.NoPreview {
+		out.Text = a.plugin.Descriptor().Format.BreakLinks(msg.Text)
+	}
+	for _, b := range msg.Buttons {
+		out.Buttons = append(out.Buttons, button{b.Label, b.Reply})
+	}
 	if msg.ReplyTo != nil {
 		out.ReplyTo = msg.ReplyTo.ID
 	}

@@ -62,6 +62,7 @@ type Abilities struct {
 	Typing          bool `json:"typing"`
 	React           bool `json:"react"`
 	Fetch           bool `json:"fetch"`
+	NoPreview       bool `json:"noPreview"`
 }
 
 // A Setting describes one key of an account's settings.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"pincer/internal/channel"
+	"pincer/internal/channel/wire"
 	"pincer/internal/chat"
 )
 
@@ -48,14 +49,17 @@ type incoming struct {
 	} `json:"quote"`
 	Attachments     []attachment `json:"attachments"`
 	Edited          bool         `json:"edited"`
+	Deleted         bool         `json:"deleted"`
+	Forwarded       bool         `json:"forwarded"`
 	CreateIfMissing *bool        `json:"createIfMissing"`
 }
 
 const maxAttachments = 32
 
 func (p *Plugin) check(m *incoming) error {
+	needsSender := !m.Deleted || m.Group == ""
 	switch {
-	case !isExact(p.ids.senderID, m.Sender.ID):
+	case needsSender && !isExact(p.ids.senderID, m.Sender.ID):
 		return errors.New("sender.id must be in lower case and fit the manifest's senderId")
 	case m.Group != "" && !isExact(p.ids.groupID, m.Group):
 		return errors.New("group must fit the manifest's groupId and not its senderId, and be in lower case unless exactGroupIds is set")
@@ -65,6 +69,8 @@ func (p *Plugin) check(m *incoming) error {
 		return fmt.Errorf("id and eventId can have at most %d bytes", maxID)
 	case m.Edited && (m.ID == "" || m.EventID == "" || m.EventID == m.ID):
 		return errors.New("an edit needs the message's id, and an eventId of its own")
+	case m.Deleted && m.ID == "":
+		return errors.New("a deletion needs the message's id")
 	case p.Abilities.Redelivers && m.ID == "" && m.EventID == "":
 		return errors.New("a plugin that redelivers must give an id")
 	case len(m.Attachments) > maxAttachments:
@@ -81,7 +87,7 @@ func (p *Plugin) inbound(m *incoming, self string) (chat.Inbound, error) {
 	msg := chat.Inbound{
 		ID: m.ID, EventID: cmp.Or(m.EventID, m.ID), Time: m.Time,
 		Peer: chat.Peer{Kind: chat.Direct, ID: m.Sender.ID}, Sender: m.Sender.toChat(), Text: m.Text, Mentions: m.Mentions,
-		Edited: m.Edited, Echo: m.Sender.ID == self, ObserveOnly: m.CreateIfMissing != nil && !*m.CreateIfMissing,
+		Edited: m.Edited, Forwarded: m.Forwarded, Echo: m.Sender.ID == self, ObserveOnly: m.CreateIfMissing != nil && !*m.CreateIfMissing,
 	}
 	if m.Time.IsZero() {
 		msg.Time = time.Now()
@@ -90,6 +96,10 @@ func (p *Plugin) inbound(m *incoming, self string) (chat.Inbound, error) {
 		msg.Peer, msg.Subject = chat.Peer{Kind: chat.Group, ID: m.Group}, m.Subject
 	}
 	msg.Origin = chat.Address{Chat: msg.Peer.ID, Thread: m.Thread}
+	if m.Deleted {
+		msg.EventID = cmp.Or(m.EventID, m.ID+" deleted")
+		return wire.Deletion(msg, m.ID), nil
+	}
 	if q := m.Quote; q != nil {
 		msg.Quote = &chat.Quote{ID: q.ID, Sender: q.Sender.toChat(), Text: q.Text, Ours: q.Sender.ID == self}
 	}
@@ -127,12 +137,19 @@ type file struct {
 	Data []byte         `json:"data"`
 }
 
+type button struct {
+	Label string `json:"label"`
+	Reply string `json:"reply"`
+}
+
 type outgoing struct {
-	To      place  `json:"to"`
-	Key     string `json:"key"`
-	Text    string `json:"text"`
-	Plain   bool   `json:"plain,omitempty"`
-	ReplyTo string `json:"replyTo,omitempty"`
-	Silent  bool   `json:"silent,omitempty"`
-	File    *file  `json:"file,omitempty"`
+	To        place    `json:"to"`
+	Key       string   `json:"key"`
+	Text      string   `json:"text"`
+	Plain     bool     `json:"plain,omitempty"`
+	ReplyTo   string   `json:"replyTo,omitempty"`
+	Silent    bool     `json:"silent,omitempty"`
+	File      *file    `json:"file,omitempty"`
+	NoPreview bool     `json:"noPreview,omitempty"`
+	Buttons   []button `json:"buttons,omitempty"`
 }

@@ -51,7 +51,7 @@ func must(t testing.TB, err error) {
 func manifest(changes object) []byte {
 	m := object{
 		"protocol": 1, "id": "reef", "command": []string{"reef"}, "senderId": "[a-z]+", "groupId": "#[a-z]+", "textLimit": 4000,
-		"abilities": Abilities{true, true, true, true, true, true}, "settings": object{"token": Setting{true, true, true}},
+		"abilities": Abilities{true, true, true, true, true, true, true}, "settings": object{"token": Setting{true, true, true}},
 	}
 	maps.Copy(m, changes)
 	data, _ := json.Marshal(m) // they are JSON values
@@ -80,6 +80,7 @@ type platform struct {
 	posted     int
 	unstored   []object
 	deliveries []channeltest.Delivery
+	lastSend   params
 	keys       map[string]bool
 	others     []string // the calls other than of the handshake and send
 	refuseAll  *jsonrpc2.Error
@@ -119,6 +120,8 @@ type params struct {
 	Key, Text, Path string
 	ReplyTo         string
 	File            *chat.File
+	NoPreview       bool
+	Buttons         []struct{ Label, Reply string }
 }
 
 func (p *platform) handle(ctx context.Context, conn *jsonrpc2.Conn, r *jsonrpc2.Request) (result any, err error) {
@@ -155,6 +158,7 @@ func (p *platform) handle(ctx context.Context, conn *jsonrpc2.Conn, r *jsonrpc2.
 }
 
 func (p *platform) deliver(in params) {
+	p.lastSend = in
 	where := channeltest.Place(fmt.Sprint(in.To))
 	if known, ok := map[channeltest.Place]channeltest.Place{"{ada  }": channeltest.Direct, "{ #den }": channeltest.Group, "{ #den t1}": channeltest.Thread}[where]; ok {
 		where = known

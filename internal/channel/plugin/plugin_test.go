@@ -56,6 +56,8 @@ func TestBadBatchIsRefusedWholeAndThePluginCarriesOn(t *testing.T) {
 		"thread":          {"id": "2", "sender": ada, "thread": "a\nb"},
 		"give an id":      {"sender": ada},
 		"eventId of its":  {"id": "1", "sender": ada, "edited": true},
+		"deletion needs":  {"eventId": "2", "sender": ada, "deleted": true},
+		"sender.id must":  {"id": "1", "deleted": true},
 		"createIfMissing": {"id": "2", "sender": ada, "createIfMissing": "false"},
 	} {
 		err := conn.Call(t.Context(), "receive", object{"messages": []object{good, bad}}, nil)
@@ -91,6 +93,38 @@ func TestGesturesFetchAndShutdownReachThePlugin(t *testing.T) {
 			t.Errorf("got %q, want %q", p.others, want)
 		}
 	})
+}
+
+func TestDeletionsAndForwardsArePassedOn(t *testing.T) {
+	p, _, host, _ := connect(t)
+	conn := channeltest.Read(&p.mu, func() *jsonrpc2.Conn { return p.conn })
+	ada := object{"id": "ada"}
+	must(t, conn.Call(t.Context(), "receive", object{"messages": []object{
+		{"id": "1", "sender": ada, "text": "/reset", "forwarded": true},
+		{"id": "1", "sender": ada, "deleted": true},
+		{"id": "2", "sender": ada, "text": "oops", "group": "#den", "thread": "t1"},
+		{"id": "2", "deleted": true, "group": "#den", "thread": "t1"},
+	}}, nil))
+	for _, forwarded := range []bool{true, false} {
+		original := host.Next()
+		channeltest.WantEqual(t, original.Forwarded, forwarded)
+		channeltest.WantDeletion(t, host.Next(), original)
+	}
+}
+
+func TestButtonsReachThePluginAndLinksOnlyIfItCanForbidPreviews(t *testing.T) {
+	for able, want := range map[bool]string{true: "https://example.com", false: "https[:]//example[.]com"} {
+		p, host := newPlatform(t), channeltest.NewHost(t)
+		p.plugin.Abilities.NoPreview = able
+		a := open(t, p.plugin)
+		host.Start(a)
+		host.WaitConnected()
+		must(t, a.Send(t.Context(), chat.Outbound{
+			To: chat.Address{Chat: "ada"}, Text: "https://example.com", NoPreview: true, Buttons: []chat.Button{{Label: "Deny", Reply: "no"}},
+		}))
+		got := channeltest.Read(&p.mu, func() params { return p.lastSend })
+		channeltest.WantEqual(t, []any{got.Text, got.NoPreview, got.Buttons}, []any{want, true, []struct{ Label, Reply string }{{"Deny", "no"}}})
+	}
 }
 
 func TestUndeclaredAbilityIsNeverAskedFor(t *testing.T) {
@@ -143,6 +177,9 @@ func FuzzReplyFindsItsWayBack(f *testing.F) {
 	f.Fuzz(func(t *testing.T, params []byte) {
 		msgs, _ := p.batch(params, "crab")
 		for _, msg := range msgs {
+			if msg.Deleted {
+				continue
+			}
 			want := place{User: msg.Sender.ID, Thread: msg.Origin.Thread}
 			if msg.InGroup() {
 				want.User, want.Group = "", msg.Peer.ID

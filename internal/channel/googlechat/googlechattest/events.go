@@ -14,6 +14,8 @@ type Message struct {
 	Text    string
 	Mention bool
 	Quotes  Sent
+	// Forwards is the text of a message from another space, which this one passes on.
+	Forwards string
 	// FileName makes it a file whose content is Text.
 	FileName string
 }
@@ -26,11 +28,7 @@ func (s *Server) Post(m Message) (thread string) {
 		thread = cmp.Or(m.Thread, m.In+"/threads/"+id)
 		s.threads[thread], s.files["Cl/"+id+"="] = true, m.Text
 	})
-	ada := object{"name": Ada, "displayName": "Ada", "type": "HUMAN", "email": "ada@example.com"}
-	space := object{"name": m.In, "type": "ROOM", "spaceType": "SPACE", "displayName": "Book club", "spaceThreadingState": "THREADED_MESSAGES"}
-	if m.In == AdaDM {
-		space = object{"name": m.In, "type": "DM", "spaceType": "DIRECT_MESSAGE", "singleUserBotDm": true}
-	}
+	space := describe(m.In)
 	message := object{
 		"name": m.In + "/messages/" + id, "sender": ada, "createTime": time.Now().UTC(), "space": space,
 		"text": m.Text, "argumentText": m.Text, "thread": object{"name": thread}, "threadReply": m.Thread != "",
@@ -38,11 +36,17 @@ func (s *Server) Post(m Message) (thread string) {
 	if m.Mention {
 		message["text"], message["argumentText"] = "@Crab "+m.Text, " "+m.Text
 		message["annotations"] = []object{{"type": "USER_MENTION", "length": 5, "userMention": object{
-			"type": "MENTION", "user": object{"name": Bot, "displayName": "Crab", "type": "BOT"},
+			"type": "MENTION", "user": app,
 		}}}
 	}
 	if m.Quotes.Name != "" {
 		message["quotedMessageMetadata"] = object{"name": m.Quotes.Name, "quotedMessageSnapshot": object{"sender": "Crab", "text": m.Quotes.Text}}
+	}
+	if m.Forwards != "" {
+		message["quotedMessageMetadata"] = object{
+			"name": "spaces/Other/messages/M", "quoteType": "FORWARD", "forwardedMetadata": object{"space": "spaces/Other"},
+			"quotedMessageSnapshot": object{"sender": "Bob", "text": m.Forwards},
+		}
 	}
 	if m.FileName != "" {
 		message["text"], message["argumentText"] = "", ""
@@ -52,10 +56,26 @@ func (s *Server) Post(m Message) (thread string) {
 	if s.Style == AddOn {
 		event = object{"commonEventObject": object{"hostApp": "CHAT"}, "chat": object{"user": ada, "messagePayload": object{"space": space, "message": message}}}
 	}
+	s.emit(event)
+	return thread
+}
+
+var (
+	ada = object{"name": Ada, "displayName": "Ada", "type": "HUMAN", "email": "ada@example.com"}
+	app = object{"name": Bot, "displayName": "Crab", "type": "BOT"}
+)
+
+func describe(space string) object {
+	if space == AdaDM {
+		return object{"name": space, "type": "DM", "spaceType": "DIRECT_MESSAGE", "singleUserBotDm": true}
+	}
+	return object{"name": space, "type": "ROOM", "spaceType": "SPACE", "displayName": "Book club", "spaceThreadingState": "THREADED_MESSAGES"}
+}
+
+func (s *Server) emit(event object) {
 	body, _ := json.Marshal(event)
 	header := Bearer(s.Style.Token(nil))
 	s.Enqueue(func(bool) (http.Header, []byte) { return header, body })
-	return thread
 }
 
 // Bearer returns the header of an event.

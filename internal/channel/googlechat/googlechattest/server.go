@@ -37,6 +37,7 @@ type Server struct {
 	threads  map[string]bool
 	requests map[string]string // to the names of messages
 	texts    map[string]string // of the app's messages
+	cards    map[string][]card // of the app's messages
 	files    map[string]string
 }
 
@@ -45,6 +46,7 @@ func NewServer(t testing.TB, webhook string, style Style) *Server {
 	s := &Server{
 		Server: wiretest.NewServer[Sent](t, webhook), Style: style,
 		threads: map[string]bool{}, requests: map[string]string{}, texts: map[string]string{}, files: map[string]string{},
+		cards: map[string][]card{},
 	}
 	for pattern, handler := range map[string]wiretest.Handler{
 		"POST /token":          s.grant,
@@ -106,6 +108,7 @@ func (s *Server) create(r *http.Request) answer {
 	var m struct {
 		Text, MarkupSyntax string
 		Thread             struct{ Name string }
+		CardsV2            []card
 	}
 	space, request := "spaces/"+r.PathValue("space"), r.FormValue("requestId")
 	switch {
@@ -120,20 +123,27 @@ func (s *Server) create(r *http.Request) answer {
 	if strings.HasPrefix(r.FormValue("messageReplyOption"), "REPLY_MESSAGE_") && s.threads[m.Thread.Name] {
 		sent.Thread = m.Thread.Name
 	}
+	s.cards[sent.Name] = m.CardsV2
 	s.requests[request], s.texts[sent.Name], s.Sent = sent.Name, sent.Text, append(s.Sent, sent)
 	return wiretest.OK(object{"name": sent.Name})
 }
 
 func (s *Server) change(r *http.Request) answer {
-	var m struct{ Text, MarkupSyntax string }
+	var m struct {
+		Text, MarkupSyntax string
+		CardsV2            []card
+	}
+	mask := r.URL.Query().Get("updateMask")
 	name := strings.TrimPrefix(r.URL.Path, "/v1/")
 	switch _, exists := s.texts[name]; {
 	case !exists:
 		return refusal(http.StatusNotFound, "Message not found")
 	case r.Method == http.MethodDelete:
 		delete(s.texts, name)
-	case !wiretest.Decode(r, &m) || m.MarkupSyntax != chatSyntax || r.FormValue("updateMask") != "text":
+	case !wiretest.Decode(r, &m) || m.MarkupSyntax != chatSyntax || mask != "text" && mask != "text,cards_v2":
 		return refusal(http.StatusBadRequest, "Invalid argument")
+	case mask != "text":
+		s.texts[name], s.cards[name] = m.Text, m.CardsV2
 	default:
 		s.texts[name] = m.Text
 	}

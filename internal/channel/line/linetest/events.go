@@ -6,8 +6,11 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
+	"maps"
 	"net/http"
 	"time"
+
+	"pincer/internal/channel/channeltest"
 )
 
 // A Message is something that a person writes.
@@ -43,16 +46,38 @@ func (s *Server) Post(m Message) (id string) {
 	if m.FileName != "" {
 		content = object{"id": id, "type": "file", "fileName": m.FileName, "fileSize": len(m.Text)}
 	}
-	written := time.Now().Add(-m.Age).UnixMilli()
+	s.emit(m.From, in, m.Age, object{"type": "message", "webhookEventId": "01E" + id, "replyToken": "r" + id, "message": content})
+	return id
+}
+
+// Unsend withdraws a person's message.
+func (s *Server) Unsend(from, id string) {
+	in := channeltest.Read(&s.Mu, func() string { return s.chats[id] })
+	s.emit(from, in, 0, object{"type": "unsend", "webhookEventId": "01U" + id, "unsend": object{"messageId": id}})
+}
+
+// Press taps a quick reply under the chat's latest message, and reports whether there was one with that label.
+func (s *Server) Press(from, in, label string) bool {
+	for _, item := range channeltest.Read(&s.Mu, func() []quickReply { return s.quickReplies[in] }) {
+		if item.Action.Label == label {
+			s.Post(Message{From: from, In: in, Text: item.Action.Text})
+			return true
+		}
+	}
+	return false
+}
+
+func (s *Server) emit(from, in string, age time.Duration, fields object) {
+	written := time.Now().Add(-age).UnixMilli()
 	s.Enqueue(func(redelivery bool) (http.Header, []byte) {
-		body, _ := json.Marshal(object{"destination": Bot, "events": []object{{
-			"type": "message", "mode": "active", "timestamp": written, "webhookEventId": "01E" + id, "replyToken": "r" + id,
-			"deliveryContext": object{"isRedelivery": redelivery}, "message": content,
-			"source": object{"type": kindOf(in), "userId": m.From, kindOf(in) + "Id": in},
-		}}})
+		event := object{
+			"mode": "active", "timestamp": written, "deliveryContext": object{"isRedelivery": redelivery},
+			"source": object{"type": kindOf(in), "userId": from, kindOf(in) + "Id": in},
+		}
+		maps.Copy(event, fields)
+		body, _ := json.Marshal(object{"destination": Bot, "events": []object{event}})
 		return Sign(Secret, body), body
 	})
-	return id
 }
 
 // Sign returns the header with which LINE would post body.

@@ -3,6 +3,7 @@ package linetest
 
 import (
 	"net/http"
+	"slices"
 	"strconv"
 	"testing"
 	"unicode/utf16"
@@ -41,6 +42,7 @@ type Server struct {
 	retryKeys    map[string]string
 	chats, files map[string]string // by message
 	calls        map[string]int
+	quickReplies map[string][]quickReply // under each chat's latest message
 }
 
 // NewServer starts a channel that posts its events to webhook.
@@ -48,6 +50,7 @@ func NewServer(t testing.TB, webhook string) *Server {
 	s := &Server{
 		Server:      wiretest.NewServer[Sent](t, webhook),
 		replyTokens: map[string]string{}, retryKeys: map[string]string{}, chats: map[string]string{}, files: map[string]string{}, calls: map[string]int{},
+		quickReplies: map[string][]quickReply{},
 	}
 	for pattern, handler := range map[string]wiretest.Handler{
 		"GET /v2/bot/info":                       func(*http.Request) answer { return wiretest.OK(object{"userId": Bot, "displayName": "Crab"}) },
@@ -118,8 +121,11 @@ func (s *Server) content(r *http.Request) answer {
 
 func (s *Server) accept(r *http.Request) answer {
 	var req struct {
-		To, ReplyToken       string
-		Messages             []struct{ Type, Text, QuoteToken string }
+		To, ReplyToken string
+		Messages       []struct {
+			Type, Text, QuoteToken string
+			QuickReply             struct{ Items []quickReply }
+		}
 		NotificationDisabled bool
 	}
 	if !wiretest.Decode(r, &req) || len(req.Messages) != 1 {
@@ -133,6 +139,8 @@ func (s *Server) accept(r *http.Request) answer {
 	switch {
 	case m.Type != "text" || m.Text == "" || len(utf16.Encode([]rune(m.Text))) > 5000, key != "" && (!sent.Pushed || uuid.Validate(key) != nil):
 		return refusal(http.StatusBadRequest, "The request body has 1 error(s)")
+	case len(m.QuickReply.Items) > 13, slices.ContainsFunc(m.QuickReply.Items, quickReply.invalid):
+		return refusal(http.StatusBadRequest, "A message (messages[0]) in the request body is invalid")
 	case !sent.Pushed && sent.To == "":
 		return refusal(http.StatusBadRequest, "Invalid reply token")
 	case kindOf(sent.To) == "":
@@ -144,9 +152,19 @@ func (s *Server) accept(r *http.Request) answer {
 	}
 	delete(s.replyTokens, req.ReplyToken)
 	sent.ID = s.newMessage(sent.To)
-	s.retryKeys[key] = sent.ID
+	s.retryKeys[key], s.quickReplies[sent.To] = sent.ID, m.QuickReply.Items
 	s.Sent = append(s.Sent, sent)
 	return wiretest.OK(object{"sentMessages": receipts(sent.ID)})
+}
+
+type quickReply struct {
+	Type   string
+	Action struct{ Type, Label, Text string }
+}
+
+func (q quickReply) invalid() bool {
+	a := q.Action
+	return q.Type != "action" || a.Type != "message" || a.Label == "" || len([]rune(a.Label)) > 20 || a.Text == "" || len([]rune(a.Text)) > 300
 }
 
 func receipts(id string) []object { return []object{{"id": id, "quoteToken": "q" + id}} }
@@ -155,6 +173,7 @@ func (s *Server) newMessage(in string) (id string) {
 	s.serial++
 	id = strconv.Itoa(500000 + s.serial)
 	s.chats[id] = in
+	delete(s.quickReplies, in)
 	return id
 }
 
