@@ -50,7 +50,7 @@ type Runtime struct {
 // NewRuntime returns a runtime. It does no I/O.
 func NewRuntime(options Options) *Runtime {
 	return &Runtime{
-		Options: options, runner: NewRunner(options.Clients, options.Log),
+		Options: options, runner: NewRunner(options.Clients, options.Redactor, options.Log),
 		mcp: mcp.NewPool(options.Log), media: media.NewReader(), workspaces: workspace.NewReader(options.Log),
 	}
 }

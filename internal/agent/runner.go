@@ -2,15 +2,18 @@ package agent
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 	"time"
 
 	"pincer/internal/config"
 	"pincer/internal/model"
 	"pincer/internal/support/backoff"
+	"pincer/internal/support/secret"
 )
 
 // ErrNoModel is returned for an agent that has no model. Its text is safe to show anyone.
@@ -18,15 +21,16 @@ var ErrNoModel = errors.New(`no model is set; set agents.defaults.model in openc
 
 // A Runner calls models.
 type Runner struct {
-	clients map[string]model.Client
-	log     *slog.Logger
-	slots   slots // of model calls
-	turns   slots
+	clients  map[string]model.Client
+	redactor *secret.Redactor
+	log      *slog.Logger
+	slots    slots // of model calls
+	turns    slots
 }
 
 // NewRunner returns a runner with a client for each wire protocol.
-func NewRunner(clients map[string]model.Client, log *slog.Logger) *Runner {
-	return &Runner{clients: clients, log: log}
+func NewRunner(clients map[string]model.Client, redactor *secret.Redactor, log *slog.Logger) *Runner {
+	return &Runner{clients: clients, redactor: redactor, log: log}
 }
 
 // spareTurns is how many turns may be running tools or waiting for a model call.
@@ -164,6 +168,7 @@ func (r *Runner) try(ctx context.Context, call Call, ref string) (Answer, error)
 			req.Messages[i].Images = nil
 		}
 	}
+	r.mask(&req)
 	response, streamed, err := complete(ctx, r.clients[m.Provider.API], req, watch(call.Progress))
 	// A provider bills a call that was cut short too, but not one that it refused.
 	if err == nil || streamed > 0 || ctx.Err() != nil {
@@ -177,6 +182,33 @@ func (r *Runner) try(ctx context.Context, call Call, ref string) (Answer, error)
 	}
 	response.Text = withoutReasoning(response.Text)
 	return Answer{response, m}, nil
+}
+
+// mask takes the credentials out of a request. A message's calls are shared
+// with the transcript, so they are copied before they are changed.
+func (r *Runner) mask(req *model.Request) {
+	redact := r.redactor.RedactProse
+	req.System = redact(req.System)
+	for i := range req.Messages {
+		m := &req.Messages[i]
+		m.Text = redact(m.Text)
+		for j, call := range m.Calls {
+			if r.redactor.InProse(call.Arguments) {
+				m.Calls = slices.Clone(m.Calls)
+				m.Calls[j].Arguments = redact(call.Arguments)
+			}
+		}
+		if m.Thought != nil && r.redactor.InProse(string(m.Thought.Data)) {
+			m.Thought = nil // it may be signed, so it cannot be edited
+		}
+	}
+	for i := range req.Tools {
+		t := &req.Tools[i]
+		t.Description = redact(t.Description)
+		if r.redactor.InProse(string(t.Schema)) {
+			t.Schema = json.RawMessage(redact(string(t.Schema)))
+		}
+	}
 }
 
 // maxAnswer is several times what any model can write in one call.

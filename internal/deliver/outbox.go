@@ -71,6 +71,8 @@ type Message struct {
 	Text    string
 	Literal bool
 	File    *chat.File
+	// FilePath is where File was read from, if that is known.
+	FilePath string
 	// These are as in store.Reply.
 	Quote                       *chat.Quote
 	QuoteAll, Silent, NoPreview bool
@@ -107,6 +109,9 @@ func (o *Outbox) Prepare(m Message) (*Delivery, error) {
 			return nil, err
 		} else if int64(len(m.File.Data)) > limit {
 			return nil, fmt.Errorf("the file is larger than the limit of %d MB; see channels.%s.mediaMaxMb", limit>>20, to.Channel)
+		}
+		if err := o.checkPrivacy(snap.Config, m); err != nil {
+			return nil, err
 		}
 	}
 	render := markup.Render

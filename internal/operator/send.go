@@ -10,12 +10,13 @@ import (
 
 // A Sending is a message from the operator.
 type Sending struct {
-	To      route.Destination
-	Text    string
-	File    *chat.File
-	ReplyTo string
-	Silent  bool
-	DryRun  bool
+	To       route.Destination
+	Text     string
+	File     *chat.File
+	FilePath string
+	ReplyTo  string
+	Silent   bool
+	DryRun   bool
 }
 
 // Send puts a message in the outbox and waits a while for it to go. It touches no session.
@@ -24,7 +25,7 @@ func (op *Operator) Send(ctx context.Context, s Sending) (deliver.Receipt, error
 	if err != nil {
 		return deliver.Receipt{}, err
 	}
-	m := deliver.Message{Audience: chat.Audience{To: to}, Text: s.Text, File: s.File, Silent: s.Silent}
+	m := deliver.Message{Audience: chat.Audience{To: to}, Text: s.Text, File: s.File, FilePath: s.FilePath, Silent: s.Silent}
 	if s.ReplyTo != "" {
 		m.Quote = &chat.Quote{ID: s.ReplyTo}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"pincer/internal/support/disk"
 	"pincer/internal/support/property"
 )
 
@@ -28,7 +29,7 @@ func TestResolverAgreesWithResolve(t *testing.T) {
 	property.Check(t, func(t *rapid.T) {
 		steps := rapid.SliceOfN(rapid.SampledFrom([]string{"dir", "link", "broken", "loop", "absent", ".."}), 0, 5).Draw(t, "steps")
 		path := root + "/" + strings.Join(steps, "/")
-		if got, want := resolver.Resolve(path), Resolve(path); got != want {
+		if got, want := resolver.Resolve(path), disk.Resolve(path); got != want {
 			t.Fatalf("%s: got %s, want %s", path, got, want)
 		}
 	})

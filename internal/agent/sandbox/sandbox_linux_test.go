@@ -13,6 +13,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"pincer/internal/support/disk"
 )
 
 // TestMain lets this program play a client inside the sandbox, or a gateway outside it.
@@ -59,7 +61,7 @@ func expect(t testing.TB, c Command, succeeds bool) string {
 }
 
 func TestOrdinaryWorkSucceeds(t *testing.T) {
-	output := expect(t, confined(Resolve(t.TempDir()), `set -e
+	output := expect(t, confined(disk.Resolve(t.TempDir()), `set -e
 		mkdir a b; echo 'exit 0' > a/x; chmod +x a/x; a/x; mv a/x b; sed -i s/0/1/ b/x
 		touch -d 2001-01-01 b/x; cp -p b/x a; tar cf "$TMPDIR/t" a; rm -r a; tar xf "$TMPDIR/t" --no-same-owner
 		test -x a/x; test "$(date -r a/x +%Y)" = 2001; cat <(echo) > /dev/stderr
@@ -71,7 +73,7 @@ func TestOrdinaryWorkSucceeds(t *testing.T) {
 }
 
 func TestFilesOutsideTheViewAreUntouched(t *testing.T) {
-	dir, other := Resolve(t.TempDir()), Resolve(t.TempDir())
+	dir, other := disk.Resolve(t.TempDir()), disk.Resolve(t.TempDir())
 	file := filepath.Join(other, "file")
 	must(t, os.WriteFile(file, []byte("private"), 0o600))
 	must(t, os.Symlink(file, filepath.Join(dir, "link")))
@@ -97,7 +99,7 @@ func TestOtherProcessesAreOutOfReach(t *testing.T) {
 	must(t, other.Start())
 	defer func() { _, _ = other.Process.Kill(), other.Wait() }()
 	for _, script := range []string{`kill -0 $P`, `kill -0 $PPID`, `cat /proc/$P/environ`, `cat /proc/$P/cmdline`, `prlimit --pid $P --nofile=9`} {
-		expect(t, confined(Resolve(t.TempDir()), fmt.Sprintf("P=%d; %s", other.Process.Pid, script)), false)
+		expect(t, confined(disk.Resolve(t.TempDir()), fmt.Sprintf("P=%d; %s", other.Process.Pid, script)), false)
 	}
 	// This is all that guards signals on older kernels.
 	if checkSignal(other.Process.Pid) != 0 || checkSignal(os.Getpid()) != syscall.EPERM || checkSignal(-1) != syscall.EPERM {
@@ -106,7 +108,7 @@ func TestOtherProcessesAreOutOfReach(t *testing.T) {
 }
 
 func TestNetworkOnlyIfGranted(t *testing.T) {
-	dir := Resolve(t.TempDir())
+	dir := disk.Resolve(t.TempDir())
 	self, err := os.Executable()
 	must(t, err)
 	udp, err := net.ListenPacket("udp", "127.0.0.1:0")
@@ -159,7 +161,7 @@ func TestDaemonsEnd(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			dir := Resolve(t.TempDir())
+			dir := disk.Resolve(t.TempDir())
 			must(t, syscall.Mkfifo(dir+"/alive", 0o600))
 			end := start(t, dir)
 			pipe, err := os.Open(dir + "/alive")
@@ -177,7 +179,7 @@ func TestDaemonsEnd(t *testing.T) {
 }
 
 func BenchmarkConfinedCommand(b *testing.B) {
-	c := confined(Resolve(b.TempDir()), "true")
+	c := confined(disk.Resolve(b.TempDir()), "true")
 	for b.Loop() {
 		expect(b, c, true)
 	}

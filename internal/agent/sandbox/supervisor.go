@@ -17,6 +17,8 @@ import (
 	"slices"
 	"syscall"
 	"time"
+
+	"pincer/internal/support/disk"
 )
 
 // A supervisor is this program run again, to stand between the gateway and one
@@ -86,7 +88,7 @@ func supervise() (int, error) {
 			return 1, err
 		}
 		defer remove(scratch)
-		c.useScratch(Resolve(scratch))
+		c.useScratch(disk.Resolve(scratch))
 	}
 	pid, err := c.start()
 	if err != nil {

@@ -99,33 +99,21 @@ func visitEntries(dir string, visit func(string)) {
 
 const separator = string(filepath.Separator)
 
-// Resolve follows the links in an absolute path, whose end need not exist.
-func Resolve(path string) string {
-	resolved, err := filepath.EvalSymlinks(path)
-	if err == nil {
-		return resolved
-	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(Resolve(parent), filepath.Base(path))
-	}
-	return path
-}
-
-// A Resolver is Resolve for many paths at one moment. It looks at each directory once.
+// A Resolver is disk.Resolve for many paths at one moment. It looks at each directory once.
 type Resolver map[string]string
 
-// Resolve is the Resolve function, with a cache.
+// Resolve is disk.Resolve, with a cache.
 func (r Resolver) Resolve(path string) string {
 	if resolved, known := r[path]; known {
 		return resolved
 	}
 	var resolved string
 	if parent := filepath.Dir(path); parent == path || path != filepath.Clean(path) || runtime.GOOS == "windows" { // which also has short names
-		resolved = Resolve(path)
+		resolved = disk.Resolve(path)
 	} else {
 		resolved = filepath.Join(r.Resolve(parent), filepath.Base(path))
 		if info, err := os.Lstat(resolved); err == nil && info.Mode()&fs.ModeSymlink != 0 {
-			resolved = Resolve(resolved)
+			resolved = disk.Resolve(resolved)
 		}
 	}
 	r[path] = resolved
@@ -146,7 +134,7 @@ func systemView() (view View) {
 	}
 	for path := range strings.FieldsSeq(paths) {
 		if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
-			view = append(view, Rule{Path: Resolve(path), Access: Read})
+			view = append(view, Rule{Path: disk.Resolve(path), Access: Read})
 		}
 	}
 	return append(view, Rule{Path: os.DevNull, Access: Write})

@@ -20,7 +20,7 @@ import (
 )
 
 const (
-	manifestName = "pincer-backup.json"
+	manifestName = config.BackupManifest
 	format       = 1
 	// OutsideDir holds, under their absolute paths, the files that were not in the state directory.
 	OutsideDir = "restored"

@@ -27,7 +27,7 @@ func (a *app) messageCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			s.File = media.NewFile(filepath.Base(path), data)
+			s.File, s.FilePath = media.NewFile(filepath.Base(path), data), a.source.Paths.Abs(path)
 		}
 		return a.printReceipt(control.Call(cmd.Context(), a.client(), operator.Send, s))
 	}

@@ -99,9 +99,9 @@ func (c *checker) checkGrants(subject string, tools config.RoomTools) {
 }
 
 func (c *checker) checkWorkspace(agent *config.Agent) {
-	dir := sandbox.Resolve(agent.Workspace.Dir)
+	dir := disk.Resolve(agent.Workspace.Dir)
 	for _, other := range c.cfg.Agents.All {
-		below, inside := disk.Below(sandbox.Resolve(other.Workspace.Dir), dir)
+		below, inside := disk.Below(disk.Resolve(other.Workspace.Dir), dir)
 		if inside && (below != "." || agent.ID > other.ID) {
 			effect := "whose sandboxed commands therefore cannot list or add to their own top directory"
 			if below == "." {

@@ -75,3 +75,21 @@ func Exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
 }
+
+// Resolve follows the links in an absolute path, whose end need not exist.
+func Resolve(path string) string {
+	resolved, err := filepath.EvalSymlinks(path)
+	if err == nil {
+		return resolved
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(Resolve(parent), filepath.Base(path))
+	}
+	return path
+}
+
+// Contains reports whether path is dir or inside it. Links are not followed.
+func Contains(dir, path string) bool {
+	_, inside := Below(dir, path)
+	return inside
+}

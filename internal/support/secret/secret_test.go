@@ -1,14 +1,19 @@
 package secret_test
 
 import (
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"log/slog"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
 
+	"pgregory.net/rapid"
+
+	"pincer/internal/support/property"
 	"pincer/internal/support/secret"
 )
 
@@ -60,4 +65,41 @@ func TestConcurrentAddsForgetNothing(t *testing.T) {
 		})
 	}
 	adders.Wait()
+}
+
+func TestProseSparesOnlyWhatCouldBeAWord(t *testing.T) {
+	var r secret.Redactor
+	r.Add("lm-studio", "20240101", "tr0ub4dor")
+	if got := r.RedactProse("lm-studio 20240101 tr0ub4dor"); got != "lm-studio 20240101 [redacted]" {
+		t.Error(got)
+	}
+}
+
+func TestSamplingMissesNoCredential(t *testing.T) {
+	property.Check(t, func(t *rapid.T) {
+		var r secret.Redactor
+		keys := rapid.SliceOfN(rapid.StringMatching(`[ab]{12,30}`), 1, 4).Draw(t, "keys")
+		for _, key := range keys {
+			r.Add(secret.Value(key))
+		}
+		around := rapid.StringMatching(`[abc]{0,40}`)
+		text := around.Draw(t, "before") + keys[0][rapid.IntRange(0, 1).Draw(t, "cut"):] + around.Draw(t, "after")
+		want := slices.ContainsFunc(keys, func(key string) bool { return strings.Contains(text, key) })
+		if r.InProse(text) != want {
+			t.Fatalf("InProse(%q) is not %v", text, want)
+		}
+	})
+}
+
+func BenchmarkLongHistory(b *testing.B) {
+	var r secret.Redactor
+	for i := range 30 {
+		r.Add(secret.Value(fmt.Sprintf("sk-%x", sha256.Sum256([]byte{byte(i)}))))
+	}
+	r.Add("the-model-key")
+	history := strings.Repeat("Please ask the model about https://example.com/page, and note the key points.\n", 5000)
+	b.SetBytes(int64(len(history)))
+	for b.Loop() {
+		r.RedactProse(history)
+	}
 }

@@ -33,6 +33,13 @@ type location struct {
 	view sandbox.View
 }
 
+// Abs returns the absolute form of a path that a model has named.
+func Abs(c *tool.Caller, path string) string {
+	from := c.Config.Paths
+	from.Work = c.Agent.Workspace.Dir
+	return from.Abs(path)
+}
+
 // locate checks access to a path with its links resolved. It then opens that path
 // without following links, so that a link made after the check is refused.
 func locate(c *tool.Caller, path string, need sandbox.Access, create bool) (*location, error) {
@@ -42,12 +49,10 @@ func locate(c *tool.Caller, path string, need sandbox.Access, create bool) (*loc
 	if len(path) > maxPath {
 		return nil, fmt.Errorf("a path can be at most %d bytes", maxPath)
 	}
-	from := c.Config.Paths
-	from.Work = c.Agent.Workspace.Dir
-	if err := os.MkdirAll(from.Work, 0o700); err != nil {
+	if err := os.MkdirAll(c.Agent.Workspace.Dir, 0o700); err != nil {
 		return nil, err
 	}
-	p := &location{path: sandbox.Resolve(from.Abs(path)), view: policy.FileView(c)}
+	p := &location{path: disk.Resolve(Abs(c, path)), view: policy.FileView(c)}
 	base := filepath.Dir(p.path)
 	if p.view == nil {
 		for _, err := os.Stat(base); err != nil && base != filepath.Dir(base); _, err = os.Stat(base) {

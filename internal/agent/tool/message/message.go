@@ -73,13 +73,14 @@ func (s sender) send(ctx context.Context, caller *tool.Caller, args arguments) (
 		if err != nil {
 			return "", err
 		}
+		m.FilePath = files.Abs(caller, path)
 	}
 	receipt, err := s.Send(ctx, caller.DB, m)
 	_, muted := errors.AsType[*deliver.MutedError](err)
 	switch {
 	case errors.Is(err, deliver.ErrEmpty):
 		return "", errors.New("give a message or media")
-	case muted:
+	case muted, errors.Is(err, deliver.ErrPrivateFile):
 		return "", err
 	case err != nil:
 		s.Log.Error("an agent's message could not be stored", "error", err)

@@ -15,6 +15,7 @@ import (
 	"pincer/internal/agent/tool"
 	"pincer/internal/agent/tool/policy"
 	"pincer/internal/config"
+	"pincer/internal/support/disk"
 )
 
 // maxScript is below what Linux takes as one argument.
@@ -80,14 +81,14 @@ func prepare(c *tool.Caller, args arguments) (sandbox.Command, error) {
 	if os.MkdirAll(from.Work, 0o700) != nil {
 		return command, errors.New("the workspace cannot be created; its owner must check the agent's workspace setting")
 	}
-	command.Dir = sandbox.Resolve(from.Abs(workdir))
+	command.Dir = disk.Resolve(from.Abs(workdir))
 	if policy.OnHost(c) {
 		command.Env = environment(hostVariables(c.Config), args.Env)
 	} else {
 		command.View, command.Network = policy.ExecView(c), c.Agent.Tools.Sandbox.Network
 		command.Env = environment(sandboxVariables(c.Agent), args.Env)
 		if command.View.At(command.Dir).Access == sandbox.None {
-			if command.Dir != sandbox.Resolve(from.Work) {
+			if command.Dir != disk.Resolve(from.Work) {
 				return command, errors.New("workdir is outside the sandbox; leave it out")
 			}
 			command.Dir = ""

@@ -19,8 +19,8 @@ const userAgent = "Mozilla/5.0 (compatible; pincer)"
 func Tools(cfg *config.Config) []tool.Tool {
 	network := publicNetwork{lookup: net.DefaultResolver.LookupNetIP, dial: new(net.Dialer).DialContext}
 	return []tool.Tool{
-		fetchTool(cfg.Web.Fetch, network).With(traits("fetch", cfg.Web.Fetch.Enabled)),
-		searchTool(cfg.Web.Search).With(traits("search", cfg.Web.Search.Provider != "")),
+		refusingCredentials(cfg, fetchTool(cfg.Web.Fetch, network)).With(traits("fetch", cfg.Web.Fetch.Enabled)),
+		refusingCredentials(cfg, searchTool(cfg.Web.Search)).With(traits("search", cfg.Web.Search.Provider != "")),
 	}
 }
 

@@ -6,18 +6,18 @@ import (
 	"path/filepath"
 	"testing"
 
-	"pincer/internal/agent/sandbox"
 	"pincer/internal/agent/tool"
 	"pincer/internal/channel/catalog"
 	"pincer/internal/chat"
 	"pincer/internal/config"
+	"pincer/internal/support/disk"
 )
 
 // Caller loads a config and returns a turn of its default agent. A guest is
 // Telegram user 7 in group -100, and an owner is user 1 in a direct chat.
 func Caller(t testing.TB, trust chat.Trust, settings string, toolNames ...string) *tool.Caller {
 	t.Helper()
-	home := sandbox.Resolve(t.TempDir())
+	home := disk.Resolve(t.TempDir())
 	state := filepath.Join(home, ".openclaw")
 	paths := config.Paths{Home: home, Work: home, State: state, Config: filepath.Join(state, "openclaw.json")}
 	Write(t, paths.Config, settings)
