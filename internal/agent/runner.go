@@ -48,6 +48,7 @@ func (r *Runner) EndTurn() { r.turns.release() }
 // A Call is one question for an agent's models.
 type Call struct {
 	Config *config.Config
+	Agent  *config.Agent
 	// Models are tried in order.
 	Models []string
 	// Request returns all of a request but its model. It is called before each
@@ -151,7 +152,7 @@ func (c *candidate) failed(ref string, err error) {
 }
 
 func (r *Runner) try(ctx context.Context, call Call, ref string) (Answer, error) {
-	m, err := call.Config.Models.Find(ref)
+	m, err := call.Config.Models.For(call.Agent).Find(ref)
 	if err != nil {
 		return Answer{}, err
 	}

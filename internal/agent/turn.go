@@ -76,7 +76,7 @@ func (rt *Runtime) Run(w Work, use func(*Turn)) {
 
 // call returns how the models are to be asked. A model chosen in the chat has no fallbacks.
 func (t *Turn) call() Call {
-	call := Call{Config: t.Config.Config, Models: t.Agent.Models, Patience: chatPatience, Meter: &t.meter}
+	call := Call{Config: t.Config.Config, Agent: t.Agent, Models: t.Agent.Models, Patience: chatPatience, Meter: &t.meter}
 	if chosen := cmp.Or(t.Last().Override.Model, t.Session.Settings.Model); chosen != "" {
 		call.Models = []string{chosen}
 	}

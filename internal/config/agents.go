@@ -47,6 +47,8 @@ type Agent struct {
 	HistoryLimit *int
 
 	Abilities
+
+	terms []terms
 }
 
 // Agents is the roster.
@@ -157,7 +159,10 @@ func (l *loader) agents(cfg *Config) Agents {
 		agents.listed = true
 		agent := agents.add(entry.key)
 		l.agentEntry = l.object(entry)
+		general, specific := l.agentTerms(l.agentEntry)
+		agent.terms = slices.DeleteFunc(slices.Insert(specific, 0, general), terms.isEmpty)
 		l.agentLayer(l.agentEntry, agent, cfg)
+		l.warnOfOwnTerms(entry, agent, cfg)
 		keys := read[entryKeys](l, l.agentEntry)
 		agent.Name, agent.Emoji = keys.Identity.Name, keys.Identity.Emoji
 		agent.Dir, agent.HistoryLimit = cmp.Or(keys.Dir, agent.Dir), keys.GroupChat.HistoryLimit

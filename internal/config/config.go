@@ -36,10 +36,15 @@ type Config struct {
 
 	// Warnings are the problems that did not prevent loading.
 	Warnings []Problem
-	// Secrets are all the credentials that were read, for masking.
+	// Secrets are all the credentials that pincer knows of, used or not, for masking.
 	Secrets []secret.Value
+	// Departed are the folders of agents that have left the config.
+	Departed []string
 
-	files fileStates
+	files     fileStates
+	territory territory
+	programs  []string
+	folders   map[string]string // as in foldersFile
 }
 
 // A Source says where a config comes from.
@@ -52,6 +57,8 @@ type Source struct {
 	ToolNames func() []string
 	// LookupEnv reads the process's environment.
 	LookupEnv func(name string) (string, bool)
+	// Environ, if set, lists that environment, so that the credentials in it are masked.
+	Environ func() []string
 	// SkipCommands leaves secrets that come from a program unresolved, for
 	// callers that connect to nothing.
 	SkipCommands bool
@@ -82,10 +89,11 @@ func (s Source) LoadParsed(layers ...*json5.Node) (*Config, error) {
 func (l *loader) finish(root *node) (*Config, error) {
 	cfg := l.build(root)
 	l.reportUnused(root)
+	l.keepUnused()
 	if l.failed() {
 		return nil, l.invalid()
 	}
-	cfg.Warnings, cfg.files, cfg.Secrets = l.findings(), l.files, l.secrets
+	cfg.Warnings, cfg.files, cfg.Secrets = l.findings(), l.files, l.allSecrets()
 	return cfg, nil
 }
 
@@ -102,7 +110,9 @@ type loader struct {
 	files      fileStates
 	parsed     struct{ bytes, values int } // over all files
 	secrets    []secret.Value
-	profiles   *[]foreign.Profile // nil until a provider needs one
+	written    []writtenKey
+	programs   []string
+	profiles   *[]foreign.Profile // nil until they are read
 	problems   []*Problem
 	// unresolved is about the latest value whose variable or secret was missing.
 	unresolved error
@@ -137,6 +147,9 @@ func (l *loader) build(root *node) *Config {
 	cfg.Logging = l.logging()
 	l.warnOfSharedDMs(sessionSection.node(l), cfg.Session.DM, cfg.Accounts)
 	cfg.Server, cfg.Reload = l.server()
+	l.noteChannelPrograms()
+	l.departed(cfg)
+	cfg.territory, cfg.programs = l.territory(), l.programs
 	return cfg
 }
 

@@ -58,6 +58,8 @@ func (l *loader) decodeValue(n *node, v reflect.Value, k *key, scope ...string) 
 		v.Set(fresh)
 	case (k.path || k.file) && v.Kind() == reflect.String:
 		v.SetString(l.fromPath(n, k.file))
+	case v.Type() == secretType && k.mixed:
+		v.SetString(string(l.maybeSecret(n)))
 	case v.Type() == secretType:
 		v.SetString(string(l.secret(n)))
 	case v.Kind() == reflect.Struct:

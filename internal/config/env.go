@@ -8,6 +8,7 @@ import (
 
 	"pincer/internal/support/json5"
 	"pincer/internal/support/lazy"
+	"pincer/internal/support/secret"
 )
 
 var variable = lazy.Regexp(`\$?\$\{[A-Z_][A-Z0-9_]*\}`)
@@ -16,20 +17,19 @@ var variable = lazy.Regexp(`\$?\$\{[A-Z_][A-Z0-9_]*\}`)
 // choose the keys or the servers that the gateway uses.
 var untrustedVariable = lazy.Regexp(`^OPENCLAW_|_API_KEYS?(_\d+)?$|_BASE_URL$|_API_HOST$|^IRC_(HOST|PORT|TLS)$`)
 
-// The value of such a variable is masked, whichever key it is used under.
-var secretVariable = lazy.Regexp(`(^|_)(API_KEY|TOKEN|SECRET|PASSWORD)$`)
-
 var envSection = declare[map[string]any]("env", "env.vars")
 
 // loadEnv gathers variables from ./.env, the state's .env and the config's
 // env block. The first to set a name wins, and the process wins over all.
 func (l *loader) loadEnv() {
+	l.loadVariables(l.workDotEnv())
+}
+
+func (l *loader) loadVariables(work map[string]string) {
 	l.env = map[string]string{}
-	if l.Paths.Work != l.Paths.State {
-		for name, value := range l.readDotEnv(l.Paths.Work) {
-			if !untrustedVariable().MatchString(name) {
-				l.setDefault(name, value)
-			}
+	for name, value := range work {
+		if !untrustedVariable().MatchString(name) {
+			l.setDefault(name, value)
 		}
 	}
 	for name, value := range l.readDotEnv(l.Paths.State) {
@@ -86,8 +86,8 @@ func (l *loader) expand(n *node) (text string, ok bool) {
 		}
 		name := ref[2 : len(ref)-1]
 		if value := l.getenv(name); value != "" {
-			if secretVariable().MatchString(name) {
-				l.keep(value)
+			if secret.IsName(name) { // it is masked whichever key it is used under
+				l.keepAll(secret.InSetting(name, value))
 			}
 			return value
 		}
@@ -144,6 +144,7 @@ func (l *loader) readDotEnv(dir string) map[string]string {
 		first, rest, _ := strings.Cut(text, "\n")
 		if start := assignment().FindStringSubmatch(first); start != nil {
 			vars[start[1]], rest = cutValue(text[len(start[0]):])
+			l.keepAll(secret.InVariable(start[1], vars[start[1]]))
 		} else if first = strings.TrimSpace(first); first != "" && first[0] != '#' {
 			l.warn(&node{pos: json5.Pos{File: path, Line: line, Column: 1}}, "this line is not NAME=value, so it is skipped")
 		}

@@ -88,12 +88,14 @@ func (l *loader) convert(value *json5.Node, path string, chain []string) *node {
 	for i, item := range value.Items {
 		n.items = append(n.items, l.convert(item, itemPath(path, i), chain))
 	}
+	variable := len(value.Members) > 0 && holdsVariables(path)
 	for _, m := range value.Members {
 		member := l.convert(m.Value, keyPath(path, m.Key), chain)
 		if member.pos.File == m.KeyPos.File {
 			member.pos = m.KeyPos
 		}
 		n.put(m.Key, member)
+		l.written = append(l.written, writtenKey{member, variable})
 	}
 	directive := n.peek("$include")
 	if directive == nil {

@@ -16,6 +16,7 @@ import (
 //	    own       OpenClaw rejects the key, so it belongs in pincer.json
 //	    path      the value is made an absolute path
 //	    file      the value is a path, and the field gets that file's text
+//	    mixed     a secret.Value is masked only if its name or shape marks it as a credential
 //	    trim      space around the text is dropped
 //	    positive  0 is an error
 //	    omitzero  0 counts as not set
@@ -40,7 +41,7 @@ type key struct {
 	// members are the keys of a field that is a struct.
 	members keys
 
-	own, path, file, trim, positive, omitZero, unread bool
+	own, path, file, mixed, trim, positive, omitZero, unread bool
 
 	choices                            []string
 	unit                               time.Duration
@@ -104,7 +105,7 @@ func newKey(name, options string, field reflect.StructField) *key {
 	tag := field.Tag.Get
 	k := &key{
 		name: name, index: field.Index, typ: field.Type, unread: field.Name == "_",
-		own: has("own"), path: has("path"), file: has("file"), trim: has("trim"), positive: has("positive"), omitZero: has("omitzero"),
+		own: has("own"), path: has("path"), file: has("file"), mixed: has("mixed"), trim: has("trim"), positive: has("positive"), omitZero: has("omitzero"),
 		choices: strings.Fields(tag("oneof")), unit: units[tag("unit")],
 		fallback: tag("default"), env: tag("env"), guards: tag("guards"), when: tag("when"), ownIn: tag("own"),
 	}

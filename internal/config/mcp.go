@@ -31,11 +31,11 @@ type MCPServer struct {
 
 	Command string                  `config:"command"`
 	Args    []string                `config:"args"`
-	Env     map[string]secret.Value `config:"env"`
+	Env     map[string]secret.Value `config:"env,mixed"`
 	Dir     string                  `config:"cwd,path"`
 
 	// URL is secret because hosted servers often have a token in it.
-	URL     secret.Value            `config:"url"`
+	URL     secret.Value            `config:"url,mixed"`
 	Headers map[string]secret.Value `config:"headers"`
 
 	Filter struct {
@@ -126,7 +126,11 @@ func (l *loader) mcpServer(n *node) *MCPServer {
 	case keysOf[mcpKeys]().nearMiss(n, "use") != nil || n.get("toolFilter").firstUnread() != nil:
 		l.warn(n, "this server is off: a key that seems meant to restrict it is not understood").
 			advise("use enabled, toolFilter.include or toolFilter.exclude")
+	case s.Command != "" && l.isWritableDir(cmp.Or(s.Dir, l.Paths.Work)):
+		l.warn(n, "this server is off: it would start in %s, where an agent can write code for it to load", cmp.Or(s.Dir, l.Paths.Work)).
+			advise("set its cwd to a directory outside every workspace")
 	default:
+		l.notePrograms(cmp.Or(s.Dir, l.Paths.Work), s.Command, s.Args)
 		return s
 	}
 	return nil

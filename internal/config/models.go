@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -22,6 +23,8 @@ type Model struct {
 	ContextWindow, MaxTokens int
 	Images                   bool
 	Params                   ModelParams
+	// Routing, if set, is OpenRouter's "provider" object.
+	Routing json.RawMessage
 	// NoTools is set for a model that must not be offered tools or shown their calls.
 	NoTools bool
 	// NoStreamOptions is set for a server that refuses to be asked for usage.
@@ -84,6 +87,7 @@ type Models struct {
 	providers map[string]*Provider
 	choices   map[string]modelChoice // agents.defaults.models
 	allowed   []string               // agents.defaults.modelPolicy.allow
+	terms     []terms                // the later override the earlier
 }
 
 // Find resolves "provider/model", an alias, or a model id that only one provider has.
@@ -104,9 +108,13 @@ func (m Models) Find(ref string) (Model, error) {
 	if err := provider.check(); err != nil {
 		return Model{}, fmt.Errorf("provider %q cannot be used: %w", provider.ID, err)
 	}
+	routing, err := m.settle(provider, id)
+	if err != nil {
+		return Model{}, fmt.Errorf("model %q is off: %w", ref, err)
+	}
 	known := familyOf(provider, id)
 	model := Model{
-		Provider: provider, ID: id, Declared: declared, Adaptive: known.adaptive, NoTools: isFalse(keys.Compat.Tools),
+		Provider: provider, ID: id, Routing: routing, Declared: declared, Adaptive: known.adaptive, NoTools: isFalse(keys.Compat.Tools),
 		Params:        m.choices[provider.ID+"/"+id].Params.over(keys.Params),
 		MaxTokens:     cmp.Or(keys.MaxTokens, known.maxTokens),
 		ContextWindow: cmp.Or(keys.ContextTokens, keys.ContextWindow, known.window),
@@ -169,10 +177,14 @@ func (l *loader) models(choices map[string]modelChoice) Models {
 		"echo": {ID: "echo", API: APIEcho, Silence: read[Provider](l).Silence, models: map[string]modelKeys{"echo": {}}},
 	}}
 	keys := modelsSection.read(l)
+	general, specific := l.agentTerms(agentDefaultsSection.node(l))
+	models.terms = []terms{general}
 	for _, n := range l.object(keys.Providers.node).entries() {
 		id := strings.ToLower(strings.TrimSpace(n.key))
 		models.providers[id] = l.provider(id, n)
+		models.terms = append(models.terms, l.providerTerms(id, n)...)
 	}
+	models.terms = slices.DeleteFunc(append(models.terms, specific...), terms.isEmpty)
 	for _, builtin := range builtinProviders {
 		if models.providers[builtin.id] == nil && keys.Mode != "replace" {
 			models.providers[builtin.id] = l.provider(builtin.id, nil)

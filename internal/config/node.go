@@ -23,6 +23,7 @@ type node struct {
 
 	read       bool
 	ignored    bool     // nothing inside is to be reported as unused
+	judged     bool     // it was read as a credential, so its value is masked if it should be
 	superseded bool     // an older spelling of a key that is also present
 	wanted     []string // the keys that were looked for
 }

@@ -66,5 +66,8 @@ func (p Paths) Own(elem ...string) string {
 	return filepath.Join(append([]string{p.State, "pincer"}, elem...)...)
 }
 
+// GatewayToken is the file of the token that the gateway makes if the config has none.
+func (p Paths) GatewayToken() string { return p.Own("gateway-token") }
+
 // AccountDir is where an account's adapter keeps its own state.
 func (p Paths) AccountDir(a *Account) string { return p.Own("channels", a.Platform.ID, a.ID) }

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -10,13 +11,17 @@ import (
 )
 
 // storedKey finds a provider's API key among OpenClaw's auth profiles.
-// They are read in place, and only for a provider whose models the agents name.
+// They are read in place, and used only for a provider whose models the agents name.
 func (l *loader) storedKey(provider string) secret.Value {
 	agents := l.root.peek("agents")
 	if !namesModelOf(agents, provider) {
 		return ""
 	}
-	profiles := slices.DeleteFunc(l.authProfiles(agents, provider), func(p foreign.Profile) bool {
+	profiles, errs := l.authProfiles()
+	for _, err := range errs {
+		l.warn(agents, "%v", err).advise("set models.providers.%s.apiKey if it needs a key", provider)
+	}
+	profiles = slices.DeleteFunc(profiles, func(p foreign.Profile) bool {
 		return !p.IsKey() || !strings.EqualFold(p.Provider, provider)
 	})
 	var order []string
@@ -41,24 +46,22 @@ func (l *loader) storedKey(provider string) secret.Value {
 	return ""
 }
 
-// authProfiles returns a copy of the profiles, which are read once per load.
-func (l *loader) authProfiles(agents *node, provider string) []foreign.Profile {
+// authProfiles returns a copy of the profiles, which are read once per load. Only the first call gets the errors.
+func (l *loader) authProfiles() (_ []foreign.Profile, errs []error) {
 	if l.profiles == nil {
 		dirs := []string{filepath.Join(l.Paths.State, "agents", "main", "agent")} // first, since the others inherit its profiles
-		for _, agent := range agents.peek("entries").fields() {
+		for _, agent := range l.root.peek("agents").peek("entries").fields() {
 			dir := filepath.Join(l.Paths.State, "agents", agent.key, "agent")
 			if n := agent.peek("agentDir"); n != nil {
 				dir = l.fromPath(n, false)
 			}
 			dirs = append(dirs, dir)
 		}
-		profiles, errs := foreign.Profiles(l.Paths.State, dirs)
-		for _, err := range errs {
-			l.warn(agents, "%v", err).advise("set models.providers.%s.apiKey if it needs a key", provider)
-		}
+		var profiles []foreign.Profile
+		profiles, errs = foreign.Profiles(l.Paths.State, dirs)
 		l.profiles = &profiles
 	}
-	return slices.Clone(*l.profiles)
+	return slices.Clone(*l.profiles), errs
 }
 
 // namesModelOf reports whether a key or a value at or below n starts with "provider/".
@@ -71,5 +74,28 @@ func namesModelOf(n *node, provider string) bool {
 func (l *loader) fallBackOnProfile(p *Provider) {
 	if p.Key == "" && p.unusable == nil {
 		p.Key = l.storedKey(p.ID)
+	}
+}
+
+// keepProfiles registers every credential in the auth profiles, also of agents that are not listed.
+func (l *loader) keepProfiles() {
+	profiles, _ := l.authProfiles()
+	entries, _ := os.ReadDir(filepath.Join(l.Paths.State, "agents")) // there may be none yet
+	var unlisted []string
+	for _, entry := range entries {
+		if entry.Name() != "main" && l.root.peek("agents").peek("entries").peek(entry.Name()) == nil {
+			unlisted = append(unlisted, filepath.Join(l.Paths.State, "agents", entry.Name(), "agent"))
+		}
+	}
+	if unlisted != nil {
+		more, _ := foreign.Profiles(l.Paths.State, unlisted)
+		profiles = append(profiles, more...)
+	}
+	for _, p := range profiles {
+		for _, value := range []string{p.Key, p.Token, p.Access, p.Refresh} {
+			if !strings.EqualFold(value, p.Provider) {
+				l.keepAll(secret.InSetting("token", value))
+			}
+		}
 	}
 }

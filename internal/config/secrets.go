@@ -56,6 +56,7 @@ type secretProvider struct {
 // secret reads a credential: text, "$NAME", or a reference to a provider.
 func (l *loader) secret(n *node) secret.Value {
 	ref := secretRef{Source: "env"}
+	n.judged = true
 	switch {
 	case n.peek("private_key") != nil: // a Google service account's key file, written in place
 		text, _ := json.Marshal(read[map[string]string](l, n)) // strings always encode
@@ -82,6 +83,19 @@ func (l *loader) secret(n *node) secret.Value {
 		l.markUnresolved(n, found.err)
 	}
 	return l.keep(found.text)
+}
+
+// maybeSecret is secret for a key that often holds something harmless, such as a path.
+func (l *loader) maybeSecret(n *node) secret.Value {
+	if n.is(json5.Object) || strings.HasPrefix(n.text, "$") && variableName().MatchString(n.text[1:]) {
+		return l.secret(n)
+	}
+	text, ok := l.text(n)
+	if !ok {
+		return ""
+	}
+	l.keepAll(secret.InVariable(n.key, text))
+	return secret.Value(strings.TrimSpace(text))
 }
 
 // keep registers a credential for masking.
@@ -158,6 +172,11 @@ func (l *loader) secretFromCommand(provider secretProvider, name, id string) (st
 	if !filepath.IsAbs(provider.Command) {
 		return "", fmt.Errorf("secrets.providers.%s.command must be an absolute path", name)
 	}
+	dir := l.Paths.Work
+	if l.isWritableDir(dir) {
+		dir = filepath.Dir(provider.Command)
+	}
+	l.notePrograms(dir, provider.Command, provider.Args)
 	if l.SkipCommands {
 		return "", errors.New("this secret comes from a program, which was not run")
 	}
@@ -168,6 +187,9 @@ func (l *loader) secretFromCommand(provider secretProvider, name, id string) (st
 	ctx, cancel := context.WithTimeout(context.Background(), provider.Timeout)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, provider.Command, provider.Args...)
+	if dir != l.Paths.Work {
+		cmd.Dir = dir
+	}
 	cmd.Stdin, cmd.WaitDelay, cmd.Env = bytes.NewReader(request), time.Second, []string{}
 	for _, passed := range provider.PassEnv {
 		if value := l.getenv(passed); value != "" {

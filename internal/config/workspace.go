@@ -32,7 +32,12 @@ type Workspace struct {
 	DisabledSkills []string
 	// Host checks the requirements of a skill.
 	Host SkillHost
+
+	config *Config
 }
+
+// Config returns the snapshot that the workspace is part of.
+func (w *Workspace) Config() *Config { return w.config }
 
 // A SkillHost tells which variables and settings exist, without giving away their values.
 type SkillHost struct {
@@ -82,6 +87,7 @@ var (
 func (l *loader) workspace(agent *Agent, cfg *Config) Workspace {
 	keys := workspaceSection.read(l)
 	w := keys.Workspace
+	w.config = cfg
 	w.Dir, w.SkipInjection, w.MemorySearch = l.workspaceDir(agent, cfg), keys.Injection == "never", memorySection.read(l).Enabled
 	l.skills(&w)
 	return w

@@ -90,7 +90,7 @@ func Open(cfg *config.Config, options Options) (*Gateway, error) {
 	g.Redactor.Add(cfg.Secrets...)
 	g.current.Store(route.NewSnapshot(cfg))
 	g.wire(media.Uploads(cfg.Paths.Own("uploads")))
-	if err := cmp.Or(g.Intake.Load(), g.Outbox.Load(own), g.Agents.OpenExisting(cfg)); err != nil {
+	if err := cmp.Or(cfg.RecordFolders(), g.Intake.Load(), g.Outbox.Load(own), g.Agents.OpenExisting(cfg)); err != nil {
 		return nil, errors.Join(err, g.Close())
 	}
 	return g, nil

@@ -1,6 +1,8 @@
 package gateway
 
 import (
+	"cmp"
+
 	"pincer/internal/agent"
 	"pincer/internal/config"
 	"pincer/internal/route"
@@ -20,7 +22,7 @@ func (g *Gateway) Reload(cfg *config.Config) error {
 	g.Redactor.Add(cfg.Secrets...) // even a config that is refused must not reach the log
 
 	// Prepare: everything that can fail.
-	if err := g.Agents.OpenExisting(cfg); err != nil {
+	if err := cmp.Or(cfg.RecordFolders(), g.Agents.OpenExisting(cfg)); err != nil {
 		return err
 	}
 	backlog, err := g.Queue.Backlog()

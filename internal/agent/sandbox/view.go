@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 
 	"pincer/internal/support/disk"
@@ -59,7 +58,7 @@ func (v View) At(path string) Rule {
 
 // grants turns the view into rules that only allow, since Landlock and the macOS
 // profile take no others. A directory with something stricter inside is replaced
-// by its entries, so it can be neither listed nor added to.
+// by its entries, so it cannot be added to, nor listed if something in it is closed.
 func (v View) grants() (grants []Rule) {
 	seen := map[string]bool{}
 	var visit func(path string)
@@ -70,14 +69,17 @@ func (v View) grants() (grants []Rule) {
 		}
 		seen[path] = true
 		access := v.At(path).Access
-		split := slices.ContainsFunc(v, func(rule Rule) bool {
-			_, inside := disk.Below(path, rule.Path)
-			return inside && rule.Access < access
-		})
-		if split {
+		least := access
+		for _, rule := range v {
+			if rule.Access < least && disk.Contains(path, rule.Path) {
+				least = rule.Access
+			}
+		}
+		if least != None {
+			grants = append(grants, Rule{Path: path, Access: least})
+		}
+		if least < access {
 			visitEntries(path, visit)
-		} else if access != None {
-			grants = append(grants, Rule{Path: path, Access: access})
 		}
 	}
 	for _, rule := range v {

@@ -26,7 +26,7 @@ var scaffolding = sync.OnceValue(func() *regexp.Regexp {
 
 // Checklist returns the text of HEARTBEAT.md, or "" if it is missing or asks for nothing.
 func Checklist(agent *config.Agent) (string, error) {
-	file, err := readFile(agent.Workspace.Dir, checklistFile, maxChecklist)
+	file, err := readFile(agent.Workspace.Dir, checklistFile, maxChecklist, readLimits(&agent.Workspace))
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", nil
 	} else if err != nil {

@@ -10,8 +10,11 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 
+	"pincer/internal/agent/sandbox"
+	"pincer/internal/config"
 	"pincer/internal/support/disk"
 	"pincer/internal/support/textenc"
 )
@@ -25,10 +28,13 @@ const (
 	MemoryDir  = "memory"
 )
 
+var errClosed = errors.New("it is, or is linked to, a file of another agent or of the state; put a copy in its place")
+
 // A Folder reads Markdown files from inside one directory. Its errors name no
 // path, so they can be shown to anyone.
 type Folder struct {
-	root *os.Root
+	root   *os.Root
+	limits func() sandbox.View
 }
 
 // A File is a Markdown file as it was read.
@@ -40,8 +46,17 @@ type File struct {
 	info fs.FileInfo
 }
 
-// Open opens a directory, which may itself be a link.
-func Open(dir string) (*Folder, error) {
+// Open opens a workspace, which may itself be a link.
+func Open(settings *config.Workspace) (*Folder, error) {
+	return open(settings.Dir, readLimits(settings))
+}
+
+// readLimits works out an agent's limits only if they are needed, since that takes longer than reading a file.
+func readLimits(settings *config.Workspace) func() sandbox.View {
+	return sync.OnceValue(func() sandbox.View { return Limits(settings, sandbox.Read, false) })
+}
+
+func open(dir string, limits func() sandbox.View) (*Folder, error) {
 	dir, err := filepath.EvalSymlinks(dir)
 	if err != nil {
 		return nil, disk.Cause(err)
@@ -50,7 +65,7 @@ func Open(dir string) (*Folder, error) {
 	if err != nil {
 		return nil, disk.Cause(err)
 	}
-	return &Folder{root}, nil
+	return &Folder{root, limits}, nil
 }
 
 // Close releases the directory.
@@ -66,6 +81,10 @@ func (f *Folder) resolve(name string) (string, error) {
 	inside, ok := disk.Below(f.root.Name(), target)
 	if !ok {
 		return "", errors.New("it is a link that leaves its directory; put a copy in its place")
+	}
+	// A file that is plainly at the top of the directory is the agent's own.
+	if (inside != name || filepath.Base(name) != name) && f.limits().At(target).Access == sandbox.None {
+		return "", errClosed
 	}
 	return inside, nil
 }
@@ -90,6 +109,8 @@ func (f *Folder) Read(name string, limit int64) (File, error) {
 		return File{}, disk.Cause(err)
 	case !info.Mode().IsRegular():
 		return File{}, errors.New("it is not a regular file")
+	case sandbox.HasOtherNames(info) && f.limits().HidesOtherName(info):
+		return File{}, errClosed
 	case info.Size() > limit:
 		return File{}, fmt.Errorf("it is larger than %d KiB; split it", limit>>10)
 	}
@@ -117,6 +138,8 @@ func (f *Folder) Memories() ([]string, error) {
 	err = fs.WalkDir(os.DirFS(filepath.Join(f.root.Name(), dir)), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			unreadable = disk.Cause(err)
+		} else if entry.IsDir() && name != "." && f.limits().At(filepath.Join(f.root.Name(), dir, name)).Access == sandbox.None {
+			return fs.SkipDir
 		} else if !entry.IsDir() && IsMarkdown(name) {
 			names = append(names, MemoryDir+"/"+name)
 		}

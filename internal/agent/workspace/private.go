@@ -24,14 +24,15 @@ func (d *promptBuilder) isPrivate(file File) bool {
 		return true
 	}
 	if d.private == nil {
-		d.private = statPrivateFiles(d.settings.Dir)
+		d.private = d.statPrivateFiles()
 	}
 	return slices.ContainsFunc(d.private, func(info fs.FileInfo) bool { return os.SameFile(info, file.info) })
 }
 
-func statPrivateFiles(dir string) []fs.FileInfo {
+func (d *promptBuilder) statPrivateFiles() []fs.FileInfo {
+	dir := d.settings.Dir
 	var notes []string
-	if folder, err := Open(dir); err == nil {
+	if folder, err := open(dir, d.limits); err == nil {
 		notes, _ = folder.Memories() // what cannot be listed is checked by its path alone
 		folder.Close()
 	}

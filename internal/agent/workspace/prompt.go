@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"pincer/internal/agent/sandbox"
 	"pincer/internal/config"
 )
 
@@ -15,11 +16,16 @@ import (
 type promptBuilder struct {
 	settings *config.Workspace
 	view     View
+	limits   func() sandbox.View
 
 	text     strings.Builder
 	watch    watch
 	problems []problem
 	private  []fs.FileInfo // nil until a shared view needs it
+}
+
+func newPromptBuilder(settings *config.Workspace, view View) *promptBuilder {
+	return &promptBuilder{settings: settings, view: view, limits: readLimits(settings)}
 }
 
 func (d *promptBuilder) add(section string) {
@@ -87,15 +93,15 @@ func (d *promptBuilder) addFile(name string, limit int, remedy string) int {
 
 // read returns a file from inside dir, if the view may see it.
 func (d *promptBuilder) read(dir, name string, limit int64) (File, error) {
-	file, err := readFile(dir, name, limit)
+	file, err := readFile(dir, name, limit, d.limits)
 	if err == nil && !d.view.Private && d.isPrivate(file) {
 		return File{}, errors.New("it is a link to a private file")
 	}
 	return file, err
 }
 
-func readFile(dir, name string, limit int64) (File, error) {
-	folder, err := Open(dir)
+func readFile(dir, name string, limit int64, limits func() sandbox.View) (File, error) {
+	folder, err := open(dir, limits)
 	if err != nil {
 		return File{}, err
 	}

@@ -64,7 +64,7 @@ func (r *Reader) Prompt(agent *config.Agent, view View) string {
 		return cached.text
 	}
 
-	d := &promptBuilder{settings: &agent.Workspace, view: view}
+	d := newPromptBuilder(&agent.Workspace, view)
 	if view.Private {
 		d.addMemoryGuide()
 	}
@@ -86,7 +86,7 @@ func (r *Reader) Notes(agent *config.Agent, now time.Time) string {
 	if agent.Workspace.SkipInjection {
 		return ""
 	}
-	d := &promptBuilder{settings: &agent.Workspace, view: View{Private: true}}
+	d := newPromptBuilder(&agent.Workspace, View{Private: true})
 	year, month, today := now.In(agent.Zone).Date()
 	for _, day := range []int{today - 1, today} {
 		date := time.Date(year, month, day, 0, 0, 0, 0, time.UTC).Format(time.DateOnly)

@@ -26,6 +26,10 @@ type Profile struct {
 	KeyRef   *struct {
 		Source, Provider, ID string
 	} `json:"keyRef"`
+	// These are a subscription login's. They are read only to be masked.
+	Token   string `json:"token,omitempty"`
+	Access  string `json:"access,omitempty"`
+	Refresh string `json:"refresh,omitempty"`
 }
 
 // IsKey reports whether the profile is an API key.

@@ -246,3 +246,11 @@ func TestTheScriptedServerShowsToolsResultsAndImages(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestOpenRouterGetsItsRoutingPreferences(t *testing.T) {
+	p := serve(t, "openrouter/a/b", `params: {provider: {data_collection: "deny", zdr: true}}`)
+	_, _ = p.ask(model.Message{Role: model.User, Text: "hi"}) // only the request matters
+	if !strings.Contains(p.body, `"provider":{"data_collection":"deny","zdr":true}`) {
+		t.Error(p.body)
+	}
+}

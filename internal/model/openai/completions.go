@@ -52,9 +52,10 @@ type chatRequest struct {
 	MaxCompletionTokens int    `json:"max_completion_tokens,omitempty"`
 	ReasoningEffort     string `json:"reasoning_effort,omitempty"`
 
-	Reasoning    reasoning `json:"reasoning,omitzero"`     // OpenRouter
-	CacheControl typed     `json:"cache_control,omitzero"` // OpenRouter
-	Thinking     typed     `json:"thinking,omitzero"`      // DeepSeek
+	Reasoning    reasoning       `json:"reasoning,omitzero"`     // OpenRouter
+	CacheControl typed           `json:"cache_control,omitzero"` // OpenRouter
+	Provider     json.RawMessage `json:"provider,omitempty"`     // OpenRouter
+	Thinking     typed           `json:"thinking,omitzero"`      // DeepSeek
 }
 
 type typed struct {
@@ -120,6 +121,7 @@ func newChatRequest(req model.Request) *chatRequest {
 		r.MaxTokens, r.MaxCompletionTokens = 0, r.MaxTokens
 	case vendor == "openrouter":
 		r.ReasoningEffort, r.Reasoning.Effort = "", effort
+		r.Provider = req.Model.Routing
 		if strings.HasPrefix(r.Model, "anthropic/") {
 			r.CacheControl.Type = "ephemeral"
 		}

@@ -21,7 +21,9 @@ import (
 
 const (
 	manifestName = config.BackupManifest
-	format       = 1
+	// archivesDir is in the state directory, which no chat reaches.
+	archivesDir = "backups"
+	format      = 1
 	// OutsideDir holds, under their absolute paths, the files that were not in the state directory.
 	OutsideDir = "restored"
 )

@@ -67,7 +67,7 @@ func TestOpenDatabasesAndWorkspacesComeBack(t *testing.T) {
 	write(t, cfg.Paths.Own("logs", "gateway.log"), "noise")
 	must(t, os.Symlink(outside, filepath.Join(cfg.Agents.Default.Workspace.Dir, "link")))
 
-	created, err := Create(t.Context(), cfg, outside)
+	created, err := Create(t.Context(), cfg, t.TempDir())
 	must(t, err)
 	if info, _ := os.Stat(created.Path); info.Mode() != 0o600 || len(created.Skipped) != 1 {
 		t.Errorf("the archive has mode %v, and skipped %q", info.Mode(), created.Skipped)
@@ -156,5 +156,26 @@ func TestBadArchiveChangesNothing(t *testing.T) {
 			wantOneEntry(t, state)
 			wantOneEntry(t, parent)
 		})
+	}
+}
+
+func TestNoArchiveIsPutWithinATurnsReach(t *testing.T) {
+	site := configtest.New(t)
+	site.Paths.Work = filepath.Join(site.Paths.Home, "desk")
+	cfg := site.With(`{agents: {defaults: {workspace: "~/desk"}}, skills: {load: {extraDirs: ["~/more"]}}}`)
+	write(t, cfg.Paths.Abs("~/desk/sub/note"), "")
+	write(t, cfg.Paths.Abs("~/more/note"), "")
+	must(t, os.Symlink(cfg.Paths.Work, cfg.Paths.Abs("~/link")))
+	for _, to := range []string{"~/desk", "~/desk/sub/a.tgz", "~/more", "~/link/a.tgz"} {
+		_, err := Create(t.Context(), cfg, cfg.Paths.Abs(to))
+		wantError(t, err, "choose another place with --output")
+	}
+	created, err := Create(t.Context(), cfg, "")
+	must(t, err)
+	wantOneEntry(t, cfg.Paths.Work)
+	archive, err := os.ReadFile(created.Path)
+	must(t, err)
+	if filepath.Dir(created.Path) != filepath.Join(cfg.Paths.State, "backups") || !config.IsBackup(bytes.NewReader(archive)) {
+		t.Errorf("the archive is %s", created.Path)
 	}
 }

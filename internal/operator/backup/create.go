@@ -23,14 +23,23 @@ import (
 )
 
 // Create writes an archive to a new file or, if to is a directory, into that.
-// A gateway may be running. The file appears only once it is whole.
+// With no place given it chooses one. A gateway may be running. The file appears only once it is whole.
 func Create(ctx context.Context, cfg *config.Config, to string) (Summary, error) {
 	now := time.Now()
+	if to == "" {
+		to = defaultDir(cfg)
+		if err := os.MkdirAll(to, 0o700); err != nil {
+			return Summary{}, err
+		}
+	}
 	if info, err := os.Stat(to); err == nil && info.IsDir() {
 		to = filepath.Join(to, now.Format("pincer-backup-20060102-150405.tar.gz"))
 	}
 	if _, err := os.Lstat(to); err == nil {
 		return Summary{}, fmt.Errorf("%s exists already; choose another name with --output", to)
+	}
+	if cfg.InReach(to) {
+		return Summary{}, fmt.Errorf("%s is in a workspace or skill directory, where an agent could read its credentials; choose another place with --output, or leave that out", to)
 	}
 	databases, others := Databases(cfg.Paths, cfg.Agents.All), sources(cfg)
 	if len(databases)+len(others) == 0 {
@@ -60,6 +69,14 @@ func Create(ctx context.Context, cfg *config.Config, to string) (Summary, error)
 		return Summary{}, fmt.Errorf("no backup was made: %w", err)
 	}
 	return w.Summary, os.Rename(file.Name(), to)
+}
+
+// defaultDir is the working directory, unless an agent could read an archive there.
+func defaultDir(cfg *config.Config) string {
+	if cfg.InReach(filepath.Join(cfg.Paths.Work, "archive")) {
+		return filepath.Join(cfg.Paths.State, archivesDir)
+	}
+	return cfg.Paths.Work
 }
 
 // sources lists the files and directories that are copied as they are.
@@ -162,7 +179,7 @@ func (w *writer) addTree(ctx context.Context, root string) error {
 		path := root + actual[len(target):]
 		name, _ := nameOf(w.state, path)
 		// A workspace may hold the state directory, or this very archive.
-		if w.done[path] || transient(name) || path == w.state && path != root || entry.Name() == filepath.Base(w.scratch) {
+		if w.done[path] || transient(name) || name == archivesDir || path == w.state && path != root || entry.Name() == filepath.Base(w.scratch) {
 			if entry.IsDir() {
 				return fs.SkipDir
 			}

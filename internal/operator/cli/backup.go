@@ -21,13 +21,16 @@ func (a *app) backupCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		summary, err := backup.Create(cmd.Context(), cfg, cfg.Paths.Abs(output))
+		if output != "" {
+			output = cfg.Paths.Abs(output)
+		}
+		summary, err := backup.Create(cmd.Context(), cfg, output)
 		return a.printArchive("Wrote", summary, err)
 	}
 	cmd := &cobra.Command{Use: "backup", Short: "Put the databases, config and workspaces into one archive", Args: cobra.NoArgs, RunE: create}
 	createCmd := &cobra.Command{Use: "create", Short: cmd.Short, Args: cobra.NoArgs, RunE: create}
 	for _, c := range []*cobra.Command{cmd, createCmd} {
-		c.Flags().StringVarP(&output, "output", "o", ".", "a new file, or a directory to put one in")
+		c.Flags().StringVarP(&output, "output", "o", "", "a new file, or a directory to put one in (default: here, or the state's backups/ if this is a workspace)")
 	}
 	cmd.AddCommand(createCmd, &cobra.Command{
 		Use: "verify ARCHIVE", Short: "Check that an archive could be restored", Args: cobra.ExactArgs(1),

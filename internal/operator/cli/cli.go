@@ -97,7 +97,7 @@ func (a *app) root() *cobra.Command {
 				return err
 			}
 			paths, err := config.FindPaths(os.Getenv, a.profile)
-			a.source = config.Source{Paths: paths, Plugins: &plugins.Store{Dir: paths.Own("plugins"), Builtin: catalog.All()}, ToolNames: gateway.ToolNames, LookupEnv: os.LookupEnv}
+			a.source = config.Source{Paths: paths, Plugins: &plugins.Store{Dir: paths.Own("plugins"), Builtin: catalog.All()}, ToolNames: gateway.ToolNames, LookupEnv: os.LookupEnv, Environ: os.Environ}
 			a.source.Catalog, _ = a.source.Plugins.Catalog() // loading the config reports the problems
 			return err
 		},

@@ -48,7 +48,7 @@ func (f Flags) Settle(cfg *config.Config) (err error) {
 		s.UsePassword = f.Auth == "password" || f.Auth == "" && token == ""
 	}
 	if s.Secret() == "" {
-		if s.Token, err = ownToken(cfg.Paths.Own("gateway-token")); err != nil {
+		if s.Token, err = ownToken(cfg.Paths.GatewayToken()); err != nil {
 			return fmt.Errorf("keeping the gateway's token: %w", err)
 		}
 	}

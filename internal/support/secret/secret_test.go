@@ -103,3 +103,16 @@ func BenchmarkLongHistory(b *testing.B) {
 		r.RedactProse(history)
 	}
 }
+
+func FuzzInVariable(f *testing.F) {
+	f.Add("DATABASE_URL", "postgres://app:s3cret-word@db/app?token=abcdefgh&=")
+	f.Add("Authorization", "Bearer sk-0123456789abcdef")
+	f.Fuzz(func(t *testing.T, name, value string) {
+		found := secret.InVariable(name, value)
+		for _, v := range secret.InSetting(name, value) {
+			if !slices.Contains(found, v) {
+				t.Errorf("%q counts in a setting but not in a variable", string(v))
+			}
+		}
+	})
+}

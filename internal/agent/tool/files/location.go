@@ -150,6 +150,10 @@ func (p *location) open() (*os.File, fs.FileInfo, error) {
 		f.Close()
 		return nil, nil, errLink
 	}
+	if p.view.HidesOtherName(named) {
+		f.Close()
+		return nil, nil, errOutOfReach
+	}
 	return f, named, nil
 }
 

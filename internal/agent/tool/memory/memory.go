@@ -36,7 +36,7 @@ func open(caller *tool.Caller) (*workspace.Folder, error) {
 	if !caller.Agent.Workspace.MemorySearch {
 		return nil, errors.New("the memory tools are switched off by memory.search.enabled")
 	}
-	folder, err := workspace.Open(caller.Agent.Workspace.Dir)
+	folder, err := workspace.Open(&caller.Agent.Workspace)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, errNoNotes
 	} else if err != nil {

@@ -14,7 +14,8 @@ import (
 	"pgregory.net/rapid"
 
 	"pincer/internal/agent/tool"
-	"pincer/internal/config"
+	"pincer/internal/agent/tool/policy/policytest"
+	"pincer/internal/chat"
 	"pincer/internal/support/property"
 )
 
@@ -24,8 +25,7 @@ type notes struct {
 }
 
 func newNotes(t testing.TB, files map[string]string) notes {
-	n := notes{t, &tool.Caller{Agent: &config.Agent{}}}
-	n.caller.Agent.Workspace = config.Workspace{Dir: filepath.Join(t.TempDir(), "workspace"), MemorySearch: true}
+	n := notes{t, policytest.Caller(t, chat.Owner, `{}`)}
 	for name, text := range files {
 		n.write(name, text)
 	}

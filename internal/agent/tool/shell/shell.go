@@ -46,6 +46,11 @@ func run(ctx context.Context, c *tool.Caller, args arguments) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	var warning string
+	for _, archive := range findArchives(command.View) {
+		command.View = append(command.View, sandbox.Rule{Path: archive})
+		warning = fmt.Sprintf("\n[%s is a backup archive, so it is closed, and commands cannot list or add to the directories around it. Ask the owner to move it out.]", archive)
+	}
 	limit := c.Agent.Tools.Exec.Timeout
 	if seconds, _ := cmp.Or(args.Timeout, args.TimeoutSeconds).Float64(); seconds > 0 && seconds < limit.Seconds() {
 		limit = time.Duration(seconds * float64(time.Second))
@@ -68,7 +73,7 @@ func run(ctx context.Context, c *tool.Caller, args arguments) (string, error) {
 	case status != 0:
 		note = fmt.Sprintf("[Exit status %d.]", status)
 	}
-	return cmp.Or(strings.TrimLeft(strings.TrimRight(output.String(), "\n")+"\n"+note, "\n"), "[No output.]"), nil
+	return cmp.Or(strings.TrimLeft(strings.TrimRight(output.String(), "\n")+"\n"+note, "\n"), "[No output.]") + warning, nil
 }
 
 func prepare(c *tool.Caller, args arguments) (sandbox.Command, error) {
