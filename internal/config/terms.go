@@ -51,7 +51,8 @@ func (l *loader) providerTerms(id string, n *node) []terms {
 	if auth := n.peek("auth"); auth.is(json5.String) && auth.text != "api-key" && n.peek("apiKey") == nil {
 		own.unmet = cannotMeet(n.get("auth"), "pincer signs in only with an API key, which is billed by use")
 	}
-	if proxy := n.take("request", "proxy"); proxy != nil && !(proxy.peek("mode").is(json5.String) && proxy.peek("mode").text == "env-proxy") {
+	proxy := n.take("request", "proxy")
+	if proxy != nil && read[string](l, proxy.get("mode")) != "env-proxy" {
 		own.unmet = cannotMeet(proxy, "pincer takes a proxy only from HTTPS_PROXY")
 	}
 	all := []terms{own}

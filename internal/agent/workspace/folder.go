@@ -136,11 +136,12 @@ func (f *Folder) Memories() ([]string, error) {
 	var unreadable error
 	// Walking the root's own FS would stat every entry.
 	err = fs.WalkDir(os.DirFS(filepath.Join(f.root.Name(), dir)), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil {
+		switch {
+		case err != nil:
 			unreadable = disk.Cause(err)
-		} else if entry.IsDir() && name != "." && f.limits().At(filepath.Join(f.root.Name(), dir, name)).Access == sandbox.None {
+		case entry.IsDir() && name != "." && f.limits().At(filepath.Join(f.root.Name(), dir, name)).Access == sandbox.None:
 			return fs.SkipDir
-		} else if !entry.IsDir() && IsMarkdown(name) {
+		case !entry.IsDir() && IsMarkdown(name):
 			names = append(names, MemoryDir+"/"+name)
 		}
 		return nil

@@ -59,11 +59,12 @@ func find(name, value string, random bool) (found []Value) {
 	previous := ""
 	for word := range strings.FieldsFuncSeq(value, func(r rune) bool { return unicode.IsSpace(r) || r == ',' || r == '"' }) {
 		flag, assigned, _ := strings.Cut(word, "=")
-		if strings.Contains(word, "://") {
+		switch {
+		case strings.Contains(word, "://"):
 			found = append(found, inAddress(word, named || random)...)
-		} else if IsName(flag) && !isHarmless(assigned) {
+		case IsName(flag) && !isHarmless(assigned):
 			found = append(found, Value(assigned))
-		} else if (named || random || previous == "Bearer") && looksRandom(word) && !isHarmless(word) {
+		case (named || random || previous == "Bearer") && looksRandom(word) && !isHarmless(word):
 			found = append(found, Value(word))
 		}
 		if len(word) >= minRandom && mixesLettersAndDigits(word) {
