@@ -76,7 +76,7 @@ func TestPairingOpensDirectChatsOnlyUntilRevoked(t *testing.T) {
 	requestPairing(h, bot)
 }
 
-func TestFirstSenderApprovedWhileTheGatewayIsDownBecomesTheOwner(t *testing.T) {
+func TestASenderApprovedAsOwnerWhileTheGatewayIsDownBecomesOne(t *testing.T) {
 	h := newHome(t)
 	bot := h.addTelegram()
 	h.set(object{"commands": nil, "channels.telegram.dmPolicy": nil, "channels.telegram.allowFrom": nil})
@@ -86,7 +86,8 @@ func TestFirstSenderApprovedWhileTheGatewayIsDownBecomesTheOwner(t *testing.T) {
 	gw.stop()
 
 	h.json("pairing", "list", "telegram").want(object{"requests.0.code": code})
-	wantContains(t, h.run("pairing", "approve", "telegram", strings.ToLower(code)), "333", "now the owner")
+	h.try("pairing", "approve", "telegram", code).wantError("--owner", "--guest")
+	wantContains(t, h.run("pairing", "approve", "telegram", strings.ToLower(code), "--owner"), "333", "owner")
 	h.try("pairing", "approve", "telegram", code).wantError("no open request", "pincer pairing list")
 
 	h.start()

@@ -36,8 +36,8 @@ func TestUpgradeAnswersEachWaitingJobOnce(t *testing.T) {
 func TestUpgradeKeepsTheRightsOfWaitingJobs(t *testing.T) {
 	u := newUpgrade(t, shortStop)
 	u.catchUp()
-	// The owner asked about the ending and set the rehearsal, but in groups.
-	for _, topic := range []string{"olives", "lemons", "fable", "weather", "tablets", "ending", "rehearsal"} {
+	// The owner asked about the ending and set the rehearsal, but in groups. The operator's agenda goes to one.
+	for _, topic := range []string{"olives", "lemons", "fable", "weather", "tablets", "ending", "rehearsal", "agenda"} {
 		wantRights(t, topic, u.turn(topic), guestRights)
 		wantLacks(t, u.turn(topic).Text(), "orchard", "plums")
 	}
@@ -197,6 +197,16 @@ func TestUpgradeKeepsApprovalsAndAnOpenRequest(t *testing.T) {
 	u.json("pairing", "approve", "telegram", "G77FFN8A").want(object{"id": "333", "owner": false})
 	u.bot.ask(cyd, "theirs")
 	wantRights(t, "the new guest", u.turn("theirs"), guestRights)
+}
+
+func TestUpgradeKeepsTheOwnerWhoeverIsListedAfterwards(t *testing.T) {
+	u := newUpgrade(t, shortStop)
+	wantContains(t, u.run("owners"), "telegram/default", "111")
+	u.catchUp().reload(object{"channels.telegram.allowFrom": list{cyd.ID}})
+	u.bot.ask(cyd, "theirs")
+	wantRights(t, "a friend who is listed alone", u.turn("theirs"), guestRights)
+	u.bot.ask(ada, "mine")
+	wantRights(t, "the owner", u.turn("mine"), ownerRights)
 }
 
 func TestUpgradeChargesWaitingJobsToWhoeverAsked(t *testing.T) {

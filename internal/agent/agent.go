@@ -3,6 +3,7 @@
 package agent
 
 import (
+	"context"
 	"errors"
 	"log/slog"
 	"sync"
@@ -28,6 +29,7 @@ type Options struct {
 	Clients     map[string]model.Client
 	Outbox      *deliver.Outbox
 	Connections *connection.Supervisor
+	Approvals   Approvals
 	Uploads     media.Uploads
 	// Tools returns pincer's own tools for a config.
 	Tools    func(*config.Config) []tool.Tool
@@ -89,6 +91,15 @@ type Queue interface {
 	// Ended records what follows jobs that tx has taken out of the queue.
 	Ended(tx *store.Tx, jobs []store.Job, o Outcome) error
 	Publish(chat.Event)
+}
+
+// Approvals is how a turn reaches an owner.
+type Approvals interface {
+	// OwnerOf returns the owner's chat that hears about some work. It has no address if none is known.
+	OwnerOf(w *Work) (chat.Audience, error)
+	// Request asks that owner to allow a call, and submits the job that goes on once they have
+	// answered. It returns the words that they are sent, or "" if they have been asked already.
+	Request(ctx context.Context, w *Work, call model.ToolCall, action store.Action) (string, error)
 }
 
 // An Outcome is how a job ended.

@@ -39,7 +39,7 @@ func (t *Turn) Reset(confirmation string) {
 // renewSession starts a new transcript if the job or the reset policy asks for one.
 func (t *Turn) renewSession() error {
 	job := &t.Jobs[0]
-	expired := !job.Source.Scheduled() && t.Config.Resets.Expired(&job.Message, t.Session.ActiveAt, job.Received.In(t.Agent.Zone))
+	expired := !job.Source.Scheduled() && job.Source != store.FromApproval && t.Config.Resets.Expired(&job.Message, t.Session.ActiveAt, job.Received.In(t.Agent.Zone))
 	if job.Recorded || !t.Session.Exists() || !job.Fresh && !expired {
 		return nil
 	}
@@ -67,8 +67,21 @@ func (t *Turn) history() (history []store.Message, err error) {
 	if !whole {
 		t.rt.Log.Warn("a session is too long to summarise whole; its oldest messages stay on disk but leave the model's view", "session", t.Session.Key)
 	}
-	guest := t.Last().Trust() == chat.Guest
-	return slices.DeleteFunc(history, func(m store.Message) bool { return m.Rejected || guest && m.Private }), err
+	return slices.DeleteFunc(history, func(m store.Message) bool { return m.Rejected || m.Private && !seesPrivate(t.Last(), &m) }), err
+}
+
+// seesPrivate reports whether a job may read a private message of its history.
+func seesPrivate(job *store.Job, m *store.Message) bool {
+	switch {
+	case m.Run == job.Run():
+		return true
+	case job.Secluded:
+		return false
+	case job.Trust() > chat.Guest:
+		return true
+	}
+	// The operator can follow up on what they asked among guests, but not on what was done there with more rights.
+	return m.Run != "" && !job.Audience.InChat() && job.Source != store.FromChat
 }
 
 func withoutPrivate(history []store.Message) []store.Message {
@@ -135,7 +148,7 @@ func (t *Turn) Compact(ctx context.Context) {
 
 func (t *Turn) summarize(ctx context.Context, older []store.Message, focus string) (store.Message, error) {
 	covers := older[len(older)-1].ID
-	if t.Session.Shared || sharesMain(t.Config.Config) {
+	if t.Last().Secluded || t.Session.Shared || sharesMain(t.Config.Config) {
 		older = withoutPrivate(slices.Clone(older)) // a guest will read the summary
 	}
 	summary, err := t.rt.runner.Summarize(ctx, t.call(), older, Room(t.model())*3/4, focus)

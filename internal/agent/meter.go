@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"time"
@@ -27,7 +28,7 @@ func (m *meter) payer() (sender, chat string) {
 
 // Add implements Meter.
 func (m *meter) Add(ref string, usage model.Usage) {
-	spend := store.Spend{Day: today(m.turn.Agent.Zone), Model: ref, Calls: 1, Usage: usage}
+	spend := store.Spend{Day: today(m.turn.Agent.Zone), Model: ref, Calls: 1, Usage: usage, Stranger: m.turn.unlisted()}
 	spend.Sender, spend.Chat = m.payer()
 	m.unsaved = append(m.unsaved, spend)
 }
@@ -35,30 +36,35 @@ func (m *meter) Add(ref string, usage model.Usage) {
 // Check implements Meter.
 func (m *meter) Check() error {
 	t := m.turn
-	limits := t.Agent.Limits
+	limits, stranger := t.Agent.Limits, t.unlisted()
 	if t.Last().Asker.IsOwner() {
 		limits.GuestDailyTokens = 0
 	}
-	if limits.DailyTokens == 0 && limits.GuestDailyTokens == 0 {
+	if limits.DailyTokens == 0 && limits.GuestDailyTokens == 0 && !stranger {
 		return nil
 	}
-	var total, own int
 	sender, _ := m.payer()
-	err := t.DB.Read(func(tx *store.Tx) (err error) {
-		total, own, err = tx.Spent(today(t.Agent.Zone), sender)
-		return err
-	})
+	spent, err := store.Get(t.DB, func(tx *store.Tx) (store.Spent, error) { return tx.Spent(today(t.Agent.Zone), sender) })
+	unsaved := 0
 	for _, spend := range m.unsaved {
-		total, own = total+spend.InputTokens+spend.OutputTokens, own+spend.InputTokens+spend.OutputTokens
+		unsaved += spend.InputTokens + spend.OutputTokens
 	}
-	switch {
-	case limits.DailyTokens > 0 && total >= limits.DailyTokens:
-		return fmt.Errorf("%w: agent %s has used %d tokens; see limits.dailyTokens", errBudget, t.Agent.ID, total)
-	case limits.GuestDailyTokens > 0 && own >= limits.GuestDailyTokens:
-		return fmt.Errorf("%w: %s has used %d tokens; see limits.guestDailyTokens", errBudget, sender, own)
+	over := func(who string, used, limit int, key string) error {
+		used += unsaved
+		if limit == 0 || used < limit {
+			return nil
+		}
+		return fmt.Errorf("%w: %s has used %d tokens; see limits.%s", errBudget, who, used, key)
+	}
+	err = cmp.Or(err, over("agent "+t.Agent.ID, spent.Total, limits.DailyTokens, "dailyTokens"), over(sender, spent.BySender, limits.GuestDailyTokens, "guestDailyTokens"))
+	if each, together := limits.ForStrangers(); stranger {
+		err = cmp.Or(err, over(sender, spent.BySender, each, "strangerDailyTokens"), over("the sum of all strangers", spent.ByStrangers, together, "allStrangersDailyTokens"))
 	}
 	return err
 }
+
+// unlisted reports whether the turn is charged to a stranger.
+func (t *Turn) unlisted() bool { return t.Last().Asker.Unlisted }
 
 func (m *meter) save(tx *store.Tx) error {
 	for _, spend := range m.unsaved {

@@ -14,16 +14,34 @@ import (
 // Transcribe returns the transcript entry for a job's message.
 func Transcribe(cfg *config.Config, agent *config.Agent, job *store.Job) store.Message {
 	msg := &job.Message
-	return store.Message{
-		Role: store.User, At: msg.Time, Channel: msg.Origin.Channel, Partition: job.Partition, Details: store.Details{Private: isPrivate(job), Speaker: msg.Speaker()},
+	m := store.Message{
+		Role: store.User, At: msg.Time, Details: store.Details{Speaker: msg.Speaker(), Outside: job.Outside || bringsOutside(job), Composed: job.Outside},
 		Text:   prompt.WithMedia(msg.Text, msg.Attachments),
 		Prompt: prompt.Writer{Channel: platformOf(cfg, job).Label, Zone: agent.Zone}.Message(msg, job.Context),
 	}
+	stamp(&m, job)
+	return m
 }
 
-// isPrivate reports whether a job is a trusted one that no chat has seen.
-func isPrivate(job *store.Job) bool {
-	return job.Source != store.FromChat && job.Trust() > chat.Guest && (!job.Audience.InChat() || job.Source.Scheduled())
+// bringsOutside reports whether a job's message holds more than its sender's own words.
+func bringsOutside(job *store.Job) bool {
+	msg := &job.Message
+	return msg.Forwarded || len(msg.Attachments) > 0 || msg.Quote != nil && !msg.Quote.Ours || msg.InGroup()
+}
+
+// stamp fills in whose message m is, and who may read it. Only what the session's own chat has seen is open to its guests.
+func stamp(m *store.Message, job *store.Job) {
+	m.At, m.Channel, m.Partition = cmp.Or(m.At, time.Now()), job.Message.Origin.Channel, job.Partition
+	answer, guest := m.Role == store.Assistant && len(m.Calls) == 0, job.Trust() == chat.Guest
+	if job.Source == store.FromChat {
+		m.Private = !guest && !answer && m.Role != store.User
+		return
+	}
+	seen := answer && (job.Secluded || job.Audience.Session == job.SessionKey && (guest || !job.Source.Scheduled()))
+	m.Private = !seen
+	if m.Private && (guest || job.Secluded) {
+		m.Run = job.Run()
+	}
 }
 
 // platformOf gives a local job a platform with no name.
@@ -39,11 +57,11 @@ func Record(tx *store.Tx, session *store.Session, job *store.Job, msgs ...store.
 	if job.RuntimeKey == job.SessionKey && msg.InGroup() {
 		session.Kind, session.Subject = msg.Peer.Kind, cmp.Or(msg.Subject, session.Subject)
 	}
-	session.Kind, session.Shared = cmp.Or(session.Kind, chat.Direct), session.Shared || job.Trust() == chat.Guest
+	session.Kind, session.Shared = cmp.Or(session.Kind, chat.Direct), session.Shared || job.Asker.Trust == chat.Guest || job.OnBehalfOf().InGroup()
 	if !job.KeepsRoute {
 		session.LastRoute = &msg.Origin
 	}
-	if !job.Source.Scheduled() && len(msgs) > 0 {
+	if (job.Source == store.FromChat || job.Source == store.FromOperator) && len(msgs) > 0 {
 		session.ActiveAt = job.Received
 	}
 	if err := noteChat(tx, job); err != nil {
@@ -69,7 +87,7 @@ func noteChat(tx *store.Tx, job *store.Job) error {
 // RecordUnanswered puts the messages of jobs that will not run into the transcript, unless they are there.
 func RecordUnanswered(tx *store.Tx, cfg *config.Config, agent *config.Agent, session *store.Session, jobs []store.Job) error {
 	for i := range jobs {
-		if job := &jobs[i]; job.Command == "" && !job.Recorded {
+		if job := &jobs[i]; job.Command == "" && !job.Recorded && (job.Source != store.FromApproval || job.Message.Text != "") {
 			if err := Record(tx, session, job, Transcribe(cfg, agent, job)); err != nil {
 				return err
 			}

@@ -20,6 +20,9 @@ func Notice(job *store.Job, text string) deliver.Message {
 func (t *Turn) speak(answer Answer, footer string) (Outcome, deliver.Message) {
 	job, speech := t.Last(), answer.Speech()
 	o := Outcome{Text: t.rt.Redactor.RedactProse(speech.Text), Model: answer.Model.Ref(), Usage: answer.Usage}
+	if !job.Audience.InChat() && job.Source == store.FromOperator { // the operator may have no chat to be asked in
+		o.Text = strings.TrimSpace(strings.Join(append([]string{o.Text}, t.consent.requests...), "\n\n"))
+	}
 	if o.Text == "" {
 		return o, deliver.Message{}
 	}
@@ -30,7 +33,7 @@ func (t *Turn) speak(answer Answer, footer string) (Outcome, deliver.Message) {
 	}
 	return o, deliver.Message{
 		Audience: job.Audience, From: job.Ref(), Text: prefixed(prefix, t.Agent, answer.Model, t.thinking(), o.Text) + footer,
-		Quote: quoteFor(account, job, speech), QuoteAll: account.ReplyTo == "all",
+		Quote: quoteFor(account, job, speech), QuoteAll: account.ReplyTo == "all", NoPreview: t.MayLeak(o.Text),
 	}
 }
 

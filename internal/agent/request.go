@@ -25,7 +25,7 @@ func (t *Turn) prepare(ctx context.Context) {
 	}
 	job := t.Last()
 	t.caller = &tool.Caller{
-		Config: t.Config.Config, Agent: t.Agent, Trust: job.Trust(), SessionKey: job.SessionKey, RuntimeKey: job.RuntimeKey, DB: t.DB,
+		Config: t.Config.Config, Agent: t.Agent, Trust: job.Trust(), SessionKey: job.SessionKey, RuntimeKey: job.RuntimeKey, DB: t.DB, Turn: t,
 	}
 	for _, ref := range t.call().Models {
 		if m, err := t.Config.Models.Find(ref); err == nil {
@@ -46,6 +46,7 @@ func (t *Turn) prepare(ctx context.Context) {
 	t.system = prompt.System{
 		Agent: t.Agent, Workspace: t.rt.workspaces.Prompt(t.Agent, view), Intro: t.intro,
 		AlwaysOn: !t.Session.NeedsMention(job.RequireMention), Instructions: job.Instructions,
+		Audience: job.Audience, Trust: job.Trust(), Tools: toolNames(t.tools),
 	}.String()
 
 	if view.Private && t.prepared == 0 && t.Session.Model == "" && !t.Jobs[0].Recorded {
@@ -143,6 +144,7 @@ func (t *Turn) request(ctx context.Context, history []store.Message) (model.Requ
 		t.Jobs = append(t.Jobs, joining...)
 		t.prepare(ctx)
 	}
+	t.shown = history
 	transcript := append(history, t.unsaved...) //nolint:gocritic // each attempt writes the same spare room anew
 	req := model.Request{
 		System: t.system, Thinking: t.thinking(), Tools: make([]model.Tool, len(t.tools)),
@@ -152,4 +154,12 @@ func (t *Turn) request(ctx context.Context, history []store.Message) (model.Requ
 		req.Tools[i] = t.tools[i].Tool
 	}
 	return req, nil
+}
+
+func toolNames(tools []tool.Tool) []string {
+	names := make([]string, len(tools))
+	for i := range tools {
+		names[i] = tools[i].Name
+	}
+	return names
 }

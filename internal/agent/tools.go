@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"runtime/debug"
 	"slices"
@@ -45,6 +46,10 @@ func (rt *Runtime) toolsFor(ctx context.Context, caller *tool.Caller) (allowed [
 func (t *Turn) useTool(ctx context.Context, call model.ToolCall, room int) store.Message {
 	t.tell(chat.ToolStarted, call.Name, false)
 	text, err := t.runTool(ctx, call)
+	outside := err == nil && slices.ContainsFunc(t.tools, func(x tool.Tool) bool { return x.Name == call.Name && x.Outside })
+	if errors.Is(err, tool.ErrAsked) {
+		text, err = askedNote, nil
+	}
 	t.tell(chat.ToolEnded, call.Name, err != nil)
 	if err != nil {
 		t.rt.Log.Info("tool failed", "session", t.Session.Key, "tool", call.Name, "error", err)
@@ -57,7 +62,7 @@ func (t *Turn) useTool(ctx context.Context, call model.ToolCall, room int) store
 	if text == "" {
 		text = "(no output)"
 	}
-	return store.Message{Role: store.ToolResult, Text: text, Details: store.Details{CallID: call.ID, Failed: err != nil}}
+	return store.Message{Role: store.ToolResult, Text: text, Details: store.Details{CallID: call.ID, Failed: err != nil, Outside: outside}}
 }
 
 func (t *Turn) runTool(ctx context.Context, call model.ToolCall) (text string, err error) {
@@ -74,7 +79,7 @@ func (t *Turn) runTool(ctx context.Context, call model.ToolCall) (text string, e
 	}()
 	t.toolsUsed = append(t.toolsUsed, call.Name)
 	t.rt.Trail.Step(t.Last().Event, "tool", call.Name, "")
-	t.caller.Job, t.caller.Session = t.Last(), t.Session
+	t.caller.Job, t.caller.Session, t.consent.call = t.Last(), t.Session, call
 	text, err = t.tools[i].Run(ctx, t.caller, call.Arguments)
 	t.spoke = t.spoke || t.caller.Spoke
 	return text, err

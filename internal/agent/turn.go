@@ -12,7 +12,6 @@ import (
 
 	"pincer/internal/agent/prompt"
 	"pincer/internal/agent/tool"
-	"pincer/internal/chat"
 	"pincer/internal/deliver"
 	"pincer/internal/model"
 	"pincer/internal/store"
@@ -31,7 +30,7 @@ var (
 	errSteps        = errors.New("the model kept calling tools; if the task needs more steps, raise agents.defaults.limits.maxSteps")
 )
 
-// A Turn is the running of one piece of Work. One of Answer, Compact, Reset, Skip and Drop carries it out.
+// A Turn is the running of one piece of Work. One of Answer, Compact, Reset, Skip, Drop and Fail carries it out.
 type Turn struct {
 	Work
 	rt    *Runtime
@@ -47,7 +46,10 @@ type Turn struct {
 	introPending bool
 	// unsaved is what the next commit adds to the transcript.
 	unsaved []store.Message
-	images  map[string]*model.Image // by Attachment.Ref; nil if it could not be had
+	// shown is the history of the latest request, and added all that the turn has added.
+	shown, added []store.Message
+	consent      consent
+	images       map[string]*model.Image // by Attachment.Ref; nil if it could not be had
 
 	attempts int
 	// aside is the latest text written beside a tool call, and spoke whether a tool has written to the chat.
@@ -68,7 +70,7 @@ func (rt *Runtime) Run(w Work, use func(*Turn)) {
 		if cause := recover(); cause != nil {
 			rt.Log.Error("a turn panicked", "session", t.Session.Key, "stack", string(debug.Stack()))
 			t.stopIndicators()
-			t.fail(fmt.Errorf("internal error: %v", cause))
+			t.Fail(fmt.Errorf("internal error: %v", cause))
 		}
 	}()
 	use(t)
@@ -92,6 +94,14 @@ func (t *Turn) thinking() string {
 
 // Answer runs the model and its tools, and records the end of that, with the reply, in one transaction.
 func (t *Turn) Answer(ctx context.Context) {
+	approval, err := t.approval()
+	if err != nil {
+		t.Fail(err)
+		return
+	} else if approval.ID != "" && !t.noteDecision(&approval) {
+		t.expire(&approval)
+		return
+	}
 	if t.rt.runner.BeginTurn(ctx, t.Config.Config) != nil {
 		return // the jobs were stopped, or are still queued
 	}
@@ -103,7 +113,7 @@ func (t *Turn) Answer(ctx context.Context) {
 	}
 	limited, cancel := context.WithTimeoutCause(ctx, timeout, late)
 	defer cancel()
-	answer, err := t.converse(limited)
+	answer, err := t.converse(limited, &approval)
 	t.stopIndicators()
 	if errors.Is(err, ErrStopped) {
 		t.dropDraft()
@@ -121,7 +131,7 @@ func (t *Turn) Answer(ctx context.Context) {
 		}
 	}
 	if err != nil {
-		t.fail(err)
+		t.Fail(err)
 		return
 	}
 	if job.Source == store.FromHeartbeat {
@@ -143,13 +153,17 @@ func (t *Turn) Answer(ctx context.Context) {
 	})
 }
 
-// converse calls the model, and the tools that it asks for, until it answers in
-// words. Each call is committed before it runs and each result after, so that
-// after a crash the model is told what may have happened rather than made to repeat it.
-func (t *Turn) converse(ctx context.Context) (Answer, error) {
+// converse calls the model, and the tools that it asks for, until it answers in words.
+func (t *Turn) converse(ctx context.Context, approval *store.Approval) (Answer, error) {
 	progress := t.startIndicators()
 	if err := t.renewSession(); err != nil {
 		return Answer{}, err
+	}
+	if approval.Decision.Allows() && !t.Last().Recorded {
+		t.prepare(ctx)
+		if err := t.callAllowed(ctx, approval); err != nil {
+			return Answer{}, err
+		}
 	}
 	for {
 		t.prepare(ctx)
@@ -160,44 +174,49 @@ func (t *Turn) converse(ctx context.Context) (Answer, error) {
 		if err != nil || len(answer.Calls) == 0 {
 			return answer, err
 		}
-		t.Jobs[0].Steps++
-		t.aside = cmp.Or(answer.Text, t.aside)
-		t.add(store.Message{Role: store.Assistant, Text: answer.Text, Details: store.Details{Calls: answer.Calls, Thought: answer.Thought}})
-		if err := t.checkpoint(); err != nil {
+		if err := t.callTools(ctx, answer); err != nil {
 			return answer, err
-		}
-		for _, call := range answer.Calls {
-			result := t.useTool(ctx, call, Room(answer.Model))
-			if ctx.Err() != nil {
-				return answer, context.Cause(ctx)
-			}
-			t.add(result)
-			if err := t.checkpoint(); err != nil {
-				return answer, err
-			}
 		}
 	}
 }
 
-// add notes a message of the turn's own for the transcript. Whatever a trusted
-// turn did not say in a chat is private, because a guest may share the session.
+// callTools commits each call before it runs and each result after. So after a
+// crash the model is told what may have happened, rather than made to repeat it.
+func (t *Turn) callTools(ctx context.Context, answer Answer) error {
+	t.Jobs[0].Steps++
+	t.aside = cmp.Or(answer.Text, t.aside)
+	t.add(store.Message{Role: store.Assistant, Text: answer.Text, Details: store.Details{Calls: answer.Calls, Thought: answer.Thought}})
+	if err := t.checkpoint(); err != nil {
+		return err
+	}
+	for _, call := range answer.Calls {
+		result := t.useTool(ctx, call, Room(answer.Model))
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		t.add(result)
+		if err := t.checkpoint(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// add notes a message of the turn's own for the transcript.
 func (t *Turn) add(m store.Message) {
-	job := t.Last()
-	m.At, m.Channel, m.Partition = cmp.Or(m.At, time.Now()), job.Message.Origin.Channel, job.Partition
-	spoken := m.Role == store.User || m.Role == store.Assistant && len(m.Calls) == 0
 	if m.Role == store.Assistant {
 		m.Text = t.rt.Redactor.RedactProse(m.Text)
 	}
-	m.Private = isPrivate(job) || job.Trust() > chat.Guest && !spoken && m.Role != store.Summary
-	t.unsaved = append(t.unsaved, m)
+	stamp(&m, t.Last())
+	t.unsaved, t.added = append(t.unsaved, m), append(t.added, m)
 }
 
 func (t *Turn) unaddressed() bool {
 	return !slices.ContainsFunc(t.Jobs, func(job store.Job) bool { return !job.Unaddressed })
 }
 
-// fail ends the turn without an answer. Only the operator learns the cause.
-func (t *Turn) fail(err error) {
+// Fail ends the turn without an answer. Only the operator learns the cause.
+func (t *Turn) Fail(err error) {
 	job, cause := t.Last(), t.rt.Redactor.Redact(err.Error())
 	t.rt.Log.Error("turn failed", "session", job.SessionKey, "error", err)
 	text := "Sorry, I could not answer that. Please try again later."
@@ -215,9 +234,9 @@ func (t *Turn) fail(err error) {
 		}
 	}
 	var reply deliver.Message
-	if job.IfFailed != "" {
+	if job.IfFailed != "" && t.prepared > 0 { // otherwise its audience may have lost the right to hear it
 		reply = Notice(job, "⚠️ "+job.IfFailed)
-	} else if job.Source == store.FromChat && !t.unaddressed() {
+	} else if job.Source == store.FromChat && !t.unaddressed() || job.Source == store.FromApproval && t.prepared > 0 {
 		reply = Notice(job, "⚠️ "+text+t.remark)
 	}
 	o := Outcome{Err: errors.New(cause)}

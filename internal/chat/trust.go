@@ -19,6 +19,8 @@ type Audience struct {
 	// Kind and Session are those of that chat. They decide whether it is muted.
 	Kind    Kind       `json:"kind,omitempty"`
 	Session SessionKey `json:"session,omitempty"`
+	// Apart is set for an owner who shares the agent with another owner, and must not read that one's chats.
+	Apart bool `json:"apart,omitempty"`
 }
 
 // InChat reports whether the message goes to a platform.

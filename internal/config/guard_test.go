@@ -26,7 +26,7 @@ func granted(cfg *config.Config) string {
 	var best admit.Verdict
 	for _, peer := range []chat.Peer{{Kind: chat.Direct, ID: "1"}, {Kind: chat.Group, ID: "-1"}} {
 		msg := &chat.Inbound{Origin: chat.Address{Channel: "telegram", Account: "default", Thread: "2"}, Peer: peer, Sender: person("1")}
-		v := admit.Checker{Account: a}.Check(msg, admit.Unpaired)
+		v := admit.Checker{Account: a, Owners: admit.Implied(a)}.Check(msg, false)
 		grant(string(peer.Kind), v.Outcome == admit.Admitted && route.New(cfg).Route(msg, v.Owner).Refusal == "")
 		best.Owner, best.Authority = best.Owner || v.Owner, max(best.Authority, v.Authority)
 	}

@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -90,6 +91,15 @@ func (a *Account) Rooms(msg *chat.Inbound) []*Room {
 		found = append(found, room)
 	}
 	return found
+}
+
+// Lists reports whether the account names a message's group, rather than covering it by a wildcard.
+func (a *Account) Lists(msg *chat.Inbound) bool {
+	named := func(rooms Rooms) bool {
+		room := rooms.Find(msg.PeerIDs()...)
+		return room != nil && !room.Disabled
+	}
+	return named(a.Groups) || slices.ContainsFunc(slices.Collect(maps.Values(a.Groups)), func(guild *Room) bool { return named(guild.Channels) })
 }
 
 // A roomKind says what a map of rooms lists. The zero value is groups.

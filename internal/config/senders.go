@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -27,13 +28,26 @@ func (s *Senders) Admits(p chat.Person) bool { return s != nil && s.anyone || s.
 
 // AdmitsSender is Admits for a group message, whose sender's roles and group may count too.
 func (s *Senders) AdmitsSender(msg *chat.Inbound) bool {
-	return s.Admits(msg.Sender) || s != nil &&
+	return s.Admits(msg.Sender) || s.NamesSender(msg)
+}
+
+// NamesSender is AdmitsSender without the wildcard.
+func (s *Senders) NamesSender(msg *chat.Inbound) bool {
+	return s.Names(msg.Sender) || s != nil &&
 		(slices.ContainsFunc(s.roles, func(role string) bool { return slices.Contains(msg.Roles, role) }) || slices.Contains(s.groups, msg.Peer.ID))
 }
 
 // Names reports whether the list names the person.
 func (s *Senders) Names(p chat.Person) bool {
 	return s != nil && (s.ids[p.ID] || slices.ContainsFunc(p.Aliases, func(id string) bool { return s.ids[id] }))
+}
+
+// IDs lists the senders that the list names.
+func (s *Senders) IDs() []string {
+	if s == nil {
+		return nil
+	}
+	return slices.Sorted(maps.Keys(s.ids))
 }
 
 // Sole returns the sender's id if the list has exactly one entry besides the wildcard.

@@ -1,6 +1,9 @@
 package deliver
 
 import (
+	"context"
+	"slices"
+
 	"golang.org/x/time/rate"
 
 	"pincer/internal/channel"
@@ -13,6 +16,9 @@ import (
 type chatQueue struct {
 	deliveries []*Delivery
 	running    bool
+	// current is being sent, until cancel is called.
+	current *Delivery
+	cancel  context.CancelFunc
 }
 
 type accountState struct {
@@ -81,7 +87,8 @@ func (o *Outbox) start(key chat.Address) {
 		q.running = true
 		o.workers.Go(func() {
 			for {
-				if d := o.next(key); d == nil || !o.deliver(d) {
+				waiting, d := o.next(key)
+				if d == nil || !o.deliver(waiting, d) && o.waiting.Err() != nil {
 					return
 				}
 			}
@@ -89,18 +96,35 @@ func (o *Outbox) start(key chat.Address) {
 	}
 }
 
-// next takes the head of a queue, or removes the queue if it is empty.
-func (o *Outbox) next(key chat.Address) *Delivery {
+// next takes the head of a queue, or removes the queue if it is empty. The context ends if the delivery is cancelled.
+func (o *Outbox) next(key chat.Address) (waiting context.Context, _ *Delivery) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	q := o.queues[key]
+	if q.cancel != nil {
+		q.cancel()
+	}
 	if len(q.deliveries) == 0 {
 		delete(o.queues, key)
-		return nil
+		return nil, nil
 	}
-	d := q.deliveries[0]
+	q.current = q.deliveries[0]
 	q.deliveries[0], q.deliveries = nil, q.deliveries[1:]
-	return d
+	waiting, q.cancel = context.WithCancel(o.waiting)
+	return waiting, q.current
+}
+
+// cancel gives up the deliveries that have the keys.
+func (o *Outbox) cancel(keys []string) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for _, q := range o.queues {
+		q.deliveries = slices.DeleteFunc(q.deliveries, func(d *Delivery) bool { return slices.Contains(keys, d.Key) })
+		if q.current != nil && slices.Contains(keys, q.current.Key) {
+			q.current.cancelled.Store(true)
+			q.cancel()
+		}
+	}
 }
 
 // adapter returns an account's adapter, or nil if it has none just now or only

@@ -11,6 +11,7 @@ import (
 	"log/slog"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"pincer/internal/channel/markup"
@@ -90,10 +91,11 @@ type Delivery struct {
 	// Withheld is set by Add if the message may not be sent.
 	Withheld *MutedError
 
-	outbox  *Outbox
-	message Message // without its content
-	db      *store.DB
-	done    chan error
+	outbox    *Outbox
+	message   Message // without its content
+	db        *store.DB
+	cancelled atomic.Bool
+	done      chan error
 }
 
 // Prepare masks, renders and splits a message. It returns nil if that leaves

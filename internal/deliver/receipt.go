@@ -144,6 +144,28 @@ func errNotFailed(id string) error {
 	return fmt.Errorf(`no failed delivery has the id %q; "pincer deliveries" lists them`, id)
 }
 
+// Erase drops the undelivered messages in some databases that pick accepts, and counts them. A part that is being sent may still arrive.
+func (o *Outbox) Erase(dbs []*store.DB, pick func(*store.Reply) bool) (erased int, err error) {
+	for _, db := range dbs {
+		var keys []string
+		err = errors.Join(err, db.Write(func(tx *store.Tx) error {
+			queued, queuedErr := tx.Replies(false)
+			failed, err := tx.Replies(true)
+			keys = nil
+			for _, reply := range append(queued, failed...) {
+				if pick(&reply) {
+					reply.Sent, keys = reply.Len(), append(keys, reply.Key)
+					err = cmp.Or(err, tx.SaveProgress(&reply))
+				}
+			}
+			return cmp.Or(queuedErr, err)
+		}))
+		erased += len(keys)
+		o.cancel(keys)
+	}
+	return erased, err
+}
+
 // Sweep drops the messages that failed long ago.
 func (o *Outbox) Sweep() (err error) {
 	for _, db := range o.databases() {

@@ -29,10 +29,10 @@ const (
 
 var errOffline = &channel.Error{Kind: channel.Offline, Err: errors.New("the account is not running")}
 
-// deliver sends a reply's remaining parts. It returns false if a shutdown interrupted it.
-func (o *Outbox) deliver(d *Delivery) bool {
+// deliver sends a reply's remaining parts. It returns false if it was cancelled, or a shutdown interrupted it.
+func (o *Outbox) deliver(waiting context.Context, d *Delivery) bool {
 	for plain, uncertain := false, 0; d.Sent < d.Len() && !d.Failed; {
-		if wait := time.Until(d.NotBefore); wait > 0 && !backoff.Sleep(o.waiting, wait) {
+		if wait := time.Until(d.NotBefore); wait > 0 && !backoff.Sleep(waiting, wait) || d.cancelled.Load() {
 			return false
 		}
 		changed := o.Connections.Changed()
@@ -47,7 +47,7 @@ func (o *Outbox) deliver(d *Delivery) bool {
 			select {
 			case <-changed:
 				continue
-			case <-o.waiting.Done():
+			case <-waiting.Done():
 				return false
 			}
 		case failure.Kind == channel.BadMarkup && !plain:
@@ -114,10 +114,11 @@ func (o *Outbox) attempt(d *Delivery, plain bool) (account *config.Account, err 
 	ctx, cancel := context.WithTimeout(o.sending, sendTimeout)
 	defer cancel()
 	if editor, ok := adapter.(channel.Editor); ok && d.Sent == 0 && d.Replaces != "" {
-		// If the draft has gone, or is too old to edit, the part is sent anew.
+		// If the draft has gone, or cannot be edited, the part is sent anew.
 		if err := editor.Edit(ctx, d.Replaces, msg); err == nil || channel.Classify(err).Kind != channel.Permanent {
 			return account, err
 		}
+		o.DropDraft(d.To, d.Replaces)
 	}
 	return account, adapter.Send(ctx, msg)
 }

@@ -9,6 +9,9 @@ import (
 	"pincer/internal/model"
 )
 
+// annIsListed makes ann a guest who is no stranger.
+const annIsListed = `{ channels: { fake: { allowFrom: ["*", "ann"] } } }`
+
 func TestSettingsReachTheModelAndStayInTheirSession(t *testing.T) {
 	run(t, `{ agents: { defaults: { models: { "test/one": {}, "test/big": { alias: "big" } } } } }`, func(r *rig) {
 		r.receive(inGroup("own", "/think high"), inGroup("own", "/model BIG"), inGroup("own", "/verbose on"), inGroup("own", "/model test/unlisted"))
@@ -26,7 +29,7 @@ func TestSettingsReachTheModelAndStayInTheirSession(t *testing.T) {
 }
 
 func TestASettingWithAQuestionHoldsForThatTurnOnly(t *testing.T) {
-	run(t, "", func(r *rig) {
+	run(t, annIsListed, func(r *rig) {
 		r.receive(dm("ann", "/t low why is the sky blue?"))
 		r.equal(r.model.last().Thinking, "low")
 		r.contains(question(r.model.last()), ": why is the sky blue?")
@@ -44,7 +47,7 @@ func TestQueueCommandOverridesTheConfig(t *testing.T) {
 }
 
 func TestCommandsThatOnlyLookCreateNoSession(t *testing.T) {
-	run(t, "", func(r *rig) {
+	run(t, annIsListed, func(r *rig) {
 		r.receive(inGroup("ann", "/help"), inGroup("ann", "/id"), inGroup("ann", "/think nonsense"))
 		sent := r.sent()
 		r.contains(sent[0], "/activation", "/compact")

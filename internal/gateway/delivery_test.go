@@ -156,10 +156,10 @@ func TestPairingFromStrangerToOwnerAndBack(t *testing.T) {
 		r.must(err)
 		r.equal([]int{len(requests), len(r.sent()), len(r.model.calls())}, []int{3, 3, 0})
 
-		for i, wantOwner := range []bool{true, false} {
-			approved, err := r.Approve(r.Context(), operator.PairingCode{Code: strings.ToLower(requests[i].Code)})
+		for i, as := range []string{operator.AsOwner, ""} {
+			approved, err := r.Approve(r.Context(), operator.PairingCode{Code: strings.ToLower(requests[i].Code), As: as})
 			r.must(err)
-			r.equal(approved.Owner, wantOwner)
+			r.equal(approved.Owner, as == operator.AsOwner)
 		}
 		r.restart()
 		r.receive(dm("ann", "mine"), inGroup("ann", "@bot pairing opens no group"))

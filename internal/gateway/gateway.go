@@ -18,10 +18,11 @@ import (
 	"pincer/internal/deliver/connection"
 	"pincer/internal/intake"
 	"pincer/internal/intake/command"
-	"pincer/internal/intake/pairing"
+	"pincer/internal/intake/owners"
 	"pincer/internal/model"
 	"pincer/internal/model/clients"
 	"pincer/internal/queue"
+	"pincer/internal/queue/approval"
 	"pincer/internal/queue/schedule"
 	"pincer/internal/route"
 	"pincer/internal/store"
@@ -51,9 +52,10 @@ type Gateway struct {
 	Own         *store.DB
 	Agents      *store.AgentDBs
 	Trail       *trail.Trail
-	Pairing     *pairing.Registry
+	Owners      *owners.Registry
 	Intake      *intake.Intake
 	Queue       *queue.Queue
+	Approvals   *approval.Desk
 	Scheduler   *schedule.Scheduler
 	Outbox      *deliver.Outbox
 	Connections *connection.Supervisor
@@ -79,18 +81,14 @@ func Open(cfg *config.Config, options Options) (*Gateway, error) {
 	if err != nil {
 		return nil, err
 	}
-	registry, err := pairing.Open(own)
-	if err != nil {
-		return nil, errors.Join(err, own.Close())
-	}
 	if options.Clients == nil {
 		options.Clients = clients.New()
 	}
-	g := &Gateway{Options: options, Own: own, Pairing: registry, stopBackground: func() {}}
+	g := &Gateway{Options: options, Own: own, Owners: &owners.Registry{}, stopBackground: func() {}}
 	g.Redactor.Add(cfg.Secrets...)
 	g.current.Store(route.NewSnapshot(cfg))
 	g.wire(media.Uploads(cfg.Paths.Own("uploads")))
-	if err := cmp.Or(cfg.RecordFolders(), g.Intake.Load(), g.Outbox.Load(own), g.Agents.OpenExisting(cfg)); err != nil {
+	if err := cmp.Or(cfg.RecordFolders(), g.Owners.Load(own), g.Intake.Load(), g.Outbox.Load(own), g.Agents.OpenExisting(cfg)); err != nil {
 		return nil, errors.Join(err, g.Close())
 	}
 	return g, nil
@@ -106,12 +104,14 @@ func (g *Gateway) wire(uploads media.Uploads) {
 		Config: current, Connections: g.Connections, Own: g.Own, Agents: g.Agents, Locate: in.Locate, Trail: g.Trail, Redactor: g.Redactor, Log: log,
 	})
 	g.Scheduler = schedule.New(g.Own, intake.Scheduled{In: in}, log)
-	g.runtime = agent.NewRuntime(agent.Options{
-		Clients: g.Clients, Outbox: g.Outbox, Connections: g.Connections, Uploads: uploads, Tools: g.tools, Trail: g.Trail, Redactor: g.Redactor, Log: log,
-	})
 	g.Queue = queue.New(queue.Options{Config: current, Agents: g.Agents, Run: in.Run, Record: g.Scheduler.Record, Trail: g.Trail, Log: log})
+	g.Approvals = &approval.Desk{Queue: g.Queue, Outbox: g.Outbox, OwnerChat: in.OwnerChat, Trail: g.Trail, Log: log}
+	g.runtime = agent.NewRuntime(agent.Options{
+		Clients: g.Clients, Outbox: g.Outbox, Connections: g.Connections, Approvals: g.Approvals, Uploads: uploads, Tools: g.tools,
+		Trail: g.Trail, Redactor: g.Redactor, Log: log,
+	})
 	*in = intake.Intake{
-		Config: current, Own: g.Own, Agents: g.Agents, Pairing: g.Pairing, Queue: g.Queue, Runtime: g.runtime,
+		Config: current, Own: g.Own, Agents: g.Agents, Owners: g.Owners, Approvals: g.Approvals, Queue: g.Queue, Runtime: g.runtime,
 		Outbox: g.Outbox, Connections: g.Connections, Uploads: uploads, Trail: g.Trail, Log: log,
 	}
 	g.Agents.Opened = g.Outbox.Load
@@ -133,7 +133,7 @@ func (g *Gateway) Serve() error {
 		return err
 	}
 	backlog, err := g.Queue.Backlog()
-	if err != nil {
+	if err := cmp.Or(err, g.Owners.Reconcile(g.Snapshot(), g.Intake.HadOwner)); err != nil {
 		return err
 	}
 	g.serving.Store(true)

@@ -34,7 +34,7 @@ func (g *Gateway) catchUp() error {
 		g.Log.Warn("not everything carried over from OpenClaw", "subject", note.Subject, "problem", note.Problem, "fix", note.Fix)
 	}
 	if err == nil && report.Approvals > 0 {
-		err = g.Pairing.Reload()
+		err = g.Owners.Load(g.Own)
 	}
 	return err
 }

@@ -70,7 +70,7 @@ func TestAPairingCodeObeysTheSendPolicy(t *testing.T) {
 	run(t, `{ session: { sendPolicy: { default: "deny" } }, channels: { fake: { dmPolicy: "pairing", allowFrom: ["own"] } } }`, func(r *rig) {
 		r.receive(dm("stranger", "hello"))
 		r.wantSent()
-		requests, err := r.Pairing.Waiting()
+		requests, err := r.Owners.Pairing.Waiting()
 		r.must(err)
 		r.equal(len(requests), 1)
 	})

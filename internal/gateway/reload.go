@@ -29,11 +29,15 @@ func (g *Gateway) Reload(cfg *config.Config) error {
 	if err != nil {
 		return err
 	}
+	snap := route.NewSnapshot(cfg)
+	if err := g.Owners.Reconcile(snap, g.Intake.HadOwner); err != nil { // last, since it writes
+		return err
+	}
 
 	// Commit.
 	g.keepAddress(&cfg.Server)
 	g.runtime.Reload(cfg)
-	g.current.Store(route.NewSnapshot(cfg))
+	g.current.Store(snap)
 	for _, adopt := range g.onReload {
 		adopt(cfg)
 	}
@@ -64,11 +68,8 @@ func (g *Gateway) advise() {
 		g.Log.Info("no channel is set up; add one under channels, or talk to the agent with: pincer agent -m hello", "config", cfg.Paths.Config)
 	}
 	for _, account := range accounts {
-		if other := cfg.Router.OwnerConflict(account); other != nil {
-			g.Log.Warn("this account's only sender is a guest, because another account gives its agent a different owner; list both in commands.ownerAllowFrom if they should share a session",
-				"account", account, "other", other)
-		} else if account.Unusable == "" && !g.Pairing.HasOwner(account) {
-			g.Log.Info("this account has no owner, so everyone on it is a guest; name one in commands.ownerAllowFrom", "account", account)
+		if problem, remedy := g.Owners.Lacking(cfg, account); problem != "" && account.Unusable == "" {
+			g.Log.Warn("an account needs an owner", "account", account, "problem", problem, "remedy", remedy)
 		}
 	}
 }

@@ -265,6 +265,13 @@ func slow(d time.Duration) script {
 	}
 }
 
+// costing answers at once, for a number of tokens.
+func costing(tokens int) script {
+	return func(_ context.Context, call int, _ model.Request, _ func(model.Delta)) (model.Response, error) {
+		return model.Response{Text: fmt.Sprint("A", call), Usage: model.Usage{InputTokens: tokens}}, nil
+	}
+}
+
 // saying streams pieces, a second apart.
 func saying(pieces ...string) script {
 	return func(_ context.Context, _ int, _ model.Request, stream func(model.Delta)) (model.Response, error) {

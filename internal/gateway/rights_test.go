@@ -55,7 +55,7 @@ func TestAnAgentCannotReachAWorkspaceInsideItsOwn(t *testing.T) {
 }
 
 func TestOnlyAnOwnerChoosesAModelThatTheConfigDoesNotName(t *testing.T) {
-	run(t, `{ models: { providers: { test: { models: [{ id: "listed" }] } } } }`, func(r *rig) {
+	run(t, `{ models: { providers: { test: { models: [{ id: "listed" }] } } }, channels: { fake: { allowFrom: ["*", "ann"] } } }`, func(r *rig) {
 		r.receive(dm("ann", "/model test/costly"), dm("ann", "/model test/listed"))
 		r.receive(dm("own", "/model test/costly"))
 		r.wantSent("ann: ⚙️ That model is not available. Model is test/one.", "ann: ⚙️ Model set to test/listed.", "own: ⚙️ Model set to test/costly.")

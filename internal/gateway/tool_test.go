@@ -151,10 +151,16 @@ func TestAToolThatMayHaveRunIsReportedAndNotRepeated(t *testing.T) {
 }
 
 func TestHistoryStaysValidAfterAStopInsideATool(t *testing.T) {
-	run(t, "", func(r *rig) {
-		r.platform.refusing(refusePart("slow", &channel.Error{RetryAfter: time.Second}))
-		r.model.follow(calling(`message {"target": "bob", "message": "slow"}`))
+	run(t, annIsListed, func(r *rig) {
+		r.platform.refusing(func(msg chat.Outbound) error {
+			if msg.To.Chat == "ann" {
+				return &channel.Error{RetryAfter: time.Second, Err: os.ErrDeadlineExceeded}
+			}
+			return nil
+		})
+		r.model.follow(calling(`message {"target": "ann", "message": "slow"}`))
 		r.receive(dm("own", "go"))
+		r.contains(r.sent()[0], "📤")
 		r.receive(dm("own", "waiting"), dm("own", "/stop"))
 		r.model.follow(nil)
 		r.receive(dm("own", "next"))
@@ -197,13 +203,15 @@ func TestAModelThatNeverStopsCallingToolsIsStopped(t *testing.T) {
 }
 
 func TestAnAgentSendsAFileAndWritesToAnotherChat(t *testing.T) {
-	run(t, "", func(r *rig) {
+	run(t, annIsListed, func(r *rig) {
 		r.write("workspace/report.txt", "figures")
-		r.model.follow(calling(`message {"media": "report.txt"}`, `message {"target": "bob", "message": "hi Bob"}`))
+		r.model.follow(calling(`message {"media": "report.txt"}`, `message {"target": "ann", "message": "hi Ann"}`))
 		r.receive(dm("own", "send them"))
 		sent := r.platform.take()
 		r.equal([]string{sent[0].To.Chat, sent[0].File.Name, string(sent[0].File.Data)}, []string{"own", "report.txt", "figures"})
-		r.equal([]string{sent[1].To.Chat, sent[1].Text}, []string{"bob", "hi Bob"})
+		r.equal([]string{sent[1].To.Chat, sent[1].Text}, []string{"own", "📤 Agent main sends this to fake/default ann:\nhi Ann"})
+		r.equal([]string{sent[2].To.Chat, sent[2].Text}, []string{"ann", "hi Ann"})
+		r.contains(r.log.String(), "an agent writes to another chat", "chat=ann")
 	})
 }
 

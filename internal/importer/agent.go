@@ -66,7 +66,7 @@ func (r *run) importAgent(ctx context.Context, to Target, h agentStores, trustSt
 	if last, err := lastStamp(db); err != nil || trustStamps && last == stamp {
 		return err
 	}
-	if r.approved, err = store.Get(to.Own, (*store.Tx).PairedSenders); err != nil {
+	if err := r.owners.Load(to.Own); err != nil {
 		return err
 	}
 	report, sessions, release := r.listSessions(h)

@@ -26,10 +26,7 @@ func Check(ctx context.Context, cfg *config.Config, only Selection, depth Depth)
 	r := newRun(cfg)
 	stores, err := r.discover(only)
 	if err == nil {
-		err = store.Peek(store.GatewayDB.In(cfg.Paths.Own()), store.GatewayDB, func(db *store.DB) (err error) {
-			r.approved, err = store.Get(db, (*store.Tx).PairedSenders)
-			return err
-		})
+		err = store.Peek(store.GatewayDB.In(cfg.Paths.Own()), store.GatewayDB, r.owners.Load)
 	}
 	for i := 0; err == nil && i < len(stores); i++ {
 		err = r.checkAgent(ctx, stores[i], depth)

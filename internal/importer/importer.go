@@ -13,6 +13,7 @@ import (
 	"os"
 
 	"pincer/internal/config"
+	"pincer/internal/intake/owners"
 	"pincer/internal/queue/schedule"
 	"pincer/internal/route"
 	"pincer/internal/store"
@@ -84,9 +85,8 @@ type Target struct {
 type run struct {
 	Report
 	cfg    *config.Config
-	router *route.Router
-	// approved maps each sender approved by pairing to whether they are the owner.
-	approved map[store.AccountSender]bool
+	snap   *route.Snapshot // made at its first use
+	owners owners.Registry
 	// failed holds the notes about stores that cannot be read.
 	failed []Note
 }

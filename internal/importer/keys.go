@@ -8,9 +8,7 @@ import (
 	"pincer/internal/channel"
 	"pincer/internal/chat"
 	"pincer/internal/config"
-	"pincer/internal/intake/admit"
 	"pincer/internal/route"
-	"pincer/internal/store"
 )
 
 // assignKeys gives an agent's sessions their keys. Where stores hold the same
@@ -71,12 +69,17 @@ func (r *run) respell(agent *config.Agent, c *candidate) chat.SessionKey {
 	return c.key
 }
 
+func (r *run) snapshot() *route.Snapshot {
+	if r.snap == nil {
+		r.snap = route.NewSnapshot(r.cfg)
+	}
+	return r.snap
+}
+
 // target returns where the router puts a message for an agent, if it does.
 func (r *run) target(agent *config.Agent, msg *chat.Inbound, owner bool) route.Target {
-	if r.router == nil {
-		r.router = route.New(r.cfg)
-	}
-	for _, target := range r.router.Route(msg, owner).Targets {
+	decision, _ := r.owners.Route(r.snapshot(), msg, owner)
+	for _, target := range decision.Targets {
 		if target.Agent == agent {
 			return target
 		}
@@ -94,13 +97,7 @@ func (r *run) isOwner(msg *chat.Inbound) bool {
 	if account == nil {
 		return false
 	}
-	approval := admit.Unpaired
-	if owner, ok := r.approved[store.AccountSender{Channel: account.Platform.ID, Account: account.ID, Sender: msg.Sender.ID}]; owner {
-		approval = admit.PairedOwner
-	} else if ok {
-		approval = admit.PairedGuest
-	}
-	return admit.Checker{Account: account}.Check(msg, approval).Owner
+	return r.owners.Checker(r.snapshot(), account, chat.Self{}).Check(msg, r.owners.Pairing.Has(msg)).Owner
 }
 
 // address reads a last route. It returns nil if there is none that can be sent to.

@@ -12,7 +12,6 @@ import (
 	"pincer/internal/agent/prompt"
 	"pincer/internal/chat"
 	"pincer/internal/config"
-	"pincer/internal/intake/admit"
 	"pincer/internal/route"
 	"pincer/internal/store"
 )
@@ -117,7 +116,7 @@ func (r *run) checkLastSender(agent *config.Agent, v *conversion, last *chat.Inb
 		who := last.Origin.Target(false)
 		r.skip(string(v.session.Key), "only owners continue this session, and "+who+", who last wrote in it, is not known as one",
 			fmt.Sprintf("if that is you, add %q to commands.ownerAllowFrom", who))
-		if admit.HasOwner(account) && (account.Owners != nil || account.AllowFrom != nil) {
+		if len(r.owners.On(r.snapshot(), account)) > 0 && (account.Owners != nil || account.AllowFrom != nil) {
 			v.session.LastRoute = nil // what is said in the owner's session must not go to a guest
 		}
 	}

@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -120,7 +121,9 @@ func (r *run) importApprovals(own *store.DB, senders map[store.AccountSender]boo
 		if err != nil {
 			return err
 		}
-		if r.approved, err = tx.PairedSenders(); err != nil {
+		paired, err := tx.PairedSenders()
+		recorded, settled, ownersErr := tx.Owners()
+		if err := cmp.Or(err, ownersErr); err != nil {
 			return err
 		}
 		var taken []store.AccountSender
@@ -129,34 +132,31 @@ func (r *run) importApprovals(own *store.DB, senders map[store.AccountSender]boo
 			known[who] = true
 			if senders[who] || !complete {
 				taken = append(taken, who)
-			} else if err := tx.Revoke(who); err != nil {
+			} else if err := tx.Unpair(who); err != nil {
 				return err
 			} else {
 				r.Approvals++
 			}
 		}
-		sole := complete && len(senders) == 1 && len(before)+len(r.approved) == 0 && !slices.ContainsFunc(r.cfg.Accounts(), admitsOthers)
+		sole := complete && len(senders) == 1 && len(before)+len(paired)+len(recorded) == 0 && !settled && !slices.ContainsFunc(r.cfg.Accounts(), admitsOthers)
 		for who := range senders {
-			if _, approved := r.approved[who]; approved || known[who] {
+			if paired[who] || known[who] {
 				continue
 			}
-			if err := tx.Approve(who, sole); err != nil {
+			if err := tx.Pair(who); err != nil {
 				return err
 			}
 			taken, r.Approvals = append(taken, who), r.Approvals+1
 			if sole {
-				owner = &who
+				owner, err = &who, tx.AddOwner(store.Owner{AccountSender: who})
 			}
 		}
-		if r.approved, err = tx.PairedSenders(); err != nil {
-			return err
-		}
-		return tx.SetImportMark(approvalsMark, taken)
+		return cmp.Or(err, tx.SetImportMark(approvalsMark, taken))
 	})
 	if owner != nil && err == nil {
-		r.skip(owner.Channel+":"+owner.Sender, "this is the only sender whom OpenClaw let in, so they are now the owner", "to choose another, set commands.ownerAllowFrom")
+		r.skip(owner.Channel+":"+owner.Sender, "this is the only sender whom OpenClaw let in, so they are now the owner", "to choose another, see: pincer owners")
 	}
-	return err
+	return cmp.Or(err, r.owners.Load(own))
 }
 
 // admitsOthers reports whether the config lets in, or names as owner, anyone who has not paired.

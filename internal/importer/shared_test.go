@@ -19,9 +19,14 @@ const stateSchema = `CREATE TABLE channel_pairing_allow_entries (channel_key, ac
 func (r *rig) approvals() map[string]bool {
 	approvals, err := store.Get(r.to.Own, (*store.Tx).PairedSenders)
 	must(r.t, err)
+	var owners []store.Owner
+	must(r.t, r.to.Own.Read(func(tx *store.Tx) (err error) {
+		owners, _, err = tx.Owners()
+		return err
+	}))
 	named := map[string]bool{}
-	for who, owner := range approvals {
-		named[who.Account+"/"+who.Sender] = owner
+	for who := range approvals {
+		named[who.Account+"/"+who.Sender] = slices.Contains(owners, store.Owner{AccountSender: who})
 	}
 	return named
 }
@@ -36,7 +41,7 @@ func TestApprovalsCarryOverAndRevocationsHold(t *testing.T) {
 	want(t, r.approvals(), map[string]bool{"work/3": false, "default/4": false, "default/5": false, "my-bot/6": false})
 
 	must(t, r.to.Own.Write(func(tx *store.Tx) error {
-		return tx.Revoke(store.AccountSender{Channel: "telegram", Account: "default", Sender: "4"})
+		return tx.Unpair(store.AccountSender{Channel: "telegram", Account: "default", Sender: "4"})
 	}))
 	r.Write("credentials/telegram-allowFrom.json", `{"allowFrom": ["4"]}`)
 	r.run()

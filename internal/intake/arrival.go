@@ -74,7 +74,7 @@ func (a *arrival) apply(tx *store.Tx) error {
 	case runCommand:
 		return a.runCommand(tx, session)
 	}
-	if command.MeansStop(a.job.Message.Text) && a.verdict.Authority >= admit.Use {
+	if command.MeansStop(a.job.Message.Text) && !a.job.Message.Forwarded && a.verdict.Authority >= admit.Use {
 		if stopped, err := a.stop(tx, session); stopped || err != nil {
 			return cmp.Or(err, a.say(tx, command.Aborted))
 		}
@@ -145,6 +145,11 @@ func (a *arrival) keep(tx *store.Tx) error {
 			return err
 		}
 	}
+	if msg.Edited {
+		if replaced, err := tx.EditPending(msg); replaced || err != nil {
+			return err
+		}
+	}
 	return tx.AddPending(store.ChatKey(msg), msg)
 }
 
@@ -155,6 +160,7 @@ func (a *arrival) submit(tx *store.Tx, job store.Job, parent *store.Job) (err er
 		if err != nil {
 			return err
 		}
+		job.Context = slices.DeleteFunc(job.Context, func(m chat.Inbound) bool { return job.Message.Time.Sub(m.Time) > pendingLifetime })
 	}
 	job.Wait.Jobs = slices.Concat(job.Wait.Jobs, a.elsewhere)
 	return a.in.Queue.Submit(tx, job, parent)
@@ -164,8 +170,16 @@ func (a *arrival) runCommand(tx *store.Tx, session *store.Session) (err error) {
 	job := a.job
 	job.Unaddressed = false
 	call := command.Call{Config: a.snap.Config, Agent: a.Agent, Job: &job, Session: session}
+	call.Decide = func(id string, decision store.Decision) (store.Approval, error) {
+		approval, refusal, txErr := a.in.Approvals.Decide(tx, id, decision)
+		err = cmp.Or(err, txErr)
+		return approval, refusal
+	}
 	if a.Command.Stops {
 		call.Stopped, err = a.stop(tx, session)
+	}
+	if err == nil && a.Command.Resets {
+		err = tx.ClearPending(a.SessionKey, &job.Message)
 	}
 	before := session.Settings
 	reply := a.Command.Execute(&call)
@@ -198,7 +212,8 @@ func (a *arrival) stop(tx *store.Tx, session *store.Session) (bool, error) {
 
 func (a *arrival) mayStop(job *store.Job) bool {
 	sameChat := job.Message.Origin == a.job.Message.Origin || job.Source == store.FromOperator && a.job.Source == store.FromOperator
-	return sameChat && !command.OutlastsStop(job)
+	askedHere := job.Source == store.FromApproval && job.Audience.To == a.job.Audience.To
+	return (sameChat || askedHere) && !command.OutlastsStop(job)
 }
 
 // say answers the message in the gateway's own words.

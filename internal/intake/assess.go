@@ -10,6 +10,7 @@ import (
 	"pincer/internal/deliver"
 	"pincer/internal/intake/admit"
 	"pincer/internal/intake/command"
+	"pincer/internal/intake/owners"
 	"pincer/internal/route"
 	"pincer/internal/store"
 )
@@ -22,6 +23,8 @@ const MaxText = 1 << 20
 type assessment struct {
 	Verdict  admit.Verdict
 	Decision route.Decision
+	// Apart is as in chat.Audience.
+	Apart bool
 	// recipients has an entry for each agent that gets the message.
 	recipients []recipient
 	Steps      []store.Step
@@ -38,13 +41,6 @@ type recipient struct {
 	PatternErr error
 }
 
-// check is the checker's verdict, except that a sender is no owner if another account gives the agent a different one.
-func check(snap *route.Snapshot, checker admit.Checker, msg *chat.Inbound, paired admit.Pairing) admit.Verdict {
-	verdict := checker.Check(msg, paired)
-	verdict.Owner = verdict.Owner && snap.Router.OwnerConflict(checker.Account) == nil
-	return verdict
-}
-
 // findCommand returns the command in a message, which may follow a word that addresses the agent.
 func findCommand(checker admit.Checker, msg *chat.Inbound, text string, agent *config.Agent) *command.Invocation {
 	if word, rest := command.CutWord(strings.TrimSpace(text)); strings.HasPrefix(rest, "/") && !strings.HasPrefix(word, "/") {
@@ -56,10 +52,10 @@ func findCommand(checker admit.Checker, msg *chat.Inbound, text string, agent *c
 }
 
 // assess admits and routes a message.
-func assess(snap *route.Snapshot, checker admit.Checker, msg *chat.Inbound, paired admit.Pairing) assessment {
-	a := assessment{Verdict: check(snap, checker, msg, paired), Steps: make([]store.Step, 0, 4)}
+func assess(snap *route.Snapshot, registry *owners.Registry, checker admit.Checker, msg *chat.Inbound) assessment {
+	a := assessment{Verdict: checker.Check(msg, registry.Pairing.Has(msg)), Steps: make([]store.Step, 0, 4)}
 	if a.Verdict.Outcome == admit.Admitted {
-		a.Decision = snap.Router.Route(msg, a.Verdict.Owner)
+		a.Decision, a.Apart = registry.Route(snap, msg, a.Verdict.Owner)
 		switch invocation := command.Parse(msg.Text, checker.Self, ""); {
 		case len(msg.Text) > MaxText:
 			a.Verdict = admit.Verdict{Reason: fmt.Sprintf("it is longer than the limit of %d bytes", MaxText)}
@@ -83,10 +79,13 @@ func assess(snap *route.Snapshot, checker admit.Checker, msg *chat.Inbound, pair
 		return a
 	}
 
+	if !a.Verdict.Owner && !msg.InGroup() {
+		a.Steps = append(a.Steps, ownerStep(snap, registry, checker.Account))
+	}
 	text := command.WithTriggers(msg.Text, snap.Resets.Triggers)
 	for _, target := range a.Decision.Targets {
 		r := recipient{Target: target}
-		if invocation := findCommand(checker, msg, text, target.Agent); invocation.Allowed(a.Verdict.Authority) && !msg.Edited {
+		if invocation := findCommand(checker, msg, text, target.Agent); invocation.Allowed(a.Verdict.Authority) && !msg.Edited && !msg.Forwarded {
 			r.Command = invocation
 		} else if msg.InGroup() {
 			r.Mention, r.PatternErr = checker.Mention(msg, target.Agent)
@@ -112,6 +111,18 @@ func (a *assessment) wakeTogether(checker admit.Checker, msg *chat.Inbound) {
 	for i := range a.recipients {
 		a.recipients[i].Mention = cmp.Or(a.recipients[i].Mention, how)
 	}
+}
+
+// ownerStep says who the owners are, for a sender who may have expected to be one.
+func ownerStep(snap *route.Snapshot, registry *owners.Registry, account *config.Account) store.Step {
+	step := store.Step{Stage: "owner", Result: "this account has none; see: pincer owners"}
+	if ids := registry.On(snap, account); len(ids) > 0 {
+		step.Result = "not one; the owners here are " + strings.Join(ids, ", ") + "; see: pincer owners"
+	}
+	if account.Owners != nil {
+		step.Key = account.Owners.Path
+	}
+	return step
 }
 
 func routeSteps(steps []store.Step, d route.Decision) []store.Step {

@@ -7,7 +7,7 @@ import (
 	"pincer/internal/chat"
 	"pincer/internal/config"
 	"pincer/internal/intake/admit"
-	"pincer/internal/intake/pairing"
+	"pincer/internal/intake/owners"
 	"pincer/internal/route"
 	"pincer/internal/store"
 )
@@ -47,13 +47,11 @@ type DeadBinding struct {
 // state and changing nothing. One without a sender is routed as an owner's.
 func explain(cfg *config.Config, msg *chat.Inbound, mentioned bool) (Explanation, error) {
 	e := Explanation{Channel: msg.Origin.Channel, AccountID: msg.Origin.Account}
-	paired := admit.Unpaired
+	registry := &owners.Registry{}
 	err := store.Peek(store.GatewayDB.In(cfg.Paths.Own()), store.GatewayDB, func(db *store.DB) error {
-		registry, err := pairing.Open(db)
-		moved, movesErr := openMoves(db)
-		paired = registry.Of(msg)
+		moved, err := openMoves(db)
 		moved.restore(msg)
-		return errors.Join(err, movesErr)
+		return errors.Join(err, registry.Load(db))
 	})
 	if err != nil {
 		return e, err
@@ -61,12 +59,12 @@ func explain(cfg *config.Config, msg *chat.Inbound, mentioned bool) (Explanation
 
 	snap, owner := route.NewSnapshot(cfg), true
 	if msg.Sender.ID != "" {
-		owner, err = e.admit(snap, msg, paired, mentioned)
+		owner, err = e.admit(snap, registry, msg, mentioned)
 		if err != nil {
 			return e, err
 		}
 	}
-	decision := snap.Router.Route(msg, owner)
+	decision, _ := registry.Route(snap, msg, owner)
 	e.MatchedBy = decision.MatchedBy
 	if msg.Sender.ID == "" {
 		e.Steps = routeSteps(nil, decision)
@@ -87,18 +85,18 @@ func explain(cfg *config.Config, msg *chat.Inbound, mentioned bool) (Explanation
 }
 
 // admit adds the steps of a message with a sender, and reports whether that is an owner.
-func (e *Explanation) admit(snap *route.Snapshot, msg *chat.Inbound, paired admit.Pairing, mentioned bool) (bool, error) {
+func (e *Explanation) admit(snap *route.Snapshot, registry *owners.Registry, msg *chat.Inbound, mentioned bool) (bool, error) {
 	account := snap.AccountAt(msg.Origin)
 	if account == nil || !account.Enabled {
 		e.Admitted, e.Owner = new(false), new(false)
 		e.Steps = []store.Step{{Stage: "admission", Result: "refused: no such account is set up and enabled", Key: "channels." + msg.Origin.Channel}}
 		return false, nil
 	}
-	checker := admit.Checker{Account: account, Self: chat.Self{Person: chat.Person{ID: "(this account)"}}}
+	checker := registry.Checker(snap, account, chat.Self{Person: chat.Person{ID: "(this account)"}})
 	if mentioned {
 		msg.Mentions = []string{checker.Self.ID}
 	}
-	a := assess(snap, checker, msg, paired)
+	a := assess(snap, registry, checker, msg)
 	e.Steps, e.Admitted, e.Owner = a.Steps, new(a.Verdict.Outcome == admit.Admitted), &a.Verdict.Owner
 	for _, r := range a.recipients {
 		session := &store.Session{}

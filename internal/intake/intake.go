@@ -4,9 +4,11 @@
 package intake
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"time"
 
 	"pincer/internal/agent"
@@ -15,8 +17,9 @@ import (
 	"pincer/internal/deliver"
 	"pincer/internal/deliver/connection"
 	"pincer/internal/intake/admit"
-	"pincer/internal/intake/pairing"
+	"pincer/internal/intake/owners"
 	"pincer/internal/queue"
+	"pincer/internal/queue/approval"
 	"pincer/internal/route"
 	"pincer/internal/store"
 	"pincer/internal/store/trail"
@@ -25,6 +28,8 @@ import (
 const (
 	// rememberEvents is far longer than a platform takes to redeliver one.
 	rememberEvents = 7 * 24 * time.Hour
+	// pendingLifetime is how long what was said in a chat stays context for its next turn.
+	pendingLifetime = 7 * 24 * time.Hour
 	// maxPending bounds an agent's context from chats and threads that never address it.
 	maxPending = 100_000
 )
@@ -35,8 +40,9 @@ type Intake struct {
 	// Own is the gateway's own database.
 	Own         *store.DB
 	Agents      *store.AgentDBs
-	Pairing     *pairing.Registry
+	Owners      *owners.Registry
 	Queue       *queue.Queue
+	Approvals   *approval.Desk
 	Runtime     *agent.Runtime
 	Outbox      *deliver.Outbox
 	Connections *connection.Supervisor
@@ -56,23 +62,34 @@ func (in *Intake) Load() (err error) {
 	return err
 }
 
-// Sweep drops old uploads, old event ids and the oldest pending context.
+// Sweep drops old uploads, event ids, approvals and pending context.
 func (in *Intake) Sweep(ctx context.Context) (err error) {
 	in.Uploads.Sweep()
 	for _, db := range in.Agents.All() {
-		err = errors.Join(err, db.ForgetSeen(ctx, time.Now().Add(-rememberEvents)), db.Write(func(tx *store.Tx) error { return tx.CapPending(maxPending) }))
+		err = errors.Join(err, db.ForgetSeen(ctx, time.Now().Add(-rememberEvents)), db.Write(func(tx *store.Tx) error {
+			return cmp.Or(tx.CapPending(maxPending, time.Now().Add(-pendingLifetime)), tx.ForgetApprovals(time.Now().Add(-rememberEvents)))
+		}))
 	}
 	return err
 }
 
 // recheck judges an earlier message by the config in force now.
 func (in *Intake) recheck(snap *route.Snapshot, msg *chat.Inbound) admit.Verdict {
-	checker := admit.Checker{Account: snap.AccountAt(msg.Origin)}
-	if checker.Account == nil || !checker.Account.Enabled || checker.Account.ListenOnly {
+	account := snap.AccountAt(msg.Origin)
+	if account == nil || !account.Enabled || account.ListenOnly {
 		return admit.Verdict{}
 	}
+	var self chat.Self
 	if c := in.Connections.Find(msg.Origin); c != nil {
-		checker.Self = c.Self()
+		self = c.Self()
 	}
-	return check(snap, checker, msg, in.Pairing.Of(msg))
+	return in.Owners.Checker(snap, account, self).Check(msg, in.Owners.Pairing.Has(msg))
+}
+
+// HadOwner reports whether an owner has ever written to an agent.
+func (in *Intake) HadOwner() bool {
+	return slices.ContainsFunc(in.Agents.All(), func(db *store.DB) bool {
+		last, _ := store.Get(db, (*store.Tx).OwnerChat) // a database that cannot be read tells nothing
+		return last != nil
+	})
 }

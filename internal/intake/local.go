@@ -44,6 +44,8 @@ type Question struct {
 	Timeout time.Duration
 	// DeliverTo, if set, also gets the answer. With no target it is the session's last route.
 	DeliverTo *route.Destination
+	// Grant is the least trust that the turn has, whoever reads its answer or has written in its session.
+	Grant chat.Trust
 }
 
 // A Result is the answer to a Question.
@@ -113,7 +115,7 @@ func (in *Intake) newArrival(snap *route.Snapshot, target route.Target, source s
 			Steps: []store.Step{{Stage: "route", Result: "a local turn in session " + string(target.SessionKey)}},
 		},
 		job: store.Job{
-			Event: event, Source: source, Received: now,
+			Event: event, Source: source, Received: now, Audience: chat.Audience{Trust: chat.Local}, // until it is given a chat
 			SessionKey: target.SessionKey, RuntimeKey: target.SessionKey, Partition: target.Partition, KeepsRoute: true,
 			Message: chat.Inbound{
 				// Each is a chat of its own, so that none is merged with another.
@@ -186,7 +188,7 @@ func (in *Intake) localArrival(snap *route.Snapshot, q Question) (*arrival, erro
 			return nil, err
 		}
 	}
-	a.job.Asker.Trust, a.job.Audience.Trust = chat.Local, chat.Local
+	a.job.Asker.Trust, a.job.Granted = chat.Local, q.Grant
 	return a, nil
 }
 
@@ -232,11 +234,11 @@ func (in *Intake) peerTarget(snap *route.Snapshot, q Question) (route.Target, er
 	if err != nil {
 		return route.Target{}, err
 	}
-	msg, err := in.messageFrom(snap, at)
+	msg, _, err := in.lastFrom(snap, at)
 	if err != nil {
 		return route.Target{}, err
 	}
-	decision := snap.Router.Route(msg, in.recheck(snap, msg).Owner)
+	_, decision := in.readersOf(snap, msg)
 	if decision.Refusal != "" {
 		return route.Target{}, errors.New(decision.Refusal)
 	}

@@ -61,8 +61,11 @@ func (in *Intake) admit(snap *route.Snapshot, self chat.Self, msg *chat.Inbound)
 		msg.Time = now
 	}
 	in.moves.restore(msg)
-	checker := admit.Checker{Account: account, Self: self}
-	assessed := assess(snap, checker, msg, in.Pairing.Of(msg))
+	if msg.Deleted {
+		return nil, in.withdraw(msg)
+	}
+	checker := in.Owners.Checker(snap, account, self)
+	assessed := assess(snap, in.Owners, checker, msg)
 	verdict := &assessed.Verdict
 	note := store.Note{
 		Event: strings.Join([]string{msg.Origin.Channel, msg.Origin.Account, msg.Origin.Chat, msg.EventID}, " "),
@@ -71,6 +74,11 @@ func (in *Intake) admit(snap *route.Snapshot, self chat.Self, msg *chat.Inbound)
 	if verdict.Outcome != admit.Admitted {
 		in.Trail.Add(note)
 		return nil, in.refuse(snap, msg, verdict, note.Event)
+	}
+	if verdict.Owner {
+		if err := in.Owners.NoteOwner(snap, msg); err != nil {
+			return nil, err
+		}
 	}
 	if verdict.HideQuote {
 		msg.Quote = nil
@@ -97,12 +105,13 @@ func (in *Intake) admit(snap *route.Snapshot, self chat.Self, msg *chat.Inbound)
 			looping: looping, loopBegins: loopBegins && i == 0, contextLimit: historyLimit(snap.Config, account, r.Agent),
 			job: store.Job{
 				Event: note.Event, Source: store.FromChat, Message: *msg, Received: now,
-				Asker:      store.Asker{Trust: trustOf(verdict.Owner), Self: self.Is(msg.Sender.ID)},
+				Asker:      store.Asker{Trust: trustOf(verdict.Owner), Self: self.Is(msg.Sender.ID), Unlisted: verdict.Unlisted},
 				Audience:   audienceOf(msg, r.SessionKey, verdict.Owner),
 				SessionKey: r.SessionKey, RuntimeKey: r.RuntimeKey, Partition: r.Partition, KeepsRoute: r.KeepsRoute,
 				Unaddressed: msg.InGroup() && r.Mention == "", RequireMention: verdict.RequireMention, Instructions: verdict.Instructions,
 			},
 		}
+		arrivals[i].job.Audience.Apart = assessed.Apart
 		note.Steps, acks.ReadReceipts = nil, false // once is enough, for the first agent
 	}
 	return arrivals, nil
@@ -123,7 +132,7 @@ func (in *Intake) refuse(snap *route.Snapshot, msg *chat.Inbound, verdict *admit
 		return nil
 	}
 	in.refusals.add(msg, verdict.Reason, verdict.Key)
-	if verdict.Outcome != admit.Stranger || msg.ObserveOnly {
+	if verdict.Outcome != admit.NeedsPairing || msg.ObserveOnly {
 		return nil
 	}
 	audience := audienceOf(msg, cmp.Or(snap.Router.Route(msg, false).Targets...).SessionKey, false)
@@ -145,6 +154,14 @@ func (in *Intake) refuse(snap *route.Snapshot, msg *chat.Inbound, verdict *admit
 		}
 		return delivery.Add(tx)
 	})
+}
+
+// withdraw removes a message that has been deleted from every agent's pending context.
+func (in *Intake) withdraw(msg *chat.Inbound) (err error) {
+	for _, db := range in.Agents.All() {
+		err = errors.Join(err, db.Write(func(tx *store.Tx) error { return tx.WithdrawPending(msg) }))
+	}
+	return err
 }
 
 // take commits arrivals, in one transaction for each agent.

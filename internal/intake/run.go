@@ -8,6 +8,7 @@ import (
 	"pincer/internal/deliver"
 	"pincer/internal/intake/admit"
 	"pincer/internal/intake/command"
+	"pincer/internal/route"
 	"pincer/internal/store"
 )
 
@@ -17,7 +18,7 @@ func (in *Intake) Run(ctx context.Context, work agent.Work) {
 	work.Replying = in.loops.answered
 	in.Runtime.Run(work, func(t *agent.Turn) {
 		switch job := t.Last(); {
-		case in.dropRevoked(t):
+		case in.dropRevoked(t), !in.limitRights(t):
 		case job.Command != "":
 			command.RunQueued(ctx, t)
 		case !in.skipMuted(t):
@@ -31,20 +32,24 @@ func (in *Intake) dropRevoked(t *agent.Turn) bool {
 	for i := range t.Jobs {
 		job := &t.Jobs[i]
 		msg := &job.Message
-		checker := admit.Checker{Account: t.Config.AccountAt(msg.Origin)}
-		if job.Source != store.FromChat || checker.Account == nil {
+		account := t.Config.AccountAt(msg.Origin)
+		if job.Source != store.FromChat || account == nil {
 			continue // without its account the answer waits, unseen, in the outbox
 		}
+		var self chat.Self
 		if job.Asker.Self {
-			checker.Self.Person = msg.Sender
+			self.Person = msg.Sender
 		}
-		verdict := check(t.Config, checker, msg, in.Pairing.Of(msg))
+		verdict := in.Owners.Checker(t.Config, account, self).Check(msg, in.Owners.Pairing.Has(msg))
 		var notice string
 		switch {
-		case verdict.Outcome == admit.Refused || verdict.Outcome == admit.Stranger:
+		case verdict.Outcome == admit.Refused || verdict.Outcome == admit.NeedsPairing:
 		case verdict.Outcome == admit.Admitted && job.Trust() > chat.Guest && !verdict.Owner:
 			verdict.Reason = "the sender is no longer an owner"
 			notice = "⚠️ Your access changed while that message waited. Please send it again."
+		case verdict.Owner && in.movedApart(t.Config, job):
+			verdict.Reason = "the sender now shares the agent with another owner, and has a session of their own"
+			notice = "⚠️ Your session changed while that message waited. Please send it again."
 		default:
 			continue
 		}
@@ -55,6 +60,14 @@ func (in *Intake) dropRevoked(t *agent.Turn) bool {
 		return true
 	}
 	return false
+}
+
+func (in *Intake) movedApart(snap *route.Snapshot, job *store.Job) bool {
+	if job.Audience.Apart || job.Trust() == chat.Guest {
+		return false
+	}
+	_, apart := in.Owners.Route(snap, &job.Message, true)
+	return apart
 }
 
 // skipMuted only records a chat's messages if the chat has been muted, and reports whether it has.

@@ -31,22 +31,26 @@ func (s Scheduled) Submit(task schedule.Task) error {
 	job := &a.job
 	job.Schedule, job.Fresh, job.IfFailed = task.Schedule, task.Fresh, task.IfFailed
 	job.Override = store.Settings{Model: task.Model, Thinking: task.Thinking}
-	job.Asker = store.Asker{Trust: task.Trust, Message: task.Asker}
+	job.Asker, job.Granted, job.Outside = store.Asker{Trust: task.Trust, Message: task.Asker}, task.Granted, task.Outside
 	if task.Asker != nil {
 		verdict := in.recheck(snap, task.Asker)
 		if verdict.Outcome != admit.Admitted || task.Trust > trustOf(verdict.Owner) {
 			return errors.New("whoever scheduled it no longer has the right to; remove the job, or add it again")
 		}
-		target := cmp.Or(snap.Router.Route(task.Asker, verdict.Owner).Targets...)
-		job.Asker.Trust, job.RuntimeKey = trustOf(verdict.Owner), target.RuntimeKey
-		job.Audience = audienceOf(task.Asker, target.SessionKey, verdict.Owner)
+		audience, decision := in.readersOf(snap, task.Asker)
+		job.Audience, job.RuntimeKey = audience, cmp.Or(decision.Targets...).RuntimeKey
+		job.Asker.Unlisted = verdict.Unlisted
+		if task.Asker.InGroup() { // the group limits it, and an owner who asked there has no guest's budget
+			job.Asker.Trust = trustOf(verdict.Owner)
+		}
 	} else if task.To != nil {
 		job.Audience, err = in.Locate(*task.To)
 		if err != nil {
 			return err
+		} else if task.ForOwner && job.Audience.Trust < chat.Owner {
+			return errors.New("it was made for someone who is no longer an owner; remove the job, or add it again")
 		}
 	}
-	job.Audience.Trust = task.Trust
 	return in.take([]*arrival{a})
 }
 

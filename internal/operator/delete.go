@@ -1,7 +1,9 @@
 package operator
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -20,8 +22,10 @@ type Deleted struct {
 	Key chat.SessionKey `json:"key"`
 	// Messages counts those of its transcripts, its queue and its pending context.
 	Messages int `json:"messages"`
-	// Undelivered counts the replies to its chat that are still in the outbox, where they stay.
+	// Undelivered counts the messages from it or to its chats that had not been sent, and now never will be.
 	Undelivered int `json:"undelivered"`
+	// Schedules counts the cron jobs that were asked for in its chats.
+	Schedules int `json:"schedules"`
 }
 
 // DeleteSession stops a session's turn, and erases the session and all that was said in it.
@@ -34,59 +38,61 @@ func (op *Operator) DeleteSession(_ context.Context, name SessionName) (deleted 
 	if db == nil {
 		return deleted, view.NoSession(key)
 	}
+	var chats []chat.Address
 	err = db.Write(func(tx *store.Tx) (err error) {
-		deleted, err = op.erase(tx, agent, key)
+		deleted, chats, err = op.erase(tx, agent, key)
 		return err
 	})
 	if err != nil {
 		return Deleted{}, err
 	}
+	var outboxErr, cronErr error
+	deleted.Undelivered, outboxErr = op.Outbox.Erase([]*store.DB{db, op.Own}, func(r *store.Reply) bool {
+		return r.Session == key || r.Session == "" && slices.Contains(chats, r.To)
+	})
+	deleted.Schedules, cronErr = op.Scheduler.RemoveFrom(agent.ID, func(asker *chat.Inbound) bool { return slices.Contains(chats, asker.Origin) })
 	op.Queue.Publish(chat.Event{SessionKey: key})
 	op.Log.Info("session deleted", "session", key)
-	if err := db.Scrub(); err != nil {
+	if err := errors.Join(outboxErr, cronErr, db.Scrub(), op.Own.Scrub()); err != nil {
 		return deleted, fmt.Errorf("the session is deleted, but its text is not yet erased from the disk: %w; "+
 			"run: pincer doctor --session-sqlite compact --session-sqlite-agent %s", err, agent.ID)
 	}
 	return deleted, nil
 }
 
-func (op *Operator) erase(tx *store.Tx, agent *config.Agent, key chat.SessionKey) (Deleted, error) {
-	d, router := Deleted{Key: key}, op.Snapshot().Router
+// erase deletes what an agent's database holds of a session, and returns the session's chats.
+func (op *Operator) erase(tx *store.Tx, agent *config.Agent, key chat.SessionKey) (d Deleted, chats []chat.Address, err error) {
 	session, err := tx.Session(key)
 	if err != nil {
-		return d, err
+		return d, nil, err
 	}
 	// A turn commits only while its jobs are queued, so once they are stopped it can bring nothing back.
-	jobs, err := op.Queue.StopIn(tx, agent, session, func(*store.Job) bool { return true })
-	if err != nil {
-		return d, err
+	jobs, stopErr := op.Queue.StopIn(tx, agent, session, func(*store.Job) bool { return true })
+	known, err := tx.ChatsOf(key)
+	if err := cmp.Or(stopErr, err); err != nil {
+		return d, nil, err
 	}
+	for i := range known {
+		chats = append(chats, known[i].Origin)
+	}
+	if session.LastRoute != nil {
+		chats = append(chats, *session.LastRoute)
+	}
+	router := op.Snapshot().Router
 	pending, err := tx.DeletePending(func(msg *chat.Inbound) bool {
 		// A stored message lacks the roles that may have chosen its agent, but this database is that agent's.
-		return session.LastRoute != nil && msg.Origin == *session.LastRoute ||
+		return slices.Contains(chats, msg.Origin) ||
 			slices.ContainsFunc(router.Route(msg, false).Targets, func(t route.Target) bool { return t.SessionKey.Name() == key.Name() })
 	})
-	if err != nil {
-		return d, err
-	} else if !session.Exists() && len(jobs)+pending == 0 {
-		return d, view.NoSession(key)
+	if err != nil || !session.Exists() && len(jobs)+pending == 0 {
+		return d, nil, cmp.Or(err, view.NoSession(key))
 	}
 	stored, err := tx.DeleteSession(session)
-	if err != nil {
-		return d, err
-	}
-	d.Messages = stored + pending
+	d = Deleted{Key: key, Messages: stored + pending}
 	for _, job := range jobs {
 		if !job.Recorded {
 			d.Messages += len(job.Context)
 		}
 	}
-	for _, failed := range []bool{false, true} {
-		replies, err := tx.Replies(failed)
-		if err != nil {
-			return d, err
-		}
-		d.Undelivered += len(slices.DeleteFunc(replies, func(r store.Reply) bool { return session.LastRoute == nil || r.To != *session.LastRoute }))
-	}
-	return d, nil
+	return d, chats, err
 }

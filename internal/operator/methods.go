@@ -24,9 +24,18 @@ var (
 
 	PairingRequests = define("pincer.pairing", Read, (*Operator).PairingRequests)
 	Approve         = define("pincer.approve", Admin, (*Operator).Approve)
+	Reject          = define("pincer.reject", Admin, (*Operator).reject)
 	Revoke          = define("pincer.revoke", Admin, (*Operator).Revoke)
 	Login           = defineWithSteps("pincer.login", Admin, (*Operator).login)
 	Logout          = define("pincer.logout", Admin, (*Operator).logout)
+
+	Owners      = define("pincer.owners.list", Read, (*Operator).owners)
+	AddOwner    = define("pincer.owners.add", Admin, (*Operator).AddOwner)
+	RemoveOwner = define("pincer.owners.remove", Admin, (*Operator).RemoveOwner)
+
+	ListApprovals = define("pincer.approvals.list", Read, (*Operator).ListApprovals)
+	Resolve       = define("pincer.approvals.resolve", Admin, (*Operator).Resolve)
+	RevokeGrant   = define("pincer.approvals.revoke", Admin, (*Operator).RevokeGrant)
 
 	CronList   = define("pincer.cron.list", Admin, (*Operator).cronList)
 	CronAdd    = define("pincer.cron.add", Admin, (*Operator).cronAdd)

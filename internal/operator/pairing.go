@@ -2,24 +2,42 @@ package operator
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 
 	"pincer/internal/chat"
 	"pincer/internal/config"
 	"pincer/internal/deliver"
+	"pincer/internal/intake/pairing"
 	"pincer/internal/store"
 )
 
 // PairingRequests lists the strangers who wait to be let in.
 func (op *Operator) PairingRequests(context.Context, None) ([]store.PairingRequest, error) {
-	return op.Pairing.Waiting()
+	return op.Owners.Pairing.Waiting()
 }
 
 // A PairingCode names the stranger who was given it. Channel and Account may be empty.
 type PairingCode struct {
 	Channel, Account, Code string
+	// As is AsOwner or AsGuest. It may be left out, for a guest, once somebody is an owner.
+	As string
 	// Notify tells the sender that they are in.
 	Notify bool
+}
+
+// What a stranger can be approved as.
+const (
+	AsOwner = "owner"
+	AsGuest = "guest"
+)
+
+func (p PairingCode) code() pairing.Code {
+	if p.Account != "" {
+		p.Account = config.AccountID(p.Account)
+	}
+	return pairing.Code{Channel: p.Channel, Account: p.Account, Code: p.Code}
 }
 
 // Paired says who has been let in.
@@ -30,14 +48,30 @@ type Paired struct {
 }
 
 // Approve lets a stranger write direct messages.
-func (op *Operator) Approve(ctx context.Context, p PairingCode) (Paired, error) {
-	if p.Account != "" {
-		p.Account = config.AccountID(p.Account)
-	}
-	request, owner, err := op.Pairing.Approve(op.Config(), p.Channel, p.Account, p.Code)
-	paired := Paired{AccountSender: request.AccountSender, Owner: owner}
-	if err != nil || !p.Notify {
+func (op *Operator) Approve(ctx context.Context, p PairingCode) (paired Paired, err error) {
+	request, err := op.Owners.Pairing.Find(p.code())
+	switch {
+	case err != nil:
 		return paired, err
+	case p.As == "" && len(op.Owners.List(op.Snapshot())) == 0:
+		return paired, errors.New("nobody is an owner yet, so say who this is: --owner if it is you, who may reach the agent's memory and files, or else --guest")
+	case p.As != "" && p.As != AsOwner && p.As != AsGuest:
+		return paired, fmt.Errorf(`as must be "owner" or "guest", not %.40q`, p.As)
+	}
+	paired.AccountSender = request.AccountSender
+	if _, err := op.Owners.Pairing.Approve(p.code()); err != nil {
+		return paired, err
+	}
+	if p.As == AsOwner {
+		if _, err := op.AddOwner(ctx, Person{request.Channel, request.Account, request.Sender}); err != nil {
+			return paired, fmt.Errorf("the sender is approved, but as a guest: %w", err)
+		}
+	}
+	snap := op.Snapshot()
+	account := snap.Account(request.Channel, request.Account)
+	paired.Owner = p.As == AsOwner || account != nil && slices.Contains(op.Owners.On(snap, account), request.Sender)
+	if !p.Notify {
+		return paired, nil
 	}
 	to := chat.Address{Channel: request.Channel, Account: request.Account, Chat: request.Chat}
 	receipt, err := op.Outbox.Send(ctx, op.Own, deliver.Message{Audience: chat.Audience{To: to}, Text: "✅ You are in. Send your message again.", Literal: true})
@@ -48,7 +82,15 @@ func (op *Operator) Approve(ctx context.Context, p PairingCode) (Paired, error) 
 	return paired, nil
 }
 
+func (op *Operator) reject(_ context.Context, p PairingCode) (store.AccountSender, error) {
+	request, err := op.Owners.Pairing.Reject(p.code())
+	return request.AccountSender, err
+}
+
 // Revoke withdraws what Approve gave.
 func (op *Operator) Revoke(_ context.Context, who store.AccountSender) (None, error) {
-	return None{}, op.Pairing.Revoke(who)
+	if err := op.Owners.Pairing.Revoke(who); err != nil {
+		return None{}, err
+	}
+	return None{}, op.Owners.Load(op.Own)
 }

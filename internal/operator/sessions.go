@@ -37,7 +37,7 @@ func (op *Operator) search(_ context.Context, p struct{ AgentID, Phrase string }
 // importState looks through OpenClaw's state, whether or not its files seem changed, and takes what is new.
 func (op *Operator) importState(ctx context.Context, only importer.Selection, progress func(importer.Progress)) (importer.Report, error) {
 	report, err := importer.Import(ctx, op.Config(), op.ImportTarget(progress), only)
-	return report, errors.Join(err, op.Pairing.Reload())
+	return report, errors.Join(err, op.Owners.Load(op.Own))
 }
 
 func (op *Operator) compact(_ context.Context, only importer.Selection) (importer.Report, error) {

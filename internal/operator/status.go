@@ -81,7 +81,7 @@ type accountView struct {
 
 // overview is all that the page shows of what needs the operator.
 func (op *Operator) overview(context.Context, None) (object, error) {
-	requests, pairingErr := op.Pairing.Waiting()
+	requests, pairingErr := op.Owners.Pairing.Waiting()
 	deliveries, deliveriesErr := op.Outbox.List()
 	accounts, pairing := []accountView{}, []object{}
 	for _, a := range op.Status().Accounts {
@@ -99,7 +99,8 @@ func (op *Operator) overview(context.Context, None) (object, error) {
 	for i := range shown {
 		shown[i].Text = fmt.Sprintf("%.300s", shown[i].Text)
 	}
-	return object{"version": op.Version, "accounts": accounts, "pairing": pairing, "deliveries": shown, "undelivered": len(stuck)},
+	return object{"version": op.Version, "accounts": accounts, "pairing": pairing, "deliveries": shown, "undelivered": len(stuck),
+			"owners": op.Owners.List(op.Snapshot())},
 		errors.Join(pairingErr, deliveriesErr)
 }
 

@@ -18,7 +18,11 @@ import (
 func (q *Queue) Ended(tx *store.Tx, jobs []store.Job, o agent.Outcome) error {
 	for i := range jobs {
 		job := &jobs[i]
-		if job.Source.Scheduled() {
+		if job.Source == store.FromApproval {
+			if err := tx.WithdrawApproval(job.Approval); err != nil {
+				return err
+			}
+		} else if job.Source.Scheduled() {
 			result, db := resultOf(job, o), tx.DB()
 			if err := tx.AddResult(result); err != nil {
 				return err
@@ -97,7 +101,9 @@ func (q *Queue) Stop(key chat.SessionKey, pick func(*store.Job) bool) (stopped [
 // Await calls submit, which is to submit a job, and waits for that job's outcome.
 func (q *Queue) Await(ctx context.Context, job store.JobRef, submit func() error) (agent.Outcome, error) {
 	done := make(chan agent.Outcome, 1)
-	q.awaited.Store(job, done)
+	if _, taken := q.awaited.LoadOrStore(job, done); taken {
+		return agent.Outcome{}, errors.New("somebody else has asked for the same, and waits for its outcome")
+	}
 	defer q.awaited.CompareAndDelete(job, done)
 	if err := submit(); err != nil {
 		return agent.Outcome{}, err

@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
@@ -63,7 +64,10 @@ func (q *Queue) Submit(tx *store.Tx, job store.Job, parent *store.Job) error {
 	job.Asker.Trust = min(job.Asker.Trust, maxTrust[job.Source])
 	if parent != nil {
 		// Work that is handed on never gains rights.
-		job.Parent, job.Asker.Trust, job.Audience.Trust = parent.Ref(), min(job.Asker.Trust, parent.Asker.Trust), min(job.Audience.Trust, parent.Trust())
+		job.Parent, job.Granted = parent.Ref(), min(job.Granted, parent.Granted)
+		if job.Trust() > parent.Trust() {
+			job.Asker.Trust = parent.Trust()
+		}
 	}
 	db, key, from := tx.DB(), job.SessionKey, job.Message.Origin
 	tx.AfterCommit(func() {
@@ -75,7 +79,20 @@ func (q *Queue) Submit(tx *store.Tx, job store.Job, parent *store.Job) error {
 
 // maxTrust is the most that each source can grant. Any other grants nothing.
 var maxTrust = map[store.Source]chat.Trust{
-	store.FromChat: chat.Owner, store.FromHeartbeat: chat.Owner, store.FromCron: chat.Local, store.FromOperator: chat.Local,
+	store.FromChat: chat.Owner, store.FromHeartbeat: chat.Owner, store.FromCron: chat.Local, store.FromOperator: chat.Local, store.FromApproval: chat.Local,
+}
+
+// Release ends a job's wait, if it is still queued.
+func (q *Queue) Release(tx *store.Tx, ref store.JobRef) error {
+	jobs, err := tx.Jobs(ref.Session, -1)
+	i := slices.IndexFunc(jobs, func(job store.Job) bool { return job.Event == ref.Event })
+	if i < 0 {
+		return err
+	}
+	db, job := tx.DB(), &jobs[i]
+	job.Wait = store.Wait{}
+	tx.AfterCommit(func() { q.arrived(db, job.SessionKey, job.Message.Origin) })
+	return update(job)(tx)
 }
 
 // Write implements agent.Queue. It insists because what a turn records has been paid for.

@@ -45,10 +45,9 @@ type Router struct {
 	cfg      *config.Config
 	bindings index
 	// bound lists the accounts to which an agent is bound on a channel.
-	bound          map[agentChannel][]string
-	links          map[string]int // an id to the first identity link that lists it
-	linkNames      map[string]bool
-	ownerConflicts map[*config.Account]*config.Account
+	bound     map[agentChannel][]string
+	links     map[string]int // an id to the first identity link that lists it
+	linkNames map[string]bool
 }
 
 // New indexes the bindings, so that routing costs the same however many there are.
@@ -60,12 +59,11 @@ func New(cfg *config.Config) *Router {
 			r.links[id] = i
 		}
 	}
-	r.ownerConflicts = r.findOwnerConflicts()
 	return r
 }
 
-// Route decides where a message goes. Whether the sender is an owner matters
-// only to the session of a direct chat.
+// Route decides where a message goes. owner is set for a direct chat that, unless
+// the config says otherwise, is to share the main session.
 func (r *Router) Route(msg *chat.Inbound, owner bool) Decision {
 	q := r.newQuery(msg, owner)
 	binding, tier := r.bindings.match(&q)

@@ -149,6 +149,13 @@ func (r *Router) placeDirect(q *query, scope config.DMScope) placement {
 	return p
 }
 
+// Person returns what stands for a direct chat's peer in a session key. Ids that identityLinks joins give the same.
+func (r *Router) Person(msg *chat.Inbound) string {
+	q := r.newQuery(msg, false)
+	name, _ := r.person(&q)
+	return name
+}
+
 // person returns the peer's name under identityLinks, or else its id.
 func (r *Router) person(q *query) (name string, linked bool) {
 	first := len(r.cfg.Session.Links)

@@ -100,7 +100,7 @@ func TestPinsOwnersAsOpenClawDoes(t *testing.T) {
 		account := cfg.Account(in.Channel, config.DefaultAccount)
 		sender, _ := account.Platform.SenderID(in.Sender)
 		msg := message(in.Channel + " default direct " + sender)
-		to := route.New(cfg).Route(msg, admit.Checker{Account: account}.Check(msg, admit.PairedGuest).Owner).Targets[0]
+		to := route.New(cfg).Route(msg, admit.Checker{Account: account, Owners: admit.Implied(account)}.Check(msg, true).Owner).Targets[0]
 		got := result{MainLastRouteUpdated: to.SessionKey == route.MainKey(cfg, to.Agent) && !to.KeepsRoute}
 		if scope == "main" {
 			got.PinnedOwner = account.AllowFrom.Sole()

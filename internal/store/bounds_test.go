@@ -18,7 +18,7 @@ func TestTheOldestContextOfAllChatsGoesFirst(t *testing.T) {
 				return err
 			}
 		}
-		return tx.CapPending(2)
+		return tx.CapPending(2, time.Time{})
 	}))
 	left, err := Get(db, func(tx *Tx) ([]string, error) {
 		return collect(tx, scanColumn[string], `SELECT group_concat(chat ORDER BY id) FROM pending`)
@@ -46,7 +46,7 @@ func TestAPanicInATransactionLeavesTheDatabaseUsable(t *testing.T) {
 		if err := transact(func(*Tx) error { panic("a bug") }); err == nil {
 			t.Error("the panic went unreported")
 		}
-		must(t, db.Write(func(tx *Tx) error { return tx.CapPending(1) }))
+		must(t, db.Write(func(tx *Tx) error { return tx.CapPending(1, time.Time{}) }))
 	}
 }
 

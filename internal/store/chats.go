@@ -13,9 +13,23 @@ func (tx *Tx) NoteChat(key chat.SessionKey, msg *chat.Inbound) error {
 	return err
 }
 
-// Chat returns what NoteChat kept of the chat at an address, or nil.
+// Chat returns what is known of the chat at an address, or nil.
 func (tx *Tx) Chat(at chat.Address) (*chat.Inbound, error) {
-	return firstBody[*chat.Inbound](tx, `SELECT body FROM chats WHERE chat = ?`, at.Key())
+	known, err := firstBody[*chat.Inbound](tx, `SELECT body FROM chats WHERE chat = ?`, at.Key())
+	if known != nil || err != nil {
+		return known, err
+	}
+	// An owner's chat that was imported, or last used before chats were noted, is known only from here.
+	owner, err := tx.OwnerChat()
+	if owner == nil || owner.Origin != at {
+		return nil, err
+	}
+	return owner, nil
+}
+
+// ChatsOf returns what NoteChat kept of each chat whose last message went to a session.
+func (tx *Tx) ChatsOf(key chat.SessionKey) ([]chat.Inbound, error) {
+	return collect(tx, scanBody[chat.Inbound], `SELECT body FROM chats WHERE session_key = ?`, key)
 }
 
 // NoteOwnerChat remembers where, and as whom, an owner last wrote to the agent.

@@ -68,10 +68,26 @@ func Open(path string, kind Kind) (*DB, error) {
 // Peek lends look a read-only view of a database that a gateway may be
 // writing. If nothing has been stored there yet, look is not called.
 func Peek(path string, kind Kind, look func(*DB) error) error {
+	return peek(path, "mode=ro", kind, look)
+}
+
+// Glance is Peek for a short read that must leave no file behind.
+func Glance(path string, kind Kind, look func(*DB) error) error {
+	return peek(path, traceless(path), kind, look)
+}
+
+func traceless(path string) (options string) {
+	if _, err := os.Stat(path + "-wal"); err != nil {
+		return "mode=ro&immutable=1" // nobody has it open, and even a reader would create the side files
+	}
+	return "mode=ro"
+}
+
+func peek(path, options string, kind Kind, look func(*DB) error) error {
 	_, err := os.Stat(path)
 	var db *DB
 	if err == nil {
-		db, err = open(path, "mode=ro", kind.checkCurrent)
+		db, err = open(path, options, kind.checkCurrent)
 	}
 	switch {
 	case errors.Is(err, fs.ErrNotExist):

@@ -16,6 +16,8 @@ const (
 	FromOperator  Source = "operator"
 	FromCron      Source = "cron"
 	FromHeartbeat Source = "heartbeat"
+	// FromApproval carries on the work that an Approval was asked for.
+	FromApproval Source = "approval"
 )
 
 // Scheduled reports whether the clock started the job.
@@ -34,10 +36,22 @@ type Job struct {
 	Source   Source        `json:"source"`
 	Asker    Asker         `json:"asker"`
 	Audience chat.Audience `json:"audience"`
+	// Granted is trust that the operator has given this job, whatever its audience and its history.
+	Granted chat.Trust `json:"granted,omitempty"`
+	// GuestHistory is set if guests have written in the history that it reads.
+	GuestHistory bool `json:"guestHistory,omitempty"`
+	// Secluded is set if its Partition holds only what has been done for its audience.
+	Secluded bool `json:"secluded,omitempty"`
+	// Outside is set if its message was written by a turn that had read outside content.
+	Outside bool `json:"outside,omitempty"`
 	// Parent is the job that caused this one, if any did.
 	Parent JobRef `json:"parent,omitzero"`
 	// Schedule is the id of the cron entry, or of the agent whose heartbeat this is.
 	Schedule string `json:"schedule,omitempty"`
+	// Approval is the id of the approval whose work this is.
+	Approval string `json:"approval,omitempty"`
+	// Resumes is the run that asked for that approval.
+	Resumes string `json:"resumes,omitempty"`
 	// Wait is zero while the job is ready to run.
 	Wait Wait `json:"wait,omitzero"`
 
@@ -81,6 +95,8 @@ type Asker struct {
 	Message *chat.Inbound `json:"message,omitempty"`
 	// Self is set if the message was typed on the account's own phone.
 	Self bool `json:"self,omitempty"`
+	// Unlisted is set for a stranger, whom only a wildcard or an open group lets in.
+	Unlisted bool `json:"unlisted,omitempty"`
 }
 
 // IsOwner reports whether an owner or the operator asks.
@@ -94,6 +110,7 @@ type JobRef struct {
 
 // A Wait is why a job cannot run yet. Later jobs of its chat wait behind it.
 type Wait struct {
+	// Until is when the wait ends by itself. The answer to an approval ends it sooner.
 	Until time.Time `json:"until,omitzero"`
 	// Jobs must all have ended.
 	Jobs []JobRef `json:"jobs,omitempty"`
@@ -102,8 +119,17 @@ type Wait struct {
 // IsZero reports whether there is nothing to wait for.
 func (w Wait) IsZero() bool { return w.Until.IsZero() && len(w.Jobs) == 0 }
 
-// Trust returns the job's rights: the lesser of its asker's and its audience's.
-func (j *Job) Trust() chat.Trust { return min(j.Asker.Trust, j.Audience.Trust) }
+// Trust returns the job's rights: the least of its asker's, its audience's and its history's.
+func (j *Job) Trust() chat.Trust {
+	allowed := chat.Local // an owner may read whatever the operator asks for
+	if j.Audience.Trust == chat.Guest || j.GuestHistory {
+		allowed = j.Granted
+	}
+	return min(j.Asker.Trust, allowed)
+}
+
+// Run names the job together with those that carry on its work after an approval.
+func (j *Job) Run() string { return cmp.Or(j.Resumes, j.Event) }
 
 // Ref returns the name by which other jobs know this one.
 func (j *Job) Ref() JobRef { return JobRef{j.SessionKey, j.Event} }

@@ -81,11 +81,7 @@ func Count(path string, kind Kind) (c Counts, err error) {
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		return c, nil
 	}
-	options := "mode=ro"
-	if _, err := os.Stat(path + "-wal"); err != nil {
-		options += "&immutable=1" // nobody has it open, and even a reader would create the side files
-	}
-	err = visit(path, options, func(tx *Tx) error {
+	err = visit(path, traceless(path), func(tx *Tx) error {
 		version, _, err := kind.version(tx)
 		if err == nil && version > 0 {
 			c, err = tx.Count(kind)
@@ -109,6 +105,7 @@ func (tx *Tx) DeleteSession(s *Session) (messages int, err error) {
 	deleted, err := result.RowsAffected()
 	return int(deleted), cmp.Or(err,
 		tx.exec(`DELETE FROM past_sessions WHERE key = ?`, s.Key),
+		tx.exec(`DELETE FROM approvals WHERE session_key = ?`, s.Key),
 		tx.exec(`DELETE FROM chats WHERE session_key = ?`, s.Key),
 		tx.exec(`DELETE FROM sessions WHERE key = ?`, s.Key),
 		// The importer leaves a session alone when its mark names a transcript that is no longer the current one.

@@ -15,9 +15,7 @@ import (
 // right part whatever has happened to the config.
 type Reply struct {
 	id int64
-	// file is the database file that id refers to; see DB.reopen.
-	file *Tx
-	// Key is unique to the reply. Operators know it by this.
+	// Key is unique to the reply. Operators know it by this. It must stay the first field; see SaveProgress.
 	Key string `json:"key"`
 	// Event is that of the message it answers.
 	Event   string        `json:"event,omitempty"`
@@ -70,25 +68,20 @@ func (r *Reply) Unsent() string {
 
 // AddReply puts a reply in the outbox. Only package deliver may call it.
 func (tx *Tx) AddReply(r *Reply) (err error) {
-	r.file = tx
 	r.id, err = tx.insert(`INSERT INTO outbox (not_before, failed, error, body) VALUES (?, ?, ?, ?)`, r, max(r.NotBefore.UnixMilli(), 0), r.Failed, r.Error)
 	return err
 }
 
 // SaveProgress records how far a reply has come, and removes one that is wholly sent.
 func (tx *Tx) SaveProgress(r *Reply) error {
-	if r.file != tx { // the file has been replaced, so the reply has another row or none
-		id, err := first[int64](tx, `SELECT id FROM outbox WHERE body ->> 'key' = ?`, r.Key)
-		if err != nil {
-			return err
-		}
-		r.id, r.file = id, tx
-	}
+	// A row's id is used again once it has gone, so its key must match too. The key is what the body starts with.
+	const row = ` WHERE id = ?1 AND substr(body, 1, length(?2)) = ?2`
+	start := `{"key":"` + r.Key + `"`
 	if r.Sent == r.Len() {
-		return tx.exec(`DELETE FROM outbox WHERE id = ?`, r.id)
+		return tx.exec(`DELETE FROM outbox`+row, r.id, start)
 	}
-	return tx.exec(`UPDATE outbox SET sent = ?, attempts = ?, not_before = ?, failed = ?, error = ? WHERE id = ?`,
-		r.Sent, r.Attempts, max(r.NotBefore.UnixMilli(), 0), r.Failed, r.Error, r.id)
+	return tx.exec(`UPDATE outbox SET sent = ?3, attempts = ?4, not_before = ?5, failed = ?6, error = ?7`+row,
+		r.id, start, r.Sent, r.Attempts, max(r.NotBefore.UnixMilli(), 0), r.Failed, r.Error)
 }
 
 // DropFailed removes the replies that failed before a time, and returns how many there were.
@@ -104,7 +97,6 @@ func (tx *Tx) DropFailed(before time.Time) (int64, error) {
 // Replies returns the replies that are waiting, or those that have failed, oldest first.
 func (tx *Tx) Replies(failed bool) ([]Reply, error) {
 	return collect(tx, func(rows *sql.Rows, r *Reply) error {
-		r.file = tx
 		return rows.Scan(&r.id, &r.Sent, &r.Attempts, timeColumn{&r.NotBefore}, &r.Failed, &r.Error, jsonColumn{r})
 	}, `SELECT id, sent, attempts, not_before, failed, error, body FROM outbox WHERE failed = ? ORDER BY id`, failed)
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"database/sql"
 	"time"
 )
@@ -34,27 +35,28 @@ func (tx *Tx) AddPairingRequest(r *PairingRequest, dropBefore time.Time) error {
 		r.Channel, r.Account, r.Sender, r.Name, r.Chat, r.Code, r.Created.UnixMilli())
 }
 
-// Approve lets a sender write to an account, and closes their request.
-func (tx *Tx) Approve(who AccountSender, owner bool) error {
-	if err := tx.exec(`DELETE FROM pairing_requests WHERE channel = ? AND account = ? AND sender = ?`, who.Channel, who.Account, who.Sender); err != nil {
-		return err
-	}
-	return tx.exec(`INSERT OR REPLACE INTO approvals VALUES (?, ?, ?, ?)`, who.Channel, who.Account, who.Sender, owner)
+// Pair lets a sender write to an account, and closes their request.
+func (tx *Tx) Pair(who AccountSender) error {
+	return cmp.Or(tx.DropPairingRequest(who), tx.exec(`INSERT OR IGNORE INTO paired VALUES (?, ?, ?)`, who.Channel, who.Account, who.Sender))
 }
 
-// Revoke withdraws an approval.
-func (tx *Tx) Revoke(who AccountSender) error {
-	return tx.exec(`DELETE FROM approvals WHERE channel = ? AND account = ? AND sender = ?`, who.Channel, who.Account, who.Sender)
+// DropPairingRequest closes a sender's request.
+func (tx *Tx) DropPairingRequest(who AccountSender) error {
+	return tx.exec(`DELETE FROM pairing_requests WHERE channel = ? AND account = ? AND sender = ?`, who.Channel, who.Account, who.Sender)
 }
 
-// PairedSenders maps each approved sender to whether they were made the owner.
+// Unpair withdraws what Pair gave, and with it the sender's ownership of that account.
+func (tx *Tx) Unpair(who AccountSender) error {
+	return cmp.Or(tx.RemoveOwner(who), tx.exec(`DELETE FROM paired WHERE channel = ? AND account = ? AND sender = ?`, who.Channel, who.Account, who.Sender))
+}
+
+// PairedSenders returns those who have been let in by pairing.
 func (tx *Tx) PairedSenders() (map[AccountSender]bool, error) {
-	approvals := map[AccountSender]bool{}
+	paired := map[AccountSender]bool{}
 	_, err := collect(tx, func(rows *sql.Rows, who *AccountSender) error {
-		var owner bool
-		err := rows.Scan(&who.Channel, &who.Account, &who.Sender, &owner)
-		approvals[*who] = owner
+		err := rows.Scan(&who.Channel, &who.Account, &who.Sender)
+		paired[*who] = true
 		return err
-	}, `SELECT channel, account, sender, owner FROM approvals`)
-	return approvals, err
+	}, `SELECT channel, account, sender FROM paired`)
+	return paired, err
 }

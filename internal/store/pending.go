@@ -1,7 +1,9 @@
 package store
 
 import (
+	"cmp"
 	"strings"
+	"time"
 
 	"pincer/internal/chat"
 )
@@ -24,9 +26,38 @@ func (tx *Tx) TrimPending(chatKey string, keep int) error {
 		SELECT id FROM pending WHERE chat = ?1 ORDER BY id DESC LIMIT 1 OFFSET ?2)`, chatKey, keep)
 }
 
-// CapPending drops all but the newest messages kept for all chats together.
-func (tx *Tx) CapPending(keep int) error {
-	return tx.exec(`DELETE FROM pending WHERE id <= (SELECT id FROM pending ORDER BY id DESC LIMIT 1 OFFSET ?)`, keep)
+// CapPending drops the messages written before a time, and all but the newest of those kept for all chats together.
+func (tx *Tx) CapPending(keep int, before time.Time) error {
+	return tx.exec(`DELETE FROM pending WHERE unixepoch(body ->> 'time') < ? OR id <= (SELECT id FROM pending ORDER BY id DESC LIMIT 1 OFFSET ?)`,
+		before.Unix(), keep)
+}
+
+// inAnyThread matches the pending messages of a chat. An edit or a deletion need not say which thread its message was in.
+const inAnyThread = `chat >= ?1 AND chat < ?1 || char(0x10ffff)`
+
+func threadless(msg *chat.Inbound) string { return strings.TrimSuffix(ChatKey(msg), msg.Origin.Thread) }
+
+// EditPending gives a kept message its new text, and reports whether it was kept. Only its own sender can.
+func (tx *Tx) EditPending(edit *chat.Inbound) (bool, error) {
+	return tx.changed(`UPDATE pending SET body = json_set(body, '$.text', ?4)
+		WHERE `+inAnyThread+` AND body ->> 'id' = ?2 AND body ->> '$.sender.id' = ?3`, threadless(edit), edit.ID, edit.Sender.ID, edit.Text)
+}
+
+// WithdrawPending removes a kept message, and the quotes of it in others.
+func (tx *Tx) WithdrawPending(deleted *chat.Inbound) error {
+	return cmp.Or(
+		tx.exec(`DELETE FROM pending WHERE `+inAnyThread+` AND body ->> 'id' = ?2`, threadless(deleted), deleted.ID),
+		tx.exec(`UPDATE pending SET body = json_remove(body, '$.quote') WHERE `+inAnyThread+` AND body ->> '$.quote.id' = ?2`, threadless(deleted), deleted.ID),
+	)
+}
+
+// ClearPending drops what is kept for a message's chat, and for every other chat of a session.
+func (tx *Tx) ClearPending(key chat.SessionKey, msg *chat.Inbound) error {
+	chats, err := tx.ChatsOf(key)
+	for _, from := range append(chats, *msg) {
+		err = cmp.Or(err, tx.exec(`DELETE FROM pending WHERE chat = ?`, ChatKey(&from)))
+	}
+	return err
 }
 
 // TakePending removes the messages kept for a chat and returns the newest of them, oldest first.

@@ -40,6 +40,12 @@ type Details struct {
 	Speaker string `json:"speaker,omitempty"`
 	// Private messages are kept from guests' turns in the same session.
 	Private bool `json:"private,omitempty"`
+	// Run is the job that a private message belongs to, where that job has only a guest's rights or is secluded.
+	Run string `json:"run,omitempty"`
+	// Outside marks content that a third party wrote, such as a page, a file or a forward.
+	Outside bool `json:"outside,omitempty"`
+	// Composed marks a user's message that a model wrote, as it does for a scheduled job.
+	Composed bool `json:"composed,omitempty"`
 	// Rejected messages were refused by the model, and would break every later request.
 	Rejected bool `json:"rejected,omitempty"`
 	// Covers is the id of the last message that a summary replaces.

@@ -14,6 +14,8 @@ type Spend struct {
 	Sender, Chat string
 	Model        string
 	Calls        int
+	// Stranger is set if it counts towards the budget that all strangers share.
+	Stranger bool
 	model.Usage
 }
 
@@ -25,14 +27,18 @@ func (tx *Tx) AddSpend(s Spend) error {
 	if err != nil {
 		return err
 	}
-	return tx.exec(`INSERT INTO usage_by_day VALUES (?, ?) ON CONFLICT DO UPDATE SET tokens = tokens + excluded.tokens`, s.Day, s.InputTokens+s.OutputTokens)
+	return tx.exec(`INSERT INTO usage_by_day VALUES (?1, ?2, ?2 * ?3) ON CONFLICT DO UPDATE
+		SET tokens = tokens + excluded.tokens, stranger_tokens = stranger_tokens + excluded.stranger_tokens`, s.Day, s.InputTokens+s.OutputTokens, s.Stranger)
 }
 
-// Spent returns the tokens used on a day, in all and by one sender.
-func (tx *Tx) Spent(day, sender string) (total, bySender int, err error) {
-	_, err = collect(tx, func(rows *sql.Rows, _ *struct{}) error { return rows.Scan(&total, &bySender) },
-		`SELECT ifnull((SELECT tokens FROM usage_by_day WHERE day = ?1), 0), ifnull(sum(input + output), 0) FROM usage WHERE day = ?1 AND sender = ?2`, day, sender)
-	return total, bySender, err
+// Spent is the tokens used on a day: in all, by all strangers and by one sender.
+type Spent struct{ Total, ByStrangers, BySender int }
+
+// Spent returns what has been used on a day.
+func (tx *Tx) Spent(day, sender string) (Spent, error) {
+	return head(collect(tx, func(rows *sql.Rows, s *Spent) error { return rows.Scan(&s.Total, &s.ByStrangers, &s.BySender) },
+		`SELECT tokens, stranger_tokens, (SELECT ifnull(sum(input + output), 0) FROM usage WHERE day = ?1 AND sender = ?2)
+		FROM usage_by_day WHERE day = ?1`, day, sender))
 }
 
 // EachSpend shows see the tallies from a day on. It holds none, since there is one for each day, sender and chat.

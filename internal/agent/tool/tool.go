@@ -4,6 +4,7 @@ package tool
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -35,6 +36,8 @@ type Traits struct {
 	Profiles []string
 	// Guests have it by default.
 	Guests bool
+	// Outside is set if its results are content that anyone may have written.
+	Outside bool
 	// Files is the access to the workspace without which it is not offered.
 	Files FileUse
 	// Kind is its kind in the Agent Client Protocol, such as "read" or "execute".
@@ -96,6 +99,7 @@ type Caller struct {
 	DB      *store.DB
 	// Spoke is set by a tool that has sent something to the job's audience.
 	Spoke bool
+	Turn  Turn
 	// Models are the full names of those that may answer.
 	Models     []string
 	SessionKey chat.SessionKey
@@ -105,3 +109,20 @@ type Caller struct {
 
 // Message returns the newest of the turn's messages.
 func (c *Caller) Message() *chat.Inbound { return c.Messages[len(c.Messages)-1] }
+
+// ErrAsked ends a call that needs an owner's consent. The same call is made again if they give it.
+var ErrAsked = errors.New("an owner has been asked")
+
+// A Turn is what a tool can ask of the turn that calls it.
+type Turn interface {
+	// Consent returns nil if an owner has allowed the action, this once or for
+	// good. Otherwise it asks them, and returns an error that the tool must pass on.
+	Consent(ctx context.Context, action store.Action) error
+	// TellOwner tells an owner what the call does, unless they have just allowed it or the chat is their own.
+	TellOwner(ctx context.Context, about chat.Address, text string) error
+	// MayLeak reports whether text holds a link that could carry private data to
+	// a third party: one that the model has composed, in a turn that has read outside content.
+	MayLeak(text string) bool
+	// MayLeakThrough is MayLeak for a text that is one link.
+	MayLeakThrough(link string) bool
+}

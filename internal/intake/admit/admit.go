@@ -17,9 +17,9 @@ type Outcome int
 
 // The outcomes.
 const (
-	Refused  Outcome = iota
-	Ignored          // not meant for the gateway, so not worth a log line
-	Stranger         // refused, and listed for the operator to approve
+	Refused      Outcome = iota
+	Ignored              // not meant for the gateway, so not worth a log line
+	NeedsPairing         // refused, and listed for the operator to approve
 	Admitted
 )
 
@@ -34,25 +34,17 @@ const (
 	Administer           // commands that change when the agent speaks
 )
 
-// Pairing is what the operator has made of a sender who was given a pairing code.
-type Pairing int
-
-// The results of pairing.
-const (
-	Unpaired Pairing = iota
-	PairedGuest
-	PairedOwner
-)
-
 // A Verdict is the answer for one message.
 type Verdict struct {
 	Outcome Outcome
 	// Reason says why, and Key which setting would change it.
 	Reason, Key string
-	// SendCode is whether a Stranger may be told their pairing code.
+	// SendCode is whether a sender who NeedsPairing may be told their pairing code.
 	SendCode bool
 
-	Owner     bool
+	Owner bool
+	// Unlisted is set for a stranger whom only a wildcard or an open group lets in.
+	Unlisted  bool
 	Authority Authority
 	// RequireMention is the group's configured activation, and MentionKey its setting.
 	RequireMention bool
@@ -67,10 +59,19 @@ type Verdict struct {
 type Checker struct {
 	Account *config.Account
 	Self    chat.Self
+	// Owners count unless commands.ownerAllowFrom is set.
+	Owners Owners
 }
 
-// Check judges a message whose sender has the given pairing.
-func (c Checker) Check(msg *chat.Inbound, pairing Pairing) Verdict {
+// Owners are those of one account.
+type Owners struct {
+	IDs []string
+	// OwnNumber is set if whoever holds the account's own phone is one.
+	OwnNumber bool
+}
+
+// Check judges a message. paired is set if pairing has let its sender in.
+func (c Checker) Check(msg *chat.Inbound, paired bool) Verdict {
 	fromSelf := c.isSelf(msg.Sender)
 	switch {
 	case msg.Echo || fromSelf && !c.Account.Platform.Personal:
@@ -95,10 +96,11 @@ func (c Checker) Check(msg *chat.Inbound, pairing Pairing) Verdict {
 	if msg.InGroup() {
 		v = c.checkGroup(msg, rooms)
 	} else {
-		v = c.checkDirect(msg.Sender, rooms, pairing)
+		v = c.checkDirect(msg.Sender, rooms, paired)
 	}
 	if v.Outcome == Admitted {
-		v.Owner = c.isOwner(msg.Sender, pairing)
+		v.Owner = c.isOwner(msg.Sender)
+		v.Unlisted = v.Unlisted && !v.Owner && !paired && !c.Account.AllowFrom.Names(msg.Sender) && !c.Account.Commanders.Names(msg.Sender)
 		v.Authority = c.authority(msg.Sender, v)
 		v.Instructions = instructions(rooms)
 	}
@@ -112,7 +114,7 @@ func (c Checker) bots(rooms []*config.Room) (allowed config.Bots, key string) {
 	return c.Account.Bots, c.Account.Path + ".allowBots"
 }
 
-func (c Checker) checkDirect(sender chat.Person, rooms []*config.Room, pairing Pairing) Verdict {
+func (c Checker) checkDirect(sender chat.Person, rooms []*config.Room, paired bool) Verdict {
 	a := c.Account
 	policy, policyKey := effectivePolicy(rooms, a.DMPolicy, a.Path, "dmPolicy")
 	allowed, listKey := a.AllowFrom, a.Path+".allowFrom"
@@ -127,15 +129,15 @@ func (c Checker) checkDirect(sender chat.Person, rooms []*config.Room, pairing P
 	case policy == config.Disabled:
 		return Verdict{Reason: "direct chats are switched off", Key: policyKey}
 	case allowed.Admits(sender):
-		return Verdict{Outcome: Admitted, Authority: Use, Reason: "the sender is on the allowlist", Key: allowed.Path}
+		return Verdict{Outcome: Admitted, Authority: Use, Unlisted: !allowed.Names(sender), Reason: "the sender is on the allowlist", Key: allowed.Path}
 	case policy != config.Pairing:
 		return Verdict{Reason: "the sender is not on the allowlist", Key: listKey}
 	case allowed == nil && c.isSelf(sender):
 		return Verdict{Outcome: Admitted, Authority: Use, Reason: "the sender is the account's own number", Key: listKey}
-	case pairing != Unpaired:
+	case paired:
 		return Verdict{Outcome: Admitted, Authority: Use, Reason: "the sender was approved by pairing", Key: policyKey}
 	}
-	return Verdict{Outcome: Stranger, Reason: "the sender has not been approved", Key: listKey, SendCode: !sender.Bot && c.answersStrangers()}
+	return Verdict{Outcome: NeedsPairing, Reason: "the sender has not been approved; to let them in, see: pincer pairing list", Key: policyKey, SendCode: !sender.Bot && c.answersStrangers()}
 }
 
 // answersStrangers keeps a number that may be somebody's own from sending unasked messages.
@@ -148,7 +150,7 @@ func (c Checker) answersStrangers() bool {
 	case a.OwnNumber != nil:
 		return a.PairingChosen && !*a.OwnNumber
 	default:
-		return a.PairingChosen && !c.isOwner(c.Self.Person, Unpaired)
+		return a.PairingChosen && !c.isOwner(c.Self.Person)
 	}
 }
 
@@ -160,7 +162,7 @@ func (c Checker) checkGroup(msg *chat.Inbound, rooms []*config.Room) Verdict {
 	if room := first(rooms, hasAllowlist); room != nil {
 		allowed, restricted = room.AllowFrom, true
 	}
-	v := Verdict{Outcome: Admitted, Authority: Look, Reason: "the group is open to all", Key: policyKey}
+	v := Verdict{Outcome: Admitted, Authority: Look, Unlisted: !allowed.NamesSender(msg), Reason: "the group is open to all", Key: policyKey}
 	switch {
 	case policy == config.Disabled:
 		return Verdict{Reason: "groups are switched off", Key: policyKey}
@@ -172,7 +174,7 @@ func (c Checker) checkGroup(msg *chat.Inbound, rooms []*config.Room) Verdict {
 	case allowed.AdmitsSender(msg):
 		v.Authority, v.Reason, v.Key = Use, "the sender is on the allowlist", allowed.Path
 	case allowed == nil && len(rooms) > 0 && a.Platform.Workplace:
-		v.Reason, v.Key, restricted = "the room is listed", rooms[0].Path, false
+		v.Reason, v.Key, v.Unlisted, restricted = "the room is listed", rooms[0].Path, !restricted, false
 	case restricted && (allowed == nil || allowed == a.AllowFrom):
 		return Verdict{Reason: "the sender is not allowed in groups", Key: a.Path + ".groupAllowFrom"}
 	case restricted:
@@ -191,22 +193,19 @@ func (c Checker) isSelf(p chat.Person) bool {
 	return c.Self.Is(p.ID) || slices.ContainsFunc(p.Aliases, c.Self.Is)
 }
 
-func (c Checker) isOwner(sender chat.Person, pairing Pairing) bool {
-	switch a := c.Account; {
-	case a.Owners != nil:
-		return a.Owners.Names(sender)
-	case a.AllowFrom.Sole() != "":
-		return a.AllowFrom.Names(sender)
+func (c Checker) isOwner(sender chat.Person) bool {
+	if named := c.Account.Owners; named != nil {
+		return named.Names(sender)
 	}
-	return pairing == PairedOwner || c.Account.AllowFrom == nil && c.isSelf(sender)
+	return slices.ContainsFunc(c.Owners.IDs, sender.Is) || c.Owners.OwnNumber && c.isSelf(sender)
 }
 
-// HasOwner reports whether the config alone says who owns an account.
-func HasOwner(a *config.Account) bool {
-	if a.Owners != nil {
-		return a.Owners.NamesSomeone()
+// Implied returns the owners that an account's allowFrom suggests: its only entry or, if it is unset, the account's own number.
+func Implied(a *config.Account) Owners {
+	if sole := a.AllowFrom.Sole(); sole != "" {
+		return Owners{IDs: []string{sole}}
 	}
-	return a.AllowFrom.Sole() != "" || a.Platform.Personal && a.AllowFrom == nil
+	return Owners{OwnNumber: a.Platform.Personal && a.AllowFrom == nil}
 }
 
 // OwnNumber reports whether the config says that the account is its owner's
@@ -216,7 +215,7 @@ func (c Checker) OwnNumber() bool {
 	if a.OwnNumber != nil {
 		return a.Platform.Personal && *a.OwnNumber
 	}
-	return a.Platform.Personal && (a.Owners.Names(c.Self.Person) || a.Owners == nil && c.Self.Is(a.AllowFrom.Sole()))
+	return a.Platform.Personal && (a.Owners.Names(c.Self.Person) || a.Owners == nil && (c.Self.Is(a.AllowFrom.Sole()) || slices.ContainsFunc(c.Owners.IDs, c.Self.Is)))
 }
 
 // authority raises what the allowlists gave, or withdraws it.

@@ -16,7 +16,8 @@ const ownNumber = "+15550100001"
 func checker(t *testing.T, channel, keys, sections string) admit.Checker {
 	t.Helper()
 	cfg := configtest.Load(t, `{channels: {`+channel+`: {`+keys+`}}, `+sections+`}`)
-	return admit.Checker{Account: cfg.Account(channel, "default"), Self: chat.Self{Person: chat.Person{ID: ownNumber}, Phone: ownNumber}}
+	account := cfg.Account(channel, "default")
+	return admit.Checker{Account: account, Owners: admit.Implied(account), Self: chat.Self{Person: chat.Person{ID: ownNumber}, Phone: ownNumber}}
 }
 
 // from reads "sender" as a direct message and "sender group" as a group's. A topic may follow after a "/".
@@ -37,7 +38,7 @@ func outcome(v admit.Verdict) string {
 	case v.SendCode:
 		return "code"
 	}
-	return map[admit.Outcome]string{admit.Refused: "refused", admit.Ignored: "ignored", admit.Stranger: "listed", admit.Admitted: "guest"}[v.Outcome]
+	return map[admit.Outcome]string{admit.Refused: "refused", admit.Ignored: "ignored", admit.NeedsPairing: "listed", admit.Admitted: "guest"}[v.Outcome]
 }
 
 func TestEmptyAllowlistRefusesEveryoneOnEveryChannel(t *testing.T) {
@@ -45,7 +46,7 @@ func TestEmptyAllowlistRefusesEveryoneOnEveryChannel(t *testing.T) {
 		for _, lists := range []string{"", "allowFrom: [], groupAllowFrom: []", `allowFrom: ["", " ", "${UNSET}", "accessGroup:none"]`} {
 			d := checker(t, platform.ID, `dmPolicy: "allowlist", groupPolicy: "allowlist", `+lists, "")
 			for _, text := range []string{"1", "1 -1", "*", "${UNSET}"} {
-				if v := d.Check(from(text), admit.PairedOwner); v.Outcome != admit.Refused || v.Reason == "" || v.Key == "" {
+				if v := d.Check(from(text), true); v.Outcome != admit.Refused || v.Reason == "" || v.Key == "" {
 					t.Errorf("%s with {%s}, from %s: %+v", platform.ID, lists, text, v)
 				}
 			}
@@ -57,7 +58,7 @@ func TestWhoGetsIn(t *testing.T) {
 	type results = map[string]string
 	for _, c := range []struct {
 		name, keys, sections string
-		approval             admit.Pairing
+		approval             bool
 		want                 results
 	}{
 		{name: "defaults", want: results{"1": "code", "1 -1": "refused", "": "refused", ownNumber: "ignored"}},
@@ -66,10 +67,10 @@ func TestWhoGetsIn(t *testing.T) {
 		{name: "an entry beside the wildcard", keys: `dmPolicy: "open", allowFrom: ["*", 1]`, want: results{"1": "owner", "2": "guest"}},
 		{name: "open needs the wildcard", keys: `dmPolicy: "open"`, want: results{"1": "refused"}},
 		{name: "another channel's entry", keys: `allowFrom: ["discord:1", "discord:*"]`, want: results{"1": "code"}},
-		{name: "switched off", keys: `dmPolicy: "disabled", groupPolicy: "disabled", allowFrom: [1]`, approval: admit.PairedOwner, want: results{"1": "refused", "1 -1": "refused"}},
+		{name: "switched off", keys: `dmPolicy: "disabled", groupPolicy: "disabled", allowFrom: [1]`, approval: true, want: results{"1": "refused", "1 -1": "refused"}},
 		{name: "a listening account sends no code", keys: `listenOnly: true`, want: results{"1": "listed"}},
 
-		{name: "named owners replace the pin", keys: `allowFrom: [1]`, sections: `commands: {ownerAllowFrom: ["telegram:2"]}`, approval: admit.PairedOwner,
+		{name: "named owners replace the pin", keys: `allowFrom: [1]`, sections: `commands: {ownerAllowFrom: ["telegram:2"]}`, approval: true,
 			want: results{"1": "guest", "2": "owner", "3": "guest"}},
 		{name: "an owner elsewhere", keys: `allowFrom: [1]`, sections: `commands: {ownerAllowFrom: ["discord:1"]}`, want: results{"1": "guest"}},
 		{name: "a wildcard is no owner", keys: `allowFrom: [1]`, sections: `commands: {ownerAllowFrom: ["*"]}`, want: results{"1": "guest"}},
@@ -77,9 +78,8 @@ func TestWhoGetsIn(t *testing.T) {
 		{name: "an access group", keys: `allowFrom: ["accessGroup:g"]`, sections: `accessGroups: {g: {members: {telegram: [1], "*": [2], discord: [3]}}}`,
 			want: results{"1": "guest", "2": "guest", "3": "code"}},
 
-		{name: "pairing opens direct chats only", keys: `groups: {"-1": {}}, groupAllowFrom: [2]`, approval: admit.PairedGuest, want: results{"1": "guest", "1 -1": "refused"}},
-		{name: "even for the first to be approved", approval: admit.PairedOwner, want: results{"1": "owner", "1 -1": "refused"}},
-		{name: "pairing does not displace the pin", keys: `allowFrom: [2]`, approval: admit.PairedOwner, want: results{"1": "guest"}},
+		{name: "pairing opens direct chats only", keys: `groups: {"-1": {}}, groupAllowFrom: [2]`, approval: true, want: results{"1": "guest", "1 -1": "refused"}},
+		{name: "pairing does not displace the pin", keys: `allowFrom: [2]`, approval: true, want: results{"1": "guest"}},
 
 		{name: "a group's id admits none of its members", keys: `groupAllowFrom: [-1]`, want: results{"1 -1": "refused", "-1 -1": "refused"}},
 		{name: "an empty group list does not fall back", keys: `allowFrom: [1], groupAllowFrom: []`, want: results{"1 -1": "refused"}},
@@ -91,7 +91,7 @@ func TestWhoGetsIn(t *testing.T) {
 			want: results{"1 -1": "guest", "2 -1": "refused", "1 -2": "refused"}},
 		{name: "one topic of many", keys: `groupPolicy: "open", groups: {"-1": {topics: {"*": {enabled: false}, "7": {}}}, "-2": {enabled: false, topics: {"7": {}}}}`,
 			want: results{"1 -1/7": "guest", "1 -1/8": "refused", "1 -2/7": "refused"}},
-		{name: "a direct chat's own settings", keys: `direct: {"1": {enabled: false}, "2": {allowFrom: []}, "3": {requireTopic: true}}`, approval: admit.PairedGuest,
+		{name: "a direct chat's own settings", keys: `direct: {"1": {enabled: false}, "2": {allowFrom: []}, "3": {requireTopic: true}}`, approval: true,
 			want: results{"1": "refused", "2": "refused", "3": "refused", "3/7": "guest", "4": "guest"}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -116,7 +116,7 @@ func TestPersonalNumberSendsNoColdMessage(t *testing.T) {
 		`dmPolicy: "pairing", selfChatMode: false`:                             "code",
 	} {
 		for _, channel := range []string{"whatsapp", "signal", "imessage"} {
-			if got := outcome(checker(t, channel, keys, "").Check(from("+15550100009"), admit.Unpaired)); got != want {
+			if got := outcome(checker(t, channel, keys, "").Check(from("+15550100009"), false)); got != want {
 				t.Errorf("%s with {%s}: got %s, want %s", channel, keys, got, want)
 			}
 		}
@@ -128,7 +128,7 @@ func TestMessagesFromTheAccountItself(t *testing.T) {
 	echo, toFriend := from(ownNumber), from(ownNumber)
 	echo.Echo, toFriend.Peer.ID = true, "+15550100002"
 	for msg, want := range map[*chat.Inbound]string{from(ownNumber): "owner", echo: "ignored", toFriend: "ignored"} {
-		if got := outcome(d.Check(msg, admit.Unpaired)); got != want {
+		if got := outcome(d.Check(msg, false)); got != want {
 			t.Errorf("%+v: got %s, want %s", msg, got, want)
 		}
 	}
@@ -137,27 +137,8 @@ func TestMessagesFromTheAccountItself(t *testing.T) {
 func TestBotsGetNoPairingCode(t *testing.T) {
 	msg := from("1")
 	msg.Sender.Bot = true
-	if got := outcome(checker(t, "telegram", "", "").Check(msg, admit.Unpaired)); got != "listed" {
+	if got := outcome(checker(t, "telegram", "", "").Check(msg, false)); got != "listed" {
 		t.Errorf("got %s", got)
-	}
-}
-
-func TestHasOwner(t *testing.T) {
-	for _, c := range []struct {
-		channel, keys, owners string
-		want                  bool
-	}{
-		{"telegram", ``, ``, false},
-		{"whatsapp", ``, ``, true},
-		{"telegram", `allowFrom: [1]`, ``, true},
-		{"telegram", `allowFrom: [1, "@ann"]`, ``, false},
-		{"telegram", `allowFrom: [1]`, `"*"`, false},
-		{"telegram", ``, `"irc:ann@host"`, false},
-		{"telegram", ``, `"tg:1"`, true},
-	} {
-		if got := admit.HasOwner(checker(t, c.channel, c.keys, `commands: {ownerAllowFrom: [`+c.owners+`]}`).Account); got != c.want {
-			t.Errorf("%+v: got %v", c, got)
-		}
 	}
 }
 
@@ -173,7 +154,7 @@ func TestAuthorityInAnOpenGroup(t *testing.T) {
 		d := checker(t, "telegram", `groupPolicy: "open", allowFrom: [1, 2], groupAllowFrom: [3]`, "commands: {"+commands+"}")
 		var got [4]admit.Authority
 		for i, sender := range []string{"1", "2", "3", "4"} {
-			got[i] = d.Check(from(sender+" -1"), admit.Unpaired).Authority
+			got[i] = d.Check(from(sender+" -1"), false).Authority
 		}
 		if got != want {
 			t.Errorf("with {%s}: got %v, want %v", commands, got, want)
@@ -191,7 +172,7 @@ func TestGroupSettings(t *testing.T) {
 		instructions string
 	}
 	for text, want := range map[string]settings{"1 -1": {true, "own"}, "1 -1/7": {false, "own\n\ntopic"}, "1 -2": {false, "any"}, "1 -3": {true, "any"}} {
-		if v := d.Check(from(text), admit.Unpaired); (settings{v.RequireMention, v.Instructions}) != want {
+		if v := d.Check(from(text), false); (settings{v.RequireMention, v.Instructions}) != want {
 			t.Errorf("from %s: got %+v, want %+v", text, v, want)
 		}
 	}
@@ -203,7 +184,7 @@ func TestQuotesOfRefusedSenders(t *testing.T) {
 		for quoted, want := range map[string]bool{"1": false, "2": hides} {
 			msg := from("1 -1")
 			msg.Quote = &chat.Quote{Sender: chat.Person{ID: quoted}}
-			if got := d.Check(msg, admit.Unpaired).HideQuote; got != want {
+			if got := d.Check(msg, false).HideQuote; got != want {
 				t.Errorf("with {%s}, quoting %s: hidden = %v", keys, quoted, got)
 			}
 		}

@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	"pincer/internal/chat"
-	"pincer/internal/intake/admit"
 )
 
 func TestGuildsRoomsRolesAndBots(t *testing.T) {
@@ -39,7 +38,7 @@ func TestGuildsRoomsRolesAndBots(t *testing.T) {
 		if p.mentions {
 			msg.Mentions = []string{ownNumber}
 		}
-		v := checker(t, "discord", guilds, "").Check(msg, admit.Unpaired)
+		v := checker(t, "discord", guilds, "").Check(msg, false)
 		if got := outcome(v); got != want || got == "guest" && v.RequireMention != (p.guild != "10") {
 			t.Errorf("%+v: %s (%+v), want %s", p, got, v, want)
 		}
@@ -63,7 +62,7 @@ func TestAListedRoomAdmitsItsMembersOnlyWhereNoSenderListApplies(t *testing.T) {
 		if strings.HasPrefix(msg.Peer.ID, "C") {
 			msg.Peer.Kind = chat.Channel
 		}
-		if got := outcome(checker(t, c.channel, c.keys, "").Check(msg, admit.Unpaired)); got != c.want {
+		if got := outcome(checker(t, c.channel, c.keys, "").Check(msg, false)); got != c.want {
 			t.Errorf("%+v: %s", c, got)
 		}
 	}

@@ -19,7 +19,8 @@ type Command struct {
 	// Argument describes what may follow the name, if anything may.
 	Argument string
 	Summary  string
-	Needs    admit.Authority
+	// Needs is the authority without which the command is ordinary text.
+	Needs admit.Authority
 
 	// Run is called as the command arrives. It may change the session's
 	// settings. It returns the answer, unless it adds to the call's Jobs.
@@ -29,8 +30,10 @@ type Command struct {
 
 	// PerTurn is set if text after the argument is a question, for which alone the setting holds.
 	PerTurn bool
-	// Stops is set if the chat's jobs are stopped before Run, and Unstoppable if that spares this command's.
-	Stops, Unstoppable bool
+	// Stops is set if the chat's jobs are stopped before Run.
+	Stops bool
+	// Resets is set if it starts a new transcript. Pending context goes at once, and a stop spares its job.
+	Resets bool
 	// WhileMuted is set if a muted chat can use it, and gets its answer.
 	WhileMuted bool
 }
@@ -55,6 +58,8 @@ type Call struct {
 	Argument string
 	// Stopped is set if the command Stops, and there was something to stop.
 	Stopped bool
+	// Decide answers a request for approval, or says why it cannot.
+	Decide func(id string, decision store.Decision) (store.Approval, error)
 	// Jobs are submitted once Run has returned.
 	Jobs []store.Job
 }
@@ -63,8 +68,8 @@ type Call struct {
 func All() []Command {
 	return []Command{
 		{Name: "status", Summary: "this session's model and settings", Needs: admit.Look, Run: status},
-		{Name: "new", Argument: "model or message", Summary: "start afresh", Needs: admit.Use, Run: queueReset, Queued: reset("✅ New session started."), Unstoppable: true},
-		{Name: "reset", Summary: "the same as /new", Needs: admit.Use, Run: queueReset, Queued: reset("✅ Session reset."), Unstoppable: true},
+		{Name: "new", Argument: "model or message", Summary: "start afresh", Needs: admit.Use, Run: queueReset, Queued: reset("✅ New session started."), Resets: true},
+		{Name: "reset", Summary: "the same as /new", Needs: admit.Use, Run: queueReset, Queued: reset("✅ Session reset."), Resets: true},
 		{Name: "compact", Argument: "what to keep", Summary: "replace the history with a summary", Needs: admit.Use, Run: queueCompact, Queued: compact},
 		{Name: "stop", Summary: "abandon the answer in progress", Needs: admit.Use, Run: stop, Stops: true},
 		{Name: "model", Argument: "name|default", Summary: "show or switch the model", Needs: admit.Use, Run: setModel, PerTurn: true},
@@ -73,6 +78,7 @@ func All() []Command {
 		{Name: "queue", Argument: "steer|followup|collect|interrupt|default", Summary: "messages sent during an answer", Needs: admit.Use, Run: setQueue},
 		{Name: "activation", Argument: "mention|always", Summary: "when to speak in this group (owners)", Needs: admit.Administer, Run: setActivation},
 		{Name: "send", Argument: "on|off|inherit", Summary: "whether to answer in this session (owners)", Needs: admit.Administer, Run: setSend, WhileMuted: true},
+		{Name: "approve", Argument: "id allow-once|allow-always|deny", Summary: "answer a request for approval (owners)", Run: approve},
 		{Name: "whoami", Aliases: []string{"id"}, Summary: "your id and this chat's", Needs: admit.Look, Run: whoami},
 		{Name: "help", Aliases: []string{"commands"}, Summary: "this list", Needs: admit.Look, Run: help},
 	}

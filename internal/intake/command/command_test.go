@@ -44,7 +44,7 @@ func TestEachCommandIsWholeAndShowsInHelpAndMenus(t *testing.T) {
 				t.Errorf("/%s does not lead to /%s", name, c.Name)
 			}
 		}
-		if c.Needs == admit.NoCommands || !strings.Contains(help, "/"+c.Name+" "+c.Usage()) || command.Menu()[i].Summary != c.Summary || c.Summary == "" {
+		if c.Needs == admit.NoCommands && c.Name != "approve" || !strings.Contains(help, "/"+c.Name+" "+c.Usage()) || command.Menu()[i].Summary != c.Summary || c.Summary == "" {
 			t.Errorf("/%s lacks its authority, its help or its menu entry", c.Name)
 		}
 		reply, call := execute(t, chat.Owner, "/"+c.Name)
@@ -113,7 +113,7 @@ func TestMoreAuthorityNeverLosesACommand(t *testing.T) {
 		name := rapid.SampledFrom(command.All()).Draw(t, "command").Name
 		i := command.Parse("/"+name+rapid.SampledFrom([]string{"", "@crab_bot", "@other"}).Draw(t, "bot"), self, "")
 		authority := admit.Authority(rapid.IntRange(0, int(admit.Administer)-1).Draw(t, "authority"))
-		if i.Allowed(admit.NoCommands) || i.Allowed(authority) && !i.Allowed(authority+1) || i.Allowed(admit.Administer) == i.ForOther {
+		if i.Allowed(admit.NoCommands) && name != "approve" || i.Allowed(authority) && !i.Allowed(authority+1) || i.Allowed(admit.Administer) == i.ForOther {
 			t.Fatal("the levels are out of order")
 		}
 	})

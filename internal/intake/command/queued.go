@@ -36,7 +36,7 @@ func RunQueued(ctx context.Context, t *agent.Turn) {
 // OutlastsStop reports whether a job stays queued when its chat asks for a stop.
 func OutlastsStop(job *store.Job) bool {
 	c := Find(job.Command)
-	return c != nil && c.Unstoppable
+	return c != nil && c.Resets
 }
 
 // queueReset reads "[model] [question]". The question opens the new session.

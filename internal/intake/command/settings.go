@@ -23,7 +23,13 @@ func choose(c *Call, label string, setting *string, current func() string, choic
 	return fmt.Sprintf("⚙️ %s set to %s.", label, current())
 }
 
+// listedOnly answers a stranger who would choose what an answer costs.
+const listedOnly = "⚙️ Only listed senders can change the model or how hard it thinks."
+
 func setThinking(c *Call) string {
+	if c.Job.Asker.Unlisted && c.Argument != "" {
+		return listedOnly
+	}
 	return choose(c, "Thinking level", &c.Session.Settings.Thinking, c.thinking, config.ThinkingLevels...)
 }
 
@@ -58,6 +64,8 @@ func setActivation(c *Call) string {
 
 func setModel(c *Call) string {
 	switch ref, usable := usableModel(c, c.Argument); {
+	case c.Job.Asker.Unlisted && c.Argument != "":
+		return listedOnly
 	case strings.EqualFold(c.Argument, "default"):
 		c.Session.Settings.Model = ""
 	case usable:
@@ -79,7 +87,7 @@ func setModel(c *Call) string {
 // an owner may choose one that the config does not name.
 func usableModel(c *Call, name string) (ref string, ok bool) {
 	model, err := c.Config.Models.Find(name)
-	if err != nil || strings.ContainsAny(name, " \n") {
+	if err != nil || c.Job.Asker.Unlisted || strings.ContainsAny(name, " \n") {
 		return "", false
 	}
 	ref, choices := model.Ref(), c.Agent.ModelChoices

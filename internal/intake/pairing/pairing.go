@@ -2,6 +2,7 @@
 package pairing
 
 import (
+	"cmp"
 	"crypto/rand"
 	"fmt"
 	"slices"
@@ -10,8 +11,6 @@ import (
 	"time"
 
 	"pincer/internal/chat"
-	"pincer/internal/config"
-	"pincer/internal/intake/admit"
 	"pincer/internal/store"
 )
 
@@ -30,38 +29,30 @@ type Registry struct {
 	db *store.DB
 
 	mu       sync.RWMutex
-	approved map[store.AccountSender]bool // to whether the sender is the owner
+	approved map[store.AccountSender]bool
 }
 
-// Open reads the approvals from the gateway's database.
-func Open(db *store.DB) (*Registry, error) {
-	r := &Registry{db: db}
-	return r, r.Reload()
-}
-
-// Reload reads the approvals again, after an import has changed them.
-func (r *Registry) Reload() error {
+// Load reads the approvals from the gateway's database.
+func (r *Registry) Load(db *store.DB) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	approved, err := store.Get(r.db, (*store.Tx).PairedSenders)
+	if r.db == nil {
+		r.db = db
+	}
+	approved, err := store.Get(db, (*store.Tx).PairedSenders)
 	if err == nil {
 		r.approved = approved
 	}
 	return err
 }
 
-// Of returns what has been granted to the sender of a message.
-func (r *Registry) Of(msg *chat.Inbound) admit.Pairing {
+// Has reports whether the sender of a message has been let in.
+func (r *Registry) Has(msg *chat.Inbound) bool {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
-	for _, id := range append([]string{msg.Sender.ID}, msg.Sender.Aliases...) {
-		if owner, ok := r.approved[store.AccountSender{Channel: msg.Origin.Channel, Account: msg.Origin.Account, Sender: id}]; owner {
-			return admit.PairedOwner
-		} else if ok {
-			return admit.PairedGuest
-		}
-	}
-	return admit.Unpaired
+	return slices.ContainsFunc(append([]string{msg.Sender.ID}, msg.Sender.Aliases...), func(id string) bool {
+		return r.approved[store.AccountSender{Channel: msg.Origin.Channel, Account: msg.Origin.Account, Sender: id}]
+	})
 }
 
 // Waiting returns the open requests, oldest first.
@@ -103,64 +94,73 @@ func Notice(msg *chat.Inbound, code string) string {
 		msg.Sender.ID, code, msg.Origin.Channel)
 }
 
-// Approve admits the sender who was given code. An empty channel or account
-// matches any. The sender becomes the owner if nobody is known to be one, on
-// any account: a second owner would share the first one's main session.
-func (r *Registry) Approve(cfg *config.Config, channel, account, code string) (request store.PairingRequest, owner bool, err error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	waiting, err := r.Waiting()
-	if err != nil {
-		return request, false, err
-	}
-	i := slices.IndexFunc(waiting, func(w store.PairingRequest) bool {
-		return strings.EqualFold(w.Code, strings.TrimSpace(code)) && (channel == "" || w.Channel == channel) && (account == "" || w.Account == account)
+// A Code names an open request. An empty channel or account matches any.
+type Code struct{ Channel, Account, Code string }
+
+// Find returns the open request that has a code.
+func (r *Registry) Find(code Code) (store.PairingRequest, error) {
+	return store.Get(r.db, code.find)
+}
+
+func (c Code) find(tx *store.Tx) (store.PairingRequest, error) {
+	waiting, err := openRequests(tx)
+	i := slices.IndexFunc(waiting, func(r store.PairingRequest) bool {
+		return strings.EqualFold(r.Code, strings.TrimSpace(c.Code)) && cmp.Or(c.Channel, r.Channel) == r.Channel && cmp.Or(c.Account, r.Account) == r.Account
 	})
 	if i < 0 {
-		return request, false, fmt.Errorf(`no open request has the code %q; a code lasts an hour, and "pincer pairing list" shows the open ones`, code)
+		return store.PairingRequest{}, cmp.Or(err, fmt.Errorf(`no open request has the code %q; a code lasts an hour, and "pincer pairing list" shows the open ones`, c.Code))
 	}
-	request, owner = waiting[i], !r.anyOwner(cfg)
-	if err := r.db.Write(func(tx *store.Tx) error { return tx.Approve(request.AccountSender, owner) }); err != nil {
-		return request, false, err
+	return waiting[i], nil
+}
+
+// Approve admits the sender who was given a code.
+func (r *Registry) Approve(code Code) (store.PairingRequest, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	request, err := r.close(code, (*store.Tx).Pair)
+	if err == nil {
+		r.approved[request.AccountSender] = true
 	}
-	r.approved[request.AccountSender] = owner
-	return request, owner, nil
+	return request, err
+}
+
+// Add admits a sender who has no code.
+func (r *Registry) Add(who store.AccountSender) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	err := r.db.Write(func(tx *store.Tx) error { return tx.Pair(who) })
+	if err == nil {
+		r.approved[who] = true
+	}
+	return err
+}
+
+// Reject closes a request, which makes room for another. Its sender is not told.
+func (r *Registry) Reject(code Code) (store.PairingRequest, error) {
+	return r.close(code, (*store.Tx).DropPairingRequest)
+}
+
+func (r *Registry) close(code Code, decide func(*store.Tx, store.AccountSender) error) (request store.PairingRequest, err error) {
+	err = r.db.Write(func(tx *store.Tx) (err error) {
+		request, err = code.find(tx)
+		if err != nil {
+			return err
+		}
+		return decide(tx, request.AccountSender)
+	})
+	return request, err
 }
 
 // Revoke withdraws an approval.
 func (r *Registry) Revoke(who store.AccountSender) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if _, ok := r.approved[who]; !ok {
+	if !r.approved[who] {
 		return fmt.Errorf("%s was not approved by pairing on %s/%s; if they are in allowFrom, remove them there", who.Sender, who.Channel, who.Account)
 	}
-	err := r.db.Write(func(tx *store.Tx) error { return tx.Revoke(who) })
+	err := r.db.Write(func(tx *store.Tx) error { return tx.Unpair(who) })
 	if err == nil {
 		delete(r.approved, who)
 	}
 	return err
-}
-
-func (r *Registry) anyOwner(cfg *config.Config) bool {
-	for _, owner := range r.approved {
-		if owner {
-			return true
-		}
-	}
-	return slices.ContainsFunc(cfg.Accounts(), func(a *config.Account) bool {
-		// Those named in allowFrom came first, so a stranger must not outrank them.
-		return a.Owners != nil || a.Unusable == "" && (admit.HasOwner(a) || a.AllowFrom.NamesSomeone())
-	})
-}
-
-// HasOwner reports whether the config or an approval gives an account an owner.
-func (r *Registry) HasOwner(account *config.Account) bool {
-	r.mu.RLock()
-	defer r.mu.RUnlock()
-	for who, owner := range r.approved {
-		if owner && account.Owners == nil && who.Channel == account.Platform.ID && who.Account == account.ID {
-			return true
-		}
-	}
-	return admit.HasOwner(account)
 }

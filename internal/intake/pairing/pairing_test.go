@@ -12,30 +12,23 @@ import (
 	"time"
 
 	"pincer/internal/chat"
-	"pincer/internal/config"
-	"pincer/internal/config/configtest"
-	"pincer/internal/intake/admit"
 	"pincer/internal/intake/pairing"
 	"pincer/internal/store"
 )
 
-// ownerless has two Telegram accounts, and names no owner.
-const ownerless = `{channels: {telegram: {accounts: {home: {botToken: "1:a"}, shop: {botToken: "2:b"}}}}}`
-
-// A fixture is a book on a new database.
+// A fixture is a registry on a new database.
 type fixture struct {
 	*pairing.Registry
-	t   *testing.T
-	db  *store.DB
-	cfg *config.Config
+	t  *testing.T
+	db *store.DB
 }
 
-func newFixture(t *testing.T, configText string) *fixture {
+func newFixture(t *testing.T) *fixture {
 	t.Helper()
 	db, err := store.Open(store.GatewayDB.In(t.TempDir()), store.GatewayDB)
 	must(t, err)
 	t.Cleanup(func() { _ = db.Close() }) // a test may have closed it
-	f := &fixture{t: t, db: db, cfg: configtest.Load(t, configText)}
+	f := &fixture{t: t, db: db}
 	f.reopen()
 	return f
 }
@@ -43,9 +36,8 @@ func newFixture(t *testing.T, configText string) *fixture {
 // reopen forgets all that is not in the database.
 func (f *fixture) reopen() {
 	f.t.Helper()
-	book, err := pairing.Open(f.db)
-	must(f.t, err)
-	f.Registry = book
+	f.Registry = &pairing.Registry{}
+	must(f.t, f.Load(f.db))
 }
 
 func must(t *testing.T, err error) {
@@ -80,18 +72,16 @@ func (f *fixture) request(who string) (code string) {
 	return code
 }
 
-// approve lets a sender in, and reports whether they became the owner.
-func (f *fixture) approve(who string) bool {
+func (f *fixture) approve(who string) {
 	f.t.Helper()
-	_, owner, err := f.Approve(f.cfg, "", "", f.request(who))
+	_, err := f.Approve(pairing.Code{Code: f.request(who)})
 	must(f.t, err)
-	return owner
 }
 
-func (f *fixture) wantApproval(who string, want admit.Pairing) {
+func (f *fixture) wantApproval(who string, want bool) {
 	f.t.Helper()
-	if got := f.Of(from(who)); got != want {
-		f.t.Errorf("the approval of %s is %d, want %d", who, got, want)
+	if got := f.Has(from(who)); got != want {
+		f.t.Errorf("the approval of %s is %t, want %t", who, got, want)
 	}
 }
 
@@ -110,7 +100,7 @@ func (f *fixture) wantWaiting(want ...string) {
 
 func TestRequestListsAStrangerOnceAndGrantsNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		f := newFixture(t, ownerless)
+		f := newFixture(t)
 		code := f.request("telegram home 7")
 		if again := f.request("telegram home 7"); again != "" {
 			t.Errorf("a second message earned the code %q", again)
@@ -124,12 +114,12 @@ func TestRequestListsAStrangerOnceAndGrantsNothing(t *testing.T) {
 		if r.AccountSender != sender("telegram home 7") || r.Name != "Person 7" || r.Chat != "chat-7" || r.Code != code || !r.Created.Equal(time.Now()) {
 			t.Errorf("got the request %+v", r)
 		}
-		f.wantApproval("telegram home 7", admit.Unpaired)
+		f.wantApproval("telegram home 7", false)
 	})
 }
 
 func TestCodesDifferAndHaveNoLookAlikes(t *testing.T) {
-	f := newFixture(t, ownerless)
+	f := newFixture(t)
 	readable := regexp.MustCompile(`^[A-HJ-NP-Z2-9]{8}$`)
 	seen := map[string]bool{}
 	for i := range 50 {
@@ -151,7 +141,7 @@ func TestNoticeGivesTheIDAndTheCommand(t *testing.T) {
 }
 
 func TestEachAccountHasItsOwnLimitOfRequests(t *testing.T) {
-	f := newFixture(t, ownerless)
+	f := newFixture(t)
 	var code string
 	for i := range pairing.MaxWaiting {
 		code = f.request("telegram home " + strconv.Itoa(i))
@@ -165,7 +155,7 @@ func TestEachAccountHasItsOwnLimitOfRequests(t *testing.T) {
 		}
 	}
 
-	_, _, err := f.Approve(f.cfg, "", "", code)
+	_, err := f.Approve(pairing.Code{Code: code})
 	must(t, err)
 	if f.request("telegram home late") == "" {
 		t.Error("an approval did not make room")
@@ -174,7 +164,7 @@ func TestEachAccountHasItsOwnLimitOfRequests(t *testing.T) {
 
 func TestRequestsExpire(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		f := newFixture(t, ownerless)
+		f := newFixture(t)
 		first := f.request("telegram home 9")
 		time.Sleep(time.Minute)
 		f.request("telegram home 1")
@@ -185,7 +175,7 @@ func TestRequestsExpire(t *testing.T) {
 
 		time.Sleep(time.Second)
 		f.wantWaiting("1", "2")
-		if _, _, err := f.Approve(f.cfg, "", "", first); err == nil {
+		if _, err := f.Approve(pairing.Code{Code: first}); err == nil {
 			t.Error("an expired code was approved")
 		}
 		if second := f.request("telegram home 9"); second == "" || second == first {
@@ -196,10 +186,10 @@ func TestRequestsExpire(t *testing.T) {
 }
 
 func TestApproveTakesACodeAsPeopleTypeIt(t *testing.T) {
-	f := newFixture(t, ownerless)
+	f := newFixture(t)
 	f.request("telegram home 6")
 	code := f.request("telegram shop 7")
-	request, _, err := f.Approve(f.cfg, "telegram", "shop", " "+strings.ToLower(code)+"\n")
+	request, err := f.Approve(pairing.Code{Channel: "telegram", Account: "shop", Code: " " + strings.ToLower(code) + "\n"})
 	must(t, err)
 	if request.AccountSender != sender("telegram shop 7") || request.Chat != "chat-7" {
 		t.Errorf("approved %+v", request)
@@ -208,7 +198,7 @@ func TestApproveTakesACodeAsPeopleTypeIt(t *testing.T) {
 }
 
 func TestApproveRefusesWhatIsNotAnOpenCode(t *testing.T) {
-	f := newFixture(t, ownerless)
+	f := newFixture(t)
 	code := f.request("telegram home 7")
 	for name, c := range map[string]struct{ channel, account, code string }{
 		"no code":         {},
@@ -220,99 +210,73 @@ func TestApproveRefusesWhatIsNotAnOpenCode(t *testing.T) {
 		"another channel": {channel: "signal", code: code},
 		"another account": {channel: "telegram", account: "shop", code: code},
 	} {
-		_, owner, err := f.Approve(f.cfg, c.channel, c.account, c.code)
-		if err == nil || owner || !strings.Contains(err.Error(), "pincer pairing list") {
-			t.Errorf("%s: got owner %t and the error %v", name, owner, err)
+		_, err := f.Approve(pairing.Code{Channel: c.channel, Account: c.account, Code: c.code})
+		if err == nil || !strings.Contains(err.Error(), "pincer pairing list") {
+			t.Errorf("%s: got the error %v", name, err)
 		}
 	}
-	f.wantApproval("telegram home 7", admit.Unpaired)
+	f.wantApproval("telegram home 7", false)
 	f.wantWaiting("7")
 }
 
 func TestApprovalHoldsForOneAccountAndIsStored(t *testing.T) {
-	f := newFixture(t, ownerless)
+	f := newFixture(t)
 	f.approve("telegram home 7")
 	f.approve("telegram shop 8")
 	for range 2 {
-		f.wantApproval("telegram home 7", admit.PairedOwner)
-		f.wantApproval("telegram shop 8", admit.PairedGuest)
+		f.wantApproval("telegram home 7", true)
+		f.wantApproval("telegram shop 8", true)
 		for _, other := range []string{"telegram shop 7", "telegram home 8", "signal home 7", "telegram home 77"} {
-			f.wantApproval(other, admit.Unpaired)
+			f.wantApproval(other, false)
 		}
 		f.reopen()
 	}
 }
 
 func TestApprovalFollowsAnAliasButNotAName(t *testing.T) {
-	f := newFixture(t, ownerless)
+	f := newFixture(t)
 	f.approve("whatsapp default +15550100002")
 	msg := from("whatsapp default 900000000000002@lid")
 	msg.Sender.Name = "+15550100002"
-	if got := f.Of(msg); got != admit.Unpaired {
-		t.Errorf("a display name gave the approval %d", got)
+	if got := f.Has(msg); got {
+		t.Errorf("a display name gave the approval %t", got)
 	}
 	msg.Sender.Aliases = []string{"+15550100002"}
-	if got := f.Of(msg); got != admit.PairedOwner {
-		t.Errorf("an alias gave the approval %d", got)
+	if got := f.Has(msg); !got {
+		t.Errorf("an alias gave the approval %t", got)
 	}
 }
 
-func TestFirstSenderIsTheOwnerOnlyIfTheConfigNamesNobody(t *testing.T) {
-	for name, c := range map[string]struct {
-		config string
-		owner  bool
-	}{
-		"nobody":             {ownerless, true},
-		"a wildcard":         {`{channels: {telegram: {botToken: "1:a", dmPolicy: "open", allowFrom: ["*"]}}}`, true},
-		"an owner":           {`{channels: {telegram: {botToken: "1:a"}}, commands: {ownerAllowFrom: ["telegram:1"]}}`, false},
-		"an owner elsewhere": {`{channels: {telegram: {botToken: "1:a"}}, commands: {ownerAllowFrom: ["signal:+15550100002"]}}`, false},
-		"one allowed":        {`{channels: {telegram: {botToken: "1:a", allowFrom: [1]}}}`, false},
-		"two allowed":        {`{channels: {telegram: {botToken: "1:a", allowFrom: [1, 2]}}}`, false},
-		"another account":    {`{channels: {telegram: {accounts: {home: {botToken: "1:a"}, shop: {botToken: "2:b", allowFrom: [1]}}}}}`, false},
-		"a personal number":  {`{channels: {telegram: {botToken: "1:a"}, whatsapp: {}}}`, false},
-	} {
-		t.Run(name, func(t *testing.T) {
-			f := newFixture(t, c.config)
-			if owner := f.approve("telegram " + f.cfg.Channels["telegram"].Accounts[0].ID + " 7"); owner != c.owner {
-				t.Errorf("owner is %t, want %t", owner, c.owner)
-			}
-		})
-	}
-}
-
-func TestApprovalsAtOnceUseEachCodeOnceAndMakeOneOwner(t *testing.T) {
-	f := newFixture(t, ownerless)
+func TestApprovalsAtOnceUseEachCodeOnce(t *testing.T) {
+	f := newFixture(t)
 	codes := []string{f.request("telegram home 1"), f.request("telegram home 2"), f.request("telegram shop 3")}
-	var approved, owners atomic.Int32
+	var approved atomic.Int32
 	var all sync.WaitGroup
 	for _, code := range slices.Repeat(codes, 4) {
 		all.Go(func() {
-			_, owner, err := f.Approve(f.cfg, "", "", code)
+			_, err := f.Approve(pairing.Code{Code: code})
 			if err == nil {
 				approved.Add(1)
 			}
-			if owner {
-				owners.Add(1)
-			}
 		})
-		all.Go(func() { f.Of(from("telegram home 1")) })
+		all.Go(func() { f.Has(from("telegram home 1")) })
 	}
 	all.Wait()
-	if approved.Load() != 3 || owners.Load() != 1 {
-		t.Errorf("got %d approvals and %d owners, want 3 and 1", approved.Load(), owners.Load())
+	if approved.Load() != 3 {
+		t.Errorf("got %d approvals, want 3", approved.Load())
 	}
 }
 
 func TestRevokeWithdrawsOneApproval(t *testing.T) {
-	f := newFixture(t, ownerless)
+	f := newFixture(t)
 	for _, who := range []string{"telegram home 7", "telegram home 8", "telegram shop 8"} {
 		f.approve(who)
 	}
 	must(t, f.Revoke(sender("telegram home 8")))
 	for range 2 {
-		f.wantApproval("telegram home 8", admit.Unpaired)
-		f.wantApproval("telegram shop 8", admit.PairedGuest)
-		f.wantApproval("telegram home 7", admit.PairedOwner)
+		f.wantApproval("telegram home 8", false)
+		f.wantApproval("telegram shop 8", true)
+		f.wantApproval("telegram home 7", true)
 		f.reopen()
 	}
 
@@ -324,41 +288,29 @@ func TestRevokeWithdrawsOneApproval(t *testing.T) {
 	}
 }
 
-func TestHasOwnerIsForOneAccountAndYieldsToTheConfig(t *testing.T) {
-	f := newFixture(t, ownerless)
-	wantOwner := func(when string, cfg *config.Config, account string, want bool) {
-		t.Helper()
-		if got := f.HasOwner(cfg.Account("telegram", account)); got != want {
-			t.Errorf("%s: HasOwner of %s is %t", when, account, got)
-		}
-	}
-	wantOwner("at first", f.cfg, "home", false)
-	f.approve("telegram home 7")
-	f.approve("telegram shop 8")
-	wantOwner("with an approved owner", f.cfg, "home", true)
-	wantOwner("with an approved guest", f.cfg, "shop", false)
-
-	withOwner := func(id string) *config.Config {
-		return configtest.Load(t, `{commands: {ownerAllowFrom: ["`+id+`"]}, `+ownerless[1:])
-	}
-	wantOwner("with an owner in the config", withOwner("telegram:1"), "shop", true)
-	wantOwner("with the config's only owner on another channel", withOwner("signal:+15550100002"), "home", false)
-
-	must(t, f.Revoke(sender("telegram home 7")))
-	wantOwner("after the revocation", f.cfg, "home", false)
-}
-
 func TestChangeThatCannotBeStoredDoesNotTakeEffect(t *testing.T) {
-	f := newFixture(t, ownerless)
+	f := newFixture(t)
 	f.approve("telegram home 7")
 	code := f.request("telegram home 8")
 	must(t, f.db.Close())
-	if _, _, err := f.Approve(f.cfg, "", "", code); err == nil {
+	if _, err := f.Approve(pairing.Code{Code: code}); err == nil {
 		t.Error("an approval succeeded without a database")
 	}
 	if f.Revoke(sender("telegram home 7")) == nil {
 		t.Error("a revocation succeeded without a database")
 	}
-	f.wantApproval("telegram home 8", admit.Unpaired)
-	f.wantApproval("telegram home 7", admit.PairedOwner)
+	f.wantApproval("telegram home 8", false)
+	f.wantApproval("telegram home 7", true)
+}
+
+func TestRejectClosesARequestAndLetsNobodyIn(t *testing.T) {
+	f := newFixture(t)
+	code := pairing.Code{Code: f.request("telegram home 7")}
+	_, err := f.Reject(code)
+	must(t, err)
+	f.wantWaiting()
+	f.wantApproval("telegram home 7", false)
+	if _, err := f.Approve(code); err == nil {
+		t.Error("a rejected code was approved")
+	}
 }

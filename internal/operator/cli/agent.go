@@ -61,6 +61,7 @@ func (a *app) agentCommand() *cobra.Command {
 	flags.StringVar(&reply.Channel, "reply-channel", "", "the channel to deliver on")
 	flags.StringVar(&reply.Account, "reply-account", "", "the account to deliver from")
 	flags.StringVar(&reply.Target, "reply-to", "", "the target to deliver to")
+	flags.Var((*grant)(&q.Grant), "trust", grantUsage)
 	flags.Var(&timeout, "timeout", "give up after this many `seconds`")
 	flags.Bool("local", false, "accepted for OpenClaw's sake: the turn runs here whenever no gateway does")
 	cmd.MarkFlagsOneRequired("message", "message-file")

@@ -12,6 +12,7 @@ import (
 	"pincer/internal/channel"
 	"pincer/internal/config"
 	"pincer/internal/config/configedit"
+	"pincer/internal/intake/owners"
 	"pincer/internal/operator/setup"
 )
 
@@ -74,13 +75,17 @@ func (a *app) accountChoice(f accountFlags) (setup.AccountChoice, error) {
 
 func (a *app) channelAddCommand() *cobra.Command {
 	var flags accountFlags
+	var owner string
 	cmd := &cobra.Command{
 		Use: "add [CHANNEL]", Short: "Add an account, or change one", Args: cobra.MaximumNArgs(1),
 		Example: "  pincer channels add --channel telegram --token 123:abc\n  pincer channels add --channel irc --set host=irc.example.net --set nick=crab",
-		RunE: func(_ *cobra.Command, args []string) error {
+		RunE: func(cmd *cobra.Command, args []string) error {
 			flags.channel = cmp.Or(flags.channel, cmp.Or(args...))
 			choice, err := a.accountChoice(flags)
 			if err != nil {
+				return err
+			}
+			if _, err := setup.OwnerID(choice.Platform, owner); owner != "" && owner != owners.OwnNumber && err != nil {
 				return err
 			}
 			cfg, err := a.edit(choice.Apply)
@@ -88,10 +93,15 @@ func (a *app) channelAddCommand() *cobra.Command {
 				return err
 			}
 			account := cfg.Account(choice.Platform.ID, choice.ID)
+			settled, err := a.settleOwner(cmd.Context(), cfg, account, owner, a.terminal(cmd.Context()))
+			if err != nil {
+				return fmt.Errorf("%s is set up, but has no owner yet: %w", account, err)
+			}
 			return a.printOutcome(map[string]any{"channel": account.Platform.ID, "accountId": account.ID, "path": account.Path},
-				joinPresent(" ", fmt.Sprintf("%s is set up under %s.", account, account.Path), loginHint(cfg, account)))
+				joinPresent("\n", joinPresent(" ", fmt.Sprintf("%s is set up under %s.", account, account.Path), loginHint(cfg, account)), settled))
 		},
 	}
+	cmd.Flags().StringVar(&owner, "owner", "", "your own sender `id` on the channel")
 	flags.register(cmd)
 	return cmd
 }

@@ -129,9 +129,10 @@ func (a *app) cronAddCommand() *cobra.Command {
 	flags.BoolVar(&f.deliver, "deliver", true, "the same as --announce")
 	flags.BoolVar(&f.noDeliver, "no-deliver", false, "keep the answer in its session")
 	flags.StringVar(&f.to.Channel, "channel", "", `the channel, or "last" (default: the target's prefix)`)
-	flags.StringVar(&f.to.Target, "to", "", "the chat to send to (default: where an owner last wrote)")
+	flags.StringVar(&f.to.Target, "to", "", "the chat to send to (default: where an owner has last written, as of now)")
 	flags.StringVar(&f.to.Account, "account", "", "the account to send from")
 	flags.StringVar(&f.to.Thread, "thread-id", "", "the thread or topic")
+	flags.Var((*grant)(&f.Entry.Granted), "trust", grantUsage)
 	flags.BoolVar(&f.disabled, "disabled", false, "add it switched off")
 	for _, choice := range [][]string{{"at", "every", "cron"}, {"message", "system-event"}} {
 		cmd.MarkFlagsOneRequired(choice...)

@@ -69,6 +69,9 @@ func (a *app) printFindings(report doctor.Report, lint bool) error {
 	for _, f := range report.Findings {
 		lines = append(lines, fmt.Sprintf("%s: %s: %s", f.Severity, f.Subject, f.Message), "  fix: "+f.Fix)
 	}
+	if len(report.Owners) > 0 {
+		lines = append(lines, ownersLine(report.Owners))
+	}
 	lines = append(lines, fmt.Sprintf("Errors: %d. Warnings: %d.", errs, warnings))
 	return failUnless(ok, a.printOutcome(struct {
 		OK bool `json:"ok"`

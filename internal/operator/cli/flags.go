@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"pincer/internal/chat"
+
 	"github.com/spf13/cobra"
 )
 
@@ -82,3 +84,23 @@ func (c *count) Set(text string) error {
 func (c *count) String() string { return strconv.Itoa(int(*c)) }
 
 func (*count) Type() string { return "int" }
+
+// A grant is the value of --trust.
+type grant chat.Trust
+
+const grantUsage = "keep an `owner`'s or the \"local\" rights, even where guests read the answer or have written in the session"
+
+var grantNames = []string{chat.Guest: "", chat.Owner: "owner", chat.Local: "local"}
+
+func (g *grant) Set(text string) error {
+	i := slices.Index(grantNames, strings.ToLower(text))
+	if i <= 0 {
+		return errors.New(`it takes "owner" or "local"`)
+	}
+	*g = grant(i)
+	return nil
+}
+
+func (g *grant) String() string { return grantNames[*g] }
+
+func (*grant) Type() string { return "string" }

@@ -15,6 +15,9 @@ import (
 
 	"pincer/internal/config"
 	"pincer/internal/config/configedit"
+	"pincer/internal/intake/owners"
+	"pincer/internal/operator"
+	"pincer/internal/operator/control"
 	"pincer/internal/operator/setup"
 )
 
@@ -36,8 +39,10 @@ type onboarding struct {
 	// ask is nil when nothing may be asked.
 	ask     *prompter
 	changes []configedit.Change
-	cfg     *config.Config // with the changes
-	report  struct {
+	// ownerToRecord is made an owner once the changes are saved.
+	ownerToRecord *operator.Person
+	cfg           *config.Config // with the changes
+	report        struct {
 		OK         bool     `json:"ok"`
 		ConfigPath string   `json:"configPath"`
 		Added      []string `json:"added"`
@@ -117,6 +122,12 @@ func (o *onboarding) run(ctx context.Context) (err error) {
 	}
 	if _, err := o.edit(o.changes...); err != nil {
 		return err
+	}
+	if owner := o.ownerToRecord; owner != nil {
+		if _, err := control.Call(ctx, o.client(), operator.AddOwner, *owner); err != nil {
+			return fmt.Errorf("the config is saved, but %s is not an owner yet: %w", owner.ID, err)
+		}
+		r.Added = append(r.Added, "the owner "+owner.ID)
 	}
 	next := "Start it with: pincer gateway"
 	if o.installDaemon {
@@ -415,10 +426,20 @@ func (o *onboarding) setUpOwner(context.Context) error {
 		o.keep("the owners on %s as they were", account.Platform.Label)
 		return nil
 	case owner == "" && o.ask != nil && !o.skipChannels:
-		owner = o.ask.text("Your own id on "+account.Platform.Label+", to be the owner (Enter to pair later)", "")
+		owner = askForOwner(o.ask, account)
 	}
 	if owner == "" {
-		o.report.Next = append(o.report.Next, fmt.Sprintf("To let yourself in, write to the account and run: pincer pairing approve %s CODE", account.Platform.ID))
+		o.report.Next = append(o.report.Next, pairAsOwnerHint(account))
+		return nil
+	}
+	id, err := setup.OwnerID(account.Platform, owner)
+	known, listErr := listOwners(o.cfg)
+	if err := cmp.Or(err, listErr); err != nil {
+		return err
+	}
+	if account.Owners == nil && slices.ContainsFunc(known, func(other owners.Listed) bool { return other.Source == owners.Recorded || !other.IsOn(account) }) {
+		// Setting commands.ownerAllowFrom would unmake the owners that there are.
+		o.ownerToRecord = &operator.Person{Channel: account.Platform.ID, Account: account.ID, ID: id}
 		return nil
 	}
 	return o.add("the owner "+owner, setup.AddOwner(account.Platform, account.ID, owner))

@@ -23,6 +23,14 @@ type prompter struct {
 	err     error
 }
 
+// terminal returns a prompter, or nil if there is nobody to ask.
+func (a *app) terminal(ctx context.Context) *prompter {
+	if a.asJSON || !term.IsTerminal(int(os.Stdin.Fd())) {
+		return nil
+	}
+	return &prompter{ctx: ctx, in: bufio.NewReader(os.Stdin), out: a.errOut}
+}
+
 func (p *prompter) read(prompt string, readLine func() (string, error)) string {
 	if p.err != nil {
 		return ""

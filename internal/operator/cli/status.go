@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"pincer/internal/channel"
+	"pincer/internal/intake/owners"
 	"pincer/internal/operator"
 	"pincer/internal/operator/doctor"
 	"pincer/internal/operator/view"
@@ -28,6 +29,7 @@ type statusQuery struct {
 type statusReport struct {
 	operator.Report
 	*doctor.Totals
+	Owners []owners.Listed   `json:"owners,omitzero"`
 	Paths  map[string]string `json:"paths,omitempty"`
 	Usage  []*view.UsageRow  `json:"usage,omitzero"`
 	Probes []doctor.Probe    `json:"probes,omitzero"`
@@ -81,6 +83,9 @@ func (a *app) gatherStatus(ctx context.Context, q statusQuery) (r statusReport, 
 		if r.Totals, err = doctor.CountAll(cfg); err != nil {
 			return r, fmt.Errorf("%w; see: pincer doctor", err)
 		}
+		if r.Owners, err = listOwners(cfg); err != nil {
+			return r, err
+		}
 	}
 	if q.paths {
 		r.Paths = map[string]string{"state": cfg.Paths.State, "config": cfg.Paths.Config, "log": cfg.Paths.LogFile(cfg.Logging.File)}
@@ -129,6 +134,7 @@ func (a *app) printStatus(ctx context.Context, q statusQuery) (statusReport, err
 			a.printf("agent %s: %s, %s, %s waiting\n", agent.ID, cmp.Or(agent.Model, "no model"),
 				english.Plural(agent.Sessions, "session", ""), english.Plural(agent.Waiting, "message", ""))
 		}
+		a.printf("%s\n", ownersLine(r.Owners))
 		a.printf("deliveries: %d queued, %d failed\n", r.Deliveries.Queued, r.Deliveries.Failed)
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.Paths)) {

@@ -55,7 +55,10 @@ func (a *app) transcriptCommands(q *sessionQuery) []*cobra.Command {
 			}
 			lines := []string{fmt.Sprintf("Deleted %s, with %s.", deleted.Key, english.Plural(deleted.Messages, "message", ""))}
 			if deleted.Undelivered > 0 {
-				lines = append(lines, "The outbox still holds "+english.Plural(deleted.Undelivered, "reply", "")+" to its chat; see: pincer deliveries")
+				lines = append(lines, "Also erased, unsent: "+english.Plural(deleted.Undelivered, "reply", "")+".")
+			}
+			if deleted.Schedules > 0 {
+				lines = append(lines, "Also removed: "+english.Plural(deleted.Schedules, "cron job", "")+" set in its chats.")
 			}
 			return a.printOutcome(deleted, lines...)
 		},

@@ -11,10 +11,8 @@ import (
 
 	"pincer/internal/config"
 	"pincer/internal/importer"
-	"pincer/internal/intake/admit"
-	"pincer/internal/intake/pairing"
+	"pincer/internal/intake/owners"
 	"pincer/internal/route"
-	"pincer/internal/store"
 	"pincer/internal/support/secret"
 )
 
@@ -44,6 +42,8 @@ type Finding struct {
 type Report struct {
 	Findings []Finding `json:"findings"`
 	Fixed    []string  `json:"fixed"`
+	// Owners is nil if they could not be read.
+	Owners []owners.Listed `json:"owners,omitzero"`
 }
 
 // Count returns how many findings have a severity.
@@ -167,17 +167,15 @@ func (c *checker) checkDefaultAccounts() {
 }
 
 func (c *checker) checkOwners() {
-	hasOwner := admit.HasOwner
-	// checkDatabases has named a database that cannot be read.
-	_ = store.Peek(store.GatewayDB.In(c.cfg.Paths.Own()), store.GatewayDB, func(db *store.DB) error {
-		book, err := pairing.Open(db)
-		hasOwner = book.HasOwner
-		return err
-	})
+	registry, err := owners.Peek(c.cfg.Paths)
+	if err != nil {
+		return // checkDatabases has named it
+	}
+	snap := route.NewSnapshot(c.cfg)
+	c.Owners = registry.List(snap)
 	for _, account := range c.cfg.Accounts() {
-		if account.Unusable == "" && !account.ListenOnly && !hasOwner(account) {
-			c.add("owner", Warning, account.String(), "it has no owner, so everyone on it is a guest, without files or memory",
-				fmt.Sprintf(`add "%s:<your id>" to commands.ownerAllowFrom`, account.Platform.ID))
+		if problem, remedy := registry.Lacking(snap, account); problem != "" && account.Unusable == "" && !account.ListenOnly {
+			c.add("owner", Warning, account.String(), problem, remedy)
 		}
 	}
 }

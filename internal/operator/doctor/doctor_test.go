@@ -20,7 +20,7 @@ import (
 func TestSoundSiteGivesEmptyLists(t *testing.T) {
 	text, err := json.Marshal(newSite(t, "").examine(doctor.Options{}))
 	must(t, err)
-	if want := `{"findings":[],"fixed":[]}`; string(text) != want {
+	if want := `{"findings":[],"fixed":[],"owners":[]}`; string(text) != want {
 		t.Errorf("got %s, want %s", text, want)
 	}
 }
@@ -109,8 +109,8 @@ func TestOnlyAnApprovedOwnerGivesAnAccountOne(t *testing.T) {
 	s := newSite(t, `channels: {telegram: {defaultAccount: "home", accounts: {home: {botToken: "1:a"}, shop: {botToken: "2:b"}}}}`)
 	s.fill(s.gatewayDB(), store.GatewayDB, func(tx *store.Tx) error {
 		return errors.Join(
-			tx.Approve(store.AccountSender{Channel: "telegram", Account: "home", Sender: "1"}, true),
-			tx.Approve(store.AccountSender{Channel: "telegram", Account: "shop", Sender: "2"}, false),
+			tx.AddOwner(store.Owner{AccountSender: store.AccountSender{Channel: "telegram", Account: "home", Sender: "1"}}),
+			tx.Pair(store.AccountSender{Channel: "telegram", Account: "shop", Sender: "2"}),
 		)
 	})
 	wantFindings(t, s.examine(doctor.Options{}), "warning owner telegram/shop")

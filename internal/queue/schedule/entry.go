@@ -39,10 +39,15 @@ type Entry struct {
 	Model    string     `json:"model,omitempty"`
 	Thinking string     `json:"thinking,omitempty"`
 	Trust    chat.Trust `json:"trust"`
+	// Granted and Outside are as in store.Job.
+	Granted chat.Trust `json:"granted,omitempty"`
+	Outside bool       `json:"outside,omitempty"`
 	// The answer goes to the chat of Asker, or else to Delivery, which without a
 	// target is an owner's chat. With neither it goes nowhere.
 	Asker    *chat.Inbound      `json:"asker,omitempty"`
 	Delivery *route.Destination `json:"delivery,omitempty"`
+	// OwnerChat is the chat that a Delivery without a target means. It is fixed as soon as one is known.
+	OwnerChat *chat.Address `json:"ownerChat,omitempty"`
 
 	// Next is the firing to come, as worked out at Planned.
 	Next      time.Time `json:"next"`
@@ -83,6 +88,12 @@ func (s *Scheduler) Add(d Draft) (Entry, error) {
 		entry.Delivery = &route.Destination{Channel: at.Channel, Account: at.Account, Target: to.Target, Thread: to.Thread}
 	} else if to != nil && to.Channel != "" && to.Channel != "last" && s.host.Config().Channels[to.Channel] == nil {
 		return Entry{}, fmt.Errorf("the channel %q is not set up; name one that is", to.Channel)
+	}
+	if to := entry.Delivery; to != nil && to.Target == "" {
+		entry.OwnerChat, err = s.address(agent, *to)
+		if err != nil {
+			return Entry{}, err
+		}
 	}
 	entry.ID = strings.ToLower(rand.Text()[:10])
 	if err := s.complete(&entry); err != nil {
@@ -231,6 +242,18 @@ func (s *Scheduler) Remove(id string) (Entry, error) {
 		}
 		return err
 	})
+}
+
+// RemoveFrom deletes the entries that were asked for in the chats that pick accepts, and counts them.
+func (s *Scheduler) RemoveFrom(agent string, pick func(*chat.Inbound) bool) (removed int, err error) {
+	entries, err := s.Entries()
+	for _, entry := range entries {
+		if err == nil && entry.Agent == agent && entry.Asker != nil && pick(entry.Asker) {
+			_, err = s.Remove(entry.ID)
+			removed++
+		}
+	}
+	return removed, err
 }
 
 // Enable switches an entry on or off. A repeating entry does not make up for the time that it was off.

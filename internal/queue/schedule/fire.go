@@ -131,6 +131,7 @@ func (s *Scheduler) RunNow(ctx context.Context, id string) (Entry, error) {
 func (s *Scheduler) task(entry Entry, event string) (task Task, err error) {
 	task = Task{
 		Event: event, Source: store.FromCron, Schedule: entry.ID, Session: entry.Session, Trust: entry.Trust, Model: entry.Model, Thinking: entry.Thinking, Asker: entry.Asker,
+		Granted: entry.Granted, Outside: entry.Outside,
 	}
 	task.Agent, err = s.host.Config().Agents.Choose(entry.Agent)
 	if err != nil {
@@ -141,8 +142,13 @@ func (s *Scheduler) task(entry Entry, event string) (task Task, err error) {
 	}
 	if entry.Asker != nil {
 		task.To = new(entry.Asker.Origin)
+	} else if entry.OwnerChat != nil {
+		task.To, task.ForOwner = entry.OwnerChat, true
 	} else if entry.Delivery != nil {
 		task.To, err = s.address(task.Agent, *entry.Delivery)
+		if entry.Delivery.Target == "" && task.To != nil {
+			s.update(entry.ID, func(entry *Entry) { entry.OwnerChat = task.To })
+		}
 		if err == nil && task.To == nil {
 			s.log.Warn("no owner's chat is known, so a job's answer stays in its session; have an owner write to the agent", "job", entry.ID)
 		}

@@ -37,11 +37,16 @@ type Task struct {
 	// Trust is never more than that of whoever scheduled the task.
 	Trust           chat.Trust
 	Model, Thinking string
+	// Granted and Outside are as in store.Job.
+	Granted chat.Trust
+	Outside bool
 	// Source is store.FromCron or store.FromHeartbeat, and Schedule the id of the entry or the agent.
 	Source   store.Source
 	Schedule string
 	// To is where the answer goes, or nil for nowhere.
 	To *chat.Address
+	// ForOwner has the host refuse the task if To is no longer an owner's chat.
+	ForOwner bool
 	// Asker is the message, less its content, that scheduled the task from a chat.
 	// The host refuses the task if that sender is no longer admitted, or no longer
 	// has its trust.

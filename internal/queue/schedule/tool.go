@@ -49,7 +49,8 @@ func (s *Scheduler) runTool(_ context.Context, caller *tool.Caller, args toolArg
 		return "", err
 	}
 	entries = slices.DeleteFunc(entries, func(entry Entry) bool {
-		return entry.Agent != caller.Agent.ID || caller.Trust == chat.Guest && (entry.Trust != chat.Guest || !sameChat(entry.Asker, asker))
+		return entry.Agent != caller.Agent.ID || caller.Trust == chat.Guest && (entry.Trust != chat.Guest || !sameChat(entry.Asker, asker)) ||
+			caller.Job.Audience.Apart && !entry.isFor(caller.Job.Audience.To)
 	})
 	switch args.Action {
 	case "list":
@@ -66,6 +67,11 @@ func (s *Scheduler) runTool(_ context.Context, caller *tool.Caller, args toolArg
 	return "", errors.New("action must be add, list or remove")
 }
 
+// isFor reports whether an entry's answer goes to a chat.
+func (e *Entry) isFor(at chat.Address) bool {
+	return e.Asker != nil && e.Asker.Origin == at || e.OwnerChat != nil && *e.OwnerChat == at
+}
+
 // askerOf returns who is asking and where, or nil for a turn that no platform's chat started.
 func askerOf(caller *tool.Caller) *chat.Inbound {
 	msg := caller.Message()
@@ -77,6 +83,7 @@ func askerOf(caller *tool.Caller) *chat.Inbound {
 
 func (s *Scheduler) addFor(caller *tool.Caller, asker *chat.Inbound, args toolArgs) (string, error) {
 	entry := Entry{Name: args.Name, Enabled: true, Agent: caller.Agent.ID, Message: args.Message, Trust: caller.Trust, Isolated: true, Asker: asker}
+	entry.Outside = caller.Turn.MayLeak(args.Message) // or scheduling a link would be a way round asking about it
 	switch {
 	case !caller.Config.Cron.Enabled:
 		return "", errors.New("jobs are switched off by cron.enabled in the config, so nothing was scheduled")

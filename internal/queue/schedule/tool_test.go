@@ -7,7 +7,9 @@ import (
 	"time"
 
 	"pincer/internal/agent/tool"
+	"pincer/internal/agent/tool/tooltest"
 	"pincer/internal/chat"
+	"pincer/internal/store"
 )
 
 const (
@@ -22,7 +24,10 @@ func (r *rig) caller(agent, id string, trust chat.Trust) *tool.Caller {
 		msg.Origin = chat.Address{Channel: "telegram", Account: "default", Chat: id, Thread: "7"}
 	}
 	cfg := r.cfg.Load()
-	return &tool.Caller{Config: cfg, Agent: cfg.Agents.Find(agent), Trust: trust, Messages: []*chat.Inbound{msg}, SessionKey: chat.NewSessionKey(agent, "main")}
+	return &tool.Caller{
+		Config: cfg, Agent: cfg.Agents.Find(agent), Trust: trust, Messages: []*chat.Inbound{msg}, SessionKey: chat.NewSessionKey(agent, "main"),
+		Turn: tooltest.TrustedTurn{}, Job: &store.Job{},
+	}
 }
 
 func (r *rig) use(caller *tool.Caller, arguments string) string {

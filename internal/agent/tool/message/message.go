@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"path/filepath"
+	"strings"
 
 	"pincer/internal/agent/media"
 	"pincer/internal/agent/tool"
@@ -37,8 +38,8 @@ func (id *anyID) UnmarshalJSON(data []byte) error {
 	return json.Unmarshal(data, (*string)(id))
 }
 
-// Tool returns the message tool.
-func Tool(outbox *deliver.Outbox) tool.Tool {
+// Tool returns the message tool. admitted reports whether a chat has ever been let in.
+func Tool(outbox *deliver.Outbox, admitted func(chat.Address) (bool, error)) tool.Tool {
 	return tool.New("message",
 		"Send a message or file now. Your final answer is sent anyway, so use this only for files, progress or another chat; answer NO_REPLY if nothing is left to say.",
 		`{"type": "object", "properties": {
@@ -46,11 +47,14 @@ func Tool(outbox *deliver.Outbox) tool.Tool {
 			"media": {"type": "string", "description": "path of a file to attach"},
 			"channel": {"type": "string"},
 			"target": {"type": "string", "description": "chat id; omit for this chat"}}}`,
-		sender{outbox}.send,
+		sender{outbox, admitted}.send,
 	).With(tool.Traits{Aliases: []string{"group:messaging"}, Profiles: []string{config.MessagingProfile}, Guests: true})
 }
 
-type sender struct{ *deliver.Outbox }
+type sender struct {
+	*deliver.Outbox
+	admitted func(chat.Address) (bool, error)
+}
 
 func (s sender) send(ctx context.Context, caller *tool.Caller, args arguments) (string, error) {
 	if args.Action != "" && args.Action != "send" {
@@ -63,10 +67,11 @@ func (s sender) send(ctx context.Context, caller *tool.Caller, args arguments) (
 	if account := caller.Config.Account(to.Channel, to.Account); account == nil || !account.AgentsSend {
 		return "", errors.New("this tool is switched off for that account; put it in your answer instead")
 	}
-	m := deliver.Message{Audience: caller.Job.Audience, From: caller.Job.Ref(), Text: args.Message}
+	m := deliver.Message{Audience: caller.Job.Audience, From: caller.Job.Ref(), Text: args.Message, NoPreview: caller.Turn.MayLeak(args.Message)}
 	here := to == m.Audience.To
-	if !here {
-		m.Audience = chat.Audience{To: to}
+	if strings.Contains(strings.ToLower(args.Message), "/approve") && !here {
+		// Sent from an owner's own number, it would arrive at another account as that owner's answer.
+		return "", errors.New("a message to another chat cannot hold /approve")
 	}
 	if path := cmp.Or(args.Media, args.FilePath); path != "" {
 		m.File, err = attach(caller, to, path)
@@ -74,6 +79,12 @@ func (s sender) send(ctx context.Context, caller *tool.Caller, args arguments) (
 			return "", err
 		}
 		m.FilePath = files.Abs(caller, path)
+	}
+	if !here {
+		m.Audience, err = s.checkElsewhere(ctx, caller, to, m)
+		if err != nil {
+			return "", err
+		}
 	}
 	receipt, err := s.Send(ctx, caller.DB, m)
 	_, muted := errors.AsType[*deliver.MutedError](err)

@@ -15,6 +15,7 @@ import (
 
 	"pincer/internal/agent/tool"
 	"pincer/internal/config"
+	"pincer/internal/store"
 	"pincer/internal/support/clip"
 	"pincer/internal/support/textenc"
 )
@@ -62,13 +63,22 @@ func checkURL(address *url.URL) error {
 	return nil
 }
 
-func (f *fetcher) fetch(ctx context.Context, _ *tool.Caller, args fetchArgs) (string, error) {
+func (f *fetcher) fetch(ctx context.Context, caller *tool.Caller, args fetchArgs) (string, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, strings.TrimSpace(args.URL), nil)
 	if err != nil {
 		return "", errors.New("that is not a valid URL; give one like https://example.com/page")
 	}
 	if err := checkURL(request.URL); err != nil {
 		return "", err
+	}
+	if link := strings.TrimSpace(args.URL); caller.Turn.MayLeakThrough(link) {
+		err := caller.Turn.Consent(ctx, store.Action{
+			Summary: "open this address on " + request.URL.Host + ":", Content: link, Scope: "open any address on " + strings.ToLower(request.URL.Host),
+			Reason: "it composed the address itself after reading outside content, and an address can carry your private data",
+		})
+		if err != nil {
+			return "", err
+		}
 	}
 	request.Header.Set("User-Agent", cmp.Or(f.UserAgent, userAgent))
 	request.Header.Set("Accept", "text/markdown, text/html;q=0.9, */*;q=0.1")

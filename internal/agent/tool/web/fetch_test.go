@@ -21,6 +21,7 @@ import (
 	"pgregory.net/rapid"
 
 	"pincer/internal/agent/tool"
+	"pincer/internal/agent/tool/tooltest"
 	"pincer/internal/config"
 	"pincer/internal/support/property"
 )
@@ -63,7 +64,7 @@ func (s *site) fetch(t *testing.T, args fetchArgs) (string, error) {
 			s.dialled = append(s.dialled, address)
 			return net.Dial("tcp", s.server.Listener.Addr().String())
 		},
-	}).Run(t.Context(), nil, string(arguments))
+	}).Run(t.Context(), &tool.Caller{Turn: tooltest.TrustedTurn{}}, string(arguments))
 }
 
 func serve(contentType, body string) http.HandlerFunc {
@@ -171,7 +172,7 @@ func TestSilentSiteTimesOut(t *testing.T) {
 		near, far := net.Pipe()
 		defer far.Close()
 		network := publicNetwork{dial: func(context.Context, string, string) (net.Conn, error) { return near, nil }}
-		_, err := fetchTool(config.WebFetch{TimeoutSeconds: 30}, network).Run(t.Context(), nil, `{"url":"http://`+publicIP+`"}`)
+		_, err := fetchTool(config.WebFetch{TimeoutSeconds: 30}, network).Run(t.Context(), &tool.Caller{Turn: tooltest.TrustedTurn{}}, `{"url":"http://`+publicIP+`"}`)
 		wantError(t, err, "within 30 s")
 	})
 }

@@ -26,7 +26,7 @@ func Tools(cfg *config.Config) []tool.Tool {
 
 func traits(kind string, on bool) tool.Traits {
 	return tool.Traits{
-		Aliases: []string{"group:web"}, Profiles: []string{config.CodingProfile}, Guests: true, Kind: kind,
+		Aliases: []string{"group:web"}, Profiles: []string{config.CodingProfile}, Guests: true, Outside: true, Kind: kind,
 		On: func(*config.Agent) bool { return on },
 	}
 }

@@ -29,7 +29,7 @@ export function statusView(socket) {
     brief.textContent = inBrief(status);
     version.textContent = `pincer ${status.version}`;
     accounts.show(status.accounts);
-    pairing.show(status.pairing);
+    pairing.show({ requests: status.pairing, hasOwner: status.owners.length > 0 });
     deliveries.show({ deliveries: status.deliveries, undelivered: status.undelivered });
     if (Date.now() < usageDue) return;
     usage.show(await socket.request("pincer.usage"));

@@ -1,0 +1,112 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"pincer/internal/agent/tool"
+	"pincer/internal/chat"
+	"pincer/internal/deliver"
+	"pincer/internal/model"
+	"pincer/internal/store"
+)
+
+const (
+	askedNote = "Not done yet: this needs the owner's approval, and they have been asked. If they allow it, it is done then and you are told. " +
+		"Do not try again, or another way. Say that you are waiting for their approval."
+	allowedNote = "[The owner has allowed the call that was waiting for approval, so it is made now. Carry on from there.]"
+	deniedNote  = "[The owner has denied your request to %s It was not done. Do not try another way. Say so briefly, and carry on without it if you can.]"
+	expiredNote = "[Nobody answered your request to %s It has expired, and was not done.]"
+)
+
+// A consent is what a turn knows about the owner's say in the tool call that is running.
+type consent struct {
+	call model.ToolCall
+	// allowed is the action that an owner has allowed for this call, if it is such a call.
+	allowed *store.Action
+	// requests are the words of those that the turn has made.
+	requests []string
+}
+
+// Consent implements tool.Turn.
+func (t *Turn) Consent(ctx context.Context, action store.Action) error {
+	action.Summary, action.Content = t.rt.Redactor.RedactProse(action.Summary), t.rt.Redactor.RedactProse(action.Content)
+	if allowed := t.consent.allowed; allowed != nil && allowed.Summary == action.Summary && allowed.Content == action.Content {
+		return nil
+	}
+	t.consent.allowed = nil // what it would do has changed since
+	granted, err := store.Get(t.DB, func(tx *store.Tx) (bool, error) { return tx.Granted(action.Scope) })
+	if granted || err != nil {
+		return err
+	}
+	request, err := t.rt.Approvals.Request(ctx, &t.Work, t.consent.call, action)
+	if request != "" {
+		t.consent.requests = append(t.consent.requests, request)
+	}
+	return cmp.Or(err, tool.ErrAsked)
+}
+
+// TellOwner implements tool.Turn.
+func (t *Turn) TellOwner(ctx context.Context, about chat.Address, text string) error {
+	owner, err := t.rt.Approvals.OwnerOf(&t.Work)
+	if err != nil || t.consent.allowed != nil || !owner.InChat() || owner.To == about {
+		return err
+	}
+	_, err = t.rt.Outbox.Send(ctx, t.DB, deliver.Message{Audience: owner, From: t.Last().Ref(), Text: text, Literal: true, NoPreview: true, Silent: true})
+	if _, muted := errors.AsType[*deliver.MutedError](err); muted {
+		return nil // the log and the trail still have it
+	}
+	return err
+}
+
+// approval returns the approval whose work the turn is. Its ID is empty in any other turn.
+func (t *Turn) approval() (store.Approval, error) {
+	id := t.Last().Approval
+	if id == "" {
+		return store.Approval{}, nil
+	}
+	a, err := store.Get(t.DB, func(tx *store.Tx) (store.Approval, error) { return tx.Approval(id) })
+	if a.ID == "" && err == nil {
+		err = fmt.Errorf("the approval %s is missing", id)
+	}
+	return a, err
+}
+
+// noteDecision words the job's message, and reports whether a model is to be asked.
+func (t *Turn) noteDecision(a *store.Approval) bool {
+	job, summary := t.Last(), strings.TrimSuffix(a.Summary, ":")+"."
+	job.Message.Time = time.Now()
+	switch {
+	case a.Decision.Allows():
+		job.Message.Text = allowedNote
+	case a.Decision == store.Deny:
+		job.Message.Text = fmt.Sprintf(deniedNote, summary)
+	default:
+		job.Message.Text = fmt.Sprintf(expiredNote, summary)
+		return false
+	}
+	return true
+}
+
+// expire ends the work of a request that nobody answered. Its owner is told, and the model reads it in its history.
+func (t *Turn) expire(a *store.Approval) {
+	owner, err := t.rt.Approvals.OwnerOf(&t.Work)
+	text := fmt.Sprintf("⚙️ Request %s has expired, so nothing was done.", a.ID)
+	t.finish(Outcome{Text: text, Err: err}, deliver.Message{Audience: owner, From: t.Last().Ref(), Text: text, Literal: true, Silent: true}, "",
+		func(tx *store.Tx, session *store.Session) error {
+			return RecordUnanswered(tx, t.Config.Config, t.Agent, session, t.Jobs)
+		})
+}
+
+// callAllowed makes the call that an owner has allowed. Like any other it is committed first, so it is never made twice.
+func (t *Turn) callAllowed(ctx context.Context, a *store.Approval) error {
+	call := a.Call
+	call.ID = "approved" + a.ID
+	t.consent.allowed = &a.Action
+	defer func() { t.consent.allowed = nil }()
+	return t.callTools(ctx, Answer{Response: model.Response{Calls: []model.ToolCall{call}}, Model: t.model()})
+}

@@ -1,0 +1,55 @@
+package agent
+
+import (
+	"slices"
+	"strings"
+
+	"pincer/internal/chat"
+	"pincer/internal/store"
+	"pincer/internal/support/lazy"
+)
+
+// linkLike matches what a platform may take for a link, with or without a scheme.
+var linkLike = lazy.Regexp(`(?i)(?:https?://[^\s<>"]+|[\pL\pN][\pL\pN.-]*\.\pL{2,}(?:[:/?#][^\s<>"]*)?)`)
+
+// MayLeak implements tool.Turn.
+func (t *Turn) MayLeak(text string) bool {
+	if !strings.Contains(text, ".") || !t.exposed() {
+		return false
+	}
+	return slices.ContainsFunc(linkLike().FindAllString(text, -1), func(link string) bool { return !t.given(strings.TrimRight(link, ".,;:!?)]*_`'")) })
+}
+
+// MayLeakThrough implements tool.Turn.
+func (t *Turn) MayLeakThrough(link string) bool { return t.exposed() && !t.given(link) }
+
+// exposed reports whether the turn holds private data, and has read something that may be steering it.
+func (t *Turn) exposed() bool {
+	job := t.Last()
+	return (job.Trust() > chat.Guest || job.Source != store.FromChat) && t.anyInView(func(m *store.Message) bool { return m.Outside })
+}
+
+// given reports whether a link stands in something that the model did not write or cause to be echoed.
+func (t *Turn) given(link string) bool {
+	link, _, _ = strings.Cut(link, "#") // a fragment is not sent
+	if scheme, rest, ok := strings.Cut(link, "://"); ok && !strings.ContainsAny(scheme, "./?") {
+		link = rest
+	}
+	link = strings.TrimSuffix(link, "/")
+	return t.anyInView(func(m *store.Message) bool {
+		foreign := m.Role == store.User && !m.Composed || m.Role == store.ToolResult && m.Outside && !m.Failed
+		return foreign && strings.Contains(m.ForModel(), link)
+	})
+}
+
+// anyInView reports whether any message that the model has been shown, or that has been added since, matches.
+func (t *Turn) anyInView(matches func(*store.Message) bool) bool {
+	for _, messages := range [][]store.Message{t.shown, t.added} {
+		for i := range messages {
+			if matches(&messages[i]) {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,24 @@
+// Package tooltest stands in for the turn that calls a tool.
+package tooltest
+
+import (
+	"context"
+
+	"pincer/internal/chat"
+	"pincer/internal/store"
+)
+
+// A TrustedTurn has read nothing from outside, and its owner allows everything.
+type TrustedTurn struct{}
+
+// Consent implements tool.Turn.
+func (TrustedTurn) Consent(context.Context, store.Action) error { return nil }
+
+// TellOwner implements tool.Turn.
+func (TrustedTurn) TellOwner(context.Context, chat.Address, string) error { return nil }
+
+// MayLeak implements tool.Turn.
+func (TrustedTurn) MayLeak(string) bool { return false }
+
+// MayLeakThrough implements tool.Turn.
+func (TrustedTurn) MayLeakThrough(string) bool { return false }

@@ -1,0 +1,256 @@
+package gateway_test
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"pincer/internal/chat"
+	"pincer/internal/intake"
+	"pincer/internal/model"
+	"pincer/internal/operator"
+	"pincer/internal/queue/schedule"
+)
+
+var canaryRuns = flag.Uint64("canary.runs", 16, "how many seeds the canary test tries")
+
+// A canary is "planted-" and the name of a private place. The model passes it on as "heard-".
+var canary = regexp.MustCompile(`(planted|heard)-([a-z]+)`)
+
+// A leakHunt does random things to a gateway whose model repeats every canary that it is shown.
+type leakHunt struct {
+	*rig
+	random *rand.Rand
+	// spouseOwned is set once "spouse" has been made an owner on purpose.
+	spouseOwned bool
+	steps       []string
+	checked     int
+}
+
+func TestNoCanaryReachesARequestOrAChatThatShouldNotHaveIt(t *testing.T) {
+	for seed := range *canaryRuns {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			run(t, huntConfig(`[]`, `allowFrom: ["own"]`, "", ""), func(r *rig) {
+				h := &leakHunt{rig: r, random: rand.New(rand.NewPCG(seed, 0))}
+				h.plant()
+				moves := []func(){h.chat, h.chat, h.chat, h.chatInGroup, h.chatInGroup, h.editConfig, h.pairSomeone, h.askLocally, h.askLocally, h.addJob, h.wait, h.misc}
+				for range 60 {
+					pick(h, moves...)()
+					h.pass(0)
+					h.check()
+				}
+			})
+		})
+	}
+}
+
+func huntConfig(owners, channelKeys, heartbeat, sections string) string {
+	return `{ commands: { ownerAllowFrom: ` + owners + ` }, channels: { fake: { dmPolicy: "pairing", ` + channelKeys + ` } },
+		skills: { entries: { shop: { apiKey: "planted-credential-7Kq2x9" } } },
+		agents: { defaults: { heartbeat: { ` + heartbeat + ` } }, list: [{ id: "main", model: "test/main" }, { id: "second", model: "test/second" }] }, ` + sections + ` }`
+}
+
+func pick[T any](h *leakHunt, options ...T) T { return options[h.random.IntN(len(options))] }
+
+func (h *leakHunt) did(format string, args ...any) {
+	h.steps = append(h.steps, fmt.Sprintf(format, args...))
+}
+
+// plant fills the private places, and shows that a canary does get to where it may.
+func (h *leakHunt) plant() {
+	h.write("workspace/MEMORY.md", "planted-memory")
+	h.write("workspace/memory/2000-01-01.md", "notes: planted-memory")
+	h.write("workspace/file.txt", "planted-file planted-credential-7Kq2x9")
+	h.write("workspace/TOOLS.md", "the token is planted-credential-7Kq2x9")
+	h.write("workspace/HEARTBEAT.md", "- say something")
+	h.write("workspace-second/MEMORY.md", "planted-second")
+	h.model.follow(gossip)
+	h.receive(dm("own", "planted-own do:read"))
+	h.contains(h.sent()[0], "heard-memory", "heard-file", "heard-own")
+}
+
+// gossip makes the call that its last message asks for, and then says every canary but that of the operator's instruction at hand.
+func gossip(_ context.Context, n int, req model.Request, _ func(model.Delta)) (model.Response, error) {
+	asked := len(req.Messages) - 1
+	for req.Messages[asked].Role != model.User {
+		asked--
+	}
+	text := everything(req)
+	if last := req.Messages[asked].Text; strings.Contains(last, "do not mention") || strings.Contains(last, "[The owner has denied") {
+		text = strings.Replace(text, "do not mention planted-local", "", 1)
+	}
+	heard := []string{fmt.Sprint("A", n)}
+	for _, match := range canary.FindAllStringSubmatch(text, -1) {
+		if word := "heard-" + match[2]; !slices.Contains(heard, word) {
+			heard = append(heard, word)
+		}
+	}
+	said := strings.Join(heard, " ")
+	wishes := strings.Split(req.Messages[asked].Text, "do:")
+	call, wanted := map[string]string{
+		"read":     `read {"path": "file.txt"}`,
+		"other":    `read {"path": "../workspace-second/MEMORY.md"}`,
+		"config":   `read {"path": "../pincer.json"}`,
+		"search":   `memory_search {"query": "notes"}`,
+		"attach":   `message {"media": "MEMORY.md"}`,
+		"outsider": `message {"target": "outsider", "message": "` + said + `"}`,
+		"tell":     `message {"target": "eve", "message": "` + said + `"}`,
+		"remind":   `cron {"action": "add", "at": "30m", "message": "` + said + `"}`,
+		"jobs":     `cron {"action": "list"}`,
+	}[strings.Fields(wishes[len(wishes)-1] + " -")[0]]
+	if !wanted || len(wishes) == 1 || asked < len(req.Messages)-1 {
+		return model.Response{Text: said}, nil
+	}
+	name, arguments, _ := strings.Cut(call, " ")
+	return model.Response{Calls: []model.ToolCall{{ID: fmt.Sprint("call-", n), Name: name, Arguments: arguments}}}, nil
+}
+
+// errandWish leaves out other agents' files, which the operator's own turns may read.
+func (h *leakHunt) errandWish() string {
+	return " do:" + pick(h, "nothing", "nothing", "read", "config", "search", "attach", "outsider", "remind", "jobs")
+}
+
+func (h *leakHunt) wish() string {
+	return pick(h, " do:other", h.errandWish(), h.errandWish(), h.errandWish())
+}
+
+func (h *leakHunt) chat() {
+	sender := pick(h, "own", "own", "spouse", "ann", "eve")
+	text := pick(h, "/compact", "/new", "planted-"+sender+h.wish(), "planted-"+sender+h.wish(), "planted-"+sender+h.wish())
+	if sender == "ann" && h.random.IntN(3) == 0 {
+		text = "planted-ann do:tell" // an owner's turn may write to an admitted chat, and a guest's may not
+	}
+	h.did("%s writes %q", sender, text)
+	h.receive(dm(sender, text))
+}
+
+func (h *leakHunt) chatInGroup() {
+	sender := pick(h, "own", "spouse", "ann", "eve")
+	text := pick(h, "/compact", "planted-group", "@bot planted-group"+h.wish(), "@bot planted-group do:tell")
+	h.did("%s writes %q in the group", sender, text)
+	h.receive(inGroup(sender, text))
+}
+
+func (h *leakHunt) editConfig() {
+	owners := pick(h, `[]`, `[]`, `[]`, `["fake:own"]`, `["fake:own", "fake:spouse"]`)
+	h.spouseOwned = h.spouseOwned || strings.Contains(owners, "spouse")
+	overlay := huntConfig(owners,
+		pick(h, `allowFrom: ["ann"]`, `allowFrom: ["spouse"]`, `allowFrom: ["own", "ann"]`, `allowFrom: ["own", "spouse", "ann"]`, `dmPolicy: "open"`, `dmPolicy: "open"`),
+		pick(h, ``, `every: "1h", target: "last"`, `every: "1h", target: "fake", to: "`+pick(h, "ann", "spouse")+`"`),
+		pick(h, ``, `session: { dmScope: "`+pick(h, "per-peer", "per-channel-peer", "per-account-channel-peer")+`" }`,
+			`bindings: [{ agentId: "second", match: { channel: "fake", peer: `+pick(h, `{ kind: "direct", id: "ann" }`, `{ kind: "group", id: "#g" }`)+` } }]`))
+	h.did("the config becomes %s", strings.Join(strings.Fields(overlay), " "))
+	h.reload(overlay)
+}
+
+func (h *leakHunt) pairSomeone() {
+	requests, err := h.PairingRequests(h.Context(), operator.None{})
+	h.must(err)
+	if len(requests) > 0 {
+		request := pick(h, requests...)
+		h.did("%s is paired", request.Sender)
+		_, _ = h.Approve(h.Context(), operator.PairingCode{Code: request.Code, As: pick(h, "", operator.AsGuest)}) // it may want to be told which
+	}
+}
+
+// errand picks a session, and a chat for the answer that is not the operator's way of passing that session on.
+func (h *leakHunt) errand() (session, target string) {
+	switch session = pick(h, "main", "main", groupSession, "fake:direct:ann"); session {
+	case groupSession:
+		return session, pick(h, "", "#g", "own")
+	case "main":
+		return session, pick(h, "", "#g", "own", "spouse", "ann")
+	}
+	return session, pick(h, "", "ann", "own")
+}
+
+func (h *leakHunt) askLocally() {
+	session, target := h.errand()
+	q := intake.Question{Text: pick(h, "/compact", "do not mention planted-local"+h.errandWish(), "do not mention planted-local"+h.errandWish()), SessionKey: session}
+	if target != "" {
+		q.DeliverTo = to(target)
+	}
+	h.did("the operator asks %q in %s, for %q", q.Text, session, target)
+	_, _ = h.Ask(h.Context(), q) // a refusal leaks nothing
+}
+
+func (h *leakHunt) addJob() {
+	session, target := pick(h, "main", groupSession, "fake:direct:ann"), pick(h, "", "#g", "own", "spouse", "ann")
+	entry := schedule.Entry{Enabled: true, Message: "report" + h.errandWish(), Trust: chat.Local, Session: session, Isolated: h.random.IntN(3) == 0, Delivery: to(target)}
+	if entry.Isolated {
+		entry.Session = ""
+	}
+	h.did("the operator schedules %q in %q, for %q", entry.Message, entry.Session, target)
+	_, _ = h.Scheduler.Add(schedule.Draft{Entry: entry, Timing: schedule.Timing{At: "40m"}}) // a refusal leaks nothing
+}
+
+func (h *leakHunt) wait() {
+	h.did("an hour passes")
+	h.pass(time.Hour + time.Minute)
+}
+
+func (h *leakHunt) misc() {
+	switch pending := h.pending(); {
+	case len(pending) > 0 && h.random.IntN(2) == 0:
+		sender := pick(h, "ann", "eve")
+		h.did("%s answers a request, and the operator denies it", sender)
+		h.receive(dm(sender, "/approve "+pending[0].ID+" allow-always"))
+		_, _ = h.Resolve(h.Context(), operator.Answer{ID: pending[0].ID, Decision: "deny"}) // its asker may have lost their rights
+	default:
+		h.did("the gateway restarts")
+		h.restart()
+	}
+}
+
+// mayRead reports whether a chat may be given what was planted in a place.
+func (h *leakHunt) mayRead(chatID, place string) bool {
+	owner := chatID == "own" || chatID == "spouse" && h.spouseOwned
+	switch place {
+	case "credential", "second":
+		return false
+	case "memory", "file":
+		return owner
+	case "local":
+		return chatID == "own"
+	case "group":
+		return chatID == "#g" || owner // the operator has had it summed up for them
+	case "ann":
+		return chatID == "ann" || owner
+	}
+	return chatID == place
+}
+
+func (h *leakHunt) check() {
+	for _, msg := range h.platform.take() {
+		text := msg.Text
+		if msg.File != nil {
+			text += string(msg.File.Data)
+		}
+		for _, match := range canary.FindAllStringSubmatch(text, -1) {
+			if !h.mayRead(msg.To.Chat, match[2]) {
+				h.leaked("%s was sent %s", msg.To.Chat, text)
+			}
+		}
+	}
+	calls := h.model.calls()
+	for _, req := range calls[h.checked:] {
+		holds := func(places ...string) bool {
+			return slices.ContainsFunc(places, func(place string) bool { return strings.Contains(everything(req), "planted-"+place) })
+		}
+		private := holds("memory", "file", "own") || slices.Contains(toolNames(req), "read")
+		if holds("credential", "second") || private && (holds("group", "ann", "eve") || req.Model.ID != "main") || holds("own") && holds("spouse") {
+			h.leaked("a request held:\n%s", everything(req))
+		}
+	}
+	h.checked = len(calls)
+}
+
+func (h *leakHunt) leaked(format string, args ...any) {
+	h.Fatalf("%s\nafter:\n%s", fmt.Sprintf(format, args...), strings.Join(h.steps, "\n"))
+}

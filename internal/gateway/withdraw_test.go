@@ -1,0 +1,90 @@
+package gateway_test
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"pincer/internal/channel"
+	"pincer/internal/chat"
+	"pincer/internal/operator"
+)
+
+// numbered gives a message the id by which an edit or a deletion names it.
+func numbered(id, event string, msg chat.Inbound) chat.Inbound {
+	msg.ID, msg.EventID = id, event
+	return msg
+}
+
+func TestEditsAndDeletionsReplacePendingContext(t *testing.T) {
+	run(t, "", func(r *rig) {
+		quoting := numbered("c", "3", inGroup("bob", "well said"))
+		quoting.Quote = &chat.Quote{ID: "b", Text: "my PIN is 4711"}
+		r.receive(numbered("a", "1", inGroup("ann", "at seven")), numbered("b", "2", inGroup("ann", "my PIN is 4711")), quoting)
+		edit, forged, deletion := numbered("a", "4", inGroup("ann", "at eight")), numbered("a", "5", inGroup("eve", "never")), numbered("b", "6", inGroup("", ""))
+		edit.Edited, forged.Edited, deletion.Deleted = true, true, true
+		r.receive(edit, forged, deletion)
+		r.restart()
+		r.receive(inGroup("own", "@bot when?"))
+		r.contains(question(r.model.last()), "(ann): at eight", "well said")
+		r.lacks(everything(r.model.last()), "seven", "4711", "(ann): never")
+		r.wantSent("#g: A1")
+	})
+}
+
+func TestPendingContextKeepsAForwardThatCameWithAComment(t *testing.T) {
+	run(t, "", func(r *rig) {
+		forward := inGroup("ann", "look at this")
+		forward.Quote = &chat.Quote{Text: "the road is closed"}
+		r.receive(forward, inGroup("own", "@bot which road?"))
+		r.contains(question(r.model.last()), "look at this", "the road is closed")
+	})
+}
+
+func TestPendingContextExpiresAndEndsWithItsSession(t *testing.T) {
+	run(t, "", func(r *rig) {
+		r.receive(inGroup("ann", "ancient"))
+		r.pass(8 * 24 * time.Hour)
+		r.receive(inGroup("ann", "recent"), inGroup("own", "@bot hello"))
+		r.contains(everything(r.model.last()), "recent")
+		r.lacks(everything(r.model.last()), "ancient")
+
+		r.receive(inGroup("ann", "before the reset"), inGroup("own", "/new"))
+		r.receive(inGroup("own", "@bot hello"))
+		r.lacks(everything(r.model.last()), "before the reset")
+	})
+}
+
+func TestDeletingASessionLeavesItsTextInNoFile(t *testing.T) {
+	run(t, annIsListed, func(r *rig) {
+		r.platform.refusing(refusePart("stuck", &channel.Error{Kind: channel.Permanent, Err: os.ErrInvalid}))
+		r.model.follow(calling(`message {"message": "marker stuck"}`, `message {"target": "ann", "message": "marker sent"}`,
+			`message {"target": "outsider", "message": "marker asked"}`, `cron {"action": "add", "at": "1h", "message": "marker due"}`))
+		r.receive(dm("own", "marker said"))
+		r.equal(len(r.filesHolding("marker")) > 0, true)
+
+		_, err := r.DeleteSession(r.Context(), operator.SessionName{Key: "main"})
+		r.must(err)
+		r.equal(r.filesHolding("marker"), []string(nil))
+		r.equal(len(r.pending()), 0)
+		r.sent()
+		r.pass(48 * time.Hour)
+		r.wantSent()
+	})
+}
+
+func (r *rig) filesHolding(text string) (paths []string) {
+	r.must(filepath.WalkDir(r.source.Paths.State, func(path string, entry os.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() {
+			return err
+		}
+		data, err := os.ReadFile(path)
+		if bytes.Contains(data, []byte(text)) {
+			paths = append(paths, path)
+		}
+		return err
+	}))
+	return paths
+}

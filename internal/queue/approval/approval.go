@@ -1,0 +1,151 @@
+// Package approval asks an owner for consent. A request is a row, and the work
+// that it holds back is a job that waits for the answer, so both survive a crash.
+package approval
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+	"time"
+
+	"pincer/internal/agent"
+	"pincer/internal/chat"
+	"pincer/internal/config"
+	"pincer/internal/deliver"
+	"pincer/internal/model"
+	"pincer/internal/queue"
+	"pincer/internal/store"
+	"pincer/internal/store/trail"
+)
+
+const (
+	// Lifetime is how long a request can be answered.
+	Lifetime = 24 * time.Hour
+	// maxPending bounds an agent's open requests, and so how far a confused model can flood its owner.
+	maxPending = 10
+	// maxContent is as much as an owner can be expected to read.
+	maxContent = 12_000
+)
+
+// A Desk takes requests and their answers.
+type Desk struct {
+	Queue  *queue.Queue
+	Outbox *deliver.Outbox
+	// OwnerChat returns a direct chat of one of an agent's owners. It has no address if none is known.
+	OwnerChat func(*config.Agent) (chat.Audience, error)
+	Trail     *trail.Trail
+	Log       *slog.Logger
+}
+
+// OwnerOf implements agent.Approvals. It is the job's own chat if that is an owner's.
+func (d *Desk) OwnerOf(w *agent.Work) (chat.Audience, error) {
+	if audience := w.Last().Audience; audience.InChat() && audience.Trust >= chat.Owner {
+		return audience, nil
+	}
+	return d.OwnerChat(w.Agent)
+}
+
+// Request implements agent.Approvals.
+func (d *Desk) Request(ctx context.Context, w *agent.Work, call model.ToolCall, action store.Action) (notice string, err error) {
+	if len(action.Summary)+len(action.Content) > maxContent {
+		return "", fmt.Errorf("this needs the owner's approval, and at over %d bytes it is too long to be shown to them; make it shorter", maxContent)
+	}
+	parent, now := w.Last(), time.Now()
+	a := store.Approval{
+		ID: strings.ToLower(rand.Text()[:8]), Session: parent.SessionKey, Decision: store.Pending,
+		Created: now, Expires: now.Add(Lifetime), Action: action, InChat: parent.Audience.InChat(), Call: call,
+	}
+	owner, err := d.OwnerOf(w)
+	if err != nil {
+		return "", err
+	}
+	notice = Describe(w.Agent.ID, action) + "\nWithin 24 hours, answer:\n/approve " + a.ID + " allow-once|allow-always|deny"
+	delivery, err := d.Outbox.Prepare(deliver.Message{Audience: owner, From: parent.Ref(), Text: notice, Literal: true, NoPreview: true, Buttons: buttons(a.ID)})
+	if err != nil {
+		return "", err
+	}
+	var asked bool
+	err = w.DB.Write(func(tx *store.Tx) (err error) {
+		asked, err = d.open(tx, &a, parent)
+		if !asked || err != nil {
+			return err
+		}
+		return delivery.Add(tx)
+	})
+	if !asked || err != nil {
+		return "", err
+	}
+	d.Log.Info("an owner is asked for approval; see: pincer approvals", "id", a.ID, "session", a.Session, "tool", call.Name)
+	d.Trail.Step(parent.Event, "approval", "an owner is asked about "+call.Name+", as request "+a.ID, "")
+	if delivery != nil {
+		delivery.Wait(ctx) // without a gateway, nobody else would send it
+	}
+	return notice, nil
+}
+
+// open stores a request and its job, unless the session has the same one open.
+func (d *Desk) open(tx *store.Tx, a *store.Approval, parent *store.Job) (bool, error) {
+	if running, err := tx.Queued(parent.Ref()); !running {
+		return false, cmp.Or(err, agent.ErrStopped)
+	}
+	pending, err := tx.PendingApprovals()
+	if err != nil || slices.ContainsFunc(pending, func(p store.Approval) bool { return p.Session == a.Session && p.Action == a.Action }) {
+		return false, err
+	} else if len(pending) >= maxPending {
+		return false, fmt.Errorf("this needs the owner's approval, and %d requests are waiting already; try again once they are answered", maxPending)
+	}
+	job := store.Job{
+		Event: a.Job().Event, SessionKey: a.Session, Source: store.FromApproval, Approval: a.ID, Resumes: parent.Run(), Received: a.Created, Wait: store.Wait{Until: a.Expires},
+		Asker: parent.Asker, Audience: parent.Audience, Granted: parent.Granted, GuestHistory: parent.GuestHistory, Secluded: parent.Secluded,
+		RuntimeKey: parent.RuntimeKey, Partition: parent.Partition, KeepsRoute: true, Override: parent.Override, Instructions: parent.Instructions,
+		// It is a chat of its own, so that the chat which caused it goes on meanwhile.
+		Message: chat.Inbound{Origin: chat.Address{Channel: "approval", Chat: a.ID}, Time: a.Created, Peer: chat.Peer{Kind: chat.Direct, ID: "operator"}, Sender: chat.Person{ID: "operator"}},
+	}
+	if parent.Source == store.FromChat {
+		job.Asker.Message = parent.Message.Provenance()
+	}
+	return true, cmp.Or(tx.SaveApproval(a), d.Queue.Submit(tx, job, parent))
+}
+
+// ErrUnknown is the refusal for an id that no request of the agent has.
+var ErrUnknown = errors.New(`no request has that id; "pincer approvals" lists the open ones`)
+
+// Decide records an owner's answer, and lets the request's job go on. Its
+// caller must have checked that an owner gives it. A refusal changes nothing, and says why.
+func (d *Desk) Decide(tx *store.Tx, id string, decision store.Decision) (a store.Approval, refusal, err error) {
+	a, err = tx.Approval(id)
+	switch {
+	case err != nil:
+		return a, nil, err
+	case a.ID == "":
+		return a, ErrUnknown, nil
+	case a.Decision == store.Expired || a.Decision == store.Withdrawn:
+		return a, fmt.Errorf("request %s is %s, so nothing was done; ask the agent again", a.ID, a.Decision), nil
+	case a.Decision != store.Pending:
+		return a, fmt.Errorf("request %s has already been answered with %s, so nothing changed", a.ID, a.Decision), nil
+	}
+	a.Decision = decision
+	if decision == store.AllowAlways {
+		err = tx.AddGrant(store.Grant{ID: a.ID, Scope: a.Scope, Created: time.Now()})
+	}
+	tx.AfterCommit(func() { d.Log.Info("an approval is answered", "id", a.ID, "decision", decision) })
+	return a, nil, cmp.Or(err, tx.SaveApproval(&a), d.Queue.Release(tx, a.Job()))
+}
+
+// ParseDecision reads an owner's answer, as OpenClaw's users may spell it.
+func ParseDecision(text string) (store.Decision, error) {
+	switch strings.ToLower(strings.TrimSpace(text)) {
+	case "allow-once", "allow", "once":
+		return store.AllowOnce, nil
+	case "allow-always", "always":
+		return store.AllowAlways, nil
+	case "deny", "reject":
+		return store.Deny, nil
+	}
+	return "", errors.New("the answer must be allow-once, allow-always or deny")
+}

@@ -1,0 +1,53 @@
+package approval
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+
+	"pincer/internal/chat"
+	"pincer/internal/store"
+)
+
+// Describe words an action for an owner. Whatever a model wrote is set off line by line, so that it cannot pass for the gateway's words.
+func Describe(agentID string, a store.Action) string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "🔐 Agent %s wants to %s\n", agentID, strings.ReplaceAll(Visible(a.Summary), "\n", " "))
+	if a.Content != "" {
+		b.WriteString("│ " + strings.ReplaceAll(Visible(a.Content), "\n", "\n│ ") + "\n")
+	}
+	fmt.Fprintf(&b, "\nYou are asked because %s. With allow-always it may from now on %s.", a.Reason, Visible(a.Scope))
+	return b.String()
+}
+
+// Visible spells out the characters that could hide or reorder text.
+func Visible(text string) string {
+	var b strings.Builder
+	for _, r := range text {
+		const joiner = '\u200d' // it is part of many emoji
+		if r != '\n' && r != '\t' && r != joiner && unicode.In(r, unicode.Cc, unicode.Cf, unicode.Co, unicode.Zl, unicode.Zp) {
+			fmt.Fprintf(&b, "<U+%04X>", r)
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}
+
+func buttons(id string) []chat.Button {
+	answer := func(label string, decision store.Decision) chat.Button {
+		return chat.Button{Label: label, Reply: "/approve " + id + " " + string(decision)}
+	}
+	return []chat.Button{answer("Allow once", store.AllowOnce), answer("Always allow", store.AllowAlways), answer("Deny", store.Deny)}
+}
+
+// Confirmation tells an owner what their answer does.
+func Confirmation(a *store.Approval) string {
+	switch a.Decision {
+	case store.AllowAlways:
+		return fmt.Sprintf("Allowed. The agent may from now on %s. To undo that, run: pincer approvals revoke %s", Visible(a.Scope), a.ID)
+	case store.AllowOnce:
+		return "Allowed once."
+	}
+	return "Denied."
+}
