@@ -57,6 +57,8 @@ func TestARequestSurvivesAKillAndIsAnsweredByButtonOrCommand(t *testing.T) {
 	h.model.On("again?", modeltest.Call("message", `{"target": "333", "message": "Bring wine"}`))
 	h.model.Respond(func(r modeltest.Request) modeltest.Reply { return modeltest.Reply{Text: "Noted: " + r.Last()} })
 	gw := h.start()
+	bot.DM(cyd, "hello?") // Telegram lets a bot write only to those who have written to it
+	gw.waitLog("message refused")
 	bot.DM(ada, "invite?")
 	request := bot.wantSent(ada.DM(), "wants to send this to telegram/default 333", "seven")
 	bot.wantSent(ada.DM(), "Not done yet")
