@@ -3,6 +3,7 @@ package model
 import (
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 )
@@ -40,7 +41,9 @@ func Refused(message string) *Error {
 
 // Reported is the error for an event in which a provider gives up on an answer.
 func Reported(event []byte) *Error {
-	return Refused(fmt.Sprintf("the provider reported: %.1000s", event))
+	failure := Refused(fmt.Sprintf("the provider reported: %.1000s", event))
+	failure.Fault = faultOf(http.StatusOK, failure)
+	return failure
 }
 
 // Garbled is the error for an event that does not follow the protocol.

@@ -197,7 +197,7 @@ func (c *Call) connectionError(err error) error {
 	if cause := context.Cause(c.ctx); cause != nil {
 		return cause
 	}
-	return &Error{Err: err, Temporary: true}
+	return &Error{Err: err, Temporary: true, Fault: Down}
 }
 
 func (c *Call) statusError() error {
@@ -212,6 +212,7 @@ func (c *Call) statusError() error {
 	} else if cause := refusedPart(message); cause != nil && !failure.Temporary && status != http.StatusUnauthorized {
 		failure.Err = fmt.Errorf("%w: %w", cause, failure.Err)
 	}
+	failure.Fault = faultOf(status, failure)
 	after := c.response.Header.Get("Retry-After")
 	if seconds, err := strconv.ParseFloat(after, 64); err == nil {
 		failure.RetryAfter = time.Duration(min(seconds, 86400) * float64(time.Second))
@@ -219,4 +220,21 @@ func (c *Call) statusError() error {
 		failure.RetryAfter = time.Until(date)
 	}
 	return failure
+}
+
+func faultOf(status int, failure *Error) Fault {
+	switch {
+	case failure.Overflow:
+	case status == http.StatusPaymentRequired || outOfQuota(failure.Error()):
+		return NoBalance
+	case status == http.StatusUnauthorized:
+		return BadKey
+	case status == http.StatusNotFound:
+		return BadName
+	case status == http.StatusTooManyRequests:
+		return Throttled
+	case failure.Temporary:
+		return Down
+	}
+	return ""
 }

@@ -97,6 +97,8 @@ type Response struct {
 	Text    string
 	Calls   []ToolCall
 	Thought *Thought
+	// CutOff is set if the answer reached a limit on its length before it ended.
+	CutOff bool
 	Usage
 }
 
@@ -116,7 +118,21 @@ type Error struct {
 	RetryAfter time.Duration
 	// Overflow is set if the request was too long for the model.
 	Overflow bool
+	Fault    Fault
 }
+
+// A Fault is what is wrong when no request to a model can work, whatever it holds.
+type Fault string
+
+// The faults. An Error without one is about that request alone.
+const (
+	Down       Fault = "down" // also overloaded, hung or out of reach
+	Throttled  Fault = "throttled"
+	BadKey     Fault = "key"
+	NoBalance  Fault = "balance"
+	BadAddress Fault = "address" // what answers there is no such API
+	BadName    Fault = "name"    // the provider has no such model
+)
 
 func (e *Error) Error() string { return e.Err.Error() }
 
