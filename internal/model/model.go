@@ -11,8 +11,8 @@ import (
 
 // A Client speaks one wire protocol.
 type Client interface {
-	// Complete makes one call, passing the answer to stream as it arrives. An
-	// error that is not an *Error will not be retried.
+	// Complete makes one call, passing the answer to stream as it arrives. It
+	// fails with an *Error, unless ctx has ended.
 	Complete(ctx context.Context, req Request, stream func(Delta)) (Response, error)
 }
 

@@ -22,7 +22,7 @@ func (c Client) Complete(ctx context.Context, req model.Request, stream func(mod
 	}
 	header.Set("Anthropic-Version", "2023-06-01")
 	a := answer{Draft: model.Draft{Stream: stream}, open: map[int]*openBlock{}}
-	read := func(call *model.Call) error { return call.Events(a.add) }
+	read := func(call *model.Call) error { return call.Events(&a.Draft, a.add) }
 	if err := model.Post(ctx, c.HTTP, provider, strings.TrimSuffix(provider.BaseURL, "/v1")+"/v1/messages", header, newRequest(req), read); err != nil {
 		return model.Response{}, err
 	}
@@ -98,6 +98,8 @@ func (a *answer) add(data []byte) (end bool, err error) {
 			b.call = a.Call(e.Block.ID, e.Block.Name)
 		}
 		a.open[e.Index] = b
+		a.Part()
+		a.Count(len(data))
 		a.extend(b, &e.Block)
 	case "content_block_delta":
 		if b := a.open[e.Index]; b != nil {
@@ -110,9 +112,7 @@ func (a *answer) add(data []byte) (end bool, err error) {
 		}
 	case "message_delta":
 		a.count(e.Usage)
-		if reason := e.Delta.StopReason; reason != "" {
-			a.Ended, a.CutOff = true, reason != "tool_use" && reason != "end_turn"
-		}
+		a.stop(e.Delta.StopReason)
 	case "message_stop":
 		a.Ended = true
 		return true, nil
@@ -120,16 +120,28 @@ func (a *answer) add(data []byte) (end bool, err error) {
 	return false, nil
 }
 
+func (a *answer) stop(reason string) {
+	switch reason {
+	case "":
+	case "refusal", "sensitive":
+		a.Refuse(reason)
+	case "max_tokens", "model_context_window_exceeded", "pause_turn":
+		a.Ended, a.CutOff = true, true
+	default:
+		a.Ended = true
+	}
+}
+
 func (a *answer) extend(b *openBlock, p *piece) {
 	switch b.start.Type {
 	case "text":
 		a.Write(p.Text)
 	case "tool_use":
-		b.call.Arguments = append(b.call.Arguments, p.PartialJSON...)
+		a.Extend(b.call, p.PartialJSON)
 	case "thinking", "redacted_thinking":
 		b.thinking.WriteString(p.Thinking)
 		b.signature.WriteString(p.Signature)
-		a.Think()
+		a.Think(len(p.Thinking) + len(p.Signature))
 	}
 }
 

@@ -60,7 +60,7 @@ func BenchmarkEvents(b *testing.B) {
 	for b.Loop() {
 		events := 0
 		err := model.Post(b.Context(), client, provider, provider.BaseURL, http.Header{}, nil, func(call *model.Call) error {
-			return call.Events(func([]byte) (bool, error) { events++; return false, nil })
+			return call.Events(&model.Draft{}, func([]byte) (bool, error) { events++; return false, nil })
 		})
 		if err != nil || events != 1000 {
 			b.Fatal(events, err)

@@ -19,7 +19,7 @@ type Client struct{ HTTP *http.Client }
 func (c Client) Complete(ctx context.Context, req model.Request, stream func(model.Delta)) (model.Response, error) {
 	provider := req.Model.Provider
 	a := answer{Draft: model.Draft{Stream: stream}}
-	read := func(call *model.Call) error { return call.Lines(a.add) }
+	read := func(call *model.Call) error { return call.Lines(&a.Draft, a.add) }
 	if err := model.Post(ctx, c.HTTP, provider, strings.TrimSuffix(provider.BaseURL, "/v1")+"/api/chat", model.Bearer(provider), newRequest(req), read); err != nil {
 		return model.Response{}, err
 	}
@@ -136,11 +136,11 @@ func (a *answer) add(data []byte) (end bool, err error) {
 	}
 	if line.Message.Thinking != "" {
 		a.thinking.WriteString(line.Message.Thinking)
-		a.Think()
+		a.Think(len(line.Message.Thinking))
 	}
 	a.Write(line.Message.Content)
 	for _, call := range line.Message.ToolCalls {
-		a.Call(call.ID, call.Function.Name).Arguments = call.Function.Arguments
+		a.Extend(a.Call(call.ID, call.Function.Name), string(call.Function.Arguments))
 	}
 	a.Ended, a.CutOff, a.Usage = line.Done, line.Reason == "length", model.Usage{InputTokens: line.Input, OutputTokens: line.Output}
 	return a.Ended, nil

@@ -72,6 +72,7 @@ type reasoningDetail struct {
 
 type chatAnswer struct {
 	model.Draft
+	chunked   bool        // a delta has come, so a whole message is not the whole answer
 	positions map[int]int // in Calls, by the stream's index
 	reasoning strings.Builder
 	details   []reasoningDetail
@@ -100,14 +101,19 @@ func (a *chatAnswer) add(data []byte) (end bool, err error) {
 	choice := &c.Choices[0]
 	if d := &choice.Delta; choice.Message == nil || d.Content != nil || d.ToolCalls != nil {
 		a.addDelta(d)
+		a.chunked = true
 	} else {
 		a.addDelta(choice.Message)
+		a.Ended = a.Ended || !a.chunked
 	}
-	switch choice.FinishReason {
+	reason, _, _ := strings.Cut(choice.FinishReason, ":") // Gemini adds the filter's name
+	switch reason {
 	case "":
-	case "error", "insufficient_system_resource":
-		return false, model.Refused("the provider gave up on the answer: " + choice.FinishReason)
-	case "length", "model_length", "content_filter":
+	case "error", "insufficient_system_resource", "network_error", "abort":
+		return false, model.Reported([]byte("the answer ended with " + choice.FinishReason))
+	case "content_filter", "sensitive", "refusal":
+		a.Refuse(choice.FinishReason)
+	case "length", "model_length", "max_tokens", "model_context_window_exceeded":
 		a.Ended, a.CutOff = true, true
 	default:
 		a.Ended = true
@@ -119,7 +125,7 @@ func (a *chatAnswer) addDelta(d *delta) {
 	if d.Reasoning != nil && d.Reasoning != "" || d.ReasoningContent != "" || len(d.ReasoningDetails) > 0 {
 		a.reasoning.WriteString(d.ReasoningContent)
 		a.details = append(a.details, d.ReasoningDetails...)
-		a.Think()
+		a.Think(d.reasoningSize())
 	}
 	switch content := d.Content.(type) {
 	case string:
@@ -130,14 +136,25 @@ func (a *chatAnswer) addDelta(d *delta) {
 			if text, ok := part["text"].(string); ok && part["type"] == "text" {
 				a.Write(text)
 			} else {
-				a.Think()
+				a.Think(1)
 			}
 		}
 	}
-	a.Write(d.Refusal)
+	if d.Refusal != "" {
+		a.Refuse("refusal")
+	}
 	for _, call := range d.ToolCalls {
 		a.addCall(call)
 	}
+}
+
+func (d *delta) reasoningSize() int {
+	const detailSize = 32 // so that empty ones count too
+	size := 1 + len(d.ReasoningContent)
+	for _, r := range d.ReasoningDetails {
+		size += detailSize + len(r.ID) + len(r.Text) + len(r.Summary) + len(r.Data) + len(r.Signature)
+	}
+	return size
 }
 
 func (a *chatAnswer) addCall(d callDelta) {
@@ -155,13 +172,14 @@ func (a *chatAnswer) addCall(d callDelta) {
 	}
 	if !open {
 		position, a.positions[d.Index] = len(a.Calls), len(a.Calls)
-		a.Call("", "")
+		a.Call(d.ID, d.Function.Name)
 	}
 	call := a.Calls[position]
 	call.ID, call.Name = cmp.Or(call.ID, d.ID), cmp.Or(call.Name, d.Function.Name)
-	call.Arguments = append(call.Arguments, arguments...)
+	a.Extend(call, arguments)
 	if len(d.Extra) > 0 && string(d.Extra) != "null" {
 		a.extras[position] = d.Extra
+		a.Count(len(d.Extra))
 	}
 }
 

@@ -3,7 +3,6 @@ package openai
 import (
 	"context"
 	"encoding/json"
-	"io"
 	"net/http"
 	"strings"
 
@@ -18,24 +17,11 @@ type Completions struct{ HTTP *http.Client }
 func (c Completions) Complete(ctx context.Context, req model.Request, stream func(model.Delta)) (model.Response, error) {
 	provider := req.Model.Provider
 	a := chatAnswer{Draft: model.Draft{Stream: stream}}
-	if err := model.Post(ctx, c.HTTP, provider, provider.BaseURL+"/chat/completions", model.Bearer(provider), newChatRequest(req), a.read); err != nil {
+	read := func(call *model.Call) error { return call.Events(&a.Draft, a.add) }
+	if err := model.Post(ctx, c.HTTP, provider, provider.BaseURL+"/chat/completions", model.Bearer(provider), newChatRequest(req), read); err != nil {
 		return model.Response{}, err
 	}
 	return a.Finish(req, a.thought())
-}
-
-// read takes a stream of events or, from a server that cannot stream, the whole answer.
-func (a *chatAnswer) read(call *model.Call) error {
-	if call.Streamed() {
-		return call.Events(a.add)
-	}
-	whole, err := io.ReadAll(call)
-	if err != nil {
-		return err
-	}
-	_, err = a.add(whole)
-	a.Ended = true
-	return err
 }
 
 type chatRequest struct {

@@ -16,7 +16,7 @@ type Responses struct{ HTTP *http.Client }
 func (c Responses) Complete(ctx context.Context, req model.Request, stream func(model.Delta)) (model.Response, error) {
 	provider := req.Model.Provider
 	a := responsesAnswer{Draft: model.Draft{Stream: stream}, open: map[int]*model.DraftCall{}}
-	read := func(call *model.Call) error { return call.Events(a.add) }
+	read := func(call *model.Call) error { return call.Events(&a.Draft, a.add) }
 	if err := model.Post(ctx, c.HTTP, provider, provider.BaseURL+"/responses", model.Bearer(provider), newResponsesRequest(req), read); err != nil {
 		return model.Response{}, err
 	}
@@ -124,10 +124,14 @@ type responsesEvent struct {
 		CallID    string `json:"call_id"`
 		Name      string `json:"name"`
 		Arguments string `json:"arguments"`
+		Phase     string `json:"phase"`
 	} `json:"item"`
 	Error    any `json:"error"`
 	Response struct {
-		Error json.RawMessage `json:"error"`
+		Error      json.RawMessage `json:"error"`
+		Incomplete struct {
+			Reason string `json:"reason"`
+		} `json:"incomplete_details"`
 		Usage struct {
 			Input   int          `json:"input_tokens"`
 			Details cacheDetails `json:"input_tokens_details"`
@@ -140,6 +144,8 @@ type responsesAnswer struct {
 	model.Draft
 	open      map[int]*model.DraftCall // by output index
 	reasoning []reasoningItem
+	// commenting is set during a message in which the model only says what it is about to do.
+	commenting bool
 }
 
 func (a *responsesAnswer) add(data []byte) (end bool, err error) {
@@ -151,22 +157,34 @@ func (a *responsesAnswer) add(data []byte) (end bool, err error) {
 		return false, model.Reported(data)
 	}
 	switch e.Type {
-	case "response.output_text.delta", "response.refusal.delta":
-		a.Write(e.Delta)
+	case "response.refusal.delta":
+		a.Refuse("refusal")
+	case "response.output_text.delta":
+		if a.commenting {
+			a.Think(len(e.Delta))
+		} else {
+			a.Write(e.Delta)
+		}
+	case "response.reasoning_text.delta", "response.reasoning_summary_text.delta", "response.reasoning.delta":
+		a.Think(len(e.Delta))
 	case "response.function_call_arguments.delta":
 		if call := a.open[e.Index]; call != nil {
-			call.Arguments = append(call.Arguments, e.Delta...)
+			a.Extend(call, e.Delta)
 		}
 	case "response.output_item.added":
 		a.addItem(&e, false)
 	case "response.output_item.done":
 		a.addItem(&e, true)
+		a.Count(len(data))
 	case "response.failed":
 		return false, model.Reported(e.Response.Error)
 	case "response.completed", "response.incomplete":
 		usage := e.Response.Usage
 		a.Usage = model.Usage{InputTokens: usage.Input, CachedTokens: usage.Details.Cached, OutputTokens: usage.Output}
 		a.Ended, a.CutOff = true, e.Type == "response.incomplete"
+		if e.Response.Incomplete.Reason == "content_filter" {
+			a.Refuse(e.Response.Incomplete.Reason)
+		}
 	}
 	return a.Ended, nil
 }
@@ -178,12 +196,17 @@ func (a *responsesAnswer) addItem(e *responsesEvent, done bool) {
 			a.open[e.Index] = a.Call(item.CallID, item.Name)
 		}
 		if item.Arguments != "" {
-			a.open[e.Index].Arguments = []byte(item.Arguments)
+			a.open[e.Index].Arguments = nil
+			a.Extend(a.open[e.Index], item.Arguments)
 		}
 	case item.Type == "message" && !done:
-		a.Paragraph()
+		a.commenting = item.Phase == "commentary"
+		if !a.commenting {
+			a.Paragraph()
+		}
 	case item.Type == "reasoning" && !done:
-		a.Think()
+		a.Part()
+		a.Think(0)
 	case item.Type == "reasoning" && item.Encrypted != "":
 		item.Summary = append([]json.RawMessage{}, item.Summary...) // null is refused
 		a.reasoning = append(a.reasoning, item.reasoningItem)

@@ -1,0 +1,62 @@
+package model
+
+import (
+	"slices"
+	"strings"
+)
+
+// Providers share no error codes, and many use one status for several causes. These are their usual words.
+var (
+	// "Quota" and "billing" alone are no sign: Google and Groq use them for rate limits.
+	noBalance = []string{
+		"insufficient_quota", "insufficient balance", "insufficient_balance", "insufficient credit", "insufficient funds",
+		"credit balance", "balance exhausted", "balance_not_enough", "exceeded_current_quota", "no resource package", "arrearage", "in arrears",
+		"billing_hard_limit", "billing_not_active", "billing_error", "spending limit", "any credits", "key limit exceeded",
+		"specified api usage limits", "余额不足",
+	}
+	// overAllowance is a request larger than a whole minute's allowance, which no waiting helps.
+	overAllowance = []string{"request too large", "request_too_large"}
+	throttled     = []string{"rate limit", "rate_limit", "too many requests", "resource_exhausted", "throttling"}
+	overflow      = []string{
+		"context_length", "context length", "context window", "context_window", "context size", "context limit",
+		"prompt is too long", "prompt too long", "input is too long", "maximum prompt length", "prompt exceeds max length",
+		"input token count", "prompt token count", "reduce the length of the messages", "exceeded model token limit",
+		"range of input length", "allowed input length", "more than max tokens allowed", "maximum model length", "too many tokens",
+	}
+	badAddress = []string{"unexpected endpoint", "invalid url (", "unknown request url", "unsupported method (", "404 not_found"}
+	badKey     = []string{
+		"api key not valid", "api_key_invalid", "api key expired", "invalid api key", "invalid_api_key", "incorrect api key", "valid api key",
+		"authentication_error", "login fail",
+	}
+	noAccess = []string{"key", "auth", "permission", "access", "credential", "forbidden", "region", "country"}
+	badName  = []string{
+		"model_not_found", "model not found", "model not exist", "model does not exist", "unknown model", "invalid model", "invalid_model",
+		"not a valid model", "model_decommissioned", "supported api model names",
+	}
+	badContent = []string{
+		"content_filter", "content filter", "content_policy", "content policy", "content management", "moderation", "flagged", "safety",
+		"exists risk", "data_inspection", "datainspection", "inappropriate content", "sensitive content", "new_sensitive", "prohibited_content",
+		"invalid_prompt", "usage policy", "invalid_image", "invalid image", "process image", "image input",
+	}
+	noTools = []string{"not support tools", "tool use is not supported", "support tool use", "enable-auto-tool-choice", "requires --jinja"}
+	// badRequest marks a server error that one request has caused. Local servers give these the status 500.
+	badRequest = []string{"invalid_request", "jinja", "template", "must alternate", "failed to parse", "error parsing", "tool_use_failed"}
+)
+
+// A wording is a provider's error message, in lower case.
+type wording string
+
+// wordingOf drops the part in which a provider quotes the request, where anybody's words may stand.
+func wordingOf(message string) wording {
+	message = strings.ToLower(message)
+	for _, quote := range []string{`"input":`, `'input':`, "input_value=", "flagged_input", "failed_generation", "raw='"} {
+		message, _, _ = strings.Cut(message, quote)
+	}
+	return wording(message)
+}
+
+func (w wording) has(phrases ...string) bool {
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(string(w), phrase) })
+}
+
+func (w wording) isPage() bool { return strings.HasPrefix(string(w), "<") }
