@@ -2,7 +2,7 @@ package deliver
 
 import (
 	"context"
-	"slices"
+	"time"
 
 	"golang.org/x/time/rate"
 
@@ -12,7 +12,7 @@ import (
 	"pincer/internal/store"
 )
 
-// A chatQueue holds one chat's deliveries, in order.
+// A chatQueue holds the deliveries to one chat or thread, in order. One that is stuck holds up no other thread.
 type chatQueue struct {
 	deliveries []*Delivery
 	running    bool
@@ -36,6 +36,8 @@ func (o *Outbox) Load(db *store.DB) error {
 	defer o.mu.Unlock()
 	for i := range replies {
 		d := o.stored(db, &replies[i])
+		o.holdChat(d.To, waitLeft(d.Reply))
+		d.NotBefore = time.Time{}
 		queued := o.enqueue(d).deliveries
 		// Each database knows only the order of its own replies to a chat.
 		for j := len(queued) - 1; j > 0 && queued[j-1].db != db && queued[j-1].Created.After(d.Created); j-- {
@@ -63,21 +65,14 @@ func (o *Outbox) post(d *Delivery) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.enqueue(d)
-	o.start(queueKey(d.To))
-}
-
-// queueKey leaves out the thread, since platforms limit the rate of a whole chat.
-func queueKey(to chat.Address) chat.Address {
-	to.Thread = ""
-	return to
+	o.start(d.To)
 }
 
 func (o *Outbox) enqueue(d *Delivery) *chatQueue {
-	key := queueKey(d.To)
-	if o.queues[key] == nil {
-		o.queues[key] = &chatQueue{}
+	if o.queues[d.To] == nil {
+		o.queues[d.To] = &chatQueue{}
 	}
-	q := o.queues[key]
+	q := o.queues[d.To]
 	q.deliveries = append(q.deliveries, d)
 	return q
 }
@@ -88,7 +83,13 @@ func (o *Outbox) start(key chat.Address) {
 		o.workers.Go(func() {
 			for {
 				waiting, d := o.next(key)
-				if d == nil || !o.deliver(waiting, d) && o.waiting.Err() != nil {
+				if d == nil {
+					return
+				}
+				finished := o.deliver(waiting, d)
+				if !finished && d.cancelled.Load() {
+					o.giveUp(d)
+				} else if !finished && o.waiting.Err() != nil {
 					return
 				}
 			}
@@ -112,19 +113,6 @@ func (o *Outbox) next(key chat.Address) (waiting context.Context, _ *Delivery) {
 	q.deliveries[0], q.deliveries = nil, q.deliveries[1:]
 	waiting, q.cancel = context.WithCancel(o.waiting)
 	return waiting, q.current
-}
-
-// cancel gives up the deliveries that have the keys.
-func (o *Outbox) cancel(keys []string) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	for _, q := range o.queues {
-		q.deliveries = slices.DeleteFunc(q.deliveries, func(d *Delivery) bool { return slices.Contains(keys, d.Key) })
-		if q.current != nil && slices.Contains(keys, q.current.Key) {
-			q.current.cancelled.Store(true)
-			q.cancel()
-		}
-	}
 }
 
 // adapter returns an account's adapter, or nil if it has none just now or only

@@ -117,5 +117,5 @@ func (o *Outbox) DropDraft(to chat.Address, id string) {
 func (o *Outbox) busy(to chat.Address) bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	return o.queues[queueKey(to)] != nil
+	return o.queues[to] != nil
 }

@@ -52,11 +52,13 @@ type Outbox struct {
 	indicators int
 	queues     map[chat.Address]*chatQueue
 	accounts   map[chat.Address]*accountState
+	// held says until when nothing may go to a chat, in any of its threads.
+	held map[chat.Address]time.Time
 }
 
 // New returns an outbox with nothing to deliver.
 func New(options Options) *Outbox {
-	o := &Outbox{Options: options, queues: map[chat.Address]*chatQueue{}, accounts: map[chat.Address]*accountState{}}
+	o := &Outbox{Options: options, queues: map[chat.Address]*chatQueue{}, accounts: map[chat.Address]*accountState{}, held: map[chat.Address]time.Time{}}
 	o.sending, o.stopSending = context.WithCancel(context.Background())
 	o.waiting, o.stopWaiting = context.WithCancel(o.sending)
 	return o
@@ -95,7 +97,9 @@ type Delivery struct {
 	message   Message // without its content
 	db        *store.DB
 	cancelled atomic.Bool
-	done      chan error
+	// ending is set while the last part is with the platform, when it is too late to stop.
+	ending atomic.Bool
+	done   chan error
 }
 
 // Prepare masks, renders and splits a message. It returns nil if that leaves

@@ -101,22 +101,13 @@ func (o *Outbox) Retry(ctx context.Context, id string) (Receipt, error) {
 		err = o.Check(d.message.Audience)
 	}
 	if err == nil {
-		err = d.resolveFailure(store.Progress{Sent: d.Sent})
+		err = d.requeue()
 	}
 	if err != nil {
 		return Receipt{}, err
 	}
 	o.post(d)
 	return d.Wait(ctx), nil
-}
-
-// Discard drops a failed message for good.
-func (o *Outbox) Discard(id string) error {
-	d, err := o.findFailed(id)
-	if err != nil {
-		return err
-	}
-	return d.resolveFailure(store.Progress{Sent: d.Len()})
 }
 
 func (o *Outbox) findFailed(id string) (*Delivery, error) {
@@ -129,9 +120,9 @@ func (o *Outbox) findFailed(id string) (*Delivery, error) {
 	return nil, errNotFailed(id)
 }
 
-// resolveFailure gives a failed message new progress. Of two callers at once, only one succeeds.
-func (d *Delivery) resolveFailure(progress store.Progress) error {
-	d.Progress = progress
+// requeue makes a failed message a queued one. Of two callers at once, only one succeeds.
+func (d *Delivery) requeue() error {
+	d.Progress = store.Progress{Sent: d.Sent}
 	return d.db.Write(func(tx *store.Tx) error {
 		if still, err := tx.FailedReply(d.Key); still == nil {
 			return cmp.Or(err, errNotFailed(d.Key))
@@ -142,28 +133,6 @@ func (d *Delivery) resolveFailure(progress store.Progress) error {
 
 func errNotFailed(id string) error {
 	return fmt.Errorf(`no failed delivery has the id %q; "pincer deliveries" lists them`, id)
-}
-
-// Erase drops the undelivered messages in some databases that pick accepts, and counts them. A part that is being sent may still arrive.
-func (o *Outbox) Erase(dbs []*store.DB, pick func(*store.Reply) bool) (erased int, err error) {
-	for _, db := range dbs {
-		var keys []string
-		err = errors.Join(err, db.Write(func(tx *store.Tx) error {
-			queued, queuedErr := tx.Replies(false)
-			failed, err := tx.Replies(true)
-			keys = nil
-			for _, reply := range append(queued, failed...) {
-				if pick(&reply) {
-					reply.Sent, keys = reply.Len(), append(keys, reply.Key)
-					err = cmp.Or(err, tx.SaveProgress(&reply))
-				}
-			}
-			return cmp.Or(queuedErr, err)
-		}))
-		erased += len(keys)
-		o.cancel(keys)
-	}
-	return erased, err
 }
 
 // Sweep drops the messages that failed long ago.

@@ -32,11 +32,15 @@ var errOffline = &channel.Error{Kind: channel.Offline, Err: errors.New("the acco
 // deliver sends a reply's remaining parts. It returns false if it was cancelled, or a shutdown interrupted it.
 func (o *Outbox) deliver(waiting context.Context, d *Delivery) bool {
 	for plain, uncertain := false, 0; d.Sent < d.Len() && !d.Failed; {
-		if wait := time.Until(d.NotBefore); wait > 0 && !backoff.Sleep(waiting, wait) || d.cancelled.Load() {
+		if !o.awaitTurn(waiting, d) {
 			return false
 		}
 		changed := o.Connections.Changed()
+		d.ending.Store(d.Sent == d.Len()-1)
 		account, err := o.attempt(d, plain)
+		if err != nil {
+			d.ending.Store(false)
+		}
 		switch failure := channel.Classify(err); {
 		case err == nil:
 			d.Progress = store.Progress{Sent: d.Sent + 1}
@@ -138,7 +142,11 @@ func (o *Outbox) recordFailure(d *Delivery, failure *channel.Error, lastChance b
 	if failure.RetryAfter == 0 {
 		d.Attempts++
 	}
-	wait := cmp.Or(failure.RetryAfter, backoff.Delay(d.Attempts))
+	told := min(failure.RetryAfter, maxRetryAfter)
+	o.mu.Lock()
+	o.holdChat(d.To, told)
+	o.mu.Unlock()
+	wait := cmp.Or(told, backoff.Delay(d.Attempts))
 	d.NotBefore, d.Error = time.Now().Add(wait), o.Redactor.Redact(failure.Error())
 	d.Failed = failure.Kind == channel.Permanent || failure.Kind == channel.BadMarkup || d.Attempts >= maxAttempts || lastChance
 

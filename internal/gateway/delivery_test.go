@@ -7,10 +7,12 @@ import (
 	"time"
 
 	"pincer/internal/channel"
+	"pincer/internal/channel/markup"
 	"pincer/internal/chat"
 	"pincer/internal/deliver"
 	"pincer/internal/operator"
 	"pincer/internal/route"
+	"pincer/internal/store"
 )
 
 const (
@@ -188,4 +190,103 @@ func TestAnOperatorsMessageTouchesNoSession(t *testing.T) {
 		session, transcript := r.session("main")
 		r.equal([]any{session.LastRoute.Chat, len(transcript)}, []any{"own", 2})
 	})
+}
+
+func inTopic(topic string) chat.Inbound {
+	msg := inGroup("own", "@bot hello")
+	msg.Origin.Thread = topic
+	return msg
+}
+
+func refuseTopic(topic string, failure error) func(chat.Outbound) error {
+	return func(msg chat.Outbound) error {
+		if msg.To.Thread == topic {
+			return failure
+		}
+		return nil
+	}
+}
+
+func TestAStuckReplyHoldsUpOnlyItsTopicAndCanBeDiscarded(t *testing.T) {
+	run(t, "", func(r *rig) {
+		r.platform.refusing(refusePart("A1", &channel.Error{}))
+		r.receive(inTopic("1"))
+		r.pass(time.Minute)
+		r.receive(inTopic("1"))
+		r.receive(inTopic("2"))
+		r.wantSent("#g: A3")
+
+		listed, err := r.Deliveries(r.Context(), struct{}{})
+		r.must(err)
+		_, err = r.Discard(r.Context(), operator.ID{ID: listed[0].ID})
+		r.must(err)
+		r.pass(0)
+		r.wantSent("#g: A2")
+		r.platform.refusing(nil)
+		r.restart()
+		r.pass(time.Hour)
+		r.wantSent()
+	})
+}
+
+func TestAWaitThatThePlatformAsksForCoversEveryTopic(t *testing.T) {
+	run(t, "", func(r *rig) {
+		r.platform.refusing(refuseTopic("1", &channel.Error{RetryAfter: time.Minute, Err: errors.New("429")}))
+		r.receive(inTopic("1"))
+		r.platform.refusing(nil)
+		r.receive(inTopic("2"))
+		r.wantSent()
+		r.restart()
+		r.pass(59 * time.Second)
+		r.wantSent()
+		r.pass(time.Second)
+		r.equal(len(r.sent()), 2)
+	})
+}
+
+func TestStopDropsTheUnsentPartsOfAnAnswerAndNothingElse(t *testing.T) {
+	for _, stop := range []string{"/stop", "stop"} {
+		t.Run(stop, func(t *testing.T) {
+			run(t, smallParts, func(r *rig) {
+				r.model.follow(saying(threeParts))
+				r.platform.refusing(refusePart("number 2", &channel.Error{}))
+				r.receive(dm("own", "hello"))
+				r.wantSent("own: part number 1")
+				_, err := r.Outbox.Send(r.Context(), r.Own, deliver.Message{Audience: chat.Audience{To: dm("own", "").Origin}, Text: "reminder"})
+				r.must(err)
+
+				r.receive(dm("own", stop))
+				sent := strings.Join(r.sent(), " ")
+				r.contains(sent, "reminder", "aborted")
+				r.lacks(sent, "number")
+				r.platform.refusing(nil)
+				r.restart()
+				r.pass(time.Hour)
+				r.wantSent()
+			})
+		})
+	}
+}
+
+func TestAClockThatWasSetBackDoesNotSilenceAChat(t *testing.T) {
+	const year = 365 * 24 * time.Hour
+	for name, c := range map[string]struct {
+		attempts  int
+		age, wait time.Duration
+	}{
+		"retrying":                {5, 10 * time.Hour, 30 * time.Second},
+		"told to wait":            {0, time.Minute, time.Minute},
+		"old and told to wait so": {0, 10 * time.Hour, time.Hour},
+	} {
+		t.Run(name, func(t *testing.T) {
+			run(t, "", func(r *rig) {
+				reply := &store.Reply{Key: "k", To: dm("ann", "").Origin, Parts: []markup.Part{{Text: "late"}}, Created: time.Now().Add(year - c.age)}
+				reply.Attempts, reply.NotBefore = c.attempts, time.Now().Add(year)
+				r.must(r.Own.Write(func(tx *store.Tx) error { return errors.Join(tx.AddReply(reply), tx.SaveProgress(reply)) }))
+				r.restart()
+				r.pass(c.wait)
+				r.wantSent("ann: late")
+			})
+		})
+	}
 }

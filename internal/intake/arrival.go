@@ -3,6 +3,7 @@ package intake
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"pincer/internal/agent"
 	"pincer/internal/chat"
@@ -203,11 +204,12 @@ func (a *arrival) runCommand(tx *store.Tx, session *store.Session) (err error) {
 	return nil
 }
 
-// stop takes this chat's jobs out of the queue, and reports whether it has any.
+// stop takes this chat's jobs out of the queue and its answers out of the outbox, and reports whether it has any.
 func (a *arrival) stop(tx *store.Tx, session *store.Session) (bool, error) {
 	a.stops = true
 	stopped, err := a.in.Queue.StopIn(tx, a.Agent, session, a.mayStop)
-	return len(stopped)+len(a.elsewhere) > 0, err
+	answering := a.in.Outbox.Stop(tx, a.job.Message.Origin, strings.TrimSuffix(a.job.Event, a.job.Message.EventID))
+	return answering || len(stopped)+len(a.elsewhere) > 0, err
 }
 
 func (a *arrival) mayStop(job *store.Job) bool {

@@ -45,7 +45,7 @@ func (op *Operator) Retry(ctx context.Context, p ID) (deliver.Receipt, error) {
 	return op.Outbox.Retry(ctx, p.ID)
 }
 
-// Discard drops a failed message for good.
+// Discard drops a queued or failed message for good.
 func (op *Operator) Discard(_ context.Context, p ID) (None, error) {
 	return None{}, op.Outbox.Discard(p.ID)
 }

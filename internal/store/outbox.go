@@ -15,7 +15,7 @@ import (
 // right part whatever has happened to the config.
 type Reply struct {
 	id int64
-	// Key is unique to the reply. Operators know it by this. It must stay the first field; see SaveProgress.
+	// Key is unique to the reply. Operators know it by this. It must stay the first field; see keyPrefix.
 	Key string `json:"key"`
 	// Event is that of the message it answers.
 	Event   string        `json:"event,omitempty"`
@@ -72,16 +72,24 @@ func (tx *Tx) AddReply(r *Reply) (err error) {
 	return err
 }
 
+// replyRow picks a reply by its id and keyPrefix. An id is used again once its row has gone, so the key must match too.
+const replyRow = ` WHERE id = ?1 AND substr(body, 1, length(?2)) = ?2`
+
+// keyPrefix is what the reply's stored body starts with.
+func (r *Reply) keyPrefix() string { return `{"key":"` + r.Key + `"` }
+
 // SaveProgress records how far a reply has come, and removes one that is wholly sent.
 func (tx *Tx) SaveProgress(r *Reply) error {
-	// A row's id is used again once it has gone, so its key must match too. The key is what the body starts with.
-	const row = ` WHERE id = ?1 AND substr(body, 1, length(?2)) = ?2`
-	start := `{"key":"` + r.Key + `"`
 	if r.Sent == r.Len() {
-		return tx.exec(`DELETE FROM outbox`+row, r.id, start)
+		return tx.DropReply(r)
 	}
-	return tx.exec(`UPDATE outbox SET sent = ?3, attempts = ?4, not_before = ?5, failed = ?6, error = ?7`+row,
-		r.id, start, r.Sent, r.Attempts, max(r.NotBefore.UnixMilli(), 0), r.Failed, r.Error)
+	return tx.exec(`UPDATE outbox SET sent = ?3, attempts = ?4, not_before = ?5, failed = ?6, error = ?7`+replyRow,
+		r.id, r.keyPrefix(), r.Sent, r.Attempts, max(r.NotBefore.UnixMilli(), 0), r.Failed, r.Error)
+}
+
+// DropReply removes a reply, however far it has come.
+func (tx *Tx) DropReply(r *Reply) error {
+	return tx.exec(`DELETE FROM outbox`+replyRow, r.id, r.keyPrefix())
 }
 
 // DropFailed removes the replies that failed before a time, and returns how many there were.

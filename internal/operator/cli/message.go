@@ -118,7 +118,7 @@ func (a *app) deliveriesCommand() *cobra.Command {
 			return a.printReceipt(control.Call(cmd.Context(), a.client(), operator.Retry, operator.ID{ID: args[0]}))
 		},
 	}, &cobra.Command{
-		Use: "discard ID", Short: "Drop a failed reply for good", Args: cobra.ExactArgs(1),
+		Use: "discard ID", Short: "Drop a queued or failed reply for good", Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if _, err := control.Call(cmd.Context(), a.client(), operator.Discard, operator.ID{ID: args[0]}); err != nil {
 				return err

@@ -26,7 +26,7 @@ export function deliveriesCard(socket, refresh) {
       el("div", { class: "line" }, badge(to.channel), el("bdi", { class: "muted" }, `to ${to.chat}`), pill(failed ? "bad" : "warn", state), when(created)),
       text && el("blockquote", { dir: "auto" }, text),
       error && el("p", { class: "cause" }, explain(error)),
-    ], failed && list.action("Retry", subject, retry), failed && list.action("Discard", subject, discard, "quiet"));
+    ], failed && list.action("Retry", subject, retry), list.action("Discard", subject, discard, "quiet"));
   }
 
   return {
