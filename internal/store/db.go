@@ -135,12 +135,12 @@ func (db *DB) connect() error {
 	}
 	conn, err := pool.Conn(context.Background())
 	if err != nil {
-		return errors.Join(&fs.PathError{Op: "opening", Path: db.path, Err: err}, pool.Close())
+		return errors.Join(&fs.PathError{Op: "opening", Path: db.path, Err: markDamage(err)}, pool.Close())
 	}
 	tx := &Tx{pool: pool, conn: conn, statements: map[string]*sql.Stmt{}, db: db}
 	file, err := os.Stat(db.path)
 	if err = cmp.Or(err, db.prepare(tx)); err != nil {
-		return errors.Join(&fs.PathError{Op: "opening", Path: db.path, Err: err}, tx.close())
+		return errors.Join(&fs.PathError{Op: "opening", Path: db.path, Err: markDamage(err)}, tx.close())
 	}
 	db.mu.Lock()
 	defer db.mu.Unlock()

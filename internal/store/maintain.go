@@ -37,7 +37,7 @@ func Check(path string, thorough bool) error {
 	return visit(path, "mode=ro", func(tx *Tx) error {
 		verdict, err := collect(tx, scanColumn[string], query)
 		if err == nil && cmp.Or(verdict...) != "ok" {
-			err = fmt.Errorf("it is damaged: %s", strings.Join(strings.Fields(strings.Join(verdict, "; ")), " "))
+			err = fmt.Errorf("%w: %s", ErrDamaged, strings.Join(strings.Fields(strings.Join(verdict, "; ")), " "))
 		}
 		return err
 	})

@@ -45,12 +45,15 @@ func (k Kind) version(tx *Tx) (version int, missing []string, err error) {
 	}
 	switch {
 	case application != applicationID && (tables > 0 || version > 0):
-		return 0, nil, errors.New("it is not a pincer database; move it out of the way")
+		return 0, nil, fmt.Errorf("%w: it is not a pincer database; move it out of the way", ErrUnknown)
 	case version > len(migrations):
-		return 0, nil, fmt.Errorf("a newer pincer wrote it (format %d; this one reads up to %d); upgrade pincer", version, len(migrations))
+		return 0, nil, fmt.Errorf("%w: a newer pincer wrote it (format %d; this one reads up to %d); upgrade pincer", ErrUnknown, version, len(migrations))
 	}
 	return version, migrations[version:], nil
 }
+
+// ErrUnknown is wrapped by the error for a sound database that this pincer cannot use.
+var ErrUnknown = errors.New("its format is unknown")
 
 var errOlder = errors.New("an older pincer wrote it")
 

@@ -15,7 +15,6 @@ import (
 	"pincer/internal/importer"
 	"pincer/internal/operator/backup"
 	"pincer/internal/store"
-	"pincer/internal/support/disk"
 )
 
 func (c *checker) databases() []string {
@@ -70,23 +69,6 @@ func (c *checker) checkMode(path string, own bool) {
 		}
 	}
 	c.add("permissions", Warning, path, fmt.Sprintf("its mode %o lets other users in", info.Mode().Perm()), fix)
-}
-
-// checkDatabases reports whether all of them are intact.
-func (c *checker) checkDatabases() bool {
-	intact := true
-	for _, path := range c.databases() {
-		err, fix := store.Check(path, c.Deep), `stop the gateway, keep a copy of the file, and run "pincer restore --force" on a backup; or move it away to start afresh`
-		if kind, ok := kindOf(path); ok && err == nil {
-			_, err = store.Count(path, kind)
-			fix = "use the pincer that wrote it, or move it away"
-		}
-		if err != nil {
-			c.add("database", Error, path, disk.Cause(err).Error(), fix)
-			intact = false
-		}
-	}
-	return intact
 }
 
 func (c *checker) checkDeliveries() {

@@ -2,6 +2,7 @@
 package disk
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -92,4 +93,14 @@ func Resolve(path string) string {
 func Contains(dir, path string) bool {
 	_, inside := Below(dir, path)
 	return inside
+}
+
+// Probe writes a small file in dir and removes it, to learn whether the disk takes any more.
+func Probe(dir string) error {
+	file, err := os.CreateTemp(dir, ".pincer-probe-")
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(make([]byte, 64<<10)) // about what opening a database and one commit need
+	return cmp.Or(err, file.Sync(), file.Close(), os.Remove(file.Name()))
 }
