@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"encoding/json"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -10,43 +11,17 @@ import (
 	"pincer/internal/support/lazy"
 )
 
-var (
-	// A block is reasoning if it opens the answer. One that is never closed is all reasoning.
-	reasoningBlock = lazy.Regexp(`(?is)^(\[\[[^\]]*\]\])?\s*<(?:think|thinking|thought|reasoning)>.*?(?:</(?:think|thinking|thought|reasoning)>|$)`)
-	// Some chat templates put the opening tag in the prompt. A tag that is being talked about follows a space or a backtick.
-	reasoningEnd = lazy.Regexp(`(?i)(^|[^ \x60])</think>`)
-	finalBlock   = lazy.Regexp(`(?is)^<final>(.*?)(?:</final>)?$`)
-	replyTag     = lazy.Regexp(`\[\[\s*reply_to(?:_current|\s*:\s*([^\]\s]*))\s*\]\]`)
-)
-
-// withoutReasoning removes the blocks in which some models think aloud before
-// they answer. The same tags later in an answer are its content.
-func withoutReasoning(text string) string {
-	if text = strings.TrimSpace(text); !strings.Contains(text, "<") {
-		return text
-	}
-	if block := reasoningBlock().FindStringSubmatch(text); block != nil {
-		return withoutReasoning(block[1] + text[len(block[0]):])
-	}
-	if end := reasoningEnd().FindStringIndex(text); end != nil {
-		if before := strings.ToLower(text[:end[1]]); !strings.Contains(before, "<think>") && strings.Count(before, "```")%2 == 0 {
-			text = strings.TrimSpace(text[end[1]:])
-		}
-	}
-	if final := finalBlock().FindStringSubmatch(text); final != nil {
-		return strings.TrimSpace(final[1])
-	}
-	return text
-}
+var replyTag = lazy.Regexp(`\[\[\s*reply_to(?:_current|\s*:\s*([^\]\s]*))\s*\]\]`)
 
 func isEdge(r rune) bool { return unicode.IsSpace(r) || unicode.IsPunct(r) || r == '`' }
 
 // willBeShown reports whether an answer that starts with text is sure to reach the chat.
 func willBeShown(text string) bool {
-	if text = strings.TrimSpace(text); strings.HasPrefix(text, "<") && !strings.Contains(text, ">") {
-		return false
+	const longest = 256 // of a silence with its punctuation; the bound keeps a stream's cost linear
+	if len(text) > longest {
+		return true
 	}
-	text = strings.TrimFunc(withoutReasoning(text), isEdge)
+	text = strings.TrimFunc(text, isEdge)
 	return len(text) > len(prompt.Silence) || !strings.EqualFold(text, prompt.Silence[:len(text)])
 }
 
@@ -66,6 +41,9 @@ func (a Answer) Speech() Speech {
 		if tag := replyTag().FindStringSubmatch(s.Text); tag != nil {
 			s = Speech{strings.TrimSpace(replyTag().ReplaceAllString(s.Text, "")), true, tag[1]}
 		}
+	}
+	if isSilentAction(s.Text) {
+		return Speech{}
 	}
 	// A token that is set apart by punctuation is a signal. One inside a sentence is a word.
 	if remark, ok := strings.CutPrefix(s.Text, prompt.Silence); ok && strings.IndexAny(strings.TrimLeft(remark, " "), "-–—:(") == 0 {
@@ -89,7 +67,7 @@ func (a Answer) Speech() Speech {
 
 // Shown returns what a chat may see of an answer, or of the start of one.
 func Shown(text string) string {
-	return Answer{Response: model.Response{Text: withoutReasoning(text)}}.Speech().Text
+	return Answer{Response: model.Response{Text: strings.TrimSpace(text)}}.Speech().Text
 }
 
 // heartbeatOK is what a heartbeat answers when there is nothing to report.
@@ -113,4 +91,10 @@ func (a Answer) AsHeartbeat() Answer {
 func isSilence(line string) bool {
 	line = strings.TrimFunc(line, isEdge)
 	return strings.EqualFold(line, prompt.Silence) || line == heartbeatOK
+}
+
+// isSilentAction reports whether text is the silence token as some models wrap it: {"action": "NO_REPLY"}.
+func isSilentAction(text string) bool {
+	var wrapped struct{ Action string }
+	return strings.HasPrefix(text, "{") && json.Unmarshal([]byte(text), &wrapped) == nil && isSilence(wrapped.Action)
 }

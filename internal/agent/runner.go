@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+	"sync"
 	"time"
 
 	"pincer/internal/config"
@@ -25,6 +26,7 @@ type Runner struct {
 	log      *slog.Logger
 	slots    slots // of model calls
 	turns    slots
+	unopened sync.Map // see watcher
 }
 
 // NewRunner returns a runner with a client for each wire protocol.
@@ -169,7 +171,8 @@ func (r *Runner) try(ctx context.Context, call Call, ref string) (Answer, error)
 		}
 	}
 	r.mask(&req)
-	response, streamed, err := complete(ctx, r.clients[m.Provider.API], req, watch(call.Progress))
+	watcher := r.watch(m, call.Progress)
+	response, streamed, err := complete(ctx, r.clients[m.Provider.API], req, watcher.add)
 	// A provider bills a call that was cut short too, but not one that it refused.
 	if err == nil || streamed > 0 || ctx.Err() != nil {
 		if response.Usage == (model.Usage{}) && m.Provider.API != config.APIEcho {
@@ -180,7 +183,7 @@ func (r *Runner) try(ctx context.Context, call Call, ref string) (Answer, error)
 	if err != nil {
 		return Answer{}, err
 	}
-	response.Text = withoutReasoning(response.Text)
+	watcher.finish(&response, req.Tools)
 	return Answer{response, m}, nil
 }
 

@@ -3,8 +3,10 @@ package agent
 import (
 	"context"
 	"errors"
-	"strings"
+	"sync"
 
+	"pincer/internal/agent/marks"
+	"pincer/internal/config"
 	"pincer/internal/model"
 )
 
@@ -32,22 +34,58 @@ func complete(ctx context.Context, client model.Client, req model.Request, strea
 	return response, size, err
 }
 
-// watch follows a stream, and holds back what is reasoning or may yet turn out to be silence.
-func watch(progress func(Stage, string)) func(model.Delta) {
-	if progress == nil {
-		return func(model.Delta) {}
+// A watcher follows the stream of one model call, and reads the marks in its answer.
+type watcher struct {
+	progress func(Stage, string)
+	reader   marks.Reader
+	// unopened is the runner's set of models that begin with unmarked reasoning.
+	unopened *sync.Map
+	ref      string
+	held     bool
+	shown    string
+}
+
+// watch begins to follow a call. progress may be nil.
+func (r *Runner) watch(m config.Model, progress func(Stage, string)) *watcher {
+	w := &watcher{progress: progress, unopened: &r.unopened, ref: m.Ref()}
+	_, w.held = r.unopened.Load(w.ref)
+	return w
+}
+
+// add holds back what is a mark, or may yet turn out to be reasoning or silence.
+func (w *watcher) add(d model.Delta) {
+	if w.progress == nil {
+		return
 	}
-	var text strings.Builder
-	var shown bool
-	return func(d model.Delta) {
-		text.WriteString(d.Text)
-		// While a reasoning block is open, only the end of a tag can change anything.
-		inBlock := strings.HasPrefix(text.String(), "<") && !strings.Contains(text.String()[max(0, text.Len()-len(d.Text)-64):], ">")
-		shown = shown || !inBlock && willBeShown(text.String())
-		if !shown {
-			progress(Thinking, "")
-		} else if d.Text != "" {
-			progress(Writing, text.String())
-		}
+	w.reader.Add(d.Text)
+	w.held = w.held && !w.reader.Reasoned() && !d.Reasoning
+	if w.held {
+		w.progress(Thinking, "")
+	} else {
+		w.show(w.reader.Text())
+	}
+}
+
+func (w *watcher) show(text string) {
+	if !willBeShown(text) {
+		w.progress(Thinking, "")
+	} else if len(text) != len(w.shown) {
+		w.shown = text
+		w.progress(Writing, text)
+	}
+}
+
+// finish takes the marks out of a response, and makes real the calls that it wrote as text.
+func (w *watcher) finish(response *model.Response, offered []model.Tool) {
+	result := marks.Read(response.Text, offered, response.CutOff)
+	response.Text = result.Text
+	if len(response.Calls) == 0 { // otherwise the text most likely repeats them
+		response.Calls = result.Calls
+	}
+	if result.Unopened {
+		w.unopened.Store(w.ref, true)
+	}
+	if w.progress != nil && len(response.Calls) > 0 {
+		w.show(result.Text) // no reply will bring what was held back of a remark
 	}
 }
