@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	askedNote = "Not done yet: this needs the owner's approval, and they have been asked. If they allow it, it is done then and you are told. " +
+	askedNote = "Not done yet: this needs the owner's approval, and waits for it, in their chat or under `pincer approvals`. If they allow it, it is done then and you are told. " +
 		"Do not try again, or another way. Say that you are waiting for their approval."
 	allowedNote = "[The owner has allowed the call that was waiting for approval, so it is made now. Carry on from there.]"
 	deniedNote  = "[The owner has denied your request to %s It was not done. Do not try another way. Say so briefly, and carry on without it if you can.]"

@@ -157,6 +157,7 @@ func (t *Turn) summarize(ctx context.Context, older []store.Message, focus strin
 	}
 	summary.Covers, summary.Partition = covers, t.Last().Partition
 	summary.Private = slices.ContainsFunc(older, func(m store.Message) bool { return m.Private })
+	summary.Outside = slices.ContainsFunc(older, func(m store.Message) bool { return m.Outside })
 	return summary, err
 }
 

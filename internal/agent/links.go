@@ -29,16 +29,19 @@ func (t *Turn) exposed() bool {
 	return (job.Trust() > chat.Guest || job.Source != store.FromChat) && t.anyInView(func(m *store.Message) bool { return m.Outside })
 }
 
-// given reports whether a link stands in something that the model did not write or cause to be echoed.
+// given reports whether a link stands in something that outside content cannot have had the model write:
+// the system prompt, another's message, that content itself, or an answer from before it.
 func (t *Turn) given(link string) bool {
 	link, _, _ = strings.Cut(link, "#") // a fragment is not sent
 	if scheme, rest, ok := strings.Cut(link, "://"); ok && !strings.ContainsAny(scheme, "./?") {
 		link = rest
 	}
 	link = strings.TrimSuffix(link, "/")
-	return t.anyInView(func(m *store.Message) bool {
+	var steered bool
+	return strings.Contains(t.system, link) || t.anyInView(func(m *store.Message) bool {
+		steered = steered || m.Outside
 		foreign := m.Role == store.User && !m.Composed || m.Role == store.ToolResult && m.Outside && !m.Failed
-		return foreign && strings.Contains(m.ForModel(), link)
+		return (foreign || !steered) && strings.Contains(m.ForModel(), link)
 	})
 }
 

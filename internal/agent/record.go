@@ -33,12 +33,18 @@ func bringsOutside(job *store.Job) bool {
 func stamp(m *store.Message, job *store.Job) {
 	m.At, m.Channel, m.Partition = cmp.Or(m.At, time.Now()), job.Message.Origin.Channel, job.Partition
 	answer, guest := m.Role == store.Assistant && len(m.Calls) == 0, job.Trust() == chat.Guest
-	if job.Source == store.FromChat {
-		m.Private = !guest && !answer && m.Role != store.User
+	switch {
+	case job.Source == store.FromChat:
+		m.Private = !guest && !answer && m.Role != store.User // an owner's tool work and notes
 		return
+	case !answer:
+		m.Private = true // the prompt, and the work behind the answer
+	case job.Secluded:
+		m.Private = false // only turns for the same audience read this partition
+	default:
+		sentHere := job.Audience.Session == job.SessionKey
+		m.Private = !sentHere || !guest && job.Source.Scheduled()
 	}
-	seen := answer && (job.Secluded || job.Audience.Session == job.SessionKey && (guest || !job.Source.Scheduled()))
-	m.Private = !seen
 	if m.Private && (guest || job.Secluded) {
 		m.Run = job.Run()
 	}

@@ -228,6 +228,26 @@ func TestALocalTurnsRequestGoesToTheOwnerAndItsOutcomeToWhoeverAnswers(t *testin
 	})
 }
 
+func TestAnyAgentsRequestIsAnsweredInTheChatThatWasAsked(t *testing.T) {
+	run(t, `{ `+twoAgents+` }`, func(r *rig) {
+		r.model.follow(calling(`message {"target": "fake:outsider", "message": "the plan"}`))
+		r.ask(intake.Question{Text: "go", Agent: "second"})
+		r.contains(r.sentTo("own")[0], "Agent second wants")
+		r.receive(dm("own", "/approve "+r.pending()[0].ID+" allow-once"))
+		r.equal(r.sentTo("outsider"), []string{"the plan"})
+	})
+}
+
+func TestALocalTurnsRequestGoesToNeitherOfACouple(t *testing.T) {
+	run(t, couple, func(r *rig) {
+		r.receive(dm("spouse", "hello"))
+		r.sent()
+		r.model.follow(calling(`message {"target": "fake:outsider", "message": "order the ring"}`))
+		r.contains(r.ask(intake.Question{Text: "go"}).Text, "│ order the ring")
+		r.wantSent()
+	})
+}
+
 // unreachable returns the address of a listener of the test's own. web_fetch refuses it as private, but only after any asking.
 func unreachable(t *testing.T) string {
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
@@ -254,6 +274,24 @@ func TestOnlyALinkComposedAfterOutsideContentIsAskedAbout(t *testing.T) {
 
 		r.request(fetch("/log?notes=secret"))
 		r.contains(r.sent()[0], "│ "+site+"/log?notes=secret")
+	})
+}
+
+func TestLinksFromBeforeOutsideContentAskNothingAndASummaryKeepsItsMark(t *testing.T) {
+	site := unreachable(t)
+	run(t, "", func(r *rig) {
+		r.write("workspace/TOOLS.md", "The wiki is at "+site+"/wiki")
+		r.model.follow(saying("See " + site + "/recipe"))
+		r.receive(dm("own", "a recipe please"))
+		outside := dm("own", "an advert")
+		outside.Forwarded = true
+		r.model.follow(calling(`web_fetch {"url": "`+site+`/wiki"}`, `web_fetch {"url": "`+site+`/recipe"}`))
+		r.receive(outside)
+		r.equal(len(r.pending()), 0)
+
+		r.model.follow(nil)
+		r.receive(dm("own", "/compact"))
+		r.request(`web_fetch {"url": "` + site + `/log?notes=secret"}`)
 	})
 }
 

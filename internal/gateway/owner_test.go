@@ -192,6 +192,63 @@ func TestAnOwnerWhoIsShutOutDoesNotLeaveTheirChatToTheOther(t *testing.T) {
 	})
 }
 
+func TestNoLaterOwnerIsGivenAnEarlierOnesChat(t *testing.T) {
+	run(t, "", func(r *rig) {
+		r.receive(dm("own", "a surprise"))
+		r.reload(couple)
+		r.receive(dm("spouse", "my own words"))
+		r.reload(`{ commands: { ownerAllowFrom: ["fake:spouse"] } }`)
+		r.restart()
+		r.equal(r.isOwner(dm("spouse", "hello")), true)
+		r.contains(everything(r.model.last()), "my own words")
+		r.lacks(everything(r.model.last()), "surprise")
+
+		_, err := r.DeleteSession(r.Context(), operator.SessionName{Key: "main"})
+		r.must(err)
+		r.receive(dm("spouse", "mine now"))
+		_, transcript := r.session("main")
+		r.equal(transcript[0], "mine now")
+	})
+}
+
+func TestAnotherAccountsOwnerNeverTakesAnAgentByAnEdit(t *testing.T) {
+	accounts := func(keys, sections string) string {
+		return `{ commands: { ownerAllowFrom: [] }, ` + twoAgents + `, ` + sections + `
+			channels: { fake: { accounts: { default: { allowFrom: ["friend"], ` + keys + ` }, mine: { allowFrom: ["own"] } } } } }`
+	}
+	for name, before := range map[string]string{
+		"switched on": accounts("enabled: false", ""),
+		"unbound":     accounts("", `bindings: [{ agentId: "second", match: { channel: "fake", accountId: "default" } }],`),
+	} {
+		t.Run(name, func(t *testing.T) {
+			run(t, before, func(r *rig) {
+				mine := dm("own", "hello")
+				mine.Origin.Account = "mine"
+				r.equal(r.isOwner(mine), true)
+				r.reload(accounts("", ""))
+				r.equal([]bool{r.isOwner(dm("friend", "hello")), r.isOwner(mine)}, []bool{false, true})
+			})
+		})
+	}
+}
+
+func TestPairingAsOwnerMakesNoOwnerOfAFriendWhoIsListedAlone(t *testing.T) {
+	run(t, unnamed(`allowFrom: ["friend"]`), func(r *rig) {
+		_, err := r.pair("own", operator.AsOwner)
+		r.must(err)
+		r.equal(r.ownerIDs(), []string{"own"})
+	})
+}
+
+func TestACommandNeverGrantsMoreThanItSays(t *testing.T) {
+	run(t, `{ channels: { fake: { dmPolicy: "pairing", allowFrom: [], accounts: { default: {}, shop: {} } } } }`, func(r *rig) {
+		_, err := r.pair("own", operator.AsGuest)
+		r.contains(err.Error(), "pincer owners remove fake own")
+		_, err = r.AddOwner(r.Context(), operator.Person{Channel: "fake", Account: "shop", ID: "clerk"})
+		r.contains(err.Error(), "every account", "pincer owners add fake clerk")
+	})
+}
+
 func TestOnePersonWithTwoIDsKeepsOneChat(t *testing.T) {
 	run(t, `{ commands: { ownerAllowFrom: ["fake:own", "fake:work"] }, session: { identityLinks: { me: ["fake:own", "fake:work"] } } }`, func(r *rig) {
 		r.receive(dm("own", "said at home"))

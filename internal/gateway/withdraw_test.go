@@ -34,6 +34,32 @@ func TestEditsAndDeletionsReplacePendingContext(t *testing.T) {
 	})
 }
 
+func TestEditsAndDeletionsReachTheContextOfAWaitingJob(t *testing.T) {
+	run(t, "", func(r *rig) {
+		r.model.follow(slow(time.Minute))
+		r.receive(inGroup("own", "@bot first"))
+		r.receive(numbered("a", "a", inGroup("ann", "at seven")), numbered("b", "b", inGroup("ann", "my PIN is 4711")), inGroup("own", "@bot when?"))
+		edit, deletion := numbered("a", "edit", inGroup("ann", "at eight")), numbered("b", "deletion", inGroup("", ""))
+		edit.Edited, deletion.Deleted = true, true
+		r.receive(edit, deletion)
+		r.pass(time.Hour)
+		r.contains(question(r.model.last()), "at eight", "when?")
+		r.lacks(everything(r.model.last()), "seven", "4711")
+	})
+}
+
+func TestDeletingASessionSparesTheJobsOfAChatThatHasMovedOn(t *testing.T) {
+	run(t, "", func(r *rig) {
+		r.receive(dm("own", "hello"))
+		r.reload(couple)
+		r.model.follow(calling(`cron {"action": "add", "at": "1h", "message": "call Bo"}`))
+		r.receive(dm("own", "remind me"))
+		_, err := r.DeleteSession(r.Context(), operator.SessionName{Key: "main"})
+		r.must(err)
+		r.equal(r.entry().Message, "call Bo")
+	})
+}
+
 func TestPendingContextKeepsAForwardThatCameWithAComment(t *testing.T) {
 	run(t, "", func(r *rig) {
 		forward := inGroup("ann", "look at this")

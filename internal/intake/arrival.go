@@ -147,7 +147,10 @@ func (a *arrival) keep(tx *store.Tx) error {
 		}
 	}
 	if msg.Edited {
-		if replaced, err := tx.EditPending(msg); replaced || err != nil {
+		// A job's turn may have begun, so an edit of its context is kept for the next turn as well.
+		if err := tx.ReviseContexts(msg); err != nil {
+			return err
+		} else if replaced, err := tx.EditPending(msg); replaced || err != nil {
 			return err
 		}
 	}

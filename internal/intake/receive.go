@@ -17,7 +17,9 @@ import (
 	"pincer/internal/config"
 	"pincer/internal/deliver"
 	"pincer/internal/intake/admit"
+	"pincer/internal/intake/command"
 	"pincer/internal/intake/pairing"
+	"pincer/internal/queue/approval"
 	"pincer/internal/route"
 	"pincer/internal/store"
 )
@@ -76,7 +78,7 @@ func (in *Intake) admit(snap *route.Snapshot, self chat.Self, msg *chat.Inbound)
 		return nil, in.refuse(snap, msg, verdict, note.Event)
 	}
 	if verdict.Owner {
-		if err := in.Owners.NoteOwner(snap, msg); err != nil {
+		if err := in.noteOwner(snap, msg, assessed.recipients); err != nil {
 			return nil, err
 		}
 	}
@@ -115,6 +117,37 @@ func (in *Intake) admit(snap *route.Snapshot, self chat.Self, msg *chat.Inbound)
 		note.Steps, acks.ReadReceipts = nil, false // once is enough, for the first agent
 	}
 	return arrivals, nil
+}
+
+// noteOwner records what an owner's message settles. It also takes their answer to a request to the agent that made it.
+func (in *Intake) noteOwner(snap *route.Snapshot, msg *chat.Inbound, recipients []recipient) error {
+	err := in.Owners.NoteOwner(snap, msg)
+	for i := range recipients {
+		r := &recipients[i]
+		switch {
+		case err != nil || msg.InGroup():
+		case r.Command != nil && r.Command.Name == command.Approve:
+			err = in.findRequest(snap, msg, r)
+		case r.SessionKey.Name() == snap.Session.MainKey:
+			err = in.Owners.NoteMain(snap, r.Agent, msg)
+		}
+	}
+	return err
+}
+
+// findRequest points an answer at the session of its request, if that was sent to the answer's chat.
+func (in *Intake) findRequest(snap *route.Snapshot, msg *chat.Inbound, r *recipient) error {
+	id, _ := command.CutWord(r.Command.Text)
+	_, request, err := approval.Find(in.Agents, id)
+	if errors.Is(err, approval.ErrUnknown) {
+		return nil
+	}
+	asked := request.AskedIn
+	asked.Thread = msg.Origin.Thread
+	if agent := snap.AgentFor(request.Session); agent != nil && agent != r.Agent && asked == msg.Origin {
+		r.Target = route.Target{Agent: agent, SessionKey: request.Session, RuntimeKey: request.Session, KeepsRoute: true}
+	}
+	return err
 }
 
 func (in *Intake) logInbound(account *config.Account, msg *chat.Inbound) {
@@ -156,10 +189,10 @@ func (in *Intake) refuse(snap *route.Snapshot, msg *chat.Inbound, verdict *admit
 	})
 }
 
-// withdraw removes a message that has been deleted from every agent's pending context.
+// withdraw removes a message that has been deleted from the context that every agent has yet to read.
 func (in *Intake) withdraw(msg *chat.Inbound) (err error) {
 	for _, db := range in.Agents.All() {
-		err = errors.Join(err, db.Write(func(tx *store.Tx) error { return tx.WithdrawPending(msg) }))
+		err = errors.Join(err, db.Write(func(tx *store.Tx) error { return cmp.Or(tx.WithdrawPending(msg), tx.ReviseContexts(msg)) }))
 	}
 	return err
 }

@@ -77,7 +77,7 @@ func (op *Operator) Resolve(ctx context.Context, p Answer) (Answered, error) {
 	if err != nil {
 		return Answered{}, err
 	}
-	db, request, err := op.findApproval(p.ID)
+	db, request, err := approval.Find(op.Agents, p.ID)
 	if err != nil {
 		return Answered{}, err
 	}
@@ -102,15 +102,6 @@ func (op *Operator) Resolve(ctx context.Context, p Answer) (Answered, error) {
 		err = fmt.Errorf("the answer is recorded, but the agent could not go on: %w", outcome.Err)
 	}
 	return Answered{request.ID, decision, approval.Confirmation(&request), outcome.Text}, err
-}
-
-func (op *Operator) findApproval(id string) (*store.DB, store.Approval, error) {
-	for _, db := range op.Agents.All() {
-		if a, err := store.Get(db, func(tx *store.Tx) (store.Approval, error) { return tx.Approval(id) }); a.ID != "" || err != nil {
-			return db, a, err
-		}
-	}
-	return nil, store.Approval{}, approval.ErrUnknown
 }
 
 // RevokeGrant withdraws a standing grant.

@@ -46,14 +46,17 @@ func (op *Operator) DeleteSession(_ context.Context, name SessionName) (deleted 
 	if err != nil {
 		return Deleted{}, err
 	}
-	var outboxErr, cronErr error
+	var outboxErr, cronErr, ownersErr error
+	if key == route.MainKey(op.Config(), agent) {
+		ownersErr = op.Owners.FreeMain(agent)
+	}
 	deleted.Undelivered, outboxErr = op.Outbox.Erase([]*store.DB{db, op.Own}, func(r *store.Reply) bool {
 		return r.Session == key || r.Session == "" && slices.Contains(chats, r.To)
 	})
 	deleted.Schedules, cronErr = op.Scheduler.RemoveFrom(agent.ID, func(asker *chat.Inbound) bool { return slices.Contains(chats, asker.Origin) })
 	op.Queue.Publish(chat.Event{SessionKey: key})
 	op.Log.Info("session deleted", "session", key)
-	if err := errors.Join(outboxErr, cronErr, db.Scrub(), op.Own.Scrub()); err != nil {
+	if err := errors.Join(outboxErr, cronErr, ownersErr, db.Scrub(), op.Own.Scrub()); err != nil {
 		return deleted, fmt.Errorf("the session is deleted, but its text is not yet erased from the disk: %w; "+
 			"run: pincer doctor --session-sqlite compact --session-sqlite-agent %s", err, agent.ID)
 	}
@@ -75,8 +78,13 @@ func (op *Operator) erase(tx *store.Tx, agent *config.Agent, key chat.SessionKey
 	for i := range known {
 		chats = append(chats, known[i].Origin)
 	}
-	if session.LastRoute != nil {
-		chats = append(chats, *session.LastRoute)
+	if at := session.LastRoute; at != nil {
+		// A chat that is known, but not as this session's, has moved on to another.
+		if moved, err := tx.Chat(*at); err != nil {
+			return d, nil, err
+		} else if moved == nil {
+			chats = append(chats, *at)
+		}
 	}
 	router := op.Snapshot().Router
 	pending, err := tx.DeletePending(func(msg *chat.Inbound) bool {

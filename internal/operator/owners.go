@@ -73,9 +73,17 @@ func (op *Operator) readPerson(p Person) (c ownerChange, err error) {
 
 // AddOwner makes someone an owner, and lets them write.
 func (op *Operator) AddOwner(_ context.Context, p Person) (OwnersChanged, error) {
+	return op.addOwner(p, false)
+}
+
+// addOwner is AddOwner. first is as in owners.Registry.Add.
+func (op *Operator) addOwner(p Person, first bool) (OwnersChanged, error) {
 	c, err := op.readPerson(p)
+	if err == nil && c.InConfig && len(c.accounts) < len(c.snap.Channels[c.Channel].Accounts) && !c.accounts[0].Owners.Names(chat.Person{ID: c.ID}) {
+		return c.OwnersChanged, fmt.Errorf("commands.ownerAllowFrom names the owners, and holds for every account of a channel; if you mean that, run: pincer owners add %s %s", c.Channel, c.ID)
+	}
 	if err == nil && !c.InConfig {
-		err = op.Owners.Add(c.snap, c.who) // first, while allowFrom still implies those who are owners now
+		err = op.Owners.Add(c.snap, c.who, first) // first, while allowFrom still implies those who are owners now
 	}
 	var edits []configedit.Change
 	for _, account := range c.accounts {

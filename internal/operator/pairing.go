@@ -50,9 +50,14 @@ type Paired struct {
 // Approve lets a stranger write direct messages.
 func (op *Operator) Approve(ctx context.Context, p PairingCode) (paired Paired, err error) {
 	request, err := op.Owners.Pairing.Find(p.code())
+	snap := op.Snapshot()
+	account := snap.Account(request.Channel, request.Account)
+	isOwner := account != nil && slices.Contains(op.Owners.On(snap, account), request.Sender)
 	switch {
 	case err != nil:
 		return paired, err
+	case p.As == AsGuest && isOwner:
+		return paired, fmt.Errorf("%s is listed as an owner; to let them in as a guest, first run: pincer owners remove %s %[1]s", request.Sender, request.Channel)
 	case p.As == "" && len(op.Owners.List(op.Snapshot())) == 0:
 		return paired, errors.New("nobody is an owner yet, so say who this is: --owner if it is you, who may reach the agent's memory and files, or else --guest")
 	case p.As != "" && p.As != AsOwner && p.As != AsGuest:
@@ -63,13 +68,11 @@ func (op *Operator) Approve(ctx context.Context, p PairingCode) (paired Paired, 
 		return paired, err
 	}
 	if p.As == AsOwner {
-		if _, err := op.AddOwner(ctx, Person{request.Channel, request.Account, request.Sender}); err != nil {
+		if _, err := op.addOwner(Person{request.Channel, request.Account, request.Sender}, true); err != nil {
 			return paired, fmt.Errorf("the sender is approved, but as a guest: %w", err)
 		}
 	}
-	snap := op.Snapshot()
-	account := snap.Account(request.Channel, request.Account)
-	paired.Owner = p.As == AsOwner || account != nil && slices.Contains(op.Owners.On(snap, account), request.Sender)
+	paired.Owner = p.As == AsOwner || isOwner
 	if !p.Notify {
 		return paired, nil
 	}
@@ -87,7 +90,7 @@ func (op *Operator) reject(_ context.Context, p PairingCode) (store.AccountSende
 	return request.AccountSender, err
 }
 
-// Revoke withdraws what Approve gave.
+// Revoke withdraws an approval, and the ownership that is recorded for it.
 func (op *Operator) Revoke(_ context.Context, who store.AccountSender) (None, error) {
 	if err := op.Owners.Pairing.Revoke(who); err != nil {
 		return None{}, err

@@ -46,6 +46,8 @@ type Approval struct {
 	Action
 	// InChat is set if the answer of the work that it holds back goes to a chat.
 	InChat bool `json:"inChat,omitempty"`
+	// AskedIn is the chat that was sent the request, if any was.
+	AskedIn chat.Address `json:"askedIn,omitzero"`
 	// Call is the tool call that takes the action.
 	Call model.ToolCall `json:"call"`
 }

@@ -2,6 +2,8 @@ package store
 
 import (
 	"cmp"
+	"database/sql"
+	"slices"
 	"strings"
 	"time"
 
@@ -49,6 +51,29 @@ func (tx *Tx) WithdrawPending(deleted *chat.Inbound) error {
 		tx.exec(`DELETE FROM pending WHERE `+inAnyThread+` AND body ->> 'id' = ?2`, threadless(deleted), deleted.ID),
 		tx.exec(`UPDATE pending SET body = json_remove(body, '$.quote') WHERE `+inAnyThread+` AND body ->> '$.quote.id' = ?2`, threadless(deleted), deleted.ID),
 	)
+}
+
+// ReviseContexts applies an edit or a deletion to the context that a chat's queued jobs have taken with them.
+func (tx *Tx) ReviseContexts(change *chat.Inbound) error {
+	at := change.Origin
+	at.Thread = ""
+	jobs, err := collect(tx, func(rows *sql.Rows, job *Job) error { return rows.Scan(&job.id, &job.Event, jsonColumn{job}) },
+		`SELECT id, event, body FROM inbox WHERE `+inAnyThread+` AND body -> 'context' IS NOT NULL`, at.Key())
+	for _, job := range jobs {
+		for i := range job.Context {
+			m := &job.Context[i]
+			if change.Edited && m.ID == change.ID && m.Sender.ID == change.Sender.ID {
+				m.Text = change.Text
+			} else if change.Deleted && m.Quote != nil && m.Quote.ID == change.ID {
+				m.Quote = nil
+			}
+		}
+		job.Context = slices.DeleteFunc(job.Context, func(m chat.Inbound) bool { return change.Deleted && m.ID == change.ID })
+		if err == nil {
+			_, err = tx.UpdateJob(&job)
+		}
+	}
+	return err
 }
 
 // ClearPending drops what is kept for a message's chat, and for every other chat of a session.

@@ -2,6 +2,9 @@ package command
 
 import "pincer/internal/queue/approval"
 
+// Approve is the name of the command that answers a request.
+const Approve = "approve"
+
 // approve needs no authority, so that an owner can answer where commands are off, and anyone else is told why they cannot.
 func approve(c *Call) string {
 	if !c.Job.Asker.IsOwner() {

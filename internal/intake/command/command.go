@@ -78,7 +78,7 @@ func All() []Command {
 		{Name: "queue", Argument: "steer|followup|collect|interrupt|default", Summary: "messages sent during an answer", Needs: admit.Use, Run: setQueue},
 		{Name: "activation", Argument: "mention|always", Summary: "when to speak in this group (owners)", Needs: admit.Administer, Run: setActivation},
 		{Name: "send", Argument: "on|off|inherit", Summary: "whether to answer in this session (owners)", Needs: admit.Administer, Run: setSend, WhileMuted: true},
-		{Name: "approve", Argument: "id allow-once|allow-always|deny", Summary: "answer a request for approval (owners)", Run: approve},
+		{Name: Approve, Argument: "id allow-once|allow-always|deny", Summary: "answer a request for approval (owners)", Run: approve},
 		{Name: "whoami", Aliases: []string{"id"}, Summary: "your id and this chat's", Needs: admit.Look, Run: whoami},
 		{Name: "help", Aliases: []string{"commands"}, Summary: "this list", Needs: admit.Look, Run: help},
 	}

@@ -28,6 +28,8 @@ type Registry struct {
 	record []store.Owner
 	// complete is set once no more owners are inferred.
 	complete bool
+	// holders has the owner whose chat is in each agent's main session.
+	holders map[store.AgentChannel]string
 	// roster is the record as it applies to the latest config that was asked about.
 	roster *roster
 }
@@ -38,7 +40,9 @@ func (r *Registry) Load(db *store.DB) error {
 	defer r.mu.Unlock()
 	r.db, r.roster = db, nil
 	return cmp.Or(r.Pairing.Load(db), db.Read(func(tx *store.Tx) (err error) {
-		r.record, r.complete, err = tx.Owners()
+		if r.record, r.complete, err = tx.Owners(); err == nil {
+			r.holders, err = tx.MainHolders()
+		}
 		return err
 	}))
 }
@@ -52,23 +56,6 @@ func Peek(paths config.Paths) (*Registry, error) {
 // Checker returns the checker of an account, which knows that account's owners.
 func (r *Registry) Checker(snap *route.Snapshot, account *config.Account, self chat.Self) admit.Checker {
 	return admit.Checker{Account: account, Self: self, Owners: r.rosterFor(snap).byAccount[account]}
-}
-
-// Route routes a message. apart is set for the direct chat of an owner who
-// shares the agent with another, and so has a session of their own.
-func (r *Registry) Route(snap *route.Snapshot, msg *chat.Inbound, fromOwner bool) (d route.Decision, apart bool) {
-	d = snap.Router.Route(msg, fromOwner)
-	if !fromOwner || msg.InGroup() {
-		return d, false
-	}
-	shared := r.rosterFor(snap).shared
-	for i, target := range d.Targets {
-		if shared[target.Agent] {
-			d.Targets[i] = snap.Router.Route(msg, false).Targets[i]
-			apart = apart || d.Targets[i].SessionKey.Name() != snap.Session.MainKey
-		}
-	}
-	return d, apart
 }
 
 // NoteOwner is called when an owner writes. The first time, it makes the record.
@@ -105,17 +92,24 @@ func (r *Registry) Reconcile(snap *route.Snapshot, hadOwner func() bool) error {
 	} else if !r.complete {
 		record = r.inForce(snap)
 	}
-	if r.complete && len(record) == len(r.record) || !r.complete && len(r.record) == 0 && !hadOwner() {
-		return nil
+	if r.complete && len(record) == len(r.record) {
+		return nil // nothing has changed
+	}
+	if !r.complete && len(r.record) == 0 && !hadOwner() {
+		return nil // a new installation, whose config may still be wrong
 	}
 	return r.save(record)
 }
 
-// Add records an owner, beside those that there are.
-func (r *Registry) Add(snap *route.Snapshot, who store.AccountSender) error {
+// Add records an owner, beside those that there are. With first set, they
+// take the place of anyone whom their account only implies so far.
+func (r *Registry) Add(snap *route.Snapshot, who store.AccountSender, first bool) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	others := slices.DeleteFunc(r.inForce(snap), func(o store.Owner) bool { return o.AccountSender == who })
+	others := slices.DeleteFunc(r.inForce(snap), func(o store.Owner) bool {
+		onlyImplied := !r.complete && o.InferredFor != "" && o.Sender != "" && o.Channel == who.Channel && o.Account == who.Account
+		return o.AccountSender == who || first && onlyImplied
+	})
 	return r.save(append(others, store.Owner{AccountSender: who}))
 }
 

@@ -23,12 +23,6 @@ type roster struct {
 	shared map[*config.Agent]bool
 }
 
-// An agentChannel is where two different ids must be two people.
-type agentChannel struct {
-	agent   *config.Agent
-	channel string
-}
-
 func (r *Registry) rosterFor(snap *route.Snapshot) *roster {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -75,21 +69,28 @@ func allAccounts(snap *route.Snapshot) (accounts []*config.Account) {
 	return accounts
 }
 
-// infer returns the owners that a config implies, together with those that
-// pairing has made. An account's only allowFrom entry outranks the latter.
+// infer returns the owners that pairing has made, and those that a config implies on the other accounts.
 func infer(snap *route.Snapshot, paired []store.Owner) []store.Owner {
 	owners := slices.Clone(paired)
 	for _, account := range allAccounts(snap) {
 		implied := admit.Implied(account)
-		if len(implied.IDs) > 0 {
-			owners = slices.DeleteFunc(owners, func(o store.Owner) bool { return covers(o, account) })
+		if slices.ContainsFunc(paired, func(o store.Owner) bool { return covers(o, account) }) {
+			implied.IDs = nil // whoever was listed after an owner had paired is their friend
 		}
 		if account.Owners == nil && (implied.OwnNumber || len(implied.IDs) > 0) {
 			who := store.AccountSender{Channel: account.Platform.ID, Account: account.ID, Sender: cmp.Or(implied.IDs...)}
-			owners = append(owners, store.Owner{AccountSender: who, Inferred: true})
+			owners = append(owners, store.Owner{AccountSender: who, InferredFor: agentOf(snap, account, who.Sender)})
 		}
 	}
 	return owners
+}
+
+// agentOf returns the agent that an owner's direct messages go to, or config.Wildcard if they are refused.
+func agentOf(snap *route.Snapshot, account *config.Account, id string) string {
+	if targets := snap.Router.Route(DirectChat(account, id), true).Targets; len(targets) > 0 {
+		return targets[0].Agent.ID
+	}
+	return config.Wildcard
 }
 
 // withoutConflicts leaves out an inferred owner whose agent already has a different one on the
@@ -99,15 +100,28 @@ func withoutConflicts(snap *route.Snapshot, owners []store.Owner) ([]store.Owner
 		account *config.Account
 		sender  string
 	}
-	claims, overruled := map[agentChannel]claim{}, map[*config.Account]*config.Account{}
+	claims, overruled := map[store.AgentChannel]claim{}, map[*config.Account]*config.Account{}
 	owners = slices.Clone(owners)
-	for _, account := range allAccounts(snap) {
-		i := slices.IndexFunc(owners, func(o store.Owner) bool { return o.Inferred && o.Sender != "" && covers(o, account) })
-		if i < 0 || account.Platform.LocalIDs || !account.Enabled {
+	inferredOn := func(account *config.Account) int {
+		return slices.IndexFunc(owners, func(o store.Owner) bool { return o.InferredFor != "" && o.Sender != "" && covers(o, account) })
+	}
+	// Whoever has had an agent all along keeps it, and an account that is switched off yields to one that is on.
+	rank := func(account *config.Account) (rank int) {
+		if i := inferredOn(account); i >= 0 && owners[i].InferredFor != agentOf(snap, account, owners[i].Sender) {
+			rank = 2
+		}
+		if !account.Enabled {
+			rank++
+		}
+		return rank
+	}
+	for _, account := range slices.SortedStableFunc(slices.Values(allAccounts(snap)), func(a, b *config.Account) int { return rank(a) - rank(b) }) {
+		i := inferredOn(account)
+		if i < 0 || account.Platform.LocalIDs {
 			continue
 		}
 		for _, target := range snap.Router.Route(DirectChat(account, owners[i].Sender), true).Targets {
-			key := agentChannel{target.Agent, account.Platform.ID}
+			key := store.AgentChannel{Agent: target.Agent.ID, Channel: account.Platform.ID}
 			if earlier, taken := claims[key]; !taken {
 				claims[key] = claim{account, owners[i].Sender}
 			} else if earlier.sender != owners[i].Sender {
@@ -123,7 +137,7 @@ func withoutConflicts(snap *route.Snapshot, owners []store.Owner) ([]store.Owner
 
 // findShared finds the agents that two owners can write to on one channel, unless identityLinks says that they are one person.
 func (ro *roster) findShared() {
-	first := map[agentChannel]string{}
+	first := map[store.AgentChannel]string{}
 	for _, account := range ro.snap.Accounts() {
 		for _, id := range ro.idsOn(account) {
 			if !ro.belongsOn(account, id) {
@@ -132,7 +146,7 @@ func (ro *roster) findShared() {
 			msg := DirectChat(account, id)
 			person := ro.snap.Router.Person(msg)
 			for _, target := range ro.snap.Router.Route(msg, true).Targets {
-				key := agentChannel{target.Agent, account.Platform.ID}
+				key := store.AgentChannel{Agent: target.Agent.ID, Channel: account.Platform.ID}
 				first[key] = cmp.Or(first[key], person)
 				ro.shared[target.Agent] = ro.shared[target.Agent] || first[key] != person
 			}

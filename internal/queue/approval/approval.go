@@ -42,12 +42,20 @@ type Desk struct {
 	Log       *slog.Logger
 }
 
-// OwnerOf implements agent.Approvals. It is the job's own chat if that is an owner's.
+// OwnerOf implements agent.Approvals. It is the job's own chat if that is an owner's, or else that of the agent's
+// owner, or of the default agent's.
 func (d *Desk) OwnerOf(w *agent.Work) (chat.Audience, error) {
 	if audience := w.Last().Audience; audience.InChat() && audience.Trust >= chat.Owner {
 		return audience, nil
 	}
-	return d.OwnerChat(w.Agent)
+	owner, err := d.OwnerChat(w.Agent)
+	if err == nil && !owner.InChat() && w.Config.Agents.Default != nil {
+		owner, err = d.OwnerChat(w.Config.Agents.Default)
+	}
+	if owner.Apart && w.Last().Source == store.FromOperator {
+		return chat.Audience{}, err // there is no telling which of the owners is at the controls
+	}
+	return owner, err
 }
 
 // Request implements agent.Approvals.
@@ -64,6 +72,7 @@ func (d *Desk) Request(ctx context.Context, w *agent.Work, call model.ToolCall, 
 	if err != nil {
 		return "", err
 	}
+	a.AskedIn = owner.To
 	notice = Describe(w.Agent.ID, action) + "\nWithin 24 hours, answer:\n/approve " + a.ID + " allow-once|allow-always|deny"
 	delivery, err := d.Outbox.Prepare(deliver.Message{Audience: owner, From: parent.Ref(), Text: notice, Literal: true, NoPreview: true, Buttons: buttons(a.ID)})
 	if err != nil {
@@ -114,6 +123,16 @@ func (d *Desk) open(tx *store.Tx, a *store.Approval, parent *store.Job) (bool, e
 
 // ErrUnknown is the refusal for an id that no request of the agent has.
 var ErrUnknown = errors.New(`no request has that id; "pincer approvals" lists the open ones`)
+
+// Find returns a request of any agent, with the database that holds it.
+func Find(agents *store.AgentDBs, id string) (*store.DB, store.Approval, error) {
+	for _, db := range agents.All() {
+		if a, err := store.Get(db, func(tx *store.Tx) (store.Approval, error) { return tx.Approval(id) }); a.ID != "" || err != nil {
+			return db, a, err
+		}
+	}
+	return nil, store.Approval{}, ErrUnknown
+}
 
 // Decide records an owner's answer, and lets the request's job go on. Its
 // caller must have checked that an owner gives it. A refusal changes nothing, and says why.
