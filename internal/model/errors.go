@@ -18,6 +18,8 @@ var (
 	ErrTools         = errors.New("the model takes no tools")
 	ErrStreamOptions = errors.New("the stream options were refused")     // the server cannot be asked to report usage
 	ErrReasoning     = errors.New("the reasoning settings were refused") // the thinking level, or a Thought in the history
+	ErrNoReasoning   = errors.New("an earlier answer lacks its reasoning")
+	ErrRoles         = errors.New("the order of the messages was refused")
 )
 
 // classify says what a provider's refusal means. Status is 200 for one that came inside an answer.
@@ -59,6 +61,10 @@ func blame(status int, said wording) (_ Fault, part error) {
 		return BadKey, nil
 	case said.has(badContent...):
 		return "", ErrContent
+	case said.has(badRoles...):
+		return "", ErrRoles
+	case said.has("reasoning_content") && said.has("missing", "passed back", "require"):
+		return "", ErrNoReasoning
 	case said.has(noTools...):
 		return "", ErrTools
 	case said.has(badName...), status == http.StatusGone, status == http.StatusNotFound && said.has("model", "deployment", "no endpoints"):

@@ -23,7 +23,7 @@ const (
 func (r Request) History(fits func(id string) bool) []Message {
 	messages, shared := r.Messages, true
 	if r.Model.NoTools {
-		messages, shared = callsAsText(messages), false
+		messages, shared = CallsAsText(messages), false
 	}
 	edit := func(i int) *Message {
 		if shared {
@@ -64,14 +64,6 @@ func (r Request) Offered() []Tool {
 	return r.Tools
 }
 
-// Parameters returns the tool's schema, or that of no arguments if it has none.
-func (t Tool) Parameters() json.RawMessage {
-	if len(t.Schema) == 0 {
-		return json.RawMessage(`{"type":"object","properties":{}}`)
-	}
-	return t.Schema
-}
-
 // Recall decodes what a client kept with m's calls. What it cannot read counts as absent.
 func Recall[T any](m *Message) (none T) {
 	if m.Thought == nil {
@@ -106,8 +98,8 @@ func (c ToolCall) repaired(fits func(id string) bool, seen map[string]bool) Tool
 	return c
 }
 
-// callsAsText rewrites calls and results as text in the assistant's and the user's messages.
-func callsAsText(messages []Message) []Message {
+// CallsAsText rewrites calls and results as text in the assistant's and the user's messages.
+func CallsAsText(messages []Message) []Message {
 	var rewritten []Message
 	var texts [][]string
 	for _, m := range messages {

@@ -24,6 +24,8 @@ type Request struct {
 	Tools    []Tool
 	// Thinking is one of config.ThinkingLevels, or empty for the model's own default.
 	Thinking string
+	// FillReasoning is for a server that wants reasoning with every earlier answer, even another model's.
+	FillReasoning bool
 }
 
 // Role says who wrote a message.

@@ -38,9 +38,10 @@ var (
 		"exists risk", "data_inspection", "datainspection", "inappropriate content", "sensitive content", "new_sensitive", "prohibited_content",
 		"invalid_prompt", "usage policy", "invalid_image", "invalid image", "process image", "image input",
 	}
-	noTools = []string{"not support tools", "tool use is not supported", "support tool use", "enable-auto-tool-choice", "requires --jinja"}
+	badRoles = []string{"must alternate", "should alternate", "unexpected role", "roles are supported"}
+	noTools  = []string{"not support tools", "tool use is not supported", "support tool use", "enable-auto-tool-choice", "requires --jinja"}
 	// badRequest marks a server error that one request has caused. Local servers give these the status 500.
-	badRequest = []string{"invalid_request", "jinja", "template", "must alternate", "failed to parse", "error parsing", "tool_use_failed"}
+	badRequest = []string{"invalid_request", "jinja", "template", "failed to parse", "error parsing", "tool_use_failed"}
 )
 
 // A wording is a provider's error message, in lower case.

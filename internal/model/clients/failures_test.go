@@ -176,3 +176,29 @@ func TestCommentaryIsNotPartOfTheAnswer(t *testing.T) {
 		t.Errorf("got %+v, %v", r, err)
 	}
 }
+
+func TestAnotherModelsCallGetsReasoningWhereThatIsDemanded(t *testing.T) {
+	p := serve(t, "local/kimi", "")
+	p.reply = func(w http.ResponseWriter) {
+		if !strings.Contains(p.body, `"reasoning_content":"(`) {
+			http.Error(w, "thinking is enabled but reasoning_content is missing in assistant tool call message at index 2", http.StatusBadRequest)
+			return
+		}
+		fmt.Fprint(w, `{"choices":[{"message":{"content":"Hello"}}]}`)
+	}
+	r, err := p.ask(afterCall(model.ToolCall{ID: "c", Name: "read"}, nil)...)
+	if err != nil || r.Text != "Hello" || p.calls != 2 {
+		t.Errorf("got %+v, %v after %d calls", r, err, p.calls)
+	}
+}
+
+func TestPlainerFormsRunOut(t *testing.T) {
+	for _, refusal := range []string{"roles must alternate", "reasoning_content is missing", "no thinking", "never"} {
+		p := serve(t, "local/m", "")
+		p.reply = func(w http.ResponseWriter) { http.Error(w, refusal, http.StatusBadRequest) }
+		_, err := p.ask(append(afterCall(model.ToolCall{}, nil), hi)...)
+		if verdict(err) != "" || p.calls > 4 {
+			t.Errorf("%s: got %v after %d calls", refusal, err, p.calls)
+		}
+	}
+}

@@ -106,7 +106,7 @@ func TestAConversationWithEverythingInIt(t *testing.T) {
 			{"role":"assistant","content":[{"type":"tool_use","id":"c1","name":"read","input":{"path":"a"}},{"type":"tool_use","id":"c2","name":"read","input":{}}]},
 			{"role":"user","content":[{"type":"tool_result","tool_use_id":"c1","content":"(empty)"},
 				{"type":"tool_result","tool_use_id":"c2","content":"bad","is_error":true},{"type":"text","text":"and?",` + cache + `}]}]}`},
-		{"ollama/qwen3", `models: [{id: "qwen3", params: {num_ctx: 8000}}]`, "/api/chat", "Authorization: Bearer key", `{"model":"qwen3","stream":true,"think":true,
+		{"ollama/qwen3", `models: [{id: "qwen3", params: {num_ctx: 8000}}]`, "/api/chat", "Authorization: Bearer key", `{"model":"qwen3","stream":true,"truncate":false,"think":true,
 			"options":{"num_ctx":8000},"tools":[{"type":"function","function":{` + function + `}}],"messages":[{"role":"system","content":"rules"},
 			{"role":"user","content":"look","images":["cG5n"]},{"role":"assistant","content":"","tool_calls":[
 				{"id":"c1","function":{"name":"read","arguments":{"path":"a"}}},{"id":"c2","function":{"name":"read","arguments":{}}}]},

@@ -34,6 +34,8 @@ type request struct {
 	Messages []message `json:"messages"`
 	Tools    []tool    `json:"tools,omitempty"`
 	Stream   bool      `json:"stream"`
+	// Truncate is always false, so that a history that is too long is refused and can be summarised.
+	Truncate bool `json:"truncate"`
 	// Think is a bool, or the name of an effort.
 	Think   any     `json:"think,omitempty"`
 	Options options `json:"options"`

@@ -145,8 +145,8 @@ func chatMessages(req model.Request) any {
 			messages = append(messages, &richMessage{Role: m.Role, Content: m.Text, ToolCallID: m.Answers.ID})
 		case len(m.Images) > 0:
 			messages = append(messages, &richMessage{Role: m.Role, Content: chatParts(m)})
-		case len(m.Calls) > 0 || m.Role == model.Assistant && vendor == "deepseek":
-			messages = append(messages, assistantMessage(m, vendor))
+		case len(m.Calls) > 0 || m.Role == model.Assistant && (vendor == "deepseek" || req.FillReasoning):
+			messages = append(messages, assistantMessage(m, vendor, req.FillReasoning))
 		default:
 			say(m.Role, m.Text)
 		}
@@ -167,8 +167,11 @@ func chatParts(m *model.Message) (parts []chatPart) {
 	return parts
 }
 
-func assistantMessage(m *model.Message, vendor string) *richMessage {
+func assistantMessage(m *model.Message, vendor string, fillReasoning bool) *richMessage {
 	thought := model.Recall[chatThought](m)
+	if fillReasoning && thought.Content == "" {
+		thought.Content = model.Blank
+	}
 	message := &richMessage{Role: m.Role, ReasoningDetails: thought.Details, ToolCalls: make([]chatCall, len(m.Calls))}
 	if m.Text != "" {
 		message.Content = m.Text

@@ -20,6 +20,8 @@ func (c Responses) Complete(ctx context.Context, req model.Request, stream func(
 	if err := model.Post(ctx, c.HTTP, provider, provider.BaseURL+"/responses", model.Bearer(provider), newResponsesRequest(req), read); err != nil {
 		return model.Response{}, err
 	}
+	limit := req.Model.Params.MaxTokens
+	a.CutOff = a.CutOff || limit > 0 && a.Usage.OutputTokens >= limit // llama.cpp calls such an answer completed
 	return a.Finish(req, a.reasoning)
 }
 
@@ -48,6 +50,12 @@ type inputPart struct {
 	Text     string `json:"text,omitempty"`
 	ImageURL string `json:"image_url,omitempty"`
 	Detail   string `json:"detail,omitempty"`
+}
+
+// An answerItem names its type, without which llama.cpp does not know an assistant's message.
+type answerItem struct {
+	Type string `json:"type"`
+	textMessage
 }
 
 type callItem struct {
@@ -94,6 +102,8 @@ func inputItems(req model.Request) []any {
 			items = append(items, callItem{Type: "function_call_output", CallID: m.Answers.ID, Output: m.Text})
 		case len(m.Images) > 0:
 			items = append(items, richMessage{Role: m.Role, Content: inputParts(m)})
+		case m.Role == model.Assistant && m.Text != "":
+			items = append(items, answerItem{"message", textMessage{m.Role, m.Text}})
 		case m.Text != "":
 			texts[i] = textMessage{m.Role, m.Text}
 			items = append(items, &texts[i])
