@@ -2,6 +2,7 @@ package markup
 
 import (
 	"bytes"
+	"strings"
 
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/parser"
@@ -17,6 +18,39 @@ const (
 	maxDelimiterRun = 6      // of * or _; every two nest one level deeper
 	maxSpareCells   = 1000   // in a table, beyond one cell for each of its bytes
 )
+
+const (
+	maxTreeBytes = 48 << 20
+	// An ordinary reply never waits for a long one.
+	smallTreeBytes = 1 << 20
+)
+
+// treeBytes estimates, on the high side, the memory that parsing and laying out markdown take.
+// That follows the characters that can start a node, far more than the length.
+func treeBytes(markdown string) int64 {
+	const perByte, perNode, perOpenBlock = 8, 400, 48
+	var nodes, lineDepth, depth, openBlocks int64
+	inMargin := true
+	for _, c := range []byte(markdown) {
+		switch {
+		case c == '\n':
+			// A line is noted for each open block, and a blank or lazy one closes none.
+			depth = max(depth, min(lineDepth, maxBlockDepth))
+			nodes, openBlocks = nodes+1, openBlocks+depth
+			lineDepth, inMargin = 0, true
+		case inMargin && strings.IndexByte(">-+*.)", c) >= 0:
+			nodes, lineDepth = nodes+2, lineDepth+2
+		case inMargin && (c == ' ' || c == '\t' || '0' <= c && c <= '9'):
+			lineDepth++
+		default:
+			inMargin = false
+			if strings.IndexByte("*_~`[]!<|\\&:", c) >= 0 {
+				nodes++
+			}
+		}
+	}
+	return perByte*int64(len(markdown)) + perNode*nodes + perOpenBlock*openBlocks
+}
 
 // A depthGuard opens no container deeper than maxBlockDepth.
 type depthGuard struct{ parser.BlockParser }

@@ -1,6 +1,8 @@
 package markup_test
 
 import (
+	"cmp"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -60,6 +62,29 @@ func TestMarkupPastALimitIsSentAsWritten(t *testing.T) {
 	} {
 		if got := markup.Render(e.markdown, markup.Format{})[0].Text; !strings.HasSuffix(got, e.want) {
 			t.Errorf("too many %s: %q does not end in %q", e.name, got, e.want)
+		}
+	}
+}
+
+func TestAMegabyteOfNestingTakesLittleMemory(t *testing.T) {
+	for _, line := range []string{strings.Repeat("- ", 10) + "a\n", strings.Repeat("> ", 20) + "a\n\n", strings.Repeat("1. > ", 6) + "a\n"} {
+		// The smaller texts are about the largest that are still parsed.
+		for _, size := range []int{1 << 20, 100_000, 50_000} {
+			markdown := strings.Repeat(line, size/len(line))
+			var before, after runtime.MemStats
+			runtime.ReadMemStats(&before)
+			parts := markup.Render(markdown, markup.Format{TelegramHTML, 4096})
+			runtime.ReadMemStats(&after)
+			if allocated := (after.TotalAlloc - before.TotalAlloc) >> 20; allocated > 64 {
+				t.Errorf("%d bytes of %q allocate %d MiB", size, line, allocated)
+			}
+			kept := 0
+			for _, part := range parts {
+				kept += strings.Count(cmp.Or(part.Plain, part.Text), "a")
+			}
+			if kept != size/len(line) {
+				t.Errorf("%d lines of %q are kept", kept, line)
+			}
 		}
 	}
 }

@@ -8,6 +8,8 @@ package markup
 import (
 	"strings"
 	"unicode"
+
+	"github.com/yuin/goldmark/ast"
 )
 
 // A Format says how to write for one platform.
@@ -31,14 +33,13 @@ type Part struct {
 func Render(markdown string, format Format) []Part {
 	markdown = clean(markdown)
 	to := newTarget(format)
-	if strings.Count(markdown, "\n") <= maxSourceLines {
-		source := []byte(markdown)
-		// A reply of nothing but syntax, such as "#", is sent as written.
-		if doc := flatten(parse(source), source, to); !isBlank(doc.text) {
-			return split(doc, to)
-		}
+	var doc document
+	parse(markdown, func(root ast.Node, source []byte) { doc = flatten(root, source, to) })
+	// A reply of nothing but syntax, such as "#", is sent as written too.
+	if isBlank(doc.text) {
+		doc = unstyled(markdown)
 	}
-	return split(unstyled(markdown), to)
+	return split(doc, to)
 }
 
 // Literal is like Render for text that is not Markdown. Only control characters,

@@ -2,6 +2,8 @@ package markup
 
 import (
 	"bytes"
+	"context"
+	"strings"
 	"sync"
 
 	"github.com/yuin/goldmark/ast"
@@ -9,10 +11,24 @@ import (
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
+	"golang.org/x/sync/semaphore"
 )
 
-func parse(source []byte) ast.Node {
-	return markdownParser().Parse(text.NewReader(source))
+// parsing is the memory that all syntax trees share.
+var parsing = semaphore.NewWeighted(maxTreeBytes)
+
+// parse passes the syntax tree to use, unless it would take too much memory.
+func parse(markdown string, use func(root ast.Node, source []byte)) {
+	need := treeBytes(markdown)
+	if need > maxTreeBytes || strings.Count(markdown, "\n") > maxSourceLines {
+		return
+	}
+	if need > smallTreeBytes {
+		_ = parsing.Acquire(context.Background(), need) // only a context's end is an error
+		defer parsing.Release(need)
+	}
+	source := []byte(markdown)
+	use(markdownParser().Parse(text.NewReader(source)), source)
 }
 
 // markdownParser leaves out HTML and link reference definitions, so that both

@@ -3,7 +3,6 @@ package markup
 import (
 	"net/url"
 	"strconv"
-	"strings"
 
 	"github.com/yuin/goldmark/ast"
 	east "github.com/yuin/goldmark/extension/ast"
@@ -25,11 +24,9 @@ type Node struct {
 // Tree reads Markdown as Render does, and keeps its structure. Images become links.
 func Tree(markdown string) []Node {
 	markdown = clean(markdown)
-	if strings.Count(markdown, "\n") > maxSourceLines {
-		return []Node{{Tag: "p", Text: markdown}}
-	}
-	source := []byte(markdown)
-	return treeBuilder{source: source}.children(parse(source))
+	nodes := []Node{{Tag: "p", Text: markdown}}
+	parse(markdown, func(root ast.Node, source []byte) { nodes = treeBuilder{source: source}.children(root) })
+	return nodes
 }
 
 type treeBuilder struct {
