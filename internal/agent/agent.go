@@ -9,6 +9,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"golang.org/x/sync/semaphore"
+
 	"pincer/internal/agent/media"
 	"pincer/internal/agent/tool"
 	"pincer/internal/agent/tool/mcp"
@@ -44,6 +46,8 @@ type Runtime struct {
 	runner     *Runner
 	mcp        *mcp.Pool
 	media      *media.Reader
+	images     media.Cache
+	imageRoom  *semaphore.Weighted
 	workspaces *workspace.Reader
 	seeded     sync.Map // the workspaces that have been given their starter files
 	tools      atomic.Pointer[toolSet]
@@ -54,6 +58,7 @@ func NewRuntime(options Options) *Runtime {
 	return &Runtime{
 		Options: options, runner: NewRunner(options.Clients, options.Redactor, options.Log),
 		mcp: mcp.NewPool(options.Log), media: media.NewReader(), workspaces: workspace.NewReader(options.Log),
+		imageRoom: semaphore.NewWeighted(imageBudget),
 	}
 }
 

@@ -19,9 +19,13 @@ const (
 	MaxAttachments = 10
 	maxFromContext = 3
 	// imageMemory is for how many messages an image stays in view, for follow-up questions.
-	imageMemory  = 8
-	maxImages    = 10
+	imageMemory = 8
+	maxImages   = 10
+	// imageBudget is for the images that all running turns have fetched.
+	imageBudget  = 20 << 20
 	fetchTimeout = 2 * time.Minute
+	// A download that fails only after slowFailure is not tried again at every turn.
+	slowFailure = 5 * time.Second
 	// connectWait is how long files wait for their account, since turns resume before it has connected.
 	connectWait = 30 * time.Second
 )
@@ -36,8 +40,9 @@ func (t *Turn) readAttachments(ctx context.Context, job *store.Job) (images []ch
 			if !waited {
 				waited = true
 				t.awaitAccount(ctx, job.Message.Origin)
+				t.reserveImages(ctx, t.countImages())
 			}
-			content := t.fetch(ctx, job.Message.Origin, attachments[i])
+			content := t.readAttachment(ctx, job.Message.Origin, attachments[i])
 			attachments[i].Content = cmp.Or(content.Text, content.Note)
 			if content.Image != nil {
 				images = append(images, attachments[i])
@@ -63,7 +68,24 @@ func (t *Turn) awaitAccount(ctx context.Context, at chat.Address) {
 	t.rt.Connections.AwaitConnection(ctx, at)
 }
 
-// fetch reads an attachment, remembering an image for the rest of the turn. Nothing is written to disk.
+// readAttachment reads a file of a new message. An image may be known already, from a message that this one quotes.
+func (t *Turn) readAttachment(ctx context.Context, from chat.Address, a chat.Attachment) media.Content {
+	image, _ := t.rt.images.Get(from, a)
+	if image == nil || !t.seesImages() {
+		return t.fetch(ctx, from, a)
+	}
+	t.keepImage(a, image)
+	return media.Content{Image: image}
+}
+
+func (t *Turn) seesImages() bool {
+	return slices.ContainsFunc(t.call().Models, func(ref string) bool {
+		m, _ := t.Config.Models.Find(ref) // one that cannot be found takes none
+		return m.Images
+	})
+}
+
+// fetch downloads and converts an attachment, and remembers it if it is an image. Nothing is written to disk.
 func (t *Turn) fetch(ctx context.Context, from chat.Address, a chat.Attachment) media.Content {
 	fetcher, ok := t.rt.Connections.Adapter(from).(channel.Fetcher)
 	limit := int64(media.MaxUpload)
@@ -75,24 +97,62 @@ func (t *Turn) fetch(ctx context.Context, from chat.Address, a chat.Attachment) 
 	if !ok {
 		return media.Content{Note: "The file is not available."}
 	}
-	wantImages := slices.ContainsFunc(t.call().Models, func(ref string) bool {
-		m, _ := t.Config.Models.Find(ref) // one that cannot be found takes none
-		return m.Images
-	})
 	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
 	defer cancel()
-	content, err := t.rt.media.Read(ctx, t.Config.Config, fetcher, a, limit, wantImages)
+	content, err := t.rt.media.Read(ctx, t.Config.Config, fetcher, a, limit, t.seesImages())
 	if err != nil {
 		t.rt.Log.Warn("an attachment could not be read", "session", t.Session.Key, "kind", a.Kind, "error", err)
 	}
-	if t.images == nil {
-		t.images = map[string]*model.Image{}
+	if content.Image != nil {
+		t.rt.images.Add(from, a, content.Image)
+		t.keepImage(a, content.Image)
 	}
-	t.images[a.Ref] = content.Image
 	return content
 }
 
+// keepImage holds an image for the rest of the turn, whatever the cache drops meanwhile.
+func (t *Turn) keepImage(a chat.Attachment, image *model.Image) {
+	if t.images == nil || len(t.images) >= 2*maxImages { // a backlog brings more than can be shown
+		t.images = map[string]*model.Image{}
+	}
+	t.images[a.Ref] = image
+}
+
+// reserveImages waits until there is memory for a turn that is about to fetch some images.
+// A turn reserves only once, or two could each wait for what the other holds.
+func (t *Turn) reserveImages(ctx context.Context, count int) {
+	need := int64(min(count, maxImages)) * media.MaxImageBytes
+	if need > 0 && t.imageBytes == 0 && t.seesImages() && t.rt.imageRoom.Acquire(ctx, need) == nil {
+		t.imageBytes = need
+	}
+}
+
+func (t *Turn) releaseImages() {
+	if t.imageBytes > 0 {
+		t.rt.imageRoom.Release(t.imageBytes)
+	}
+}
+
+// recall returns an image of an earlier message, or nil if it cannot be had.
+func (t *Turn) recall(ctx context.Context, m *store.Message, a chat.Attachment) *model.Image {
+	image, known := t.images[a.Ref]
+	if !known {
+		image, known = t.rt.images.Get(m.From, a)
+	}
+	if !known && t.seesImages() {
+		t.reserveImages(ctx, maxImages)
+		began := time.Now()
+		image = t.fetch(ctx, m.From, a).Image
+		if image == nil && ctx.Err() == nil && time.Since(began) > slowFailure {
+			t.rt.images.Add(m.From, a, nil)
+		}
+	}
+	t.keepImage(a, image)
+	return image
+}
+
 // recentImages returns the images of the transcript's last few messages, by index.
+// It may download them, so it must not be called while a model slot is held.
 func (t *Turn) recentImages(ctx context.Context, transcript []store.Message) map[int][]model.Image {
 	var images map[int][]model.Image
 	for i, said, count := len(transcript)-1, 0, 0; i >= 0 && said < imageMemory+len(t.Jobs); i-- {
@@ -101,10 +161,10 @@ func (t *Turn) recentImages(ctx context.Context, transcript []store.Message) map
 			said++
 		}
 		for _, a := range m.Images {
-			if _, tried := t.images[a.Ref]; !tried && count < maxImages {
-				t.fetch(ctx, m.From, a)
+			if count == maxImages {
+				return images
 			}
-			if image := t.images[a.Ref]; image != nil && count < maxImages {
+			if image := t.recall(ctx, m, a); image != nil {
 				count++
 				if images == nil {
 					images = map[int][]model.Image{}
@@ -114,4 +174,26 @@ func (t *Turn) recentImages(ctx context.Context, transcript []store.Message) map
 		}
 	}
 	return images
+}
+
+// countImages counts the images that the turn's jobs bring.
+func (t *Turn) countImages() (count int) {
+	add := func(attachments []chat.Attachment) {
+		for _, a := range attachments {
+			if media.IsImage(a) {
+				count++
+			}
+		}
+	}
+	for i := range t.Jobs {
+		job := &t.Jobs[i]
+		add(job.Message.Attachments)
+		if job.Message.Quote != nil {
+			add(job.Message.Quote.Attachments)
+		}
+		for j := range job.Context {
+			add(job.Context[j].Attachments)
+		}
+	}
+	return count
 }

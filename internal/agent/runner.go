@@ -157,14 +157,14 @@ func (r *Runner) try(ctx context.Context, call Call, ref string) (Answer, error)
 	if err != nil {
 		return Answer{}, err
 	}
+	req, err := call.Request() // before any slot is taken, since it may download files
+	if err != nil {
+		return Answer{}, err
+	}
 	if err := r.slots.acquire(ctx, call.Config.MaxConcurrent); err != nil {
 		return Answer{}, err
 	}
 	defer r.slots.release()
-	req, err := call.Request()
-	if err != nil {
-		return Answer{}, err
-	}
 	if req.Model = m; !m.Images {
 		for i := range req.Messages {
 			req.Messages[i].Images = nil

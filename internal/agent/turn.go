@@ -50,6 +50,7 @@ type Turn struct {
 	shown, added []store.Message
 	consent      consent
 	images       map[string]*model.Image // by Attachment.Ref; nil if it could not be had
+	imageBytes   int64                   // reserved for them
 
 	attempts int
 	// aside is the latest text written beside a tool call, and spoke whether a tool has written to the chat.
@@ -66,6 +67,7 @@ func (rt *Runtime) Run(w Work, use func(*Turn)) {
 	t := &Turn{Work: w, rt: rt}
 	t.meter.turn = t
 	defer t.meter.flush()
+	defer t.releaseImages()
 	defer func() {
 		if cause := recover(); cause != nil {
 			rt.Log.Error("a turn panicked", "session", t.Session.Key, "stack", string(debug.Stack()))

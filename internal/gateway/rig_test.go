@@ -319,6 +319,7 @@ type platform struct {
 	// dialTime is how long connecting takes. Until then no file can be fetched.
 	dialTime    time.Duration
 	connectedAt time.Time
+	fetchTime   time.Duration
 }
 
 func (p *platform) descriptor(id string, localIDs bool) *channel.Descriptor {
@@ -419,6 +420,7 @@ func (a *adapter) MarkRead(context.Context, chat.Inbound) error { return a.gestu
 
 // Fetch serves an attachment whose Ref is its content.
 func (a *adapter) Fetch(_ context.Context, file chat.Attachment) (io.ReadCloser, error) {
+	<-time.After(a.fetchTime)
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.fetches++; time.Now().Before(a.connectedAt) {

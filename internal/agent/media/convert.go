@@ -34,15 +34,17 @@ func init() {
 	}
 }
 
-func (r *Reader) convert(ctx context.Context, kind format, data []byte) ([]byte, error) {
+// convert waits until the memory that it expects to need is free. What needs more than the budget runs alone.
+func (r *Reader) convert(ctx context.Context, kind format, data []byte, need int64) ([]byte, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
 	}
-	if err := r.converting.Acquire(ctx, 1); err != nil {
+	need = min(max(need, convertingBytes/maxConversions), convertingBytes)
+	if err := r.converting.Acquire(ctx, need); err != nil {
 		return nil, err
 	}
-	defer r.converting.Release(1)
+	defer r.converting.Release(need)
 
 	cmd := exec.CommandContext(ctx, self)
 	cmd.Args, cmd.Env, cmd.Stdin = []string{converterName, string(kind)}, []string{"GOTRACEBACK=none"}, bytes.NewReader(data)
@@ -58,6 +60,9 @@ func serveConversion(kind format) error {
 	os.Stdout = os.Stderr // the PDF library prints warnings
 	debug.SetMaxStack(32 << 20)
 	debug.SetMemoryLimit(convertMemory / 2)
+	if kind == imageFormat {
+		debug.SetGCPercent(10) // a few large buffers without pointers are cheap to collect
+	}
 
 	done := make(chan error)
 	go func() { done <- convertStream(kind, os.Stdin, out) }()

@@ -3,6 +3,7 @@
 package media
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -23,9 +24,13 @@ const (
 	// defaultMaxBytes is the cap for a caller that gives none.
 	defaultMaxBytes = 20 << 20
 	downloadTimeout = 2 * time.Minute
-	// maxHeld and maxConversions bound the memory that attachments take at once.
-	maxHeld        = 8
-	maxConversions = 2
+	// These bound the memory that attachments take at once. Small files are only
+	// counted, so that a few slow downloads cannot use up the bytes.
+	maxHeld         = 8
+	smallFile       = 2 << 20
+	largeFileBytes  = 40 << 20
+	maxConversions  = 2
+	convertingBytes = 96 << 20
 )
 
 // The reasons for which a model gets nothing. They are safe to show anyone.
@@ -51,13 +56,16 @@ type Content struct {
 
 // A Reader reads attachments. It is safe for concurrent use.
 type Reader struct {
-	http             *http.Client
-	held, converting *semaphore.Weighted
+	http                    *http.Client
+	held, large, converting *semaphore.Weighted
 }
 
 // NewReader returns a Reader.
 func NewReader() *Reader {
-	return &Reader{http: model.NewHTTPClient(), held: semaphore.NewWeighted(maxHeld), converting: semaphore.NewWeighted(maxConversions)}
+	return &Reader{
+		http: model.NewHTTPClient(), held: semaphore.NewWeighted(maxHeld),
+		large: semaphore.NewWeighted(largeFileBytes), converting: semaphore.NewWeighted(convertingBytes),
+	}
 }
 
 // Read downloads a, if it can be used and is within maxBytes, and converts it.
@@ -88,7 +96,8 @@ func (r *Reader) Read(ctx context.Context, cfg *config.Config, fetcher channel.F
 	}
 	defer r.held.Release(1)
 
-	data, err := download(ctx, fetcher, a, maxBytes)
+	data, reserved, err := r.download(ctx, fetcher, a, maxBytes)
+	defer r.large.Release(reserved)
 	if err != nil {
 		return failed(noteNoDownload, fmt.Errorf("downloading an attachment: %w", err))
 	}
@@ -100,7 +109,7 @@ func (r *Reader) Read(ctx context.Context, cfg *config.Config, fetcher channel.F
 	case textFormat:
 		return plainText(data), nil
 	}
-	if data, err = r.convert(ctx, kind, data); err != nil {
+	if data, err = r.convert(ctx, kind, data, 0); err != nil {
 		return failed(noteUnreadable, err)
 	}
 	text, _ := textenc.Decode(data) // the converter may have cut a character in two at its limit
@@ -114,17 +123,27 @@ func failed(note string, err error) (Content, error) {
 	return Content{Note: note}, err
 }
 
-func download(ctx context.Context, fetcher channel.Fetcher, a chat.Attachment, maxBytes int64) ([]byte, error) {
+// download returns a file and, even with an error, how much of r.large the caller must release.
+// A file may be larger than its platform says, so room is reserved for the largest allowed.
+func (r *Reader) download(ctx context.Context, fetcher channel.Fetcher, a chat.Attachment, maxBytes int64) (_ []byte, reserved int64, _ error) {
 	ctx, cancel := context.WithTimeout(ctx, downloadTimeout)
 	defer cancel()
 	body, err := fetcher.Fetch(ctx, a)
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	defer body.Close()
-	data, err := io.ReadAll(io.LimitReader(body, maxBytes+1))
-	if int64(len(data)) > maxBytes {
-		return nil, fmt.Errorf("it is %w of %d bytes", errTooLarge, maxBytes)
+	limited := io.LimitReader(body, maxBytes+1)
+	data, err := io.ReadAll(io.LimitReader(limited, smallFile))
+	if err == nil && len(data) == smallFile {
+		reserved = min(maxBytes, largeFileBytes)
+		if err := r.large.Acquire(ctx, reserved); err != nil {
+			return nil, 0, err
+		}
+		data, err = io.ReadAll(io.MultiReader(bytes.NewReader(data), limited))
 	}
-	return data, err
+	if int64(len(data)) > maxBytes {
+		return nil, reserved, fmt.Errorf("it is %w of %d bytes", errTooLarge, maxBytes)
+	}
+	return data, reserved, err
 }

@@ -1,0 +1,48 @@
+package gateway_test
+
+import (
+	"bytes"
+	"image"
+	"image/png"
+	"testing"
+	"time"
+
+	"pincer/internal/chat"
+)
+
+const withVision = `{
+	models: { providers: { test: { models: [{ id: "one", input: ["text", "image"] }] } } },
+	agents: { defaults: { maxConcurrent: 1 } },
+}`
+
+func photoFrom(r *rig, sender string, width int) chat.Inbound {
+	var photo bytes.Buffer
+	r.must(png.Encode(&photo, image.NewGray(image.Rect(0, 0, width, 8))))
+	return with(dm(sender, "look"), chat.Image, "", photo.Bytes())
+}
+
+func TestAPhotoIsFetchedOnceForAllTheTurnsThatSeeIt(t *testing.T) {
+	run(t, withVision, func(r *rig) {
+		r.receive(photoFrom(r, "ann", 8))
+		for range 3 {
+			r.receive(dm("ann", "and?"))
+			r.equal(len(r.model.last().Messages[0].Images), 1)
+		}
+		r.equal(r.platform.fetches, 1)
+	})
+}
+
+func TestASlowDownloadHoldsNoModelSlot(t *testing.T) {
+	run(t, withVision, func(r *rig) {
+		r.receive(photoFrom(r, "ann", 8))
+		r.sent()
+		r.restart() // the photo must be fetched again
+		r.platform.fetchTime = time.Minute
+		r.receive(dm("ann", "and?"))
+		r.receive(dm("bob", "hello"))
+		r.wantSent("bob: A2")
+		r.pass(time.Minute)
+		r.wantSent("ann: A3")
+		r.equal(len(r.model.last().Messages[0].Images), 1)
+	})
+}
