@@ -68,7 +68,7 @@ var families = []family{
 func familyOf(provider *Provider, id string) family {
 	name := strings.ToLower(id[strings.LastIndexByte(id, '/')+1:])
 	if provider.API == APIOllama {
-		local := family{window: defaultLocalWindow, efforts: noneOrHigh}
+		local := family{window: defaultLocalWindow, efforts: noneOrHigh, images: true} // the client asks Ollama before it sends one
 		if strings.HasPrefix(name, "gpt-oss") {
 			local.efforts = lowToHigh
 		}

@@ -13,11 +13,12 @@ import (
 // New returns a client for each value of config.Provider.API. They share their connections.
 func New() map[string]model.Client {
 	http := model.NewHTTPClient()
+	fitting := &ollama.Fitting{HTTP: http, Native: degrading{ollama.Client{HTTP: http}}, Compatible: degrading{openai.Completions{HTTP: http}}}
 	return map[string]model.Client{
 		config.APIEcho:              echo.Client{},
-		config.APIOpenAICompletions: degrading{openai.Completions{HTTP: http}},
+		config.APIOpenAICompletions: fitting,
 		config.APIOpenAIResponses:   degrading{openai.Responses{HTTP: http}},
 		config.APIAnthropic:         degrading{anthropic.Client{HTTP: http}},
-		config.APIOllama:            degrading{ollama.Client{HTTP: http}},
+		config.APIOllama:            fitting,
 	}
 }

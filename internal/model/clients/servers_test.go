@@ -187,5 +187,13 @@ func TestOllama(t *testing.T) {
 		p.wantAnswers()
 		p.wantCutOff()
 	}
-	realModel(t, "ollama", url, "talker").wantFailure("overflow", tooLong, answered, hi)
+	for _, api := range ollamaAPIs[:2] {
+		p := realModel(t, api, url, "talker")
+		p.model.Model.Provider.Vendor = "ollama"
+		p.wantFailure("overflow", tooLong, answered, hi)
+		r, err := p.ask(photo)
+		if err != nil || r.Text == "" {
+			t.Errorf("%s, with a photo: got %+v, %v", api, r, err)
+		}
+	}
 }
