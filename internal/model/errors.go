@@ -55,7 +55,9 @@ func blame(status int, said wording) (_ Fault, part error) {
 	switch {
 	case status/100 == 3 || status == http.StatusMethodNotAllowed || status == http.StatusNotFound && said.isPage() || said.has(badAddress...):
 		return BadAddress, nil
-	case said.isPage() && status < 500: // a firewall, which may object to what the request holds
+	case said.isPage() && status >= 500:
+		return Down, nil
+	case said.isPage(): // a firewall, which may object to what the request holds
 		return "", nil
 	case said.has(badKey...):
 		return BadKey, nil
@@ -124,7 +126,8 @@ func advised(provider *config.Provider, err error) error {
 	if !ok {
 		return err
 	}
-	section, advice := "models.providers."+provider.ID, ""
+	var advice string
+	section := "models.providers." + provider.ID
 	_, garbled := errors.AsType[*json.SyntaxError](err)
 	network, _ := errors.AsType[*net.OpError](err)
 	switch {

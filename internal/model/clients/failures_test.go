@@ -64,6 +64,7 @@ func TestEachFailureNamesItsCause(t *testing.T) {
 		{200, ``, "down temporary"},
 		{500, `oops`, "down temporary"},
 		{503, `the moderation service is unavailable`, "down temporary"},
+		{500, `<html><template>Safety first</template>`, "down temporary"},
 		{529, `overloaded`, "down temporary"},
 		{500, `Jinja Exception: Conversation roles must alternate`, ""},
 		{400, `Content Exists Risk`, "content"},
