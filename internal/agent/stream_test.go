@@ -15,7 +15,7 @@ func follow(r *Runner, text string) (response model.Response, shown []string) {
 			shown = append(shown, text)
 		}
 	})
-	for _, piece := range strings.Split(text, "") {
+	for piece := range strings.SplitSeq(text, "") {
 		w.add(model.Delta{Text: piece})
 	}
 	response.Text = text

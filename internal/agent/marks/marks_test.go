@@ -15,11 +15,11 @@ import (
 var offered = []model.Tool{{Name: "read", Schema: json.RawMessage(`{"properties":{"path":{"type":"string"},"n":{"type":"integer"},"any":true}}`)}}
 
 func describe(r Result) string {
-	text := r.Text
+	parts := []string{r.Text}
 	for _, c := range r.Calls {
-		text += "|" + c.Name + c.Arguments
+		parts = append(parts, c.Name+c.Arguments)
 	}
-	return text
+	return strings.Join(parts, "|")
 }
 
 const (
