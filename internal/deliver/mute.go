@@ -1,6 +1,8 @@
 package deliver
 
 import (
+	"errors"
+
 	"pincer/internal/chat"
 	"pincer/internal/route"
 	"pincer/internal/store"
@@ -51,9 +53,14 @@ func (o *Outbox) muted(tx *store.Tx, audience chat.Audience, aboutMuting bool) (
 	case tx == nil:
 		err = o.Agents.Read(agent, read)
 	case tx.DB().BelongsTo(agent), agent == nil && tx.DB() != o.Own: // an agent that has left the config may still end a turn
-		err = read(tx)
+		if err = read(tx); err != nil {
+			return nil, err
+		}
 	default:
 		err = store.PeekAgent(agent, read) // waiting here for another database's writer could deadlock
+	}
+	if errors.Is(err, store.ErrDamaged) { // the setting may be off, and the sender must not fail for another's damage
+		return &MutedError{"a damaged database"}, nil
 	}
 	return Muted(snap, audience, send), err
 }

@@ -78,7 +78,7 @@ func (o *Outbox) List() ([]Undelivered, error) {
 	for _, db := range o.databases() {
 		for _, state := range []State{Queued, Failed} {
 			replies, err := store.Get(db, func(tx *store.Tx) ([]store.Reply, error) { return tx.Replies(state == Failed) })
-			if err != nil {
+			if err != nil && db.Damage() == nil {
 				return nil, err
 			}
 			for _, r := range replies {

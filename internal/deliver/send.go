@@ -29,10 +29,11 @@ const (
 
 var errOffline = &channel.Error{Kind: channel.Offline, Err: errors.New("the account is not running")}
 
-// deliver sends a reply's remaining parts. It returns false if it was cancelled, or a shutdown interrupted it.
+// deliver sends a reply's remaining parts. It returns false if it was cancelled, or if damage or a shutdown interrupted it.
 func (o *Outbox) deliver(waiting context.Context, d *Delivery) bool {
 	for plain, uncertain := false, 0; d.Sent < d.Len() && !d.Failed; {
-		if !o.awaitTurn(waiting, d) {
+		// What could not be recorded would be sent again after a salvage, so it stays on disk until then.
+		if !o.awaitTurn(waiting, d) || d.db.Damage() != nil {
 			return false
 		}
 		changed := o.Connections.Changed()
@@ -161,8 +162,8 @@ func (o *Outbox) recordFailure(d *Delivery, failure *channel.Error, lastChance b
 // save holds up the chat until progress is on disk: going on without it could
 // repeat many parts after a crash.
 func (o *Outbox) save(d *Delivery) bool {
-	save := func() error { return d.db.Write(func(tx *store.Tx) error { return tx.SaveProgress(d.Reply) }) }
-	return backoff.Insist(o.sending, save, func(err error) {
+	save := func(tx *store.Tx) error { return tx.SaveProgress(d.Reply) }
+	return d.db.Insist(o.sending, save, func(err error) {
 		o.Log.Error("a delivery could not be recorded", "delivery", d.Key, "error", err)
 	}) == nil
 }

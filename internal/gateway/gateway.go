@@ -157,6 +157,7 @@ func (g *Gateway) start(backlog queue.Backlog) {
 	resume := g.Queue.Adopt(backlog) // before the accounts connect, so that a new message finds its chat's earlier ones
 	g.Connections.Serve(g.Config())
 	resume()
+	g.Intake.TakeHeld()
 	g.Outbox.Resume()
 	g.advise()
 }

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"cmp"
+	"slices"
 
 	"pincer/internal/agent"
 	"pincer/internal/config"
@@ -22,7 +23,7 @@ func (g *Gateway) Reload(cfg *config.Config) error {
 	g.Redactor.Add(cfg.Secrets...) // even a config that is refused must not reach the log
 
 	// Prepare: everything that can fail.
-	if err := cmp.Or(cfg.RecordFolders(), g.Agents.OpenExisting(cfg)); err != nil {
+	if err := cmp.Or(cfg.RecordFolders(), g.Agents.OpenExisting(cfg), g.checkNewAgents(cfg)); err != nil {
 		return err
 	}
 	backlog, err := g.Queue.Backlog()
@@ -43,6 +44,17 @@ func (g *Gateway) Reload(cfg *config.Config) error {
 	}
 	g.start(backlog)
 	g.Scheduler.Reload()
+	return nil
+}
+
+// checkNewAgents refuses a config that would move work to a damaged database. Damage that is in force already holds up no reload.
+func (g *Gateway) checkNewAgents(cfg *config.Config) error {
+	for _, a := range cfg.Agents.All {
+		inUse := slices.ContainsFunc(g.Config().Agents.All, func(old *config.Agent) bool { return old.Dir == a.Dir })
+		if err := g.Agents.Damage(a.Dir); err != nil && !inUse {
+			return err
+		}
+	}
 	return nil
 }
 

@@ -126,6 +126,9 @@ func (r *run) importAll(ctx context.Context, to Target, only Selection, trustSta
 	}
 	for i := 0; err == nil && i < len(stores); i++ {
 		err = r.importAgent(ctx, to, stores[i], trustStamps)
+		if trustStamps && errors.Is(err, store.ErrDamaged) { // the other agents must still start
+			r.Skipped, err = append(r.Skipped, Note{"agent " + stores[i].agent.ID, err.Error(), store.SalvageRemedy}), nil
+		}
 	}
 	if err != nil {
 		return r.Report, fmt.Errorf("importing OpenClaw's state: %w", err)

@@ -18,6 +18,7 @@ import (
 type arrival struct {
 	recipient
 	in      *Intake
+	self    chat.Self
 	snap    *route.Snapshot
 	verdict *admit.Verdict
 	job     store.Job

@@ -87,7 +87,7 @@ func (in *Intake) OwnerChat(agent *config.Agent) (chat.Audience, error) {
 // lastFrom returns an empty message from a chat: like the last one if the chat is known, or else as its address suggests.
 func (in *Intake) lastFrom(snap *route.Snapshot, at chat.Address) (_ *chat.Inbound, known bool, _ error) {
 	for _, db := range in.Agents.All() {
-		if last, err := store.Get(db, func(tx *store.Tx) (*chat.Inbound, error) { return tx.Chat(at) }); last != nil || err != nil {
+		if last, err := store.Get(db, func(tx *store.Tx) (*chat.Inbound, error) { return tx.Chat(at) }); last != nil || err != nil && db.Damage() == nil {
 			return last, err == nil, err
 		}
 	}

@@ -50,6 +50,7 @@ type Intake struct {
 	Trail       *trail.Trail
 	Log         *slog.Logger
 
+	held     *store.Held
 	moves    *moves
 	loops    *loopGuard
 	refusals *refusalLog
@@ -58,6 +59,7 @@ type Intake struct {
 // Load reads what intake keeps in the gateway's database.
 func (in *Intake) Load() (err error) {
 	in.loops, in.refusals = newLoopGuard(), newRefusalLog(in.Log)
+	in.held = store.OpenHeld(in.Config().Paths.Own("held"))
 	in.moves, err = openMoves(in.Own)
 	return err
 }

@@ -103,7 +103,7 @@ func (in *Intake) admit(snap *route.Snapshot, self chat.Self, msg *chat.Inbound)
 			in.refusals.add(msg, r.PatternErr.Error(), "mentionPatterns")
 		}
 		arrivals[i] = &arrival{
-			recipient: r, in: in, snap: snap, verdict: verdict, note: note, acks: acks, elsewhere: elsewhere,
+			recipient: r, in: in, self: self, snap: snap, verdict: verdict, note: note, acks: acks, elsewhere: elsewhere,
 			looping: looping, loopBegins: loopBegins && i == 0, contextLimit: historyLimit(snap.Config, account, r.Agent),
 			job: store.Job{
 				Event: note.Event, Source: store.FromChat, Message: *msg, Received: now,
@@ -192,7 +192,10 @@ func (in *Intake) refuse(snap *route.Snapshot, msg *chat.Inbound, verdict *admit
 // withdraw removes a message that has been deleted from the context that every agent has yet to read.
 func (in *Intake) withdraw(msg *chat.Inbound) (err error) {
 	for _, db := range in.Agents.All() {
-		err = errors.Join(err, db.Write(func(tx *store.Tx) error { return cmp.Or(tx.WithdrawPending(msg), tx.ReviseContexts(msg)) }))
+		writeErr := db.Write(func(tx *store.Tx) error { return cmp.Or(tx.WithdrawPending(msg), tx.ReviseContexts(msg)) })
+		if db.Damage() == nil {
+			err = errors.Join(err, writeErr)
+		}
 	}
 	return err
 }
@@ -204,11 +207,11 @@ func (in *Intake) take(arrivals []*arrival) error {
 		byAgent[a.Agent] = append(byAgent[a.Agent], a)
 	}
 	if len(byAgent) == 1 {
-		return in.takeFor(arrivals[0].Agent, arrivals)
+		return in.takeOrHold(arrivals[0].Agent, arrivals)
 	}
 	var commits errgroup.Group
 	for agent, own := range byAgent {
-		commits.Go(func() error { return in.takeFor(agent, own) })
+		commits.Go(func() error { return in.takeOrHold(agent, own) })
 	}
 	return commits.Wait()
 }

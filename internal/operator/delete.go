@@ -36,7 +36,7 @@ func (op *Operator) DeleteSession(_ context.Context, name SessionName) (deleted 
 	}
 	db := op.Agents.Find(agent)
 	if db == nil {
-		return deleted, view.NoSession(key)
+		return deleted, cmp.Or(op.Agents.Damage(agent.Dir), view.NoSession(key))
 	}
 	var chats []chat.Address
 	err = db.Write(func(tx *store.Tx) (err error) {

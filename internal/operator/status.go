@@ -32,10 +32,18 @@ type AccountStatus struct {
 
 // A Report is how the gateway is doing.
 type Report struct {
-	// OK is set if the gateway is running and every account is connected.
+	// OK is set if the gateway is running, every account is connected and no agent's database is damaged.
 	OK       bool            `json:"ok"`
 	Running  bool            `json:"running"`
 	Accounts []AccountStatus `json:"accounts"`
+	Damaged  []DamagedAgent  `json:"damaged,omitempty"`
+}
+
+// A DamagedAgent is one whose messages wait until its database is salvaged.
+type DamagedAgent struct {
+	Agent  string `json:"agent"`
+	Cause  string `json:"cause"`
+	Remedy string `json:"remedy"`
 }
 
 // Status reports on every enabled account. None is healthy unless it is connected.
@@ -48,6 +56,11 @@ func (op *Operator) Status() Report {
 		}
 		status.Cause = op.Redactor.Redact(status.Cause)
 		report.OK, report.Accounts = report.OK && status.State == connection.Connected, append(report.Accounts, status)
+	}
+	for _, agent := range op.Config().Agents.All {
+		if err := op.Agents.Damage(agent.Dir); err != nil {
+			report.OK, report.Damaged = false, append(report.Damaged, DamagedAgent{agent.ID, err.Error(), store.SalvageRemedy})
+		}
 	}
 	return report
 }

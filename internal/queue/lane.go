@@ -183,7 +183,7 @@ func (q *Queue) runTurn(l *lane, work agent.Work, interruptible bool) {
 func (q *Queue) dbOf(key chat.SessionKey) *store.DB {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if l := q.lanes[key]; l != nil && !l.db.Removed() {
+	if l := q.lanes[key]; l != nil && !l.db.Removed() && l.db.Damage() == nil {
 		return l.db
 	}
 	return nil

@@ -17,7 +17,6 @@ import (
 	"pincer/internal/route"
 	"pincer/internal/store"
 	"pincer/internal/store/trail"
-	"pincer/internal/support/backoff"
 )
 
 // Options are what a Queue works with.
@@ -97,7 +96,7 @@ func (q *Queue) Release(tx *store.Tx, ref store.JobRef) error {
 
 // Write implements agent.Queue. It insists because what a turn records has been paid for.
 func (q *Queue) Write(db *store.DB, apply func(*store.Tx) error) error {
-	return backoff.Insist(q.turns, func() error { return db.Write(apply) }, func(err error) {
+	return db.Insist(q.turns, apply, func(err error) {
 		q.Log.Error("a turn could not be recorded, and waits", "error", err)
 	})
 }
@@ -116,7 +115,9 @@ func (q *Queue) Backlog() (b Backlog, err error) {
 	for _, db := range q.Agents.All() {
 		chats, chatsErr := store.Get(db, (*store.Tx).QueuedChats)
 		results, resultsErr := store.Get(db, (*store.Tx).Results)
-		b, err = append(b, unfinished{db, chats, results}), cmp.Or(err, chatsErr, resultsErr)
+		if db.Damage() == nil {
+			b, err = append(b, unfinished{db, chats, results}), cmp.Or(err, chatsErr, resultsErr)
+		}
 	}
 	return b, err
 }

@@ -21,18 +21,54 @@ type AgentDBs struct {
 	byDir  map[string]*DB
 	list   []*DB // each once, however many names it has
 	closed bool
+	// unopened holds, by directory, the damage that has kept a database from opening.
+	unopened map[string]error
 }
 
 // Open returns the database in an agent's directory, creating it if need be.
+// One that is found damaged gives ErrDamaged, and is not read again for each message.
 func (d *AgentDBs) Open(dir string) (*DB, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	if err := d.damage(dir); err != nil {
+		return nil, err
+	}
+	db, err := d.open(dir)
+	if errors.Is(err, ErrDamaged) {
+		d.unopened[dir] = err
+		d.logDamage(err)
+	}
+	return db, err
+}
+
+func (d *AgentDBs) logDamage(err error) {
+	d.Log.Error("an agent's database is damaged, so its messages wait", "error", err, "remedy", SalvageRemedy)
+}
+
+// SalvageRemedy is what to do about an agent's damaged database.
+const SalvageRemedy = "stop the gateway, run: pincer doctor --fix, and start it again"
+
+// Damage returns why the database in an agent's directory is out of use, or nil.
+func (d *AgentDBs) Damage(dir string) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.damage(dir)
+}
+
+func (d *AgentDBs) damage(dir string) error {
+	if db := d.byDir[dir]; db != nil {
+		return db.Damage()
+	}
+	return d.unopened[dir]
+}
+
+func (d *AgentDBs) open(dir string) (*DB, error) {
 	if db := d.byDir[dir]; db != nil {
 		return db, nil
 	} else if d.closed {
 		return nil, ErrClosed
 	} else if d.byDir == nil {
-		d.byDir = map[string]*DB{}
+		d.byDir, d.unopened = map[string]*DB{}, map[string]error{}
 	}
 	path := AgentDB.In(dir)
 	file, _ := os.Stat(path) // nil is the same file as none
@@ -51,13 +87,17 @@ func (d *AgentDBs) Open(dir string) (*DB, error) {
 	if err := d.Opened(db); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
+	db.damaged = d.logDamage
 	d.byDir[dir], d.list = db, append(d.list, db)
 	return db, nil
 }
 
 // OpenExisting opens the databases that are on disk. Those of agents that have
-// left the config count too, since they may hold unsent replies.
+// left the config count too, since they may hold unsent replies. One that is damaged is passed over.
 func (d *AgentDBs) OpenExisting(cfg *config.Config) error {
+	d.mu.Lock()
+	clear(d.unopened) // another file may have taken its place
+	d.mu.Unlock()
 	var dirs []string
 	for _, agent := range cfg.Agents.All {
 		dirs = append(dirs, agent.Dir)
@@ -77,20 +117,23 @@ func (d *AgentDBs) OpenExisting(cfg *config.Config) error {
 		if err == nil && db.Removed() {
 			err = db.Write(func(*Tx) error { return nil }) // which opens the file that has taken its place
 		}
-		if err != nil {
+		if err != nil && !errors.Is(err, ErrDamaged) {
 			return err
 		}
 	}
 	return nil
 }
 
-// Find returns an agent's database, or nil if the agent is nil or has stored nothing.
+// Find returns an agent's database, or nil if the agent is nil, has stored nothing or has a damaged one.
 func (d *AgentDBs) Find(agent *config.Agent) *DB {
 	if agent == nil {
 		return nil
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	if d.damage(agent.Dir) != nil {
+		return nil
+	}
 	return d.byDir[agent.Dir]
 }
 
@@ -115,11 +158,11 @@ func (db *DB) BelongsTo(agent *config.Agent) bool {
 	return agent != nil && db.path == AgentDB.In(agent.Dir)
 }
 
-// All returns the open databases, less those whose files have been removed.
+// All returns the open databases, less those whose files are damaged or have been removed.
 func (d *AgentDBs) All() []*DB {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(d.list), (*DB).Removed)
+	return slices.DeleteFunc(slices.Clone(d.list), func(db *DB) bool { return db.Damage() != nil || db.Removed() })
 }
 
 // Close closes them all.

@@ -26,3 +26,22 @@ func markDamage(err error) error {
 	}
 	return err
 }
+
+// Damage returns why an agent's database has been taken out of use, or nil.
+func (db *DB) Damage() error {
+	if err := db.damage.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
+
+// noteDamage takes an agent's database out of use, because writing to it could destroy what can still be salvaged.
+// The gateway's own stays in use, since every agent depends on it.
+func (db *DB) noteDamage(cause error) error {
+	err := fmt.Errorf("%s: %w; see: pincer doctor", db.path, markDamage(cause))
+	if db.damaged != nil {
+		db.damage.Store(&err)
+		db.damaged(err)
+	}
+	return err
+}

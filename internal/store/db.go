@@ -15,9 +15,11 @@ import (
 	"runtime/debug"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"modernc.org/sqlite"
 
+	"pincer/internal/support/backoff"
 	"pincer/internal/support/disk"
 )
 
@@ -33,6 +35,9 @@ type DB struct {
 	prepare       func(*Tx) error
 	// replaced, if set, is called when the file is found to have gone.
 	replaced func()
+	// damaged, if set, is called when the file is found to be damaged. Nothing is read or written after that.
+	damaged func(error)
+	damage  atomic.Pointer[error]
 
 	connMu sync.Mutex // held for each transaction
 	tx     *Tx
@@ -214,6 +219,17 @@ func Get[T any](db *DB, query func(*Tx) (T, error)) (result T, err error) {
 // its own results, and it must not wait for anything.
 func (db *DB) Write(apply func(*Tx) error) error { return db.submit(&db.writes, apply) }
 
+// Insist is Write, tried again until ctx ends. It passes each error to failed, and gives up on damage, which no wait mends.
+func (db *DB) Insist(ctx context.Context, apply func(*Tx) error, failed func(error)) error {
+	ctx, giveUp := context.WithCancel(ctx)
+	defer giveUp()
+	return backoff.Insist(ctx, func() error { return db.Write(apply) }, func(err error) {
+		if failed(err); db.Damage() != nil {
+			giveUp()
+		}
+	})
+}
+
 func (db *DB) submit(queue *[]*request, apply func(*Tx) error) error {
 	r := &request{apply: apply, done: make(chan error, 1)}
 	db.mu.Lock()
@@ -280,6 +296,9 @@ func (db *DB) commit(batch []*request) {
 func (db *DB) transact(begin string, body func(*Tx) error) (err error) {
 	db.connMu.Lock()
 	defer db.connMu.Unlock()
+	if err := db.Damage(); err != nil {
+		return err
+	}
 	committed := false
 	defer func() {
 		if cause := recover(); cause != nil { // one chat's fault must not end the others'
@@ -297,8 +316,12 @@ func (db *DB) transact(begin string, body func(*Tx) error) (err error) {
 		}
 		committed = err == nil
 	}
-	if _, ok := errors.AsType[*sqlite.Error](err); ok {
+	switch {
+	case code(err) == 0, errors.Is(err, ErrDamaged): // damage that is marked already is another database's
+		return err
+	case errors.Is(markDamage(err), ErrDamaged):
+		return db.noteDamage(err)
+	default:
 		return fmt.Errorf("%s: %w; check that its disk has space and can be written", db.path, err)
 	}
-	return err
 }

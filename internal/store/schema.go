@@ -28,13 +28,24 @@ const (
 // In returns the path of this kind's database in dir.
 func (k Kind) In(dir string) string { return filepath.Join(dir, "pincer-"+string(k)+".sqlite") }
 
+// KindOf returns the kind of the database at path. It is false for an adapter's database.
+func KindOf(path string) (Kind, bool) {
+	dir := filepath.Dir(path)
+	if path == GatewayDB.In(dir) {
+		return GatewayDB, true
+	}
+	return AgentDB, path == AgentDB.In(dir)
+}
+
+func (k Kind) migrations() []string {
+	names, _ := fs.Glob(schema, "schema/"+string(k)+"/*.sql") // only a bad pattern fails
+	return names
+}
+
 // version returns the database's format, and the migrations that it lacks. It
 // writes nothing, so a file that is refused stays as it was.
 func (k Kind) version(tx *Tx) (version int, missing []string, err error) {
-	migrations, err := fs.Glob(schema, "schema/"+string(k)+"/*.sql")
-	if err != nil {
-		return 0, nil, err
-	}
+	migrations := k.migrations()
 	var application, tables int
 	for query, target := range map[string]*int{
 		"PRAGMA application_id": &application, "PRAGMA user_version": &version, "SELECT count(*) FROM sqlite_schema": &tables,
@@ -75,6 +86,11 @@ func (k Kind) migrate(tx *Tx) error {
 	if err != nil || len(missing) == 0 {
 		return err
 	}
+	return apply(tx, version, missing)
+}
+
+// apply runs the migrations that follow a version.
+func apply(tx *Tx, version int, missing []string) error {
 	script := []byte("PRAGMA journal_mode = WAL; BEGIN IMMEDIATE;")
 	latest := version + len(missing)
 	if version == 0 {
@@ -88,6 +104,6 @@ func (k Kind) migrate(tx *Tx) error {
 		script = append(script, migration...)
 	}
 	script = fmt.Appendf(script, "PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT", applicationID, latest)
-	_, err = tx.conn.ExecContext(context.Background(), string(script)) // on failure, closing rolls back
+	_, err := tx.conn.ExecContext(context.Background(), string(script)) // on failure, closing rolls back
 	return err
 }

@@ -14,6 +14,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"time"
 
 	"pincer/internal/config"
@@ -124,14 +125,49 @@ func (w *writer) addJSON(name string, value any) error {
 	return err
 }
 
-func (w *writer) write(ctx context.Context, databases, others []string) error {
-	for i, path := range slices.Concat(databases, others) {
-		name, inside := nameOf(w.state, path)
-		if !inside {
-			w.Outside[path] = name
+// snapshot copies a database into the scratch directory. Of a damaged one it copies what can be read, and is false if that is nothing.
+func (w *writer) snapshot(path, to string) (bool, error) {
+	// Some damage is copied without complaint, and a restore would then refuse the whole archive.
+	err := store.Snapshot(path, to)
+	if err == nil {
+		err = store.Check(to, true)
+	}
+	if !errors.Is(err, store.ErrDamaged) {
+		return true, err
+	}
+	if kind, own := store.KindOf(path); own {
+		salvaged, err := store.Salvage(path, to, kind)
+		if err == nil {
+			w.Lacks = append(w.Lacks, fmt.Sprintf("the damaged parts of %s (%s); see: pincer doctor", path, salvaged))
+			return true, nil
+		} else if !errors.Is(err, store.ErrDamaged) {
+			return false, err
 		}
-		if i < len(databases) {
-			w.Databases = append(w.Databases, name)
+	}
+	w.Lacks = append(w.Lacks, path+", which is damaged; see: pincer doctor")
+	return false, nil
+}
+
+func (w *writer) write(ctx context.Context, databases, others []string) error {
+	// The copies come first, since the manifest must list only the databases that could be read.
+	var snapshots []string
+	for i, path := range databases {
+		snapshot := filepath.Join(w.scratch, strconv.Itoa(i))
+		copied, err := w.snapshot(path, snapshot)
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+		if copied {
+			name, _ := nameOf(w.state, path)
+			w.Databases, snapshots = append(w.Databases, name), append(snapshots, snapshot)
+		}
+		for _, file := range store.Files(path) {
+			w.done[file] = true
+		}
+	}
+	for _, path := range slices.Concat(databases, others) {
+		if name, inside := nameOf(w.state, path); !inside {
+			w.Outside[path] = name
 		}
 	}
 	if err := w.addJSON(manifestName, w.Manifest); err != nil {
@@ -144,16 +180,9 @@ func (w *writer) write(ctx context.Context, databases, others []string) error {
 		}
 		w.Files, w.done[path] = w.Files+1, true
 	}
-	for i, path := range databases {
-		snapshot := filepath.Join(w.scratch, "snapshot")
-		if err := cmp.Or(ctx.Err(), store.Snapshot(path, snapshot)); err != nil {
+	for i, snapshot := range snapshots {
+		if err := cmp.Or(ctx.Err(), w.addFile(w.Databases[i], snapshot), os.Remove(snapshot)); err != nil {
 			return err
-		}
-		if err := cmp.Or(w.addFile(w.Databases[i], snapshot), os.Remove(snapshot)); err != nil {
-			return err
-		}
-		for _, file := range store.Files(path) {
-			w.done[file] = true
 		}
 	}
 	for _, root := range others {

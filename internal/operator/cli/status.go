@@ -131,6 +131,10 @@ func (a *app) printStatus(ctx context.Context, q statusQuery) (statusReport, err
 	}
 	if r.Totals != nil {
 		for _, agent := range r.Agents {
+			if agent.Damaged {
+				a.printf("agent %s: its database is damaged; see: pincer doctor\n", agent.ID)
+				continue
+			}
 			a.printf("agent %s: %s, %s, %s waiting\n", agent.ID, cmp.Or(agent.Model, "no model"),
 				english.Plural(agent.Sessions, "session", ""), english.Plural(agent.Waiting, "message", ""))
 		}
@@ -152,6 +156,9 @@ func (a *app) printHealth(report operator.Report) {
 		a.printf("The gateway is running.\n")
 	} else {
 		a.printf("The gateway is not running.\n")
+	}
+	for _, d := range report.Damaged {
+		a.printf("agent %s: its messages wait: %s; %s\n", d.Agent, printable(d.Cause), d.Remedy)
 	}
 	for _, s := range report.Accounts {
 		a.printf("%s\n", printable(joinPresent(": ", s.Channel+"/"+s.Account, string(s.State), joinPresent("; ", s.Cause, s.Remedy))))

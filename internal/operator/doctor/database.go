@@ -1,11 +1,13 @@
 package doctor
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"path/filepath"
 	"syscall"
 
+	"pincer/internal/operator/control"
 	"pincer/internal/store"
 	"pincer/internal/support/disk"
 )
@@ -13,11 +15,11 @@ import (
 const restoreFix = `stop the gateway, keep a copy of the file, and run "pincer restore --force" on a backup; or move it away to start afresh`
 
 // checkDatabases reports whether all of them can be used.
-func (c *checker) checkDatabases() bool {
+func (c *checker) checkDatabases(ctx context.Context) bool {
 	usable := true
 	for _, path := range c.databases() {
 		writable := c.checkDisk(filepath.Dir(path))
-		usable = c.checkDatabase(path, writable) && writable && usable
+		usable = c.checkDatabase(ctx, path, writable) && writable && usable
 	}
 	return usable
 }
@@ -41,14 +43,19 @@ func (c *checker) checkDisk(dir string) bool {
 }
 
 // checkDatabase reports whether a database can be read. Only proven damage is a reason to replace one.
-func (c *checker) checkDatabase(path string, writable bool) bool {
+func (c *checker) checkDatabase(ctx context.Context, path string, writable bool) bool {
 	err, fix := store.Check(path, c.Deep), "check that you may read and write it, and that its disk works"
-	if kind, ok := kindOf(path); ok && err == nil {
+	kind, own := store.KindOf(path)
+	if own && err == nil {
 		_, err = store.Count(path, kind)
 	}
 	switch {
 	case err == nil:
 		return true
+	case errors.Is(err, store.ErrDamaged) && own && !c.Fix:
+		fix = `stop the gateway and run "pincer doctor --fix" to salvage what can be read; or run "pincer restore --force" on a backup`
+	case errors.Is(err, store.ErrDamaged) && own && writable:
+		return c.salvage(ctx, path, kind)
 	case errors.Is(err, store.ErrDamaged):
 		fix = restoreFix
 	case errors.Is(err, store.ErrUnknown):
@@ -58,4 +65,21 @@ func (c *checker) checkDatabase(path string, writable bool) bool {
 	}
 	c.add("database", Error, path, disk.Cause(err).Error(), fix)
 	return false
+}
+
+// salvage replaces a damaged database with what can be read of it, and reports whether that worked.
+func (c *checker) salvage(ctx context.Context, path string, kind store.Kind) bool {
+	lock, err := control.Acquire(ctx, c.source.Paths)
+	if err != nil {
+		c.add("database", Error, path, "it is damaged, and cannot be salvaged while the state is in use: "+err.Error(), store.SalvageRemedy)
+		return false
+	}
+	defer func() { _ = lock.Release() }() // the end of the process releases it too
+	salvaged, kept, err := store.Repair(path, kind)
+	if err != nil {
+		c.add("database", Error, path, "it is damaged, and was not salvaged: "+err.Error(), restoreFix)
+		return false
+	}
+	c.fixed("salvaged %s: %s; the damaged file is kept as %s", path, salvaged, kept)
+	return true
 }

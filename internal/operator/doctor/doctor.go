@@ -78,7 +78,7 @@ func Examine(ctx context.Context, source config.Source, options Options) Report 
 	c := &checker{Report: Report{Findings: []Finding{}, Fixed: []string{}}, Options: options, source: source}
 	c.loadConfig()
 	c.checkPermissions()
-	intact := c.checkDatabases()
+	intact := c.checkDatabases(ctx)
 	if c.cfg != nil {
 		if intact { // nothing more is read from a damaged database, and nothing written to it
 			c.checkImport()

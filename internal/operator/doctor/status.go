@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"path/filepath"
 	"slices"
 	"sync"
 
@@ -84,6 +83,9 @@ func ProbeAccounts(ctx context.Context, cfg *config.Config, health operator.Repo
 // checkConnections contacts nothing but the running gateway unless Deep is set.
 func (c *checker) checkConnections(ctx context.Context) {
 	health, err := Health(ctx, c.cfg.Paths, c.cfg)
+	for _, d := range health.Damaged {
+		c.add("database", Error, "agent "+d.Agent, "its messages wait: "+d.Cause, d.Remedy)
+	}
 	for _, s := range health.Accounts {
 		if health.Running && s.State != connection.Connected {
 			c.add("account", Error, s.Channel+"/"+s.Account, "it is not connected: "+cmp.Or(s.Cause, string(s.State)), cmp.Or(s.Remedy, "see: pincer logs"))
@@ -137,18 +139,23 @@ type AgentTotals struct {
 	Sessions int    `json:"sessions"`
 	// Waiting counts the messages that have yet to be answered.
 	Waiting int `json:"waiting"`
+	// Damaged is set if its database could not be counted.
+	Damaged bool `json:"damaged,omitempty"`
 }
 
 // CountAll reads no session and creates nothing. It includes the deliveries of agents that are no longer in the config.
 func CountAll(cfg *config.Config) (*Totals, error) {
 	totals, byPath := &Totals{Agents: []AgentTotals{}}, map[string]store.Counts{}
+	damaged := map[string]bool{}
 	for _, path := range backup.Databases(cfg.Paths, cfg.Agents.All) {
-		kind, ok := kindOf(path)
+		kind, ok := store.KindOf(path)
 		if !ok {
 			continue
 		}
 		counts, err := store.Count(path, kind)
-		if err != nil {
+		if kind == store.AgentDB && errors.Is(err, store.ErrDamaged) {
+			damaged[path] = true
+		} else if err != nil {
 			return nil, err
 		}
 		byPath[path] = counts
@@ -156,17 +163,9 @@ func CountAll(cfg *config.Config) (*Totals, error) {
 		totals.Deliveries.Failed += counts.Failed
 	}
 	for _, agent := range cfg.Agents.All {
-		counts := byPath[store.AgentDB.In(agent.Dir)]
-		totals.Agents = append(totals.Agents, AgentTotals{agent.ID, cmp.Or(agent.Models...), counts.Sessions, counts.Waiting})
+		path := store.AgentDB.In(agent.Dir)
+		counts := byPath[path]
+		totals.Agents = append(totals.Agents, AgentTotals{agent.ID, cmp.Or(agent.Models...), counts.Sessions, counts.Waiting, damaged[path]})
 	}
 	return totals, nil
-}
-
-// kindOf is false for an adapter's database.
-func kindOf(path string) (store.Kind, bool) {
-	dir := filepath.Dir(path)
-	if path == store.GatewayDB.In(dir) {
-		return store.GatewayDB, true
-	}
-	return store.AgentDB, path == store.AgentDB.In(dir)
 }

@@ -16,9 +16,15 @@ func (s *Server) serveReadiness(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	body := object{"ready": false, "cause": "an account is not connected", "remedy": `run "pincer status", or ask again with the gateway's token`}
+	if len(report.Damaged) > 0 {
+		body["cause"] = "an agent's database is damaged"
+	}
 	if s.access.Load().checkSite(r) == nil {
 		if _, denied := s.admit(r, bearer(r)); denied == nil {
 			body = object{"ready": false, "failing": slices.DeleteFunc(report.Accounts, func(a operator.AccountStatus) bool { return a.State == connection.Connected })}
+			if len(report.Damaged) > 0 {
+				body["damaged"] = report.Damaged
+			}
 		}
 	}
 	writeJSON(w, http.StatusServiceUnavailable, body)

@@ -104,3 +104,10 @@ func Probe(dir string) error {
 	_, err = file.Write(make([]byte, 64<<10)) // about what opening a database and one commit need
 	return cmp.Or(err, file.Sync(), file.Close(), os.Remove(file.Name()))
 }
+
+// SyncDir makes the names of a directory's new files survive a power cut, on the systems that can.
+func SyncDir(dir string) {
+	if file, err := os.Open(dir); err == nil {
+		_ = errors.Join(file.Sync(), file.Close())
+	}
+}
