@@ -148,7 +148,8 @@ func (t *Turn) request(ctx context.Context, history []store.Message) (model.Requ
 	transcript := append(history, t.unsaved...) //nolint:gocritic // each attempt writes the same spare room anew
 	req := model.Request{
 		System: t.system, Thinking: t.thinking(), Tools: make([]model.Tool, len(t.tools)),
-		Messages: Conversation(transcript, t.recentImages(ctx, transcript)),
+		ThinkingIsDefault: t.Last().Override.Thinking == "" && t.Session.Settings.Thinking == "",
+		Messages:          Conversation(transcript, t.recentImages(ctx, transcript)),
 	}
 	for i := range t.tools {
 		req.Tools[i] = t.tools[i].Tool

@@ -133,6 +133,7 @@ type entryKeys struct {
 type agentKeys struct {
 	Agent
 	UserZone raw[string]                         `config:"userTimezone,trim" own:"agent"`
+	Params   raw[paramKeys]                      `config:"params"`
 	Model    raw[either[[]string, fallbackKeys]] `config:"model"`
 }
 
@@ -160,8 +161,11 @@ func (l *loader) agents(cfg *Config) Agents {
 		agent := agents.add(entry.key)
 		l.agentEntry = l.object(entry)
 		general, specific := l.agentTerms(l.agentEntry)
-		agent.terms = slices.DeleteFunc(slices.Insert(specific, 0, general), terms.isEmpty)
 		l.agentLayer(l.agentEntry, agent, cfg)
+		if l.agentEntry.take("thinkingDefault") != nil { // unlike the shared default, it outranks a model's level
+			specific = append(specific, terms{params: ModelParams{Thinking: agent.Thinking}})
+		}
+		agent.terms = slices.DeleteFunc(slices.Insert(specific, 0, general), terms.isEmpty)
 		l.warnOfOwnTerms(entry, agent, cfg)
 		keys := read[entryKeys](l, l.agentEntry)
 		agent.Name, agent.Emoji = keys.Identity.Name, keys.Identity.Emoji

@@ -59,6 +59,8 @@ type Source struct {
 	LookupEnv func(name string) (string, bool)
 	// Environ, if set, lists that environment, so that the credentials in it are masked.
 	Environ func() []string
+	// Setenv, if set, puts the proxy variables of the config and the state's .env where HTTP clients look for them.
+	Setenv func(name, value string) error
 	// SkipCommands leaves secrets that come from a program unresolved, for
 	// callers that connect to nothing.
 	SkipCommands bool
@@ -105,6 +107,7 @@ type loader struct {
 	agentEntry, channelBlock, accountBlock *node
 
 	env        map[string]string // variables from files; the process's own outrank them
+	trusted    map[string]string // the same, without ./.env
 	secretKeys secretKeys
 	resolved   map[secretRef]resolution
 	files      fileStates
@@ -128,6 +131,7 @@ func (l *loader) build(root *node) *Config {
 	l.root = root
 	schemaSection.node(l).ignore()
 	l.loadEnv()
+	l.exportProxy()
 	l.loadPlugins(root.peek(channelsSection.name()))
 	l.secretKeys = secretsSection.read(l)
 	secretsSection.node(l).ignore() // a provider is read only when a reference names it

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -26,14 +27,14 @@ func (l *loader) loadEnv() {
 }
 
 func (l *loader) loadVariables(work map[string]string) {
-	l.env = map[string]string{}
+	l.env, l.trusted = map[string]string{}, map[string]string{}
 	for name, value := range work {
 		if !untrustedVariable().MatchString(name) {
-			l.setDefault(name, value)
+			setDefault(l.env, name, value)
 		}
 	}
 	for name, value := range l.readDotEnv(l.Paths.State) {
-		l.setDefault(name, value)
+		l.setTrusted(name, value)
 	}
 	for _, vars := range envSection.nodes(l) {
 		for _, m := range l.object(vars).fields() {
@@ -45,24 +46,48 @@ func (l *loader) loadVariables(work map[string]string) {
 				continue
 			}
 			if value, ok := l.text(m); ok {
-				l.setDefault(m.key, value)
+				l.setTrusted(m.key, value)
 			}
 		}
 	}
 }
 
-func (l *loader) setDefault(name, value string) {
-	if l.env[name] == "" && strings.TrimSpace(value) != "" {
-		l.env[name] = value
+func (l *loader) setTrusted(name, value string) {
+	setDefault(l.env, name, value)
+	setDefault(l.trusted, name, value)
+}
+
+func setDefault(vars map[string]string, name, value string) {
+	if vars[name] == "" && strings.TrimSpace(value) != "" {
+		vars[name] = value
 	}
 }
 
 // getenv treats a blank variable as unset.
-func (l *loader) getenv(name string) string {
+func (l *loader) getenv(name string) string { return cmp.Or(l.processEnv(name), l.env[name]) }
+
+// trustedEnv is getenv without ./.env.
+func (l *loader) trustedEnv(name string) string { return cmp.Or(l.processEnv(name), l.trusted[name]) }
+
+func (l *loader) processEnv(name string) string {
 	if value, _ := l.LookupEnv(name); strings.TrimSpace(value) != "" {
 		return value
 	}
-	return l.env[name]
+	return ""
+}
+
+// exportProxy sets each proxy variable that the process has in neither letter case.
+func (l *loader) exportProxy() {
+	for _, name := range []string{"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"} {
+		lower := strings.ToLower(name)
+		value := cmp.Or(l.trusted[name], l.trusted[lower])
+		if l.Setenv == nil || value == "" || l.processEnv(name) != "" || l.processEnv(lower) != "" {
+			continue
+		}
+		if err := l.Setenv(name, value); err != nil {
+			l.fail(l.root, "%s cannot be set: %v", name, err)
+		}
+	}
 }
 
 // variableNode returns a value that refers to a variable, or nil if that is not set.

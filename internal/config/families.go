@@ -53,7 +53,7 @@ var families = []family{
 	{prefix: "grok-4", window: 256_000, images: true},
 	{prefix: "grok-", window: 256_000, images: true, efforts: lowToHigh},
 
-	{prefix: "deepseek-", window: 128_000, efforts: []string{NoEffort, "low", "high", "max"}},
+	{prefix: "deepseek-", window: 128_000, efforts: noneLowHighMax},
 	{prefix: "mistral-small", window: 128_000, images: true, efforts: noneOrHigh},
 	{prefix: "mistral-medium", window: 128_000, images: true, efforts: noneOrHigh},
 	{prefix: "mistral-large", window: 128_000, images: true},
@@ -69,6 +69,9 @@ func familyOf(provider *Provider, id string) family {
 	name := strings.ToLower(id[strings.LastIndexByte(id, '/')+1:])
 	if provider.API == APIOllama {
 		local := family{window: defaultLocalWindow, efforts: noneOrHigh, images: true} // the client asks Ollama before it sends one
+		if provider.NeedsKey {
+			local.window = defaultContextWindow // the memory is the vendor's
+		}
 		if strings.HasPrefix(name, "gpt-oss") {
 			local.efforts = lowToHigh
 		}
@@ -90,13 +93,16 @@ const NoEffort = "none"
 
 // The sets of reasoning efforts that models take, least first.
 var (
-	effortScale = []string{NoEffort, "minimal", "low", "medium", "high", "xhigh", "max"}
-	lowToHigh   = []string{"low", "medium", "high"}
-	noneToHigh  = []string{NoEffort, "low", "medium", "high"}
-	noneToXHigh = []string{NoEffort, "low", "medium", "high", "xhigh"}
-	noneToMax   = []string{NoEffort, "low", "medium", "high", "xhigh", "max"}
-	allButXHigh = []string{NoEffort, "low", "medium", "high", "max"}
-	noneOrHigh  = []string{NoEffort, "high"}
+	effortScale    = []string{NoEffort, "minimal", "low", "medium", "high", "xhigh", "max"}
+	lowToHigh      = []string{"low", "medium", "high"}
+	noneToHigh     = []string{NoEffort, "low", "medium", "high"}
+	noneToXHigh    = []string{NoEffort, "low", "medium", "high", "xhigh"}
+	noneToMax      = []string{NoEffort, "low", "medium", "high", "xhigh", "max"}
+	allButXHigh    = []string{NoEffort, "low", "medium", "high", "max"}
+	noneLowHighMax = []string{NoEffort, "low", "high", "max"}
+	commonEfforts  = effortScale[:len(effortScale)-1] // few servers know "max"
+	noLevels       = []string{}
+	noneOrHigh     = []string{NoEffort, "high"}
 )
 
 // Effort turns one of ThinkingLevels into the most effort that the model takes

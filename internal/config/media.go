@@ -111,7 +111,7 @@ func (l *loader) transcriber(entry *node, models Models) (Transcriber, error) {
 	l.decode(entry, &keys)
 
 	id := strings.ToLower(keys.Provider)
-	provider := *cmp.Or(models.providers[id], &Provider{ID: id, API: APIOpenAICompletions})
+	provider := *cmp.Or(models.providers[id], &Provider{ID: id, API: APIOpenAICompletions, vendor: noVendor})
 	provider.Silence = time.Duration(cmp.Or(keys.Timeout, 60)) * time.Second
 	headers := map[string]secret.Value{}
 	maps.Copy(headers, provider.Headers)
@@ -119,7 +119,8 @@ func (l *loader) transcriber(entry *node, models Models) (Transcriber, error) {
 	provider.Headers = headers
 	if address := strings.TrimRight(strings.TrimSpace(keys.BaseURL), "/"); address != "" {
 		// A server at another address may need no key.
-		provider.BaseURL, provider.API, provider.Vendor, provider.unusable = address, APIOpenAICompletions, "", nil
+		provider.BaseURL, provider.API, provider.unusable = address, APIOpenAICompletions, nil
+		provider.setVendor(noVendor)
 	}
 	t := Transcriber{
 		Provider: &provider, Model: cmp.Or(keys.Model, usualAudioModels[id]), Language: keys.Language, Prompt: keys.Prompt,
@@ -130,7 +131,7 @@ func (l *loader) transcriber(entry *node, models Models) (Transcriber, error) {
 		return t, withRemedy("pincer runs no transcription programs", "name a provider")
 	case err != nil:
 		return t, err
-	case hostOf(provider.BaseURL) == "" || provider.Vendor == "google" || provider.API != APIOpenAICompletions && provider.API != APIOpenAIResponses:
+	case hostOf(provider.BaseURL) == "" || provider.vendor.dialect.noTranscription || provider.API != APIOpenAICompletions && provider.API != APIOpenAIResponses:
 		return t, withRemedy(fmt.Sprintf("provider %q has no OpenAI-compatible transcription endpoint", id), "give the baseUrl of one")
 	case t.Model == "":
 		return t, errors.New("name its model")

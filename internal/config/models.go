@@ -25,6 +25,10 @@ type Model struct {
 	Params                   ModelParams
 	// Routing, if set, is OpenRouter's "provider" object.
 	Routing json.RawMessage
+	// Extra is merged over the body of each request.
+	Extra   map[string]any
+	Dialect Dialect
+	Price   Price
 	// NoTools is set for a model that must not be offered tools or shown their calls.
 	NoTools bool
 	// NoStreamOptions is set for a server that refuses to be asked for usage.
@@ -43,43 +47,34 @@ type Model struct {
 // Ref returns the model's full name.
 func (m Model) Ref() string { return m.Provider.ID + "/" + m.ID }
 
-// ModelParams are passed to the provider where set.
-type ModelParams struct {
-	Temperature *float64 `config:"temperature"`
-	TopP        *float64 `config:"topP"`
-	MaxTokens   int      `config:"maxTokens"`
-	// NumCtx is Ollama's name for the context window.
-	NumCtx int `config:"num_ctx"`
-}
-
-func (p ModelParams) over(base ModelParams) ModelParams {
-	return ModelParams{
-		cmp.Or(p.Temperature, base.Temperature), cmp.Or(p.TopP, base.TopP),
-		cmp.Or(p.MaxTokens, base.MaxTokens), cmp.Or(p.NumCtx, base.NumCtx),
-	}
-}
-
 type modelKeys struct {
-	ID            string      `config:"id"`
-	Name          string      `config:"name"`
-	ContextWindow int         `config:"contextWindow"`
-	ContextTokens int         `config:"contextTokens"`
-	MaxTokens     int         `config:"maxTokens"`
-	Input         []string    `config:"input"`
-	Params        ModelParams `config:"params"`
-	API           string      `config:"api"`
-	Reasoning     *bool       `config:"reasoning"`
+	ID            string         `config:"id"`
+	Name          string         `config:"name"`
+	ContextWindow int            `config:"contextWindow"`
+	ContextTokens int            `config:"contextTokens"`
+	MaxTokens     int            `config:"maxTokens"`
+	Input         []string       `config:"input"`
+	Params        raw[paramKeys] `config:"params"`
+	API           string         `config:"api"`
+	Reasoning     *bool          `config:"reasoning"`
 	Compat        struct {
-		Tools  *bool `config:"supportsTools"`
-		Effort *bool `config:"supportsReasoningEffort"`
+		Tools     *bool       `config:"supportsTools"`
+		Effort    *bool       `config:"supportsReasoningEffort"`
+		Usage     *bool       `config:"supportsUsageInStreaming"`
+		Thinking  raw[string] `config:"thinkingFormat"`
+		MaxTokens raw[string] `config:"maxTokensField"`
 	} `config:"compat"`
+
+	// These two are what Compat names, once checked.
+	format         ThinkingFormat
+	maxTokensField string
 }
 
 func isFalse(b *bool) bool { return b != nil && !*b }
 
 type modelChoice struct {
-	Alias  string      `config:"alias"`
-	Params ModelParams `config:"params"`
+	Alias  string         `config:"alias"`
+	Params raw[paramKeys] `config:"params"`
 }
 
 // Models resolves references to models.
@@ -94,42 +89,149 @@ type Models struct {
 func (m Models) Find(ref string) (Model, error) {
 	ref = m.qualify(strings.TrimSpace(ref))
 	providerID, id, _ := strings.Cut(ref, "/")
-	provider := m.providers[strings.ToLower(providerID)]
+	provider := m.provider(providerID)
 	switch {
 	case id == "":
 		return Model{}, withRemedy(fmt.Sprintf("%q is no alias or known model", ref), "write it as provider/model")
 	case provider == nil:
 		return Model{}, withRemedy(fmt.Sprintf("there is no provider %q", providerID), "give its baseUrl and apiKey under models.providers.%s", providerID)
 	}
-	keys, declared := provider.models[id]
+	id = provider.modelID(id)
+	keys, declared := provider.declared(id)
 	if keys.API != "" {
 		provider = provider.withAPI(keys.API)
 	}
 	if err := provider.check(); err != nil {
 		return Model{}, fmt.Errorf("provider %q cannot be used: %w", provider.ID, err)
 	}
-	routing, err := m.settle(provider, id)
+	sum, err := m.settle(provider, id)
 	if err != nil {
 		return Model{}, fmt.Errorf("model %q is off: %w", ref, err)
 	}
-	known := familyOf(provider, id)
+	model := describe(provider, id, keys, sum)
+	model.Declared = declared
+	if sum.routing != nil {
+		model.Routing, err = json.Marshal(sum.routing)
+	}
+	return model, err
+}
+
+// describe puts what the config says of a model over its listing in the catalog, and that over its family.
+func describe(provider *Provider, id string, keys modelKeys, sum terms) Model {
+	known, listed := familyOf(provider, id), provider.vendor.listing(id)
 	model := Model{
-		Provider: provider, ID: id, Routing: routing, Declared: declared, Adaptive: known.adaptive, NoTools: isFalse(keys.Compat.Tools),
-		Params:        m.choices[provider.ID+"/"+id].Params.over(keys.Params),
-		MaxTokens:     cmp.Or(keys.MaxTokens, known.maxTokens),
-		ContextWindow: cmp.Or(keys.ContextTokens, keys.ContextWindow, known.window),
-		Images:        containsFold(keys.Input, "image") || keys.Input == nil && known.images,
-		Efforts:       known.efforts,
+		Provider: provider, ID: id, Params: sum.params, Extra: sum.extraBody, Dialect: provider.vendor.dialect, Price: listed.price,
+		Adaptive:        known.adaptive || listed.adaptive,
+		NoTools:         isFalse(keys.Compat.Tools),
+		NoStreamOptions: isFalse(keys.Compat.Usage) || keys.Compat.Usage == nil && provider.vendor.dialect.noStreamOptions,
+		MaxTokens:       cmp.Or(keys.MaxTokens, listed.maxTokens, known.maxTokens),
+		ContextWindow:   cmp.Or(sum.params.NumCtx, keys.ContextTokens, keys.ContextWindow, listed.window, known.window),
+		Images:          containsFold(keys.Input, "image") || keys.Input == nil && (listed.images || known.images && listed.window == 0),
+		Efforts:         known.efforts,
 	}
-	model.ContextWindow = cmp.Or(model.Params.NumCtx, model.ContextWindow)
+	model.Dialect.Thinking = cmp.Or(keys.format, listed.format, model.Dialect.Thinking)
+	if keys.maxTokensField != "" {
+		model.Dialect.CompletionTokens = keys.maxTokensField == "max_completion_tokens"
+	}
 	switch {
-	case isFalse(keys.Reasoning) || isFalse(keys.Compat.Effort):
+	case isFalse(keys.Reasoning) || isFalse(keys.Compat.Effort) && !model.Dialect.Thinking.isSwitch():
 		model.Efforts = nil
+	case listed.efforts != nil:
+		model.Efforts = listed.efforts
 	case model.Efforts != nil:
-	case keys.Reasoning != nil || known.prefix == "" || provider.Vendor == "":
-		model.Efforts, model.mayNotReason = effortScale[:len(effortScale)-1], keys.Reasoning == nil // few servers know "max"
+	case keys.Reasoning != nil || keys.format != "":
+		model.Efforts = commonEfforts
+	case known.prefix == "" || provider.vendor == noVendor || provider.vendor.selfHosted:
+		model.Efforts, model.mayNotReason = commonEfforts, true
 	}
-	return model, nil
+	model.fitParams(keys, listed)
+	return model
+}
+
+// fitParams turns the parameters that were asked for into ones that the model takes.
+func (m *Model) fitParams(keys modelKeys, listed listing) {
+	if listed.fixedSampling {
+		m.Params.Temperature, m.Params.TopP = nil, nil
+	}
+	switch {
+	case keys.MaxTokens == 0:
+	case m.Params.MaxTokens > 0:
+		m.Params.MaxTokens = min(m.Params.MaxTokens, keys.MaxTokens)
+	case m.Provider.API != APIAnthropic:
+		// Some servers count the limit against the window, and configs often give both the same number.
+		m.Params.MaxTokens = min(keys.MaxTokens, m.ContextWindow/2)
+	}
+	if m.Params.Cache == CacheLong && listed.longCache != nil && m.Provider.NeedsKey {
+		m.Extra = overlaid(map[string]any{listed.longCache.name: json.RawMessage(listed.longCache.json)}, m.Extra)
+	}
+}
+
+// provider returns the provider of a name or of a vendor's alias, or nil.
+func (m Models) provider(name string) *Provider {
+	name = strings.ToLower(name)
+	if provider := m.providers[name]; provider != nil {
+		return provider
+	}
+	return m.providers[vendorNamed(name).id]
+}
+
+// ProviderOf returns the provider that a reference names, whether or not it can be used, or nil.
+func (m Models) ProviderOf(ref string) *Provider {
+	name, _, _ := strings.Cut(m.qualify(strings.TrimSpace(ref)), "/")
+	return m.provider(name)
+}
+
+// FullName returns what Model.Ref would for a reference, whether or not the model can be used.
+func (m Models) FullName(ref string) string {
+	ref = m.qualify(strings.TrimSpace(ref))
+	name, id, _ := strings.Cut(ref, "/")
+	provider := m.provider(name)
+	if provider == nil || id == "" || id == Wildcard {
+		return ref
+	}
+	return provider.ID + "/" + provider.modelID(id)
+}
+
+// Describe returns what is known of a model, whether or not it can be used.
+func (m Models) Describe(ref string) (_ Model, ok bool) {
+	name, id, _ := strings.Cut(m.FullName(ref), "/")
+	provider := m.provider(name)
+	if provider == nil || id == "" || id == Wildcard {
+		return Model{}, false
+	}
+	keys, _ := provider.declared(id)
+	sum, _ := m.settle(provider, id) // Find gives the reason
+	return describe(provider, id, keys, sum), true
+}
+
+// Known lists the models that the config declares or has settings for and, if asked, those of the catalog.
+func (m Models) Known(withCatalog bool) []string {
+	refs := slices.Concat(m.allowed, slices.Collect(maps.Keys(m.choices)))
+	for _, provider := range m.providers {
+		if provider.API == APIEcho && !withCatalog {
+			continue
+		}
+		for id := range provider.models {
+			refs = append(refs, provider.ID+"/"+id)
+		}
+		for _, listed := range provider.vendor.models {
+			if withCatalog {
+				refs = append(refs, provider.ID+"/"+listed.id)
+			}
+		}
+	}
+	return refs
+}
+
+// Aliases returns the full name for each alias.
+func (m Models) Aliases() map[string]string {
+	aliases := map[string]string{}
+	for _, choice := range m.choices {
+		if choice.Alias != "" {
+			aliases[choice.Alias] = m.FullName(choice.Alias)
+		}
+	}
+	return aliases
 }
 
 func (m Models) qualify(ref string) string {
@@ -174,7 +276,7 @@ var (
 
 func (l *loader) models(choices map[string]modelChoice) Models {
 	models := Models{choices: choices, allowed: allowedModelsSection.read(l), providers: map[string]*Provider{
-		"echo": {ID: "echo", API: APIEcho, Silence: read[Provider](l).Silence, models: map[string]modelKeys{"echo": {}}},
+		"echo": {ID: "echo", API: APIEcho, vendor: noVendor, Silence: read[Provider](l).Silence, models: map[string]modelKeys{"echo": {}}},
 	}}
 	keys := modelsSection.read(l)
 	general, specific := l.agentTerms(agentDefaultsSection.node(l))
@@ -185,9 +287,10 @@ func (l *loader) models(choices map[string]modelChoice) Models {
 		models.terms = append(models.terms, l.providerTerms(id, n)...)
 	}
 	models.terms = slices.DeleteFunc(append(models.terms, specific...), terms.isEmpty)
-	for _, builtin := range builtinProviders {
-		if models.providers[builtin.id] == nil && keys.Mode != "replace" {
-			models.providers[builtin.id] = l.provider(builtin.id, nil)
+	for i := range vendors {
+		id := vendors[i].id
+		if models.providers[id] == nil && keys.Mode != "replace" {
+			models.providers[id] = l.provider(id, nil)
 		}
 	}
 	for i, ref := range models.allowed {

@@ -70,13 +70,6 @@ func namesModelOf(n *node, provider string) bool {
 		slices.ContainsFunc(slices.Concat(n.members, n.items), func(child *node) bool { return namesModelOf(child, provider) }))
 }
 
-// fallBackOnProfile gives a provider its stored key, unless the config sets a key or tries to.
-func (l *loader) fallBackOnProfile(p *Provider) {
-	if p.Key == "" && p.unusable == nil {
-		p.Key = l.storedKey(p.ID)
-	}
-}
-
 // keepProfiles registers every credential in the auth profiles, also of agents that are not listed.
 func (l *loader) keepProfiles() {
 	profiles, _ := l.authProfiles()

@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"net/url"
 	"slices"
 	"strings"
@@ -20,7 +21,8 @@ const (
 	APIAnthropic         = "anthropic-messages"
 	APIOllama            = "ollama"
 
-	apiGoogle = "google-generative-ai" // spoken as APIOpenAICompletions
+	apiGoogle = "google-generative-ai"   // spoken as APIOpenAICompletions
+	apiAzure  = "azure-openai-responses" // spoken as APIOpenAIResponses
 )
 
 // A Provider is a server that runs models.
@@ -31,6 +33,10 @@ type Provider struct {
 	// Vendor names the built-in provider whose dialect the server speaks, if any.
 	Vendor string
 	Key    secret.Value `config:"apiKey"`
+	// KeySource says where Key came from: a variable, a key of the config or an auth profile.
+	KeySource string
+	// NeedsKey is set for a vendor's own server, which answers nobody without one.
+	NeedsKey bool
 	// Bearer sends the key as a bearer token where the protocol has a header of its own.
 	Bearer  bool `config:"authHeader"`
 	Headers map[string]secret.Value
@@ -38,43 +44,14 @@ type Provider struct {
 	Silence time.Duration `config:"timeoutSeconds,omitzero" unit:"1s" default:"120"`
 
 	unusable error
+	vendor   *vendor
 	models   map[string]modelKeys
-}
-
-type builtinProvider struct {
-	id, api, baseURL string
-	keyVars          []string
-}
-
-// builtinProviders need only their key variable.
-var builtinProviders = []builtinProvider{
-	{"anthropic", APIAnthropic, "https://api.anthropic.com", []string{"ANTHROPIC_API_KEY"}},
-	{"openai", APIOpenAIResponses, "https://api.openai.com/v1", []string{"OPENAI_API_KEY"}},
-	{"openrouter", APIOpenAICompletions, "https://openrouter.ai/api/v1", []string{"OPENROUTER_API_KEY"}},
-	{"groq", APIOpenAICompletions, "https://api.groq.com/openai/v1", []string{"GROQ_API_KEY"}},
-	{"deepseek", APIOpenAICompletions, "https://api.deepseek.com/v1", []string{"DEEPSEEK_API_KEY"}},
-	{"mistral", APIOpenAICompletions, "https://api.mistral.ai/v1", []string{"MISTRAL_API_KEY"}},
-	{"xai", APIOpenAICompletions, "https://api.x.ai/v1", []string{"XAI_API_KEY"}},
-	{"google", APIOpenAICompletions, "https://generativelanguage.googleapis.com/v1beta/openai", []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"}},
-	{"ollama", APIOllama, "http://127.0.0.1:11434", []string{ollamaKeyVar}},
-}
-
-// OpenClaw's wizard writes this name itself where Ollama's key would go.
-const ollamaKeyVar = "OLLAMA_API_KEY"
-
-// KeyVariables returns the variables that hold a built-in provider's key, and nil for any other provider.
-func KeyVariables(provider string) []string {
-	for _, builtin := range builtinProviders {
-		if builtin.id == provider {
-			return builtin.keyVars
-		}
-	}
-	return nil
 }
 
 type providerKeys struct {
 	Provider
 	Headers raw[map[string]secret.Value] `config:"headers"`
+	Params  raw[paramKeys]               `config:"params"`
 	Models  []modelKeys                  `config:"models"`
 }
 
@@ -89,41 +66,112 @@ func (l *loader) provider(id string, n *node) *Provider {
 		l.secrets = slices.DeleteFunc(l.secrets, func(known secret.Value) bool { return known == p.Key })
 	}
 	for _, model := range keys.Models {
+		model.format = ThinkingFormat(l.lenientChoice(model.Compat.Thinking.node, "openai openrouter deepseek zai together qwen qwen-chat-template"))
+		model.maxTokensField = l.lenientChoice(model.Compat.MaxTokens.node, "max_tokens max_completion_tokens")
 		p.models[model.ID] = model
 	}
-	if p.Key == ollamaKeyVar {
-		p.Key = l.keep(l.getenv(ollamaKeyVar))
+	named := vendorNamed(id)
+	p.BaseURL = cmp.Or(p.BaseURL, named.baseURL)
+	p.NeedsKey = !named.selfHosted && named.owns(hostOf(p.BaseURL))
+	if named == noVendor {
+		p.setVendor(vendorAt(p.BaseURL))
+	} else {
+		p.setVendor(named)
 	}
-	api := APIOpenAICompletions
-	for _, builtin := range builtinProviders {
-		if builtin.id == id {
-			api = l.inherit(p, builtin)
-		} else if p.BaseURL != "" && hostOf(p.BaseURL) == hostOf(builtin.baseURL) {
-			p.Vendor = cmp.Or(p.Vendor, builtin.id)
-		}
-	}
-	l.fallBackOnProfile(p)
+	l.findKey(p, named)
 	if hostOf(p.BaseURL) == "" {
 		p.unusable = cmp.Or(p.unusable, fmt.Errorf("set models.providers.%s.baseUrl to an http or https address", id))
 	}
-	return p.withAPI(cmp.Or(keys.API, api))
+	return p.withAPI(cmp.Or(keys.API, named.apiAt(p.BaseURL)))
 }
 
-// inherit fills in what p leaves to the built-in provider of its name, and returns the protocol to assume.
-func (l *loader) inherit(p *Provider, builtin builtinProvider) (api string) {
-	p.Vendor, p.BaseURL = builtin.id, cmp.Or(p.BaseURL, builtin.baseURL)
-	for _, name := range builtin.keyVars {
-		p.Key = cmp.Or(p.Key, l.keep(l.getenv(name)))
+func (p *Provider) setVendor(v *vendor) {
+	p.vendor, p.Vendor = v, v.id
+	if v.path == "" || hostOf(p.BaseURL) == "" {
+		return
 	}
-	l.fallBackOnProfile(p)
-	usualHost := hostOf(p.BaseURL) == hostOf(builtin.baseURL)
-	if p.Key == "" && usualHost && builtin.api != APIOllama {
-		p.unusable = cmp.Or(p.unusable, l.unset(builtin.keyVars[0]))
+	if rest, isShort := strings.CutPrefix(v.path, pathOf(p.BaseURL)); isShort {
+		p.BaseURL += rest
 	}
-	if builtin.api == APIOpenAIResponses && !usualHost || builtin.api == APIOllama && strings.HasSuffix(p.BaseURL, "/v1") {
+}
+
+// findKey takes a provider's key from the config, or else from the vendor's variables, or else from an auth profile.
+func (l *loader) findKey(p *Provider, named *vendor) {
+	variables := slices.Concat(named.planVars, named.keyVars)
+	// OpenClaw's wizard writes a variable's bare name where the key would go.
+	written := p.Key
+	owner := findVendor(func(v *vendor) bool { return slices.Contains(v.keyVars, string(written)) })
+	if owner != noVendor {
+		l.secrets = slices.DeleteFunc(l.secrets, func(known secret.Value) bool { return known == written })
+		p.Key, variables = "", append([]string{string(written)}, variables...)
+	}
+	if p.Key != "" {
+		p.KeySource = "models.providers." + p.ID + ".apiKey"
+		return
+	}
+	for _, name := range variables {
+		if key := l.keep(l.trustedEnv(name)); key != "" {
+			p.Key, p.KeySource = key, name
+			return
+		}
+	}
+	if p.unusable != nil { // the config tries to set a key
+		return
+	}
+	p.Key = l.storedKey(p.ID)
+	switch {
+	case p.Key != "":
+		p.KeySource = "an auth profile"
+	case owner != noVendor && !owner.selfHosted:
+		p.unusable = l.unset(string(written))
+	case slices.ContainsFunc(slices.Collect(maps.Keys(p.Headers)), isKeyHeader):
+		p.KeySource = "models.providers." + p.ID + ".headers"
+	case p.NeedsKey:
+		p.unusable = l.unset(named.keyVars[0])
+	}
+}
+
+func isKeyHeader(name string) bool {
+	return containsFold([]string{"Authorization", "Api-Key", "X-Api-Key"}, name)
+}
+
+// apiAt returns the protocol to assume at an address.
+func (v *vendor) apiAt(address string) string {
+	switch {
+	case v == noVendor, v.api == APIOllama && strings.HasSuffix(address, "/v1"):
 		return APIOpenAICompletions
+	case v.apiElsewhere != "" && (!v.owns(hostOf(address)) || pathOf(address) != pathOf(v.baseURL)):
+		return v.apiElsewhere
 	}
-	return builtin.api
+	return v.api
+}
+
+func pathOf(address string) string {
+	_, path, _ := strings.Cut(address, hostOf(address))
+	return path
+}
+
+// modelID returns the id that is sent for a model's name. A server that only borrows a vendor's name may declare its own.
+func (p *Provider) modelID(name string) string {
+	id := p.vendor.modelID(name)
+	if _, declared := p.models[name]; id != name && declared && !p.vendor.owns(hostOf(p.BaseURL)) {
+		return name
+	}
+	return id
+}
+
+// declared returns what the config says of a model, under any of its names.
+func (p *Provider) declared(id string) (modelKeys, bool) {
+	keys, ok := p.models[id]
+	if ok || p.vendor.renames == nil && p.vendor.namespace == "" {
+		return keys, ok
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.models)) {
+		if p.modelID(name) == id {
+			return p.models[name], true
+		}
+	}
+	return keys, false
 }
 
 // hostOf returns the host of an http or https address, and nothing for any other text.
@@ -137,8 +185,13 @@ func hostOf(address string) string {
 // withAPI returns a copy of p that uses another protocol.
 func (p Provider) withAPI(api string) *Provider {
 	p.API = strings.ToLower(strings.TrimSpace(api))
-	if p.API == apiGoogle {
-		p.API, p.Vendor = APIOpenAICompletions, "google"
+	switch p.API {
+	case apiAzure:
+		p.API = APIOpenAIResponses
+		p.setVendor(vendorNamed("azure"))
+	case apiGoogle:
+		p.API = APIOpenAICompletions
+		p.setVendor(vendorNamed("google"))
 		root := strings.TrimSuffix(p.BaseURL, "/openai")
 		if !strings.HasSuffix(root, "/v1") {
 			root = strings.TrimSuffix(root, "/v1beta") + "/v1beta"

@@ -2,7 +2,6 @@ package config
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -22,6 +21,9 @@ type terms struct {
 	// runtime is the program that is to run the model, if one is named.
 	runtime, runtimePath string
 	unmet                error
+	// params and extraBody restrict nothing, but are set in the same places and merge in the same order.
+	params    ModelParams
+	extraBody map[string]any
 }
 
 // ownRuntimes are the values of agentRuntime that mean calling the provider's API.
@@ -32,6 +34,8 @@ var ownRuntimes = []string{"", "auto", "default", "openclaw", "pi"}
 var unsentTerms = map[string][]string{
 	"servicetier": {"auto", "default", "priority"}, "inferencegeo": {"global"}, "store": {"true"}, "provideroptions": nil, "zdr": {"false"},
 }
+
+func termName(key string) string { return strings.ToLower(strings.ReplaceAll(key, "_", "")) }
 
 // take is n.at, except that it marks nothing unless the whole path is there.
 func (n *node) take(keys ...string) *node {
@@ -77,7 +81,9 @@ func (l *loader) agentTerms(n *node) (general terms, specific []terms) {
 	return l.terms(n, "", ""), specific
 }
 
-func (t terms) isEmpty() bool { return t.routing == nil && t.runtime == "" && t.unmet == nil }
+func (t terms) isEmpty() bool {
+	return t.routing == nil && t.runtime == "" && t.unmet == nil && t.params == ModelParams{} && t.extraBody == nil
+}
 
 // terms reads the terms in one object of the config.
 func (l *loader) terms(n *node, provider, model string) terms {
@@ -104,9 +110,10 @@ func (l *loader) terms(n *node, provider, model string) terms {
 		}
 		t.routing, t.routingPath = overlaid(t.routing, values), routing.path
 	}
+	l.params(n.take("params"), &t)
 	params := n.peek("params")
 	for _, m := range slices.Concat(params.fields(), params.peek("extra_body").fields(), params.peek("extraBody").fields()) {
-		harmless, isTerm := unsentTerms[strings.ToLower(strings.ReplaceAll(m.key, "_", ""))]
+		harmless, isTerm := unsentTerms[termName(m.key)]
 		if isTerm && !m.is(json5.Null) && !containsFold(harmless, m.text) {
 			t.unmet = cannotMeet(m, "pincer does not send this parameter")
 		}
@@ -141,34 +148,43 @@ func (m Models) For(agent *Agent) Models {
 	return m
 }
 
-// settle returns the routing that a model's terms come to, or why they cannot be met.
-func (m Models) settle(p *Provider, id string) (json.RawMessage, error) {
-	var sum terms
-	routes := p.Vendor == "openrouter" && p.API == APIOpenAICompletions
+// concern reports whether the terms are about a model, under any of its names.
+func (t terms) concern(models Models, p *Provider, id string) bool {
+	if t.provider != "" && t.provider != p.ID && models.provider(t.provider) != models.providers[p.ID] {
+		return false
+	}
+	return t.model == "" || p.modelID(t.model) == id
+}
+
+// settle returns what a model's terms come to, or why they cannot be met.
+func (m Models) settle(p *Provider, id string) (sum terms, _ error) {
+	dialect := p.vendor.dialect
 	for _, t := range m.terms {
-		if p.API == APIEcho || t.provider != "" && t.provider != p.ID || t.model != "" && t.model != id {
+		if p.API == APIEcho || !t.concern(m, p, id) {
 			continue
 		}
 		if t.unmet != nil {
-			return nil, t.unmet
+			return sum, t.unmet
 		}
 		// What is set for every model is about those that it could apply to.
-		if t.runtime != "" && (t.provider != "" || t.runtime == "claude-cli" && p.Vendor == "anthropic") {
+		if t.runtime != "" && (t.provider != "" || t.runtime == dialect.runtime) {
 			sum.runtime, sum.runtimePath = t.runtime, t.runtimePath
 		}
-		if len(t.routing) > 0 && (t.provider != "" || p.Vendor == "openrouter") {
+		if len(t.routing) > 0 && (t.provider != "" || dialect.Routes) {
 			sum.routing, sum.routingPath = overlaid(sum.routing, t.routing), t.routingPath
+		}
+		sum.params = t.params.over(sum.params)
+		if t.extraBody != nil && p.API == APIOpenAICompletions {
+			sum.extraBody = MergeBody(sum.extraBody, t.extraBody)
 		}
 	}
 	switch {
 	case !slices.Contains(ownRuntimes, sum.runtime):
-		return nil, unmetAt(sum.runtimePath, fmt.Sprintf("pincer cannot run %q, and an API key is billed by use", sum.runtime))
-	case sum.routing == nil:
-		return nil, nil
-	case !routes:
-		return nil, unmetAt(sum.routingPath, "routing is sent only to the provider openrouter, over chat completions")
+		return sum, unmetAt(sum.runtimePath, fmt.Sprintf("pincer cannot run %q, and an API key is billed by use", sum.runtime))
+	case sum.routing != nil && (!dialect.Routes || p.API != APIOpenAICompletions):
+		return sum, unmetAt(sum.routingPath, "routing is sent only to the provider openrouter, over chat completions")
 	}
-	return json.Marshal(sum.routing)
+	return sum, nil
 }
 
 // warnOfOwnTerms names the models that only an agent's own terms switch off.

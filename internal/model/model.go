@@ -24,6 +24,8 @@ type Request struct {
 	Tools    []Tool
 	// Thinking is one of config.ThinkingLevels, or empty for the model's own default.
 	Thinking string
+	// ThinkingIsDefault is set if nobody chose the level for this turn, so that a model's own outranks it.
+	ThinkingIsDefault bool
 	// FillReasoning is for a server that wants reasoning with every earlier answer, even another model's.
 	FillReasoning bool
 }

@@ -91,5 +91,6 @@ func usableModel(c *Call, name string) (ref string, ok bool) {
 		return "", false
 	}
 	ref, choices := model.Ref(), c.Agent.ModelChoices
-	return ref, slices.Contains(choices, ref) || slices.Contains(c.Agent.Models, ref) || len(choices) == 0 && (c.Job.Asker.IsOwner() || model.Declared)
+	names := func(other string) bool { return c.Config.Models.FullName(other) == ref }
+	return ref, slices.ContainsFunc(choices, names) || slices.ContainsFunc(c.Agent.Models, names) || len(choices) == 0 && (c.Job.Asker.IsOwner() || model.Declared)
 }

@@ -54,7 +54,8 @@ func (c *Call) model() string {
 }
 
 func (c *Call) thinking() string {
-	return cmp.Or(c.Session.Settings.Thinking, c.Agent.Thinking, "default")
+	m, _ := c.Config.Models.For(c.Agent).Describe(c.model()) // one that is not known has no level
+	return cmp.Or(c.Session.Settings.Thinking, m.Params.Thinking, c.Agent.Thinking, "default")
 }
 
 func (c *Call) verbose() string { return cmp.Or(c.Session.Settings.Verbose, "off") }

@@ -68,9 +68,19 @@ type source struct {
 
 type cacheControl struct {
 	Type string `json:"type"`
+	TTL  string `json:"ttl,omitempty"`
 }
 
-var breakpoint = &cacheControl{"ephemeral"}
+// breakpointFor returns the mark that has a prompt cached up to there, or nil if it is not to be.
+func breakpointFor(retention config.CacheRetention) *cacheControl {
+	switch retention {
+	case config.CacheNone:
+		return nil
+	case config.CacheLong:
+		return &cacheControl{"ephemeral", "1h"}
+	}
+	return &cacheControl{Type: "ephemeral"}
+}
 
 func newRequest(req model.Request) *request {
 	m, history := req.Model, req.History(model.PlainName)
@@ -78,6 +88,7 @@ func newRequest(req model.Request) *request {
 	for _, t := range req.Offered() {
 		r.Tools = append(r.Tools, tool{t.Name, t.Description, t.Parameters()})
 	}
+	breakpoint := breakpointFor(m.Params.Cache)
 	if req.System != "" {
 		r.System = []block{{Type: "text", Text: req.System, Cache: breakpoint}}
 	}
@@ -96,7 +107,7 @@ func newRequest(req model.Request) *request {
 	if r.Thinking.Type == "disabled" {
 		thoughtsFrom = len(history)
 	}
-	r.Messages = messages(history, thoughtsFrom)
+	r.Messages = messages(history, thoughtsFrom, breakpoint)
 
 	// Temperature and top_p are refused while thinking is on, and when both are set.
 	if !m.Adaptive && r.Thinking.Budget == 0 {
@@ -149,7 +160,7 @@ func breakpoints(history []model.Message) []int {
 	return chosen
 }
 
-func messages(history []model.Message, thoughtsFrom int) []message {
+func messages(history []model.Message, thoughtsFrom int, breakpoint *cacheControl) []message {
 	out, cached := make([]message, 0, len(history)), breakpoints(history)
 	var content []any
 	for i := range history {

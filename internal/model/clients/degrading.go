@@ -13,6 +13,9 @@ import (
 type degrading struct{ model.Client }
 
 func (c degrading) Complete(ctx context.Context, req model.Request, stream func(model.Delta)) (model.Response, error) {
+	if req.ThinkingIsDefault && req.Model.Params.Thinking != "" {
+		req.Thinking = req.Model.Params.Thinking
+	}
 	started := false
 	watch := func(d model.Delta) {
 		started = true

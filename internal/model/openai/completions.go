@@ -18,7 +18,7 @@ func (c Completions) Complete(ctx context.Context, req model.Request, stream fun
 	provider := req.Model.Provider
 	a := chatAnswer{Draft: model.Draft{Stream: stream}}
 	read := func(call *model.Call) error { return call.Events(&a.Draft, a.add) }
-	if err := model.Post(ctx, c.HTTP, provider, provider.BaseURL+"/chat/completions", model.Bearer(provider), newChatRequest(req), read); err != nil {
+	if err := model.Post(ctx, c.HTTP, provider, provider.BaseURL+"/chat/completions", model.Bearer(provider), withExtra(newChatRequest(req), req.Model), read); err != nil {
 		return model.Response{}, err
 	}
 	return a.Finish(req, a.thought())
@@ -38,10 +38,7 @@ type chatRequest struct {
 	MaxCompletionTokens int    `json:"max_completion_tokens,omitempty"`
 	ReasoningEffort     string `json:"reasoning_effort,omitempty"`
 
-	Reasoning    reasoning       `json:"reasoning,omitzero"`     // OpenRouter
-	CacheControl typed           `json:"cache_control,omitzero"` // OpenRouter
-	Provider     json.RawMessage `json:"provider,omitempty"`     // OpenRouter
-	Thinking     typed           `json:"thinking,omitzero"`      // DeepSeek
+	dialectFields
 }
 
 type typed struct {
@@ -93,36 +90,23 @@ type chatCall struct {
 const unsigned = `{"google":{"thought_signature":"skip_thought_signature_validator"}}`
 
 func newChatRequest(req model.Request) *chatRequest {
-	vendor, effort := req.Model.Provider.Vendor, req.Model.Effort(req.Thinking)
+	effort := req.Model.Effort(req.Thinking)
 	r := &chatRequest{
 		Model: req.Model.ID, Messages: chatMessages(req), Stream: true,
-		sampling: samplingOf(req.Model, effort), MaxTokens: req.Model.Params.MaxTokens, ReasoningEffort: effort,
+		sampling: samplingOf(req.Model, effort), MaxTokens: req.Model.Params.MaxTokens,
 	}
-	r.StreamOptions.IncludeUsage = vendor != "mistral" && !req.Model.NoStreamOptions // Mistral rejects the option, and reports usage anyway
+	r.StreamOptions.IncludeUsage = !req.Model.NoStreamOptions
 	for _, tool := range req.Offered() {
 		r.Tools = append(r.Tools, chatTool{"function", functionOf(tool)})
 	}
-	switch {
-	case vendor == "openai":
-		r.MaxTokens, r.MaxCompletionTokens = 0, r.MaxTokens
-	case vendor == "openrouter":
-		r.ReasoningEffort, r.Reasoning.Effort = "", effort
-		r.Provider = req.Model.Routing
-		if strings.HasPrefix(r.Model, "anthropic/") {
-			r.CacheControl.Type = "ephemeral"
-		}
-	case vendor == "deepseek" && effort == config.NoEffort:
-		r.ReasoningEffort, r.Thinking.Type = "", "disabled"
-	case vendor == "deepseek" && effort != "":
-		r.Thinking.Type = "enabled"
-	}
+	r.translate(req.Model, effort)
 	return r
 }
 
 func chatMessages(req model.Request) any {
-	vendor := req.Model.Provider.Vendor
+	dialect := req.Model.Dialect
 	history := req.History(func(id string) bool {
-		if vendor == "mistral" {
+		if dialect.ShortCallIDs {
 			return len(id) == 9 && model.PlainName(id) && !strings.ContainsAny(id, "_-")
 		}
 		return id != "" && len(id) <= 40
@@ -137,16 +121,16 @@ func chatMessages(req model.Request) any {
 	}
 	for i := range history {
 		m := &history[i]
-		if vendor == "mistral" && m.Role == model.User && i > 0 && history[i-1].Role == model.ToolResult {
-			say(model.Assistant, model.Blank) // Mistral allows only an assistant message after a tool result
+		if dialect.AnswerAfterResult && m.Role == model.User && i > 0 && history[i-1].Role == model.ToolResult {
+			say(model.Assistant, model.Blank)
 		}
 		switch {
 		case m.Role == model.ToolResult:
 			messages = append(messages, &richMessage{Role: m.Role, Content: m.Text, ToolCallID: m.Answers.ID})
 		case len(m.Images) > 0:
 			messages = append(messages, &richMessage{Role: m.Role, Content: chatParts(m)})
-		case len(m.Calls) > 0 || m.Role == model.Assistant && (vendor == "deepseek" || req.FillReasoning):
-			messages = append(messages, assistantMessage(m, vendor, req.FillReasoning))
+		case len(m.Calls) > 0 || m.Role == model.Assistant && (dialect.ReasoningOnEveryAnswer || req.FillReasoning):
+			messages = append(messages, assistantMessage(m, dialect, req.FillReasoning))
 		default:
 			say(m.Role, m.Text)
 		}
@@ -167,7 +151,7 @@ func chatParts(m *model.Message) (parts []chatPart) {
 	return parts
 }
 
-func assistantMessage(m *model.Message, vendor string, fillReasoning bool) *richMessage {
+func assistantMessage(m *model.Message, dialect config.Dialect, fillReasoning bool) *richMessage {
 	thought := model.Recall[chatThought](m)
 	if fillReasoning && thought.Content == "" {
 		thought.Content = model.Blank
@@ -176,14 +160,14 @@ func assistantMessage(m *model.Message, vendor string, fillReasoning bool) *rich
 	if m.Text != "" {
 		message.Content = m.Text
 	}
-	if thought.Content != "" || vendor == "deepseek" { // with tools, DeepSeek wants the field on every answer
+	if thought.Content != "" || dialect.ReasoningOnEveryAnswer {
 		message.ReasoningContent = &thought.Content
 	}
 	for i, call := range m.Calls {
 		out := &message.ToolCalls[i]
 		out.ID, out.Type, out.Extra = call.ID, "function", thought.Extras[i]
 		out.Function.Name, out.Function.Arguments = call.Name, call.Arguments
-		if vendor == "google" && i == 0 && out.Extra == nil {
+		if dialect.SignedCalls && i == 0 && out.Extra == nil {
 			out.Extra = json.RawMessage(unsigned)
 		}
 	}

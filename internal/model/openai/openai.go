@@ -24,7 +24,7 @@ type sampling struct {
 }
 
 func samplingOf(m config.Model, effort string) sampling {
-	if m.Provider.Vendor == "openai" && len(m.Efforts) > 0 && effort != config.NoEffort {
+	if m.Dialect.NoSamplingWithEffort && len(m.Efforts) > 0 && effort != config.NoEffort {
 		return sampling{} // refused while a model reasons
 	}
 	return sampling{m.Params.Temperature, m.Params.TopP}

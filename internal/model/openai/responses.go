@@ -17,7 +17,7 @@ func (c Responses) Complete(ctx context.Context, req model.Request, stream func(
 	provider := req.Model.Provider
 	a := responsesAnswer{Draft: model.Draft{Stream: stream}, open: map[int]*model.DraftCall{}}
 	read := func(call *model.Call) error { return call.Events(&a.Draft, a.add) }
-	if err := model.Post(ctx, c.HTTP, provider, provider.BaseURL+"/responses", model.Bearer(provider), newResponsesRequest(req), read); err != nil {
+	if err := model.Post(ctx, c.HTTP, provider, provider.BaseURL+"/responses", model.Bearer(provider), withExtra(newResponsesRequest(req), req.Model), read); err != nil {
 		return model.Response{}, err
 	}
 	limit := req.Model.Params.MaxTokens

@@ -97,7 +97,7 @@ func (a *app) root() *cobra.Command {
 				return err
 			}
 			paths, err := config.FindPaths(os.Getenv, a.profile)
-			a.source = config.Source{Paths: paths, Plugins: &plugins.Store{Dir: paths.Own("plugins"), Builtin: catalog.All()}, ToolNames: gateway.ToolNames, LookupEnv: os.LookupEnv, Environ: os.Environ}
+			a.source = config.Source{Paths: paths, Plugins: &plugins.Store{Dir: paths.Own("plugins"), Builtin: catalog.All()}, ToolNames: gateway.ToolNames, LookupEnv: os.LookupEnv, Environ: os.Environ, Setenv: os.Setenv}
 			a.source.Catalog, _ = a.source.Plugins.Catalog() // loading the config reports the problems
 			return err
 		},
@@ -117,7 +117,7 @@ func (a *app) root() *cobra.Command {
 	root.MarkFlagsMutuallyExclusive("dev", "profile")
 	root.AddCommand(
 		a.gatewayCommand(), a.dashboardCommand(), a.acpCommand(), a.agentCommand(), a.messageCommand(), a.sessionsCommand(), a.routeCommand(), a.whyCommand(),
-		a.statusCommand(), a.deliveriesCommand(), a.pairingCommand(), a.ownersCommand(), a.approvalsCommand(), a.channelsCommand(), a.usageCommand(), a.cronCommand(), a.healthCommand(), a.configCommand(), a.agentsCommand(), a.onboardCommand(),
+		a.statusCommand(), a.deliveriesCommand(), a.pairingCommand(), a.ownersCommand(), a.approvalsCommand(), a.channelsCommand(), a.usageCommand(), a.cronCommand(), a.healthCommand(), a.configCommand(), a.agentsCommand(), a.modelsCommand(), a.onboardCommand(),
 		a.doctorCommand(), a.logsCommand(), a.backupCommand(), a.restoreCommand(), a.pluginsCommand(),
 		&cobra.Command{
 			Use: "version", Short: "Print the version", Args: cobra.NoArgs,

@@ -113,13 +113,18 @@ func (c ModelChoice) Apply(d *configedit.Draft) error {
 	if err := c.ApplyProvider(d); err != nil {
 		return err
 	}
+	return SetPrimary(d, c.Model)
+}
+
+// SetPrimary makes a model the agents' default, and keeps the fallbacks.
+func SetPrimary(d *configedit.Draft, ref string) error {
 	path := "agents.defaults.model"
 	if old, err := d.Get(path); err != nil {
 		return err
 	} else if old == nil || old.Kind == json5.Object {
 		path += ".primary"
 	}
-	return d.Set(path, strings.TrimSpace(c.Model))
+	return d.Set(path, strings.TrimSpace(ref))
 }
 
 // ApplyProvider makes the model reachable, and changes no agent's choice.
@@ -138,6 +143,9 @@ func (c ModelChoice) ApplyProvider(d *configedit.Draft) error {
 		return err
 	}
 	isBuiltin, hasOwnKey := variables != nil, block.Get("apiKey") != nil
+	if isBuiltin && (c.BaseURL != "" || block.Get("baseUrl") != nil) && c.mayBorrowName(d, provider) {
+		isBuiltin = false
+	}
 	if block == nil && !isBuiltin && c.BaseURL == "" {
 		return fmt.Errorf("there is no provider %q; give its base URL", provider)
 	} else if address, err := url.Parse(c.BaseURL); c.BaseURL != "" && (err != nil || address.Host == "" || !strings.HasPrefix(address.Scheme, "http")) {
@@ -174,6 +182,20 @@ func (c ModelChoice) ApplyProvider(d *configedit.Draft) error {
 		keys["models"] = []map[string]string{{"id": id, "name": id}}
 	}
 	return d.Merge(path, keys)
+}
+
+// mayBorrowName reports whether a server of the user's may go by a vendor's name, such as vllm or qwen.
+// It may not if setup offers that vendor, or if the vendor's key would go to it.
+func (c ModelChoice) mayBorrowName(d *configedit.Draft, provider string) bool {
+	if slices.ContainsFunc(Providers(), func(p Provider) bool { return p.ID == provider }) {
+		return false
+	}
+	cfg, err := d.Load()
+	if err != nil || c.APIKey != "" {
+		return true // saving reports a config that does not load
+	}
+	known := cfg.Models.ProviderOf(c.Model)
+	return known == nil || !known.NeedsKey || known.Key == ""
 }
 
 // variableName joins words into the name of an environment variable.
