@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"sync"
 	"time"
+
+	"pincer/internal/support/proxy"
 )
 
 const (
@@ -23,7 +25,7 @@ func newTransport(life context.Context, testDial dialFunc) *http.Transport {
 	if testDial != nil {
 		transport.DialTLSContext = bindTo(life, testDial)
 	} else {
-		transport.Proxy = http.ProxyFromEnvironment
+		transport.Proxy = proxy.FromEnvironment
 		transport.DialContext = bindTo(life, (&net.Dialer{Timeout: dialTimeout}).DialContext)
 	}
 	return transport

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"pincer/internal/channel"
+	"pincer/internal/support/proxy"
 )
 
 // NoRedirects is a client's CheckRedirect that makes a credential go only where it is sent.
@@ -25,7 +26,7 @@ func NewClient() *http.Client {
 	return &http.Client{
 		CheckRedirect: NoRedirects,
 		Transport: &http.Transport{
-			Proxy:               http.ProxyFromEnvironment,
+			Proxy:               proxy.FromEnvironment,
 			DialContext:         (&net.Dialer{Timeout: connectTimeout}).DialContext,
 			TLSHandshakeTimeout: connectTimeout,
 			MaxIdleConnsPerHost: 64,

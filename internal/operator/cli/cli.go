@@ -29,6 +29,7 @@ import (
 	"pincer/internal/operator"
 	"pincer/internal/operator/control"
 	"pincer/internal/support/logging"
+	"pincer/internal/support/proxy"
 	"pincer/internal/support/secret"
 )
 
@@ -64,6 +65,7 @@ func Main() int {
 	defer stop()
 	context.AfterFunc(ctx, stop) // so that a second signal ends the process at once
 
+	proxy.UseByDefault()
 	a := &app{out: os.Stdout, errOut: os.Stderr}
 	root := a.root()
 	root.SetArgs(shieldNegativeValue(os.Args[1:]))

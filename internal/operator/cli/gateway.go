@@ -105,6 +105,7 @@ func (a *app) runGateway(ctx context.Context, flags server.Flags, verbose bool) 
 	if err != nil {
 		return err
 	}
+	a.source.Setenv = nil // a reload may fail halfway, so it does not touch the proxy
 	lock, err := control.Acquire(ctx, cfg.Paths)
 	if err != nil {
 		return err

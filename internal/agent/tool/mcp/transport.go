@@ -12,6 +12,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"pincer/internal/config"
+	"pincer/internal/support/proxy"
 )
 
 const (
@@ -32,7 +33,7 @@ func openTransport(c *connection, s *server) (sdk.Transport, func(), error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	base := &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, IdleConnTimeout: time.Minute}
+	base := &http.Transport{Proxy: proxy.FromEnvironment, ForceAttemptHTTP2: true, IdleConnTimeout: time.Minute}
 	client := &http.Client{Transport: &roundTripper{base, c, s, origin}}
 	if s.Transport == config.MCPSSE {
 		return &sdk.SSEClientTransport{Endpoint: string(s.URL), HTTPClient: client, MaxEventSize: maxMessage}, base.CloseIdleConnections, nil
