@@ -20,7 +20,7 @@ const (
 	tagPlain   = "q"
 	tagTool    = "t"
 	tagLong    = "l"
-	tagFatal   = "f" // it refuses for good, and answers along with the next question
+	tagFatal   = "f" // it has nothing to say to it, and answers it along with the next question
 	tagSummary = "s" // stands for a conversation in a summary
 )
 
@@ -129,7 +129,7 @@ func (l *ledger) deliver(d delivery) {
 			l.faultLocked("%s, where nobody wrote, got %.80q", d.place, d.text)
 			return
 		}
-		repeat, notice := d.text == c.last.text, strings.Contains(d.text, "could not answer")
+		repeat, notice := d.text == c.last.text, strings.Contains(d.text, "gave no answer")
 		switch {
 		case repeat && c.last.unconfirmed:
 			l.counts["repeats after a lost confirmation"]++

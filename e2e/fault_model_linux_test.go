@@ -39,8 +39,7 @@ func (s *storm) serveModel(w http.ResponseWriter, r *http.Request) {
 		}
 		delta["content"] = strings.Join(summary, " ")
 	case len(tags) > 0 && strings.HasSuffix(tags[len(tags)-1], tagFatal):
-		w.WriteHeader(http.StatusBadRequest)
-		return
+		delta["content"] = ""
 	case has(tagTool) && !usedTool:
 		s.count("tool calls")
 		call := object{"index": 0, "id": fmt.Sprint("call", s.answers.Add(1)), "type": "function", "function": modeltest.Function{Name: "session_status", Arguments: "{}"}}

@@ -52,15 +52,20 @@ func TestShortOutageCostsNoAnswer(t *testing.T) {
 	wantLacks(t, h.model.Await("barrier?").Text(), "half a thought")
 }
 
-func TestMalformedStreamFailsOneTurn(t *testing.T) {
+func TestMalformedStreamIsReportedAndTriedAgain(t *testing.T) {
 	h := newHome(t)
 	bot := h.addTelegram()
-	h.model.On("apples?", modeltest.Reply{Text: "half a thought", End: modeltest.Garble})
+	h.model.Respond(func(modeltest.Request) modeltest.Reply {
+		return modeltest.Reply{Text: "half a thought", End: modeltest.Garble}
+	})
 	gw := h.start()
 	bot.DM(ada, "apples?")
-	bot.wantSent(ada.DM(), "could not answer")
-	gw.waitLog("turn failed", "baseUrl")
-	bot.ask(ada, "pears")
+	gw.waitLog("waits for its model", "baseUrl")
+	wantContains(t, h.try("health").wantStatus(1).stdout, "model test/small: failing", "baseUrl")
+	h.model.Respond(answerLastQuestion)
+	gw.reload(object{"agents.defaults.userTimezone": "UTC"}) // any reload has it try again at once
+	bot.wantSent(ada.DM(), "about apples")
+	h.run("health")
 }
 
 func TestGatewayWithoutAModelSaysHowToSetOne(t *testing.T) {

@@ -38,7 +38,7 @@ func (b browser) toolsAndCommands(t *testing.T) {
 	list := filepath.Join(h.dir, "list.txt")
 	h.write(list, "eggs and flour")
 	h.model.On("note?", modeltest.Call("write", `{"path":"note.md","content":"cake"}`))
-	h.model.On("broken?", modeltest.Reply{Status: http.StatusBadRequest, Text: "out of order"})
+	h.model.On("broken?", modeltest.Reply{Status: http.StatusUnauthorized, Text: "out of order"})
 	h.start()
 	p := b.signedIn(h)
 	p.see(".greeting")

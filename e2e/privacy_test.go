@@ -28,7 +28,7 @@ func TestOnePersonsSecretStaysOutOfAnothersRequest(t *testing.T) {
 	wantContains(t, h.run("config", "validate"), "warning", "session.dmScope")
 }
 
-func TestModelFailureTellsTheChatNothingOfItsCause(t *testing.T) {
+func TestOnlyTheOwnerIsToldWhyAModelFails(t *testing.T) {
 	const detail = "req_4711 in /srv/models"
 	for name, failure := range map[string]modeltest.Reply{
 		"server error": {Status: http.StatusInternalServerError, Text: detail, RetryAfter: time.Hour},
@@ -40,10 +40,18 @@ func TestModelFailureTellsTheChatNothingOfItsCause(t *testing.T) {
 			bot := h.addTelegram()
 			h.model.On("apples?", failure)
 			gw := h.start()
+			bot.ask(ada, "pears") // Telegram lets a bot write only to those who have written to it
 			bot.DM(bob, "apples?")
-			wantLacks(t, bot.wantSent(bob.DM(), "could not answer").Text, "req_", "/srv", "quota", "test/small")
-			bot.ask(bob, "barrier")
-			gw.waitLog("turn failed", detail)
+			sent := map[int64]string{}
+			for range 2 {
+				next := bot.NextSent()
+				sent[next.Chat] = next.Text
+			}
+			wantLacks(t, sent[bob.ID], "req_", "/srv", "quota", "test/small")
+			wantContains(t, sent[bob.ID], "kept your message")
+			wantContains(t, sent[ada.ID], detail)
+			wantLacks(t, sent[ada.ID], modelKey)
+			gw.waitLog("waits for its model", detail)
 			wantLacks(t, gw.log()+h.run("why"), modelKey)
 		})
 	}

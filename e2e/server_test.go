@@ -289,7 +289,7 @@ func TestWebChatTurnStreamsAndStops(t *testing.T) {
 	wantContains(t, c.call("chat.abort", nil), `"runIds":["run-1"]`)
 	c.await("run-1", `"state":"aborted"`)
 
-	h.model.On("broken?", modeltest.Reply{Status: 400, Text: "no such thing"})
+	h.model.On("broken?", modeltest.Reply{Status: 401, Text: "no such thing"})
 	c.call("chat.send", object{"message": "broken?", "idempotencyKey": "run-2"})
 	c.await("run-2", `"state":"error"`, "no such thing")
 }
@@ -355,6 +355,6 @@ func TestChatCompletions(t *testing.T) {
 	wantContains(t, complete(400, object{"messages": make([]struct{}, 1<<19)}), "JSON values")
 	wantContains(t, complete(400, object{"messages": hello, "model": "gpt-4"}), "openclaw/")
 	wantContains(t, complete(400, object{"messages": list{says("user", " ")}, "stream": true}), "empty")
-	h.model.On("hello", modeltest.Reply{Status: 400, Text: "bad key " + modelKey})
+	h.model.On("hello", modeltest.Reply{Status: 401, Text: "bad key " + modelKey})
 	wantLacks(t, complete(502, object{"messages": hello, "stream": true}), modelKey)
 }

@@ -231,7 +231,7 @@ func TestTypingEndsWithItsTurn(t *testing.T) {
 		return n
 	}
 	h.start()
-	h.model.On("pears?", modeltest.Reply{Status: http.StatusBadRequest})
+	h.model.On("pears?", modeltest.Reply{Text: " "}, modeltest.Reply{Text: " "})
 	for _, topic := range []string{"apples?", "pears?"} {
 		release, before := h.model.Hold(topic), typingFor(ada)
 		bot.DM(ada, topic)

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"encoding/hex"
-	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -112,11 +111,12 @@ func TestUpgradeKeepsABroadcastsSecondAgentWaiting(t *testing.T) {
 func TestUpgradeEndsEachKindOfJobInItsOwnWay(t *testing.T) {
 	u := newUpgrade(t, shortStop)
 	for _, cue := range []string{"figs?", "melons?", "tablets?", "invoices?", "rehearsal?", "weather?"} {
-		u.model.On(cue, modeltest.Reply{Status: http.StatusUnauthorized, Text: "bad key"})
+		u.model.On(cue, modeltest.Reply{Text: " "})
+		u.model.On("answer was empty", modeltest.Reply{Text: " "})
 	}
 	u.model.On("ferns?", modeltest.Reply{Text: "HEARTBEAT_OK"})
 	want := releasedBacklog()
-	want["main"] = series{ada.DM(), []string{"about errand", "could not answer", "about dates", "about mangoes"}}
+	want["main"] = series{ada.DM(), []string{"about errand", "gave no answer", "about dates", "about mangoes"}}
 	want["tablets"] = series{releasedDee.DM(), []string{"could not carry it out. It said: tablets?"}}
 	want["invoices"] = series{ada.DM(), []string{"could not carry it out"}}
 	// No apology is owed for a repeating job, or for a message that did not address the agent.

@@ -34,10 +34,12 @@ type Options struct {
 	Approvals   Approvals
 	Uploads     media.Uploads
 	// Tools returns pincer's own tools for a config.
-	Tools    func(*config.Config) []tool.Tool
-	Trail    *trail.Trail
-	Redactor *secret.Redactor
-	Log      *slog.Logger
+	Tools func(*config.Config) []tool.Tool
+	// Recovered is called when a model that was failing answers.
+	Recovered func()
+	Trail     *trail.Trail
+	Redactor  *secret.Redactor
+	Log       *slog.Logger
 }
 
 // A Runtime holds what all turns share.
@@ -56,14 +58,17 @@ type Runtime struct {
 // NewRuntime returns a runtime. It does no I/O.
 func NewRuntime(options Options) *Runtime {
 	return &Runtime{
-		Options: options, runner: NewRunner(options.Clients, options.Redactor, options.Log),
+		Options: options, runner: &Runner{Options: &options},
 		mcp: mcp.NewPool(options.Log), media: media.NewReader(), workspaces: workspace.NewReader(options.Log),
 		imageRoom: semaphore.NewWeighted(imageBudget),
 	}
 }
 
-// Reload stops the MCP servers that a new config changes or lacks.
-func (rt *Runtime) Reload(cfg *config.Config) { rt.mcp.Retain(cfg) }
+// Reload stops the MCP servers that a new config changes or lacks, and forgets the faults that it may have mended.
+func (rt *Runtime) Reload(cfg *config.Config) {
+	rt.mcp.Retain(cfg)
+	rt.runner.giveFreshChance()
+}
 
 // Close stops the MCP servers.
 func (rt *Runtime) Close() { rt.mcp.Close() }
@@ -95,6 +100,8 @@ type Queue interface {
 	Steering(w *Work) ([]store.Job, error)
 	// Ended records what follows jobs that tx has taken out of the queue.
 	Ended(tx *store.Tx, jobs []store.Job, o Outcome) error
+	// Awaited reports whether a command is waiting for a job's outcome.
+	Awaited(store.JobRef) bool
 	Publish(chat.Event)
 }
 

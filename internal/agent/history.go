@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"pincer/internal/chat"
@@ -67,7 +68,7 @@ func (t *Turn) history() (history []store.Message, err error) {
 	if !whole {
 		t.rt.Log.Warn("a session is too long to summarise whole; its oldest messages stay on disk but leave the model's view", "session", t.Session.Key)
 	}
-	return slices.DeleteFunc(history, func(m store.Message) bool { return m.Rejected || m.Private && !seesPrivate(t.Last(), &m) }), err
+	return slices.DeleteFunc(withoutSetAside(history), func(m store.Message) bool { return m.Rejected || m.Private && !seesPrivate(t.Last(), &m) }), err
 }
 
 // seesPrivate reports whether a job may read a private message of its history.
@@ -101,25 +102,29 @@ func (t *Turn) fittingHistory(ctx context.Context) ([]store.Message, error) {
 	if err != nil || size <= room && !measuredFull {
 		return history, err
 	}
-	if older := Older(history, min(room, size)/4); len(older) > 0 && t.compactOlder(ctx, older) {
-		return t.history()
+	if older := Older(history, min(room, size)/4); len(older) > 0 {
+		if err := t.compactOlder(ctx, older); err == nil {
+			return t.history()
+		} else if faultOf(err) != "" {
+			return nil, err // no model answers, so the question would not be answered either
+		} else if !errors.Is(err, errBudget) && !strings.Contains(t.remark, compactionFailed) {
+			t.remark += "\n\n" + compactionFailed
+		}
 	}
 	return history[len(Older(history, room)):], nil
 }
 
-// compactOlder replaces the start of the history with a summary. If it cannot, the chat is told.
-func (t *Turn) compactOlder(ctx context.Context, older []store.Message) bool {
-	if t.remark != "" {
-		return false
+// compactOlder replaces the start of the history with a summary. Once that has failed, the turn does not try again.
+func (t *Turn) compactOlder(ctx context.Context, older []store.Message) error {
+	if t.compactionErr != nil {
+		return t.compactionErr
 	}
 	summary, err := t.summarize(ctx, older, "")
 	if err == nil {
 		err = t.update(func(tx *store.Tx, session *store.Session) error { return saveSummary(tx, session, summary) })
 	}
-	if err != nil && !errors.Is(err, errBudget) {
-		t.remark = "\n\n" + compactionFailed
-	}
-	return err == nil
+	t.compactionErr = err
+	return err
 }
 
 // Compact has the model summarise the whole history. If it cannot, nothing changes.

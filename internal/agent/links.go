@@ -47,7 +47,7 @@ func (t *Turn) given(link string) bool {
 
 // anyInView reports whether any message that the model has been shown, or that has been added since, matches.
 func (t *Turn) anyInView(matches func(*store.Message) bool) bool {
-	for _, messages := range [][]store.Message{t.shown, t.added} {
+	for _, messages := range [][]store.Message{t.past, t.added} {
 		for i := range messages {
 			if matches(&messages[i]) {
 				return true

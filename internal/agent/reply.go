@@ -23,7 +23,7 @@ func (t *Turn) speak(answer Answer, footer string) (Outcome, deliver.Message) {
 	if !job.Audience.InChat() && job.Source == store.FromOperator { // the operator may have no chat to be asked in
 		o.Text = strings.TrimSpace(strings.Join(append([]string{o.Text}, t.consent.requests...), "\n\n"))
 	}
-	if o.Text == "" {
+	if o.Text == "" || t.repeatsItself(speech.Text) {
 		return o, deliver.Message{}
 	}
 	account := cmp.Or(t.Config.AccountAt(job.Audience.To), &config.Account{ReplyTo: "off"})

@@ -43,11 +43,7 @@ func (t *Turn) prepare(ctx context.Context) {
 	if t.prepared == 0 {
 		t.intro = t.groupIntro(ctx)
 	}
-	t.system = prompt.System{
-		Agent: t.Agent, Workspace: t.rt.workspaces.Prompt(t.Agent, view), Intro: t.intro,
-		AlwaysOn: !t.Session.NeedsMention(job.RequireMention), Instructions: job.Instructions,
-		Audience: job.Audience, Trust: job.Trust(), Tools: toolNames(t.tools),
-	}.String()
+	t.system = t.systemPrompt(t.rt.workspaces.Prompt(t.Agent, view))
 
 	if view.Private && t.prepared == 0 && t.Session.Model == "" && !t.Jobs[0].Recorded {
 		if notes := t.rt.workspaces.Notes(t.Agent, time.Now().In(t.Agent.Zone)); notes != "" {
@@ -67,6 +63,15 @@ func (t *Turn) prepare(ctx context.Context) {
 			t.add(question)
 		}
 	}
+}
+
+func (t *Turn) systemPrompt(workspace string) string {
+	job := t.Last()
+	return prompt.System{
+		Agent: t.Agent, Workspace: workspace, Intro: t.intro,
+		AlwaysOn: !t.Session.NeedsMention(job.RequireMention), Instructions: job.Instructions,
+		Audience: job.Audience, Trust: job.Trust(), Tools: toolNames(t.tools),
+	}.String()
 }
 
 // groupIntro describes the turn's group, asking the platform only if the session has no description of it.
@@ -109,34 +114,38 @@ func (t *Turn) threadStart(ctx context.Context, msg chat.Inbound) *chat.Quote {
 	return start
 }
 
-// ask makes one call to the model, first compacting a history that has grown
-// too long, and again if the model finds it so.
-func (t *Turn) ask(ctx context.Context, progress func(Stage, string)) (Answer, error) {
-	history, err := t.fittingHistory(ctx)
-	if err != nil {
+// ask makes one call to the model. It compacts a history that has grown too
+// long, and makes the request smaller in other ways if that is refused.
+func (t *Turn) ask(ctx context.Context, progress func(Stage, string)) (answer Answer, err error) {
+	if t.past, err = t.fittingHistory(ctx); err != nil {
 		return Answer{}, err
 	}
 	call := t.call()
 	call.Progress = progress
-	call.Request = func() (model.Request, error) { return t.request(ctx, history) }
-	for keep := Size(history) / 4; ; keep = 0 {
-		answer, err := t.rt.runner.Answer(ctx, call)
-		if !Overflowed(err) {
-			return answer, err
+	call.Request = func() (model.Request, error) { return t.request(ctx) }
+	for keep := Size(t.past) / 4; ; keep = 0 {
+		answer, err = t.rt.runner.Answer(ctx, call)
+		if err == nil {
+			return answer, nil
 		}
-		older := Older(history, keep)
-		if len(older) == 0 || !t.compactOlder(ctx, older) {
-			return answer, err
+		older := Older(t.past, keep)
+		if !Overflowed(err) || len(older) == 0 {
+			return t.recoverFrom(ctx, call, err)
 		}
-		if history, err = t.history(); err != nil {
+		if failed := t.compactOlder(ctx, older); faultOf(failed) != "" {
+			return answer, failed
+		} else if failed != nil {
+			return t.recoverFrom(ctx, call, err)
+		}
+		if t.past, err = t.history(); err != nil {
 			return answer, err
 		}
 	}
 }
 
-func (t *Turn) request(ctx context.Context, history []store.Message) (model.Request, error) {
+func (t *Turn) request(ctx context.Context) (model.Request, error) {
 	t.attempts++
-	if t.attempts > 1 {
+	if t.attempts > 1 && !t.recovering && t.followUp == nil {
 		joining, err := t.Queue.Steering(&t.Work)
 		if err != nil {
 			return model.Request{}, err
@@ -144,17 +153,27 @@ func (t *Turn) request(ctx context.Context, history []store.Message) (model.Requ
 		t.Jobs = append(t.Jobs, joining...)
 		t.prepare(ctx)
 	}
-	t.shown = history
-	transcript := append(history, t.unsaved...) //nolint:gocritic // each attempt writes the same spare room anew
-	req := model.Request{
-		System: t.system, Thinking: t.thinking(), Tools: make([]model.Tool, len(t.tools)),
+	transcript := append(t.past, t.unsaved...) //nolint:gocritic // each attempt writes the same spare room anew
+	if t.trial != nil {
+		transcript = append(transcript, *t.trial)
+	}
+	if slices.ContainsFunc(transcript[len(t.past):], func(m store.Message) bool { return m.Aside != nil }) {
+		transcript = withoutSetAside(slices.Clone(transcript))
+	}
+	transcript = append(transcript, t.followUp...)
+	return model.Request{
+		System: t.system, Thinking: t.thinking(), Tools: t.offered(), Messages: Conversation(transcript, t.recentImages(ctx, transcript)),
 		ThinkingIsDefault: t.Last().Override.Thinking == "" && t.Session.Settings.Thinking == "",
-		Messages:          Conversation(transcript, t.recentImages(ctx, transcript)),
-	}
+	}, nil
+}
+
+// offered returns the turn's tools as a model is shown them.
+func (t *Turn) offered() []model.Tool {
+	tools := make([]model.Tool, len(t.tools))
 	for i := range t.tools {
-		req.Tools[i] = t.tools[i].Tool
+		tools[i] = t.tools[i].Tool
 	}
-	return req, nil
+	return tools
 }
 
 func toolNames(tools []tool.Tool) []string {

@@ -1,11 +1,11 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"log/slog"
 	"slices"
 	"sync"
 	"time"
@@ -13,7 +13,6 @@ import (
 	"pincer/internal/config"
 	"pincer/internal/model"
 	"pincer/internal/support/backoff"
-	"pincer/internal/support/secret"
 )
 
 // ErrNoModel is returned for an agent that has no model. Its text is safe to show anyone.
@@ -21,41 +20,40 @@ var ErrNoModel = errors.New(`no model is set; set agents.defaults.model in openc
 
 // A Runner calls models.
 type Runner struct {
-	clients  map[string]model.Client
-	redactor *secret.Redactor
-	log      *slog.Logger
-	slots    slots // of model calls
-	turns    slots
-	unopened sync.Map // see watcher
+	*Options
+	calls slots // in flight
+	turns slots // by their memory
+	// health has a *modelHealth for each model's name, and badTools a modelTool for each tool that one refuses.
+	health, badTools sync.Map
+	unopened         sync.Map // see watcher
 }
 
-// NewRunner returns a runner with a client for each wire protocol.
-func NewRunner(clients map[string]model.Client, redactor *secret.Redactor, log *slog.Logger) *Runner {
-	return &Runner{clients: clients, redactor: redactor, log: log}
+const (
+	// turnMemory is shared by all turns. Each holds its history, in several copies while a request is made.
+	turnMemory     = 96 << 20
+	memoryPerTurn  = 64 << 10
+	memoryPerToken = 4 * bytesPerToken
+	// spareTurns is how many turns may be running tools or waiting for a model call.
+	spareTurns = 256
+)
+
+// BeginTurn waits for room for a turn, whose history is judged by the tokens of the session's last request.
+func (r *Runner) BeginTurn(ctx context.Context, cfg *config.Config, who Claimant, tokens int) (end func(), _ error) {
+	weight := max(memoryPerTurn+min(tokens*memoryPerToken, turnMemory/8), turnMemory/(cfg.MaxConcurrent+spareTurns))
+	return func() { r.turns.release(weight) }, r.turns.acquire(ctx, who, weight, turnMemory)
 }
-
-// spareTurns is how many turns may be running tools or waiting for a model call.
-const spareTurns = 256
-
-// BeginTurn waits for room for a turn. Each holds its history in memory, so a
-// backlog of many sessions must not all begin at once.
-func (r *Runner) BeginTurn(ctx context.Context, cfg *config.Config) error {
-	return r.turns.acquire(ctx, cfg.MaxConcurrent+spareTurns)
-}
-
-// EndTurn follows a BeginTurn that succeeded.
-func (r *Runner) EndTurn() { r.turns.release() }
 
 // A Call is one question for an agent's models.
 type Call struct {
 	Config *config.Config
 	Agent  *config.Agent
-	// Models are tried in order.
+	For    Claimant
+	// Models are tried in order, except that those which have been failing come last.
 	Models []string
 	// Request returns all of a request but its model. It is called before each
 	// attempt, so that messages which came meanwhile can join.
 	Request func() (model.Request, error)
-	// Patience is how long an outage is waited out.
+	// Patience is how long failures that may pass are retried.
 	Patience time.Duration
 	Meter    Meter
 	// Progress, if set, follows the answer as it is written. Text is all so far,
@@ -86,7 +84,8 @@ type Answer struct {
 }
 
 // Answer asks each model in turn, and goes round again for as long as the
-// call's patience lasts and some failure may pass.
+// call's patience lasts and some failure may pass. If none answers, the
+// first one's error decides what is wrong: a fallback's limits are its own.
 func (r *Runner) Answer(ctx context.Context, call Call) (Answer, error) {
 	if len(call.Models) == 0 {
 		return Answer{}, ErrNoModel
@@ -94,40 +93,28 @@ func (r *Runner) Answer(ctx context.Context, call Call) (Answer, error) {
 	if err := call.Meter.Check(); err != nil {
 		return Answer{}, err
 	}
-	candidates := make([]candidate, len(call.Models))
-	var giveUp time.Time
+	candidates := r.candidates(call.Models)
+	giveUp := time.Now().Add(call.Patience)
 	for {
-		var soonest time.Time
-		for i := range candidates {
-			c := &candidates[i]
-			if !c.dead && !time.Now().Before(c.notBefore) {
-				answer, err := r.try(ctx, call, call.Models[i])
-				if err == nil {
-					return answer, nil
-				} else if ctx.Err() != nil {
-					return Answer{}, context.Cause(ctx)
-				}
-				if Overflowed(err) {
-					return Answer{}, err // a shorter request is a better remedy than a lesser model
-				}
-				c.failed(call.Models[i], err)
-				r.log.Warn("model call failed", "model", call.Models[i], "error", err)
+		for _, c := range candidates {
+			if c.dead || time.Now().Before(c.notBefore) {
+				continue
 			}
-			if !c.dead && (soonest.IsZero() || c.notBefore.Before(soonest)) {
-				soonest = c.notBefore
+			answer, err := r.try(ctx, call, c)
+			switch {
+			case err == nil:
+				return answer, nil
+			case ctx.Err() != nil:
+				return Answer{}, context.Cause(ctx)
+			case Overflowed(err) && !c.fallback:
+				return Answer{}, err // a shorter request is a better remedy than a lesser model
 			}
+			c.failed(err)
 		}
-		if giveUp.IsZero() {
-			giveUp = time.Now().Add(call.Patience)
-		}
-		if soonest.IsZero() || soonest.After(giveUp) {
-			errs := make([]error, len(candidates))
-			for i, c := range candidates {
-				errs[i] = c.err
-			}
-			return Answer{}, errors.Join(errs...)
-		}
-		if !backoff.Sleep(ctx, time.Until(soonest)) {
+		next := soonest(candidates)
+		if next.IsZero() || next.After(giveUp) {
+			return Answer{}, failure(candidates)
+		} else if !backoff.Sleep(ctx, time.Until(next)) {
 			return Answer{}, context.Cause(ctx)
 		}
 	}
@@ -135,44 +122,140 @@ func (r *Runner) Answer(ctx context.Context, call Call) (Answer, error) {
 
 // A candidate is how one model has fared in one call.
 type candidate struct {
+	ref       string
+	health    *modelHealth
+	fallback  bool
 	err       error
 	failures  int
 	notBefore time.Time
 	dead      bool
 }
 
-func (c *candidate) failed(ref string, err error) {
-	c.err = fmt.Errorf("%s: %w", ref, err)
+func (r *Runner) candidates(refs []string) []*candidate {
+	var working, failing []*candidate
+	for i, ref := range refs {
+		c := &candidate{ref: ref, health: r.healthOf(ref), fallback: i > 0}
+		if passedOver, _, _ := c.health.standing(); passedOver {
+			failing = append(failing, c)
+		} else {
+			working = append(working, c)
+		}
+	}
+	return append(working, failing...)
+}
+
+func (c *candidate) failed(err error) {
+	c.err = fmt.Errorf("%s: %w", c.ref, err)
 	c.failures++
-	if failure, ok := errors.AsType[*model.Error](err); ok && failure.Temporary {
-		// Someone is waiting for this answer, so the pauses stay short.
-		c.notBefore = time.Now().Add(max(backoff.Delay(min(c.failures, 6)), failure.RetryAfter))
-	} else {
-		c.dead = true
+	failure, ok := errors.AsType[*model.Error](err)
+	c.dead = !ok || !failure.Temporary
+	_, c.notBefore, _ = c.health.standing()
+	if !c.notBefore.After(time.Now()) {
+		c.notBefore = time.Now().Add(backoff.Delay(c.failures))
 	}
 }
 
-func (r *Runner) try(ctx context.Context, call Call, ref string) (Answer, error) {
-	m, err := call.Config.Models.For(call.Agent).Find(ref)
+// soonest returns when one of the candidates can be tried again, or zero if none can.
+func soonest(candidates []*candidate) (next time.Time) {
+	for _, c := range candidates {
+		if !c.dead && (next.IsZero() || c.notBefore.Before(next)) {
+			next = c.notBefore
+		}
+	}
+	return next
+}
+
+// failure returns the error of a call that no candidate has answered.
+func failure(candidates []*candidate) error {
+	first := candidates[slices.IndexFunc(candidates, func(c *candidate) bool { return !c.fallback })]
+	err := first.err
+	for _, c := range candidates {
+		if c.fallback {
+			err = fmt.Errorf("%w\n%s", err, c.err.Error()) // as text, so that it classifies nothing
+		}
+	}
+	if faultOf(err) == "" {
+		return err
+	}
+	return &outageError{err, first.ref, soonest(candidates)}
+}
+
+// maxTrims is how often a request is halved for a fallback that finds it too long.
+const maxTrims = 3
+
+func (r *Runner) try(ctx context.Context, call Call, c *candidate) (Answer, error) {
+	m, err := call.Config.Models.For(call.Agent).Find(c.ref)
 	if err != nil {
+		err = &model.Error{Err: err, Fault: misconfigured}
+		c.health.noteFault(err)
+		r.Log.Warn("a model cannot be used", "model", c.ref, "error", err)
 		return Answer{}, err
 	}
 	req, err := call.Request() // before any slot is taken, since it may download files
 	if err != nil {
 		return Answer{}, err
 	}
-	if err := r.slots.acquire(ctx, call.Config.MaxConcurrent); err != nil {
+	// The model's own limit comes first, so that waiting for one model takes no room from the others.
+	most := call.Config.MaxConcurrent
+	if err := c.health.calls.acquire(ctx, call.For, 1, c.health.room(most)); err != nil {
 		return Answer{}, err
 	}
-	defer r.slots.release()
-	if req.Model = m; !m.Images {
+	defer func() {
+		c.health.calls.resize(c.health.room(most))
+		c.health.calls.release(1)
+	}()
+	if err := r.calls.acquire(ctx, call.For, 1, most); err != nil {
+		return Answer{}, err
+	}
+	defer r.calls.release(1)
+	if _, pausedUntil, err := c.health.standing(); time.Now().Before(pausedUntil) {
+		return Answer{}, err
+	}
+	req.Tools = slices.DeleteFunc(req.Tools, func(t model.Tool) bool { return r.refuses(c.ref, t.Name) })
+	for trims := 0; ; trims++ {
+		began := time.Now()
+		c.health.begin()
+		answer, err := r.send(ctx, call, m, req)
+		if c.health.end(began, cmp.Or(ctx.Err(), err)) {
+			r.Log.Info("a model answers again", "model", c.ref)
+			r.Recovered()
+		}
+		if err != nil && ctx.Err() == nil {
+			r.Log.Warn("model call failed", "model", c.ref, "error", err)
+		}
+		newer := newerHalf(req.Messages)
+		if !c.fallback || !Overflowed(err) || trims == maxTrims || len(newer) == 0 {
+			return answer, err
+		}
+		req.Messages = newer
+	}
+}
+
+func (r *Runner) refuses(ref, tool string) bool {
+	_, refused := r.badTools.Load(modelTool{ref, tool})
+	return refused
+}
+
+// newerHalf returns at most the second half of a conversation, from a message of the user's.
+func newerHalf(msgs []model.Message) []model.Message {
+	for i := max(len(msgs)/2, 1); i < len(msgs); i++ {
+		if msgs[i].Role == model.User {
+			return msgs[i:]
+		}
+	}
+	return nil
+}
+
+func (r *Runner) send(ctx context.Context, call Call, m config.Model, req model.Request) (Answer, error) {
+	req.Model = m
+	if !m.Images {
 		for i := range req.Messages {
 			req.Messages[i].Images = nil
 		}
 	}
 	r.mask(&req)
 	watcher := r.watch(m, call.Progress)
-	response, streamed, err := complete(ctx, r.clients[m.Provider.API], req, watcher.add)
+	response, streamed, err := complete(ctx, r.Clients[m.Provider.API], req, watcher.add)
 	// A provider bills a call that was cut short too, but not one that it refused.
 	if err == nil || streamed > 0 || ctx.Err() != nil {
 		if response.Usage == (model.Usage{}) && m.Provider.API != config.APIEcho {
@@ -190,25 +273,25 @@ func (r *Runner) try(ctx context.Context, call Call, ref string) (Answer, error)
 // mask takes the credentials out of a request. A message's calls are shared
 // with the transcript, so they are copied before they are changed.
 func (r *Runner) mask(req *model.Request) {
-	redact := r.redactor.RedactProse
+	redact := r.Redactor.RedactProse
 	req.System = redact(req.System)
 	for i := range req.Messages {
 		m := &req.Messages[i]
 		m.Text = redact(m.Text)
 		for j, call := range m.Calls {
-			if r.redactor.InProse(call.Arguments) {
+			if r.Redactor.InProse(call.Arguments) {
 				m.Calls = slices.Clone(m.Calls)
 				m.Calls[j].Arguments = redact(call.Arguments)
 			}
 		}
-		if m.Thought != nil && r.redactor.InProse(string(m.Thought.Data)) {
+		if m.Thought != nil && r.Redactor.InProse(string(m.Thought.Data)) {
 			m.Thought = nil // it may be signed, so it cannot be edited
 		}
 	}
 	for i := range req.Tools {
 		t := &req.Tools[i]
 		t.Description = redact(t.Description)
-		if r.redactor.InProse(string(t.Schema)) {
+		if r.Redactor.InProse(string(t.Schema)) {
 			t.Schema = json.RawMessage(redact(string(t.Schema)))
 		}
 	}

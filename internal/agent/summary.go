@@ -18,6 +18,8 @@ const (
 	// maxToolText is as much of a call or result as is worth summarising.
 	maxToolText = 2000
 	minPiece    = 1024
+	// maxRefusals bounds the halvings for a provider that may be refusing a piece's content, not its length.
+	maxRefusals = 4
 )
 
 // Size is about how many bytes messages add to a request.
@@ -52,6 +54,7 @@ func Older(history []store.Message, keep int) []store.Message {
 // than room bytes, or than the model turns out to take, is folded in a piece at a time.
 func (r *Runner) Summarize(ctx context.Context, call Call, history []store.Message, room int, focus string) (store.Message, error) {
 	summary := store.Message{Role: store.Summary, At: time.Now()}
+	refusals := 0
 	for rest := script(history); rest != ""; {
 		piece := clip.Lines(rest, max(room-len(summary.Text), room/2, minPiece))
 		call.Request = func() (model.Request, error) {
@@ -61,6 +64,8 @@ func (r *Runner) Summarize(ctx context.Context, call Call, history []store.Messa
 		switch answer, err := r.Answer(ctx, call); {
 		case Overflowed(err) && len(piece) > minPiece:
 			room = len(piece) / 2
+		case refused(err) && !errors.Is(err, model.ErrContent) && len(piece) > 16*minPiece && refusals < maxRefusals:
+			room, refusals = len(piece)/2, refusals+1
 		case err != nil:
 			return summary, err
 		case answer.Speech().Text == "":

@@ -17,17 +17,18 @@ import (
 	"pincer/internal/store"
 )
 
-// A model's outage is waited out for this long. The operator would rather see the error soon.
-const (
-	chatPatience  = 90 * time.Second
-	localPatience = 10 * time.Second
-)
+// MaxDeaths is how often the gateway may die during a job before that is given up.
+const MaxDeaths = 3
+
+// patience is how long a turn retries its models. After that its jobs wait on disk.
+const patience = 10 * time.Second
 
 var (
-	errEmptyAnswer  = errors.New("the model's answer was empty")
 	errTimeout      = errors.New("the turn ran out of time; if it needs more, raise agents.defaults.timeoutSeconds")
 	errAskedTimeout = errors.New("the turn ran out of time; if it needs more, raise timeoutMs")
-	errSteps        = errors.New("the model kept calling tools; if the task needs more steps, raise agents.defaults.limits.maxSteps")
+	// ErrDeadly is the outcome of a job that was running each time that the gateway died.
+	ErrDeadly = errors.New("the gateway died three times while it worked on this, so it is not tried again")
+	errSteps  = errors.New("the model kept calling tools; if the task needs more steps, raise agents.defaults.limits.maxSteps")
 )
 
 // A Turn is the running of one piece of Work. One of Answer, Compact, Reset, Skip, Drop and Fail carries it out.
@@ -46,20 +47,27 @@ type Turn struct {
 	introPending bool
 	// unsaved is what the next commit adds to the transcript.
 	unsaved []store.Message
-	// shown is the history of the latest request, and added all that the turn has added.
-	shown, added []store.Message
-	consent      consent
-	images       map[string]*model.Image // by Attachment.Ref; nil if it could not be had
-	imageBytes   int64                   // reserved for them
+	// past is the history of the latest request, and added all that the turn has added.
+	past, added []store.Message
+	// trial and followUp end the next request without being recorded. trial is a marker that sets something aside.
+	trial      *store.Message
+	followUp   []store.Message
+	recovering bool
+	consent    consent
+	images     map[string]*model.Image // by Attachment.Ref; nil if it could not be had
+	imageBytes int64                   // reserved for them
 
 	attempts int
-	// aside is the latest text written beside a tool call, and spoke whether a tool has written to the chat.
-	aside      string
-	spoke      bool
-	toolsUsed  []string
-	remark     string // for the chat, after the answer
-	stopTyping func()
-	draft      *deliver.Draft
+	// aside is the text written beside the latest tool call. said is what tools have sent to the chat.
+	aside  string
+	said   []string
+	nudged bool // the model has been told that its answer was empty
+	// compactionErr is why the history could not be compacted.
+	compactionErr error
+	toolsUsed     []string
+	remark        string // for the chat, after the answer
+	stopTyping    func()
+	draft         *deliver.Draft
 }
 
 // Run passes a turn to use. If that panics the turn fails, or its jobs would crash every later start too.
@@ -80,14 +88,16 @@ func (rt *Runtime) Run(w Work, use func(*Turn)) {
 
 // call returns how the models are to be asked. A model chosen in the chat has no fallbacks.
 func (t *Turn) call() Call {
-	call := Call{Config: t.Config.Config, Agent: t.Agent, Models: t.Agent.Models, Patience: chatPatience, Meter: &t.meter}
+	call := Call{Config: t.Config.Config, Agent: t.Agent, For: t.claimant(), Models: t.Agent.Models, Patience: patience, Meter: &t.meter}
 	if chosen := cmp.Or(t.Last().Override.Model, t.Session.Settings.Model); chosen != "" {
 		call.Models = []string{chosen}
 	}
-	if t.Last().Source == store.FromOperator {
-		call.Patience = localPatience
-	}
 	return call
+}
+
+func (t *Turn) claimant() Claimant {
+	job := t.Last()
+	return Claimant{Sender: job.OnBehalfOf().Sender.ID, Owner: job.Asker.IsOwner()}
 }
 
 func (t *Turn) thinking() string {
@@ -104,10 +114,11 @@ func (t *Turn) Answer(ctx context.Context) {
 		t.expire(&approval)
 		return
 	}
-	if t.rt.runner.BeginTurn(ctx, t.Config.Config) != nil {
+	endTurn, err := t.rt.runner.BeginTurn(ctx, t.Config.Config, t.claimant(), t.Session.InputTokens)
+	if err != nil {
 		return // the jobs were stopped, or are still queued
 	}
-	defer t.rt.runner.EndTurn()
+	defer endTurn()
 	started := time.Now()
 	timeout, late := t.Agent.Timeout, errTimeout
 	if asked := t.Last().Timeout; asked > 0 {
@@ -123,24 +134,24 @@ func (t *Turn) Answer(ctx context.Context) {
 	} else if err != nil && ctx.Err() != nil {
 		return // the jobs are still queued
 	}
-	job := t.Last()
-	owed := !job.Source.Scheduled() && !t.unaddressed() && !t.spoke
-	if err == nil && owed && answer.Speech().Text == "" {
-		// Some models give their answer beside a tool call, and then have nothing to add.
-		answer.Text = cmp.Or(t.aside, answer.Text)
-		if answer.Text == "" {
-			err = errEmptyAnswer
-		}
-	}
 	if err != nil {
-		t.Fail(err)
+		if !t.postpone(err) {
+			t.Fail(err)
+		}
 		return
+	}
+	job := t.Last()
+	if answer.CutOff {
+		t.remark += cutOffRemark
 	}
 	if job.Source == store.FromHeartbeat {
 		answer = answer.AsHeartbeat()
 	}
 
 	o, reply := t.speak(answer, t.footer(answer, started))
+	if answer.CutOff && job.Source != store.FromChat {
+		o.Err = errCutOff
+	}
 	step := o.Model + " answered"
 	if o.Text == "" {
 		step = o.Model + " chose to stay silent"
@@ -173,6 +184,9 @@ func (t *Turn) converse(ctx context.Context, approval *store.Approval) (Answer, 
 			return Answer{}, errSteps
 		}
 		answer, err := t.ask(ctx, progress)
+		if err == nil && len(answer.Calls) == 0 {
+			answer, err = t.whole(ctx, answer, progress)
+		}
 		if err != nil || len(answer.Calls) == 0 {
 			return answer, err
 		}
@@ -186,7 +200,7 @@ func (t *Turn) converse(ctx context.Context, approval *store.Approval) (Answer, 
 // crash the model is told what may have happened, rather than made to repeat it.
 func (t *Turn) callTools(ctx context.Context, answer Answer) error {
 	t.Jobs[0].Steps++
-	t.aside = cmp.Or(answer.Text, t.aside)
+	t.aside = answer.Speech().Text
 	t.add(store.Message{Role: store.Assistant, Text: answer.Text, Details: store.Details{Calls: answer.Calls, Thought: answer.Thought}})
 	if err := t.checkpoint(); err != nil {
 		return err
@@ -229,11 +243,14 @@ func (t *Turn) Fail(err error) {
 		text = "I stopped, because this was taking too many steps."
 	case errors.Is(err, errBudget):
 		text = "Today's usage limit is reached. Please write again tomorrow."
-	case errors.Is(err, model.ErrContent):
-		text = "The model refused that. If it refuses other messages too, send /new."
-		for i := range t.unsaved {
-			t.unsaved[i].Rejected = true
-		}
+	case errors.Is(err, errQuestionRefused):
+		text = "The model's provider refused that message, so I have left it out of our conversation."
+	case errors.Is(err, errEmptyAnswer):
+		text = "The model gave no answer to that. Please ask again, perhaps in other words."
+	case !t.Jobs[0].Outage.Since.IsZero() && faultOf(err) != "":
+		text = "I could not reach my model for six hours, and have given up on that. Please ask again."
+	case errors.Is(err, ErrDeadly):
+		text = "I had to give up on that message, because I crashed each time I worked on it."
 	}
 	var reply deliver.Message
 	if job.IfFailed != "" && t.prepared > 0 { // otherwise its audience may have lost the right to hear it

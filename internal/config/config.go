@@ -4,7 +4,6 @@ package config
 
 import (
 	"cmp"
-	"runtime"
 
 	"pincer/internal/channel"
 	"pincer/internal/channel/plugins"
@@ -138,7 +137,7 @@ func (l *loader) build(root *node) *Config {
 
 	cfg := &Config{Paths: l.Paths, Catalog: l.Catalog}
 	defaults := agentDefaultsSection.read(l)
-	cfg.MaxConcurrent = cmp.Or(defaults.MaxConcurrent, max(8, 4*runtime.NumCPU()))
+	cfg.MaxConcurrent = cmp.Or(defaults.MaxConcurrent, 1024)
 	cfg.Messages = l.messages()
 	cfg.Models = l.models(defaults.Models)
 	cfg.Agents = l.agents(cfg)

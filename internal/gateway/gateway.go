@@ -108,7 +108,8 @@ func (g *Gateway) wire(uploads media.Uploads) {
 	g.Approvals = &approval.Desk{Queue: g.Queue, Outbox: g.Outbox, OwnerChat: in.OwnerChat, Trail: g.Trail, Log: log}
 	g.runtime = agent.NewRuntime(agent.Options{
 		Clients: g.Clients, Outbox: g.Outbox, Connections: g.Connections, Approvals: g.Approvals, Uploads: uploads, Tools: g.tools,
-		Trail: g.Trail, Redactor: g.Redactor, Log: log,
+		Recovered: g.Queue.RetryPostponed,
+		Trail:     g.Trail, Redactor: g.Redactor, Log: log,
 	})
 	*in = intake.Intake{
 		Config: current, Own: g.Own, Agents: g.Agents, Owners: g.Owners, Approvals: g.Approvals, Queue: g.Queue, Runtime: g.runtime,

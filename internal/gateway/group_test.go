@@ -108,8 +108,8 @@ func TestAnUnaddressedTurnFailsInSilence(t *testing.T) {
 	run(t, `{ channels: { fake: { groups: { "*": { requireMention: false } } } } }`, func(r *rig) {
 		r.model.follow(failing(func(int, model.Request) error { return errOutage }))
 		r.receive(inGroup("ann", "just chatting"))
-		r.pass(time.Hour)
-		r.wantSent()
+		r.pass(7 * time.Hour)
+		r.equal(r.sentTo("#g"), []string(nil))
 	})
 }
 

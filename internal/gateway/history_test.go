@@ -73,22 +73,22 @@ func TestAnOverflowCompactsAndAsksAgain(t *testing.T) {
 	})
 }
 
-func TestAFailedAutomaticCompactionLosesNothingAndIsTold(t *testing.T) {
+func TestAnOutageDuringACompactionLosesNothing(t *testing.T) {
 	run(t, "", func(r *rig) {
 		r.receive(dm("ann", "old news"))
+		until := time.Now().Add(30 * time.Second)
 		r.model.follow(failing(func(_ int, req model.Request) error {
-			if req.System == prompt.Summarizer {
-				return errors.New("timed out")
+			if req.System == prompt.Summarizer && time.Now().Before(until) {
+				return errOutage
+			} else if req.System != prompt.Summarizer && strings.Contains(everything(req), "old news") {
+				return errOverflow
 			}
-			return errOverflow
+			return nil
 		}))
 		r.receive(dm("ann", "new question"))
-		sent := r.sent()
-		r.equal(len(sent), 2)
-		r.contains(sent[1], "could not be compacted")
-		r.model.follow(nil)
-		r.receive(dm("ann", "again"))
-		r.contains(everything(r.model.last()), "old news", "new question")
+		r.pass(time.Minute)
+		r.contains(everything(r.model.last()), "Summary of earlier", "new question")
+		r.equal(len(r.sent()), 2)
 	})
 }
 

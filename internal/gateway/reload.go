@@ -39,6 +39,7 @@ func (g *Gateway) Reload(cfg *config.Config) error {
 	g.keepAddress(&cfg.Server)
 	g.runtime.Reload(cfg)
 	g.current.Store(snap)
+	g.Queue.RetryPostponed()
 	for _, adopt := range g.onReload {
 		adopt(cfg)
 	}

@@ -1,9 +1,6 @@
 package gateway_test
 
 import (
-	"context"
-	"fmt"
-	"strings"
 	"testing"
 	"time"
 
@@ -66,39 +63,6 @@ func TestACommandMayFollowAMentionPattern(t *testing.T) {
 	run(t, `{ messages: { groupChat: { mentionPatterns: ["@?openclaw"] } } }`, func(r *rig) {
 		r.receive(inGroup("own", "@openclaw /new"), inGroup("own", "try /new"))
 		r.wantSent("#g: ✅ New session started.")
-	})
-}
-
-func TestAnAnswerGivenBesideAToolCallIsNotLost(t *testing.T) {
-	for call, want := range map[string]string{`session_status {}`: "own: Let me see.", `message {"message": "Said.", "target": "own"}`: "own: Said."} {
-		t.Run(call, func(t *testing.T) {
-			run(t, "", func(r *rig) {
-				r.model.follow(func(ctx context.Context, n int, req model.Request, stream func(model.Delta)) (model.Response, error) {
-					if n > 1 {
-						return model.Response{}, nil
-					}
-					return calling(call)(ctx, n, req, stream)
-				})
-				r.receive(dm("own", "what is it?"))
-				r.wantSent(want)
-			})
-		})
-	}
-}
-
-func TestAMessageThatTheModelRefusesDoesNotSpoilTheNext(t *testing.T) {
-	run(t, "", func(r *rig) {
-		r.model.follow(failing(func(_ int, req model.Request) error {
-			if strings.Contains(everything(req), "poison") {
-				return fmt.Errorf("400: %w", model.ErrContent)
-			}
-			return nil
-		}))
-		r.receive(dm("ann", "poison"))
-		r.receive(dm("ann", "harmless"))
-		r.equal(r.sent()[1], "ann: A2")
-		_, transcript := r.session("fake:direct:ann")
-		r.equal(transcript, []string{"poison", "harmless", "A2"})
 	})
 }
 

@@ -15,7 +15,10 @@ import (
 	"pincer/internal/route"
 )
 
-const apology = "⚠️ Sorry, I could not answer that. Please try again later."
+const (
+	apology  = "⚠️ Sorry, I could not answer that. Please try again later."
+	noAnswer = "⚠️ The model gave no answer to that. Please ask again, perhaps in other words."
+)
 
 func TestAShortOutageOnlyDelaysTheAnswer(t *testing.T) {
 	run(t, "", func(r *rig) {
@@ -45,22 +48,6 @@ func TestTheModelsRetryAfterIsObeyed(t *testing.T) {
 		r.equal(len(r.model.calls()), 1)
 		r.pass(time.Second)
 		r.wantSent("ann: A2")
-	})
-}
-
-func TestALongOutageEndsInOneNeutralNotice(t *testing.T) {
-	run(t, "", func(r *rig) {
-		r.model.follow(failing(func(int, model.Request) error { return errOutage }))
-		r.receive(dm("ann", "unanswered"))
-		r.pass(time.Hour)
-		r.wantSent("ann: " + apology)
-		r.contains(r.log.String(), "request-id-7")
-		r.lacks(r.log.String(), "the-model-key")
-
-		r.model.follow(nil)
-		r.receive(dm("ann", "again"))
-		r.contains(everything(r.model.last()), "unanswered", "again")
-		r.lacks(everything(r.model.last()), "Sorry")
 	})
 }
 
@@ -99,27 +86,27 @@ func TestWithNoModelTheChatIsToldHowToSetOne(t *testing.T) {
 
 func TestWhatTheChatSeesOfAnAnswer(t *testing.T) {
 	for answer, want := range map[string]string{
-		"NO_REPLY":                             "",
-		" **no_reply**. ":                      "",
-		"<think>hm</think>\nNO_REPLY":          "",
+		"NO_REPLY":                             noAnswer,
+		" **no_reply**. ":                      noAnswer,
+		"<think>hm</think>\nNO_REPLY":          noAnswer,
 		"No":                                   "No",
 		"请回复NO_REPLY即可":                        "请回复NO_REPLY即可",
 		"Fine.\n\nNO_REPLY":                    "Fine.",
 		"<think>secret plan</think>\n\nSeven.": "Seven.",
 		"secret plan\n</think>\n\nSeven.":      "Seven.",
-		"<think>never closed":                  apology,
-		"":                                     apology,
+		"<think>never closed":                  noAnswer,
+		"":                                     noAnswer,
 		"secret</think>Seven.":                 "Seven.",
 		"<THINK>secret</THINK><final>Seven.</final>":                         "Seven.",
 		"[[reply_to_current]]<think>secret</think>Seven.":                    "Seven.",
 		"It ends at the </think> tag":                                        "It ends at the </think> tag",
 		"Nothing to add. NO_REPLY":                                           "Nothing to add.",
-		"NO_REPLY - not for me":                                              "",
+		"NO_REPLY - not for me":                                              noAnswer,
 		"NO_REPLY is a token":                                                "NO_REPLY is a token",
 		"Just answer NO_REPLY":                                               "Just answer NO_REPLY",
-		"HEARTBEAT_OK":                                                       "",
+		"HEARTBEAT_OK":                                                       noAnswer,
 		"Write <think>this</think> in a prompt":                              "Write <think>this</think> in a prompt",
-		`{"action":"NO_REPLY"}`:                                              "",
+		`{"action":"NO_REPLY"}`:                                              noAnswer,
 		"<think>plan<final>Hello</final>":                                    "Hello",
 		`Hello<tool_call>{"name":"unknown","arguments":{"a":1}}</tool_call>`: "Hello",
 		"[[reply_to_current]] Yes":                                           "Yes",

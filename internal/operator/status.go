@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"pincer/internal/agent"
 	"pincer/internal/channel"
 	"pincer/internal/chat"
 	"pincer/internal/config"
@@ -32,11 +33,12 @@ type AccountStatus struct {
 
 // A Report is how the gateway is doing.
 type Report struct {
-	// OK is set if the gateway is running, every account is connected and no agent's database is damaged.
-	OK       bool            `json:"ok"`
-	Running  bool            `json:"running"`
-	Accounts []AccountStatus `json:"accounts"`
-	Damaged  []DamagedAgent  `json:"damaged,omitempty"`
+	// OK is set if the gateway is running, every account is connected, and every agent has a sound database and a model that is not failing.
+	OK            bool            `json:"ok"`
+	Running       bool            `json:"running"`
+	Accounts      []AccountStatus `json:"accounts"`
+	Damaged       []DamagedAgent  `json:"damaged,omitempty"`
+	FailingModels []agent.Trouble `json:"failingModels,omitempty"`
 }
 
 // A DamagedAgent is one whose messages wait until its database is salvaged.
@@ -61,6 +63,13 @@ func (op *Operator) Status() Report {
 		if err := op.Agents.Damage(agent.Dir); err != nil {
 			report.OK, report.Damaged = false, append(report.Damaged, DamagedAgent{agent.ID, err.Error(), store.SalvageRemedy})
 		}
+	}
+	report.FailingModels = op.Intake.Runtime.Troubles()
+	works := func(ref string) bool {
+		return !slices.ContainsFunc(report.FailingModels, func(t agent.Trouble) bool { return t.Model == ref })
+	}
+	for _, a := range op.Config().Agents.All {
+		report.OK = report.OK && (len(a.Models) == 0 || slices.ContainsFunc(a.Models, works))
 	}
 	return report
 }

@@ -118,6 +118,12 @@ func (q *Queue) Await(ctx context.Context, job store.JobRef, submit func() error
 	}
 }
 
+// Awaited implements agent.Queue.
+func (q *Queue) Awaited(job store.JobRef) bool {
+	_, awaited := q.awaited.Load(job)
+	return awaited
+}
+
 // Announce tells the watchers, and whoever awaits it, how a job or a command has ended.
 func (q *Queue) Announce(job store.JobRef, o agent.Outcome) {
 	if o.Continues {

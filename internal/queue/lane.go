@@ -142,6 +142,7 @@ func (q *Queue) carryOn(l *lane, p pause) bool {
 
 func (q *Queue) remove(l *lane) {
 	delete(q.lanes, l.key)
+	delete(q.postponed, l)
 	for _, from := range l.chats {
 		q.byChat[from] = slices.DeleteFunc(q.byChat[from], func(other *lane) bool { return other == l })
 		if len(q.byChat[from]) == 0 {
@@ -165,7 +166,9 @@ func (q *Queue) runTurn(l *lane, work agent.Work, interruptible bool) {
 	l.turn, l.restarted = &runningTurn{work.Jobs[0].Message.Origin, interruptible, cancel}, false
 	q.mu.Unlock()
 
-	if !restarted || q.countRestart(&work) == nil {
+	if restarted {
+		q.runAgain(ctx, work)
+	} else {
 		q.Run(ctx, work)
 	}
 	if last := work.Last(); ctx.Err() == nil && last.Command == "" {

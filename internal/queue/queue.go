@@ -12,6 +12,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"pincer/internal/agent"
 	"pincer/internal/chat"
 	"pincer/internal/route"
@@ -42,16 +44,22 @@ type Queue struct {
 	stopStarting    context.CancelFunc
 	stopTurns       context.CancelCauseFunc
 	running         sync.WaitGroup
+	// suspect is held by a job on its last try, so that it takes no other such job with it.
+	suspect *semaphore.Weighted
 
 	mu    sync.Mutex
 	lanes map[chat.SessionKey]*lane
 	// byChat lists the lanes that may have jobs from a chat, by the Key of its address.
 	byChat map[string][]*lane
+	// postponed holds the lanes with a job that waits for a model, and mendedAt is when that last became worth trying again.
+	postponed map[*lane]bool
+	mendedAt  time.Time
 }
 
 // New returns a queue that runs only what is submitted to it, until it adopts a backlog.
 func New(options Options) *Queue {
-	q := &Queue{Options: options, lanes: map[chat.SessionKey]*lane{}, byChat: map[string][]*lane{}}
+	q := &Queue{Options: options, lanes: map[chat.SessionKey]*lane{}, byChat: map[string][]*lane{}, postponed: map[*lane]bool{}, mendedAt: time.Now()}
+	q.suspect = semaphore.NewWeighted(1)
 	q.turns, q.stopTurns = context.WithCancelCause(context.Background())
 	q.starting, q.stopStarting = context.WithCancel(context.Background())
 	return q

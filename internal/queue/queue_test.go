@@ -183,13 +183,13 @@ func TestAJobIsReleasedWhenTheOneItWaitsForIsStoppedOrNeverWas(t *testing.T) {
 	})
 }
 
-func TestAJobCountsTheRestartsThatCutItShort(t *testing.T) {
+func TestACleanShutdownDoesNotCountAgainstAJob(t *testing.T) {
 	inRig(t, func(r *rig) {
 		r.submit(newJob("a/x/1", store.Wait{}), nil)
 		r.submit(newJob("a/x/2", store.Wait{}), nil)
 		r.restart()
 		r.restart()
-		if ran := r.after(time.Minute); len(ran) != 2 || ran[0].Restarts != 2 || ran[1].Restarts != 0 {
+		if ran := r.after(time.Minute); len(ran) != 2 || ran[0].Restarts != 1 || ran[1].Restarts != 0 {
 			r.t.Fatalf("ran %+v", ran)
 		}
 	})

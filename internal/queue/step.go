@@ -2,6 +2,7 @@ package queue
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"time"
 
@@ -113,10 +114,22 @@ func (q *Queue) Steering(work *agent.Work) ([]store.Job, error) {
 	return now.Jobs[len(work.Jobs):], nil
 }
 
-// countRestart records, before it starts, that a job left by an earlier run is being tried again.
-func (q *Queue) countRestart(work *agent.Work) error {
+// runAgain runs work that an earlier gateway left. It counts the try first, in case the work is what killed that one.
+func (q *Queue) runAgain(ctx context.Context, work agent.Work) {
 	head := &work.Jobs[0]
+	if head.Restarts == agent.MaxDeaths-2 {
+		if q.suspect.Acquire(ctx, 1) != nil {
+			return
+		}
+		defer q.suspect.Release(1)
+	}
 	head.Restarts++
 	q.Trail.Step(head.Event, "queue", fmt.Sprintf("taken up after restart %d", head.Restarts), "")
-	return q.Write(work.DB, update(head))
+	if q.Write(work.DB, update(head)) != nil {
+		return
+	}
+	q.Run(ctx, work)
+	if ctx.Err() != nil { // a shutdown or a newer message is no death
+		_ = work.DB.Write(func(tx *store.Tx) error { return tx.ForgetRestarts(head) }) // at worst it counts as one
+	}
 }

@@ -46,7 +46,7 @@ func (q *Queue) release(l *lane, db *store.DB, held []store.Job) (pause, error) 
 	var released []*store.Job
 	for i := range held {
 		job := &held[i]
-		if job.Wait.Until.After(time.Now()) && !clockSetBack(job) {
+		if job.Wait.Until.After(time.Now()) && !clockSetBack(job) && !q.worthRetrying(l, job) {
 			p = p.butBy(job.Wait.Until)
 		} else if blocked, err := q.anyUnfinished(l, job.Wait.Jobs); err != nil {
 			return p, err
@@ -100,4 +100,26 @@ func (q *Queue) Elsewhere(from chat.Address, except func(chat.SessionKey) bool) 
 		}
 	}
 	return jobs, nil
+}
+
+// worthRetrying reports whether a job waits for a model that may have been mended since it last tried. If not, its lane is woken when one is.
+func (q *Queue) worthRetrying(l *lane, job *store.Job) bool {
+	if job.Outage.Since.IsZero() {
+		return false
+	}
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.postponed[l] = true
+	return job.Outage.Tried.Before(q.mendedAt) || job.Outage.Tried.After(time.Now())
+}
+
+// RetryPostponed ends the wait of the jobs that found no model to answer them.
+func (q *Queue) RetryPostponed() {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.mendedAt = time.Now()
+	for l := range q.postponed {
+		q.wake(l)
+	}
+	clear(q.postponed)
 }

@@ -106,3 +106,8 @@ func (tx *Tx) QueuedChats() ([]QueuedChat, error) {
 	return collect(tx, func(rows *sql.Rows, b *QueuedChat) error { return rows.Scan(&b.Session, &b.Chat) },
 		`SELECT session_key, chat FROM inbox GROUP BY session_key, chat ORDER BY min(id)`)
 }
+
+// ForgetRestarts sets a job's Restarts to zero.
+func (tx *Tx) ForgetRestarts(job *Job) error {
+	return tx.exec(`UPDATE inbox SET body = json_remove(body, '$.restarts') WHERE id = ? AND event = ?`, job.id, job.Event)
+}

@@ -84,8 +84,17 @@ type Job struct {
 	// the rounds of tool calls since. A restart goes on from there.
 	Recorded bool `json:"recorded,omitempty"`
 	Steps    int  `json:"steps,omitempty"`
-	// Restarts counts the gateways that found the job unfinished and started it.
+	// Restarts counts the gateways in a row that found the job unfinished, started it and may have died of it.
 	Restarts int `json:"restarts,omitempty"`
+	// Outage is set once the job has had to wait for a model.
+	Outage Outage `json:"outage,omitzero"`
+}
+
+// An Outage is a job's wait for a model. Told is set once its chat has heard of that.
+type Outage struct {
+	Since time.Time `json:"since"`
+	Tried time.Time `json:"tried"`
+	Told  bool      `json:"told,omitempty"`
 }
 
 // An Asker is the person on whose behalf a job runs. The zero value is a guest.

@@ -48,6 +48,8 @@ type Details struct {
 	Composed bool `json:"composed,omitempty"`
 	// Rejected messages were refused by the model, and would break every later request.
 	Rejected bool `json:"rejected,omitempty"`
+	// Aside is set on a briefing that takes earlier messages out of the model's view, because a provider refused them.
+	Aside *Aside `json:"aside,omitempty"`
 	// Covers is the id of the last message that a summary replaces.
 	Covers int64 `json:"covers,omitempty"`
 
@@ -60,6 +62,13 @@ type Details struct {
 	// Images came with the message, and can be fetched again through the account of From.
 	Images []chat.Attachment `json:"images,omitempty"`
 	From   chat.Address      `json:"from,omitzero"`
+}
+
+// An Aside is the messages with ids from From to To, or only their pictures. They stay on disk.
+type Aside struct {
+	From     int64 `json:"from,omitempty"`
+	To       int64 `json:"to"`
+	Pictures bool  `json:"pictures,omitempty"`
 }
 
 // ForModel returns the message as the model reads it.

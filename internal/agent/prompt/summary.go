@@ -19,3 +19,8 @@ func SummaryRequest(soFar, conversation, focus string) string {
 
 // Summary formats a summary that stands in for earlier messages.
 func Summary(text string) string { return "[Summary of earlier conversation]\n" + escapeMarkers(text) }
+
+// AlreadyCalled tells a model of the calls whose results it is no longer shown.
+func AlreadyCalled(tools string) string {
+	return "[For this you have already called: " + tools + ". Those calls have had their effect, but their results cannot be shown. Do not repeat them; answer without.]"
+}

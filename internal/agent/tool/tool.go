@@ -97,9 +97,9 @@ type Caller struct {
 	Job     *store.Job
 	Session *store.Session
 	DB      *store.DB
-	// Spoke is set by a tool that has sent something to the job's audience.
-	Spoke bool
-	Turn  Turn
+	// Said is added to by a tool that has sent something to the job's audience.
+	Said []string
+	Turn Turn
 	// Models are the full names of those that may answer.
 	Models     []string
 	SessionKey chat.SessionKey

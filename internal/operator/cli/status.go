@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
@@ -162,5 +163,8 @@ func (a *app) printHealth(report operator.Report) {
 	}
 	for _, s := range report.Accounts {
 		a.printf("%s\n", printable(joinPresent(": ", s.Channel+"/"+s.Account, string(s.State), joinPresent("; ", s.Cause, s.Remedy))))
+	}
+	for _, m := range report.FailingModels {
+		a.printf("%s\n", printable(fmt.Sprintf("model %s: failing since %s: %s; %s", m.Model, m.Since.Local().Format(time.DateTime), m.Cause, m.Remedy)))
 	}
 }

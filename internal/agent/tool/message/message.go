@@ -99,7 +99,9 @@ func (s sender) send(ctx context.Context, caller *tool.Caller, args arguments) (
 	case receipt.State == deliver.Failed:
 		return "", errors.New("the platform refused it: " + receipt.Error)
 	}
-	caller.Spoke = caller.Spoke || here
+	if here {
+		caller.Said = append(caller.Said, args.Message)
+	}
 	if receipt.State == deliver.Queued {
 		return "Queued. It will be delivered; do not send it again.", nil
 	}

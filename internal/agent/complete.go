@@ -1,0 +1,93 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"pincer/internal/model"
+	"pincer/internal/store"
+)
+
+const (
+	// maxContinuations is how often an answer that reached the model's limit is continued.
+	maxContinuations = 2
+	// minAside is the length from which a text beside a tool call is taken for an answer, rather than a remark.
+	minAside = 200
+
+	continueNote = "[Your answer was cut off by a limit on its length. Go on from its very last character, without repeating anything or remarking on this.]"
+	blankNote    = "[Your answer was empty, and what you write beside a tool call is not shown. An answer is expected: give all of it now.]"
+	cutOffRemark = "\n\n⚠️ This answer is cut off, because it reached the model's limit on length."
+)
+
+var (
+	errEmptyAnswer = errors.New("the model's answer was empty")
+	errCutOff      = errors.New("the answer was cut off; if it needs more room, raise the model's maxTokens")
+)
+
+// whole makes the most of what a model ended its turn with. It returns an answer with tool calls if the model goes on with those.
+func (t *Turn) whole(ctx context.Context, answer Answer, progress func(Stage, string)) (Answer, error) {
+	if len(t.aside) >= minAside && len(t.aside) > 2*len(answer.Text) && t.owesAnswer() {
+		// Some models give their answer beside their last tool call, and then add a line or nothing.
+		answer.Text, t.aside = strings.TrimSpace(t.aside+"\n\n"+answer.Speech().Text), ""
+		return answer, nil
+	}
+	if t.isBlank(answer) && !t.nudged {
+		t.nudged = true
+		again, err := t.askAgain(ctx, progress, store.Message{Role: store.Briefing, Text: blankNote})
+		if err != nil || len(again.Calls) > 0 {
+			return again, err
+		}
+		answer = again
+	}
+	if t.isBlank(answer) {
+		return answer, errEmptyAnswer
+	}
+	for i := 0; answer.CutOff && answer.Text != "" && i < maxContinuations; i++ {
+		rest, err := t.askAgain(ctx, nil, store.Message{Role: store.Assistant, Text: answer.Text}, store.Message{Role: store.Briefing, Text: continueNote})
+		if ctx.Err() != nil {
+			return answer, context.Cause(ctx)
+		} else if err != nil || rest.Text == "" {
+			break // what there is goes out, marked
+		}
+		answer.Text, answer.CutOff = joinCut(answer.Text, rest.Text), rest.CutOff
+	}
+	return answer, nil
+}
+
+// joinCut joins the parts of an answer, whose ends have been trimmed. A limit falls between tokens, and so mostly between words.
+func joinCut(start, rest string) string {
+	if last := start[len(start)-1]; last >= 0x80 || strings.ContainsAny(rest[:1], " \n.,;:!?)") {
+		return start + rest
+	}
+	return start + " " + rest
+}
+
+// owesAnswer reports whether someone has put a question, and has had no word yet.
+func (t *Turn) owesAnswer() bool {
+	return t.Last().Source != store.FromHeartbeat && !t.unaddressed() && len(t.said) == 0
+}
+
+// isBlank reports whether an answer leaves a question without a word. Only a job that no person is waiting for may choose silence.
+func (t *Turn) isBlank(answer Answer) bool {
+	if source := t.Last().Source; source != store.FromChat && source != store.FromOperator {
+		return t.owesAnswer() && answer.Text == ""
+	}
+	return t.owesAnswer() && answer.Speech().Text == ""
+}
+
+// askAgain repeats the latest request with messages after it that are not recorded.
+func (t *Turn) askAgain(ctx context.Context, progress func(Stage, string), more ...store.Message) (Answer, error) {
+	t.followUp = more
+	defer func() { t.followUp = nil }()
+	call := t.call()
+	call.Progress, call.Request = progress, func() (model.Request, error) { return t.request(ctx) }
+	return t.rt.runner.Answer(ctx, call)
+}
+
+// repeatsItself reports whether a tool has already sent the chat all that an answer says.
+func (t *Turn) repeatsItself(text string) bool {
+	words := func(s string) string { return strings.Join(strings.Fields(s), " ") }
+	return slices.ContainsFunc(t.said, func(said string) bool { return words(said) == words(text) })
+}

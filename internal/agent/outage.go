@@ -1,0 +1,103 @@
+package agent
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"time"
+
+	"pincer/internal/chat"
+	"pincer/internal/deliver"
+	"pincer/internal/model"
+	"pincer/internal/store"
+)
+
+const (
+	// maxOutage is how long a job waits for a model.
+	maxOutage = 6 * time.Hour
+	// quietOutage is how long an outage lasts before it is worth a word, if it may pass by itself.
+	quietOutage = 90 * time.Second
+	// The pause between tries is a quarter of the time waited so far, within these bounds.
+	shortestPause, longestPause = 5 * time.Second, 2 * time.Minute
+
+	waitingNotice = "⏳ I cannot reach my model just now. I have kept your message, and will answer as soon as I can."
+)
+
+// An outageError says that no model answers, through no fault of the request.
+type outageError struct {
+	error
+	// model is the first choice, and notBefore when one of them may be called again.
+	model     string
+	notBefore time.Time
+}
+
+func (e *outageError) Unwrap() error { return e.error }
+
+// postpone puts the turn's jobs back to wait, if err is an outage that they can wait out.
+func (t *Turn) postpone(err error) bool {
+	outage, ok := errors.AsType[*outageError](err)
+	head, now := &t.Jobs[0], time.Now()
+	// The operator would rather see the error, and a heartbeat comes round again.
+	if !ok || head.Source == store.FromOperator || head.Source == store.FromHeartbeat || t.Queue.Awaited(head.Ref()) {
+		return false
+	}
+	since := cmp.Or(head.Outage.Since, now)
+	waited := now.Sub(since)
+	limit := maxOutage
+	if head.IfFailed != "" { // a reminder is better on time in its own words than late in the model's
+		limit = quietOutage
+	}
+	if waited >= limit {
+		return false
+	}
+	pause := max(min(max(waited/4, shortestPause), longestPause), outage.notBefore.Sub(now))
+	pause = min(pause, limit-waited)
+	fault := faultOf(err)
+	passing := fault == model.Down || fault == model.Throttled
+
+	var notices []*deliver.Delivery
+	head.Outage.Since, head.Outage.Tried, head.Wait.Until, head.Restarts = since, now, now.Add(pause), 0
+	if !head.Outage.Told && head.IfFailed == "" && (!passing || waited+pause >= quietOutage) {
+		head.Outage.Told, notices = true, t.outageNotices(outage)
+	}
+	t.dropDraft()
+	head.Draft = ""
+	err = t.update(func(tx *store.Tx, _ *store.Session) (err error) {
+		for _, notice := range notices {
+			err = cmp.Or(err, notice.Add(tx))
+		}
+		return cmp.Or(err, tx.NoteDraft(head, ""))
+	})
+	if err == nil && waited == 0 {
+		t.rt.Log.Warn("a turn waits for its model", "session", t.Session.Key, "error", outage)
+		t.rt.Trail.Step(head.Event, "model", "waits for a model: "+t.rt.Redactor.Redact(outage.Error()), "agents.defaults.model")
+	}
+	return true
+}
+
+// outageNotices returns a word for the chat that waits, and the cause for an owner who has not had it.
+func (t *Turn) outageNotices(outage *outageError) (notices []*deliver.Delivery) {
+	job := t.Last()
+	trouble, fresh := t.rt.runner.healthOf(outage.model).news(t.Agent.ID)
+	cause := fmt.Sprintf("%s is failing: %.400s\nRemedy: %s.", outage.model, trouble.Cause, trouble.Remedy)
+
+	var messages []deliver.Message
+	switch waits := job.Source == store.FromChat && !t.unaddressed(); {
+	case waits && job.Audience.Trust >= chat.Owner:
+		messages, fresh = append(messages, Notice(job, waitingNotice+"\n\n"+cause)), false
+	case waits:
+		messages = append(messages, Notice(job, waitingNotice))
+	}
+	if fresh {
+		if owner, err := t.rt.Approvals.OwnerOf(&t.Work); err == nil {
+			messages = append(messages, deliver.Message{Audience: owner, Literal: true, Text: "⚠️ Agent " + t.Agent.ID + " cannot answer, and its messages wait. " + cause})
+		}
+	}
+	for _, m := range messages {
+		m.NoPreview = true
+		if notice, err := t.rt.Outbox.Prepare(m); err == nil {
+			notices = append(notices, notice)
+		}
+	}
+	return notices
+}

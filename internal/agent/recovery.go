@@ -1,0 +1,271 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"pincer/internal/agent/prompt"
+	"pincer/internal/model"
+	"pincer/internal/store"
+)
+
+// When a provider refuses a request, in whatever words, this file looks for a
+// smaller one that it takes. Probes without the conversation come first, so
+// that a fault which is not the history's sets nothing aside.
+
+const (
+	// maxBadTools is how many refused tools one turn looks for.
+	maxBadTools = 3
+
+	picturesNote = "[The model's provider refused the pictures so far, so they are left out.]"
+	recentNote   = "[The model's provider refused something since your last answer, so that is left out.]"
+	historyNote  = "[The model's provider refused the conversation so far, so it is left out.]"
+	questionNote = "[The model's provider refused a message here, so it is left out.]"
+)
+
+var errQuestionRefused = errors.New("the provider refused the message itself")
+
+// refused reports whether err is a provider's no to one request.
+func refused(err error) bool {
+	_, fromProvider := errors.AsType[*model.Error](err)
+	return faultOf(err) == "" && (fromProvider || errors.Is(err, model.ErrContent))
+}
+
+// A recovery is one search for a request that the first-choice model takes.
+type recovery struct {
+	*Turn
+	call Call
+	// rejects reports whether an error is one that a smaller request may avoid.
+	rejects func(error) bool
+}
+
+// recoverFrom returns the answer to a smaller request, if cause is one that this can mend.
+func (t *Turn) recoverFrom(ctx context.Context, call Call, cause error) (Answer, error) {
+	call.Models, call.Patience = call.Models[:min(1, len(call.Models))], 0
+	r := recovery{t, call, refused}
+	if !refused(cause) {
+		if !r.failsForThisRequestAlone(ctx, cause) {
+			return Answer{}, cause
+		}
+		r.rejects = func(err error) bool { return refused(err) || faultOf(err) == model.Down }
+	}
+	t.recovering = true
+	defer func() { t.recovering, t.trial = false, nil }()
+	t.rt.Log.Warn("a request was refused, so a smaller one is tried", "session", t.Session.Key, "error", cause)
+
+	if err := r.mendFrame(ctx); err != nil {
+		return Answer{}, err
+	}
+	// Even if nothing was mended, a refusal may have been a fluke.
+	if answer, err := t.rt.runner.Answer(ctx, call); !r.rejects(err) {
+		return answer, err
+	}
+	return r.shrinkHistory(ctx)
+}
+
+// failsForThisRequestAlone finds the servers that answer 500 to a request which they cannot take. It
+// waits for an outage to last, and then asks several times, since a server that is merely unsteady must cost no history.
+func (r recovery) failsForThisRequestAlone(ctx context.Context, cause error) bool {
+	if outage := r.Jobs[0].Outage; faultOf(cause) != model.Down || outage.Tried.Sub(outage.Since) < shortestPause {
+		return false
+	}
+	quiet := r.call
+	quiet.Progress = nil
+	for range 3 {
+		if r.probe(ctx, "", nil) != nil {
+			return false
+		} else if _, err := r.rt.runner.Answer(ctx, quiet); faultOf(err) != model.Down {
+			return false
+		}
+	}
+	return true
+}
+
+// probe asks something harmless.
+func (r recovery) probe(ctx context.Context, system string, tools []model.Tool) error {
+	call := r.call
+	call.Progress = nil
+	call.Request = func() (model.Request, error) {
+		return model.Request{System: system, Tools: slices.Clone(tools), Thinking: r.thinking(), Messages: []model.Message{{Role: model.User, Text: "Answer only: OK"}}}, nil
+	}
+	_, err := r.rt.runner.Answer(ctx, call)
+	return err
+}
+
+// mendFrame leaves out what the provider refuses around the conversation: tools, or the workspace's part of the system prompt.
+func (r recovery) mendFrame(ctx context.Context) error {
+	if err := r.probe(ctx, r.system, r.offered()); !r.rejects(err) {
+		return err
+	} else if err := r.probe(ctx, "", nil); r.rejects(err) {
+		err = &model.Error{Err: fmt.Errorf("it refuses even an empty conversation: %w", err), Fault: refusesAll}
+		r.rt.runner.healthOf(r.call.Models[0]).noteFault(err)
+		return &outageError{error: err, model: r.call.Models[0]}
+	} else if err != nil {
+		return err
+	}
+	if err := r.probe(ctx, r.system, nil); r.rejects(err) {
+		r.system = r.systemPrompt("")
+		r.leftOut("my instructions from the workspace")
+	} else if err != nil {
+		return err
+	}
+	for range maxBadTools {
+		name, err := r.findBadTool(ctx, slices.DeleteFunc(r.offered(), func(t model.Tool) bool { return r.rt.runner.refuses(r.call.Models[0], t.Name) }))
+		if name == "" || err != nil {
+			return err
+		}
+		r.rt.runner.badTools.Store(modelTool{r.call.Models[0], name}, true)
+		r.leftOut("the tool " + name)
+	}
+	return nil
+}
+
+// A modelTool names a tool that a model refuses.
+type modelTool struct{ model, tool string }
+
+// findBadTool returns the last tool of the shortest refused start of tools, or "" if all are taken.
+func (r recovery) findBadTool(ctx context.Context, tools []model.Tool) (string, error) {
+	if err := r.probe(ctx, "", tools); !r.rejects(err) || len(tools) == 0 {
+		return "", err
+	}
+	taken, rejected := 0, len(tools)
+	for rejected-taken > 1 {
+		middle := (taken + rejected) / 2
+		switch err := r.probe(ctx, "", tools[:middle]); {
+		case err == nil:
+			taken = middle
+		case r.rejects(err):
+			rejected = middle
+		default:
+			return "", err
+		}
+	}
+	return tools[taken].Name, nil
+}
+
+// shrinkHistory tries the conversation with less and less of it, and keeps to the first that is taken.
+func (r recovery) shrinkHistory(ctx context.Context) (Answer, error) {
+	err := r.checkpoint() // gives each message an id, by which it can be set aside
+	if err == nil {
+		r.past, err = r.history()
+	}
+	if err != nil || len(r.past) == 0 {
+		return Answer{}, errors.Join(err, errQuestionRefused)
+	}
+	answered := sinceLastAnswer(r.past)
+	recent := store.Aside{From: r.past[answered].ID, To: r.past[len(r.past)-1].ID}
+	all := store.Aside{To: recent.To}
+	type step struct {
+		worthTrying bool
+		marker      store.Message
+		what        string
+	}
+	hasContext := slices.ContainsFunc(r.Jobs, func(job store.Job) bool { return len(job.Context) > 0 || job.Message.Quote != nil })
+	for _, s := range []step{
+		{slices.ContainsFunc(r.past, func(m store.Message) bool { return len(m.Images) > 0 }), marker(store.Aside{To: recent.To, Pictures: true}, picturesNote), "pictures"},
+		{hasContext || len(r.past)-answered > len(r.Jobs), r.restating(recent, recentNote), "what came since my last answer, except your message"},
+	} {
+		if !s.worthTrying {
+			continue
+		} else if answer, err := r.tryWith(ctx, s.marker, s.what); !r.rejects(err) {
+			return answer, err
+		}
+	}
+
+	// Nothing is compacted or set aside for the sake of a question that would be refused anyway.
+	const everything = "all that came before your message"
+	alone, quiet := r.restating(all, historyNote), r.call
+	r.trial, quiet.Progress = &alone, nil
+	if _, err = r.rt.runner.Answer(ctx, quiet); r.rejects(err) {
+		r.add(marker(recent, questionNote))
+		return Answer{}, fmt.Errorf("%w: %s", errQuestionRefused, err.Error())
+	} else if err != nil {
+		return Answer{}, err
+	}
+	r.trial = nil
+	if answered == 0 {
+		return r.tryWith(ctx, alone, everything)
+	}
+	switch err := r.compactOlder(ctx, r.past[:answered]); {
+	case faultOf(err) != "" && !r.rejects(err), errors.Is(err, errBudget), errors.Is(err, ErrStopped):
+		return Answer{}, err // a summary may yet be had
+	case err == nil:
+		if r.past, err = r.history(); err != nil {
+			return Answer{}, err
+		} else if answer, err := r.rt.runner.Answer(ctx, r.call); !r.rejects(err) {
+			r.leftOut("the older messages, of which I keep a summary")
+			return answer, err
+		}
+		alone.Aside.To = max(alone.Aside.To, r.past[0].ID) // the new summary too
+	}
+	return r.tryWith(ctx, alone, everything)
+}
+
+// tryWith asks with a marker after the history, and keeps the marker if that is answered.
+func (r recovery) tryWith(ctx context.Context, marker store.Message, what string) (Answer, error) {
+	r.trial = &marker
+	answer, err := r.rt.runner.Answer(ctx, r.call)
+	if err == nil {
+		r.add(marker)
+		r.leftOut(what)
+	}
+	return answer, err
+}
+
+func (r recovery) leftOut(what string) {
+	r.remark += "\n\n⚠️ The model's provider refused the whole request, so I left out " + what + "."
+	r.rt.Log.Warn("part of a request is left out", "session", r.Session.Key, "what", what)
+	r.rt.Trail.Step(r.Last().Event, "model", "refused, so this was left out: "+what, "")
+}
+
+func marker(aside store.Aside, note string) store.Message {
+	return store.Message{Role: store.Briefing, Text: note, Details: store.Details{Aside: &aside}}
+}
+
+// restating returns a marker that repeats the turn's questions, bare, since it sets them aside with the rest.
+func (r recovery) restating(aside store.Aside, note string) store.Message {
+	m := marker(aside, note)
+	for _, job := range r.Jobs {
+		job.Context, job.Message.Quote = nil, nil
+		question := Transcribe(r.Config.Config, r.Agent, &job)
+		m.Text, m.Outside = m.Text+"\n\n"+question.ForModel(), m.Outside || question.Outside
+	}
+	if len(r.toolsUsed) > 0 {
+		m.Text += "\n\n" + prompt.AlreadyCalled(strings.Join(r.toolsUsed, ", "))
+	}
+	return m
+}
+
+// sinceLastAnswer returns the index at which the unanswered end of a history begins.
+func sinceLastAnswer(history []store.Message) int {
+	i := len(history) - 1
+	for i > 0 && history[i-1].Role != store.Summary && (history[i-1].Role != store.Assistant || len(history[i-1].Calls) > 0) {
+		i--
+	}
+	return i
+}
+
+// withoutSetAside applies a history's markers to the messages before them. It reuses the slice.
+func withoutSetAside(history []store.Message) []store.Message {
+	for i := 0; i < len(history); i++ {
+		aside := history[i].Aside
+		if aside == nil {
+			continue
+		}
+		kept := history[:0]
+		for _, m := range history[:i] {
+			covered := m.ID >= aside.From && m.ID <= aside.To && (m.Role != store.Summary || aside.From == 0)
+			if covered && aside.Pictures {
+				m.Images = nil
+			}
+			if !covered || aside.Pictures {
+				kept = append(kept, m)
+			}
+		}
+		history, i = append(kept, history[i:]...), len(kept)
+	}
+	return history
+}

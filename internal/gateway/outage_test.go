@@ -1,0 +1,221 @@
+package gateway_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"pincer/internal/chat"
+	"pincer/internal/intake"
+	"pincer/internal/model"
+	"pincer/internal/store"
+)
+
+const (
+	waiting      = "⏳ I cannot reach my model just now. I have kept your message, and will answer as soon as I can."
+	withFallback = `{ agents: { defaults: { model: { primary: "test/one", fallbacks: ["test/two"] } } } }`
+)
+
+// failingFor fails every call for a while.
+func failingFor(d time.Duration, err error) script {
+	until := time.Now().Add(d)
+	return failing(func(int, model.Request) error {
+		if time.Now().Before(until) {
+			return err
+		}
+		return nil
+	})
+}
+
+func TestAnOutageDelaysAQuestionAndIsToldOnce(t *testing.T) {
+	for name, err := range map[string]error{
+		"down":        errOutage,
+		"retry after": &model.Error{Err: errOutage.Err, Fault: model.Throttled, Temporary: true, RetryAfter: 2 * time.Minute},
+		"bad key":     &model.Error{Err: errOutage.Err, Fault: model.BadKey},
+	} {
+		t.Run(name, func(t *testing.T) {
+			run(t, "", func(r *rig) {
+				r.model.follow(failingFor(time.Hour, err))
+				r.receive(dm("ann", "first"), dm("bob", "hello"))
+				r.pass(10 * time.Minute)
+				r.receive(dm("ann", "second"))
+				sent := r.sent()
+				slices.Sort(sent)
+				r.equal([]any{len(sent), sent[:2]}, []any{3, []string{"ann: " + waiting, "bob: " + waiting}})
+				r.contains(sent[2], "own: ", "test/one", "request-id-7", "Remedy: ")
+				r.lacks(sent[2]+r.log.String(), "the-model-key")
+				r.equal([]any{r.Status().OK, r.Status().FailingModels[0].Model}, []any{false, "test/one"})
+
+				r.restart()
+				r.pass(time.Hour)
+				r.equal([]any{len(r.sent()), r.Status().OK}, []any{2, true})
+				_, transcript := r.session("fake:direct:ann")
+				r.equal(transcript[:2], []string{"first", "second"})
+				r.equal(len(transcript), 3)
+			})
+		})
+	}
+}
+
+func TestAfterSixHoursAQuestionIsGivenUpWithOneNotice(t *testing.T) {
+	run(t, "", func(r *rig) {
+		r.model.follow(failingFor(7*time.Hour, errOutage))
+		r.receive(dm("own", "unanswered"))
+		r.pass(8 * time.Hour)
+		sent := r.sent()
+		r.equal(len(sent), 2)
+		r.contains(sent[1], "six hours")
+		r.receive(dm("own", "again"))
+		r.contains(everything(r.model.last()), "unanswered", "again")
+		r.lacks(everything(r.model.last()), "six hours", "cannot reach")
+	})
+}
+
+func TestAWaitingQuestionIsTriedAtOnceWhenTheModelMayBeMended(t *testing.T) {
+	for name, mend := range map[string]func(*rig){
+		"a reload":              func(r *rig) { r.reload("{}") },
+		"a restart":             (*rig).restart,
+		"another chat's answer": func(r *rig) { r.receive(dm("bob", "hello")) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			run(t, "", func(r *rig) {
+				r.model.follow(failingFor(time.Hour, &model.Error{Err: errors.New("401"), Fault: model.BadKey}))
+				r.receive(dm("ann", "hello"))
+				r.pass(time.Second)
+				r.sent()
+				r.model.follow(nil)
+				mend(r)
+				r.equal(len(r.sentTo("ann")), 1)
+			})
+		})
+	}
+}
+
+func TestStopDropsAWaitingQuestionAndTheOperatorDoesNotWait(t *testing.T) {
+	run(t, "", func(r *rig) {
+		r.model.follow(failingFor(time.Minute, errOutage))
+		_, err := r.Ask(r.Context(), intake.Question{Text: "hello"})
+		r.contains(err.Error(), "request-id-7")
+		r.receive(dm("ann", "hello"))
+		r.pass(12 * time.Second)
+		r.receive(dm("ann", "/stop"))
+		r.pass(time.Hour)
+		r.wantSent("ann: ⚙️ Agent was aborted.")
+	})
+}
+
+func TestAHungModelIsWaitedForOnceAndTriedAgainLater(t *testing.T) {
+	run(t, withFallback, func(r *rig) {
+		var hangs, steps atomic.Int32
+		r.model.follow(func(_ context.Context, _ int, req model.Request, _ func(model.Delta)) (model.Response, error) {
+			if req.Model.ID == "one" {
+				hangs.Add(1)
+				<-time.After(2 * time.Minute)
+				return model.Response{}, errOutage
+			} else if steps.Add(1) <= 5 {
+				return model.Response{Calls: []model.ToolCall{{ID: "c", Name: "session_status", Arguments: "{}"}}}, nil
+			}
+			return model.Response{Text: "Done."}, nil
+		})
+		r.receive(dm("ann", "go"))
+		r.pass(2 * time.Minute)
+		r.equal([]any{r.sent(), hangs.Load(), r.Status().OK}, []any{[]string{"ann: Done."}, int32(1), true})
+		r.model.follow(nil)
+		r.pass(time.Minute)
+		r.receive(dm("ann", "again"))
+		r.equal(r.model.last().Model.ID, "one")
+	})
+}
+
+func TestAFallbacksLimitsChangeNothingThatIsStored(t *testing.T) {
+	run(t, withFallback, func(r *rig) {
+		for _, text := range []string{"oldest", "older", "old"} {
+			r.receive(dm("ann", text))
+		}
+		r.model.follow(failing(func(_ int, req model.Request) error {
+			if req.Model.ID == "one" {
+				return errOutage
+			} else if len(req.Messages) > 3 {
+				return errOverflow
+			}
+			return nil
+		}))
+		r.receive(dm("ann", "during"))
+		r.equal(len(r.sent()), 4)
+		r.model.follow(nil)
+		r.pass(time.Hour)
+		r.receive(dm("ann", "after"))
+		r.contains(everything(r.model.last()), "oldest")
+		r.wantValid()
+	})
+}
+
+func manyChats(n int, sender func(int) string) []chat.Inbound {
+	msgs := make([]chat.Inbound, n)
+	for i := range msgs {
+		msgs[i] = inGroup(sender(i), "@bot hello")
+		msgs[i].Origin.Thread = fmt.Sprint(i)
+	}
+	return msgs
+}
+
+func TestByDefaultHundredsOfChatsAreAnsweredAtOnce(t *testing.T) {
+	run(t, "", func(r *rig) {
+		r.model.follow(slow(time.Second))
+		r.receive(manyChats(300, func(i int) string { return fmt.Sprint("guest", i) })...)
+		r.equal(len(r.model.calls()), 300)
+	})
+}
+
+func TestOwnersGoFirstAndSendersTakeTurns(t *testing.T) {
+	run(t, `{ agents: { defaults: { maxConcurrent: 1 } } }`, func(r *rig) {
+		r.model.follow(slow(time.Second))
+		r.receive(manyChats(30, func(int) string { return "eve" })...)
+		r.receive(dm("ann", "hello"))
+		r.receive(dm("own", "hello"))
+		r.pass(4 * time.Second)
+		r.wantSent("#g: A1", "own: A2", "#g: A3", "ann: A4")
+	})
+}
+
+func TestAProviderThatSaysToSlowDownIsObeyed(t *testing.T) {
+	run(t, "", func(r *rig) {
+		var inFlight, refusals atomic.Int32
+		r.model.follow(func(ctx context.Context, n int, req model.Request, stream func(model.Delta)) (model.Response, error) {
+			defer inFlight.Add(-1)
+			if inFlight.Add(1) > 10 {
+				refusals.Add(1)
+				return model.Response{}, &model.Error{Err: errors.New("429"), Fault: model.Throttled, Temporary: true}
+			}
+			return slow(time.Second)(ctx, n, req, stream)
+		})
+		r.receive(manyChats(100, func(i int) string { return fmt.Sprint("guest", i) })...)
+		r.pass(80 * time.Second)
+		r.equal([]any{len(r.sent()), refusals.Load() < 200}, []any{100, true})
+	})
+}
+
+func TestAJobThatWasRunningAtThreeDeathsIsGivenUp(t *testing.T) {
+	run(t, "", func(r *rig) {
+		r.model.follow(slow(time.Hour))
+		r.receive(dm("ann", "deadly"))
+		r.must(r.Close())
+		r.inAgent(func(tx *store.Tx) error {
+			jobs, err := tx.Jobs(chat.NewSessionKey("main", "fake:direct:ann"), 1)
+			r.must(err)
+			jobs[0].Restarts = 2 // as the second and the third gateway to die left it
+			_, err = tx.UpdateJob(&jobs[0])
+			return err
+		})
+		r.model.follow(nil)
+		r.start("")
+		r.receive(dm("ann", "harmless"))
+		sent := strings.Join(r.sent(), "\n")
+		r.contains(sent, "crashed each time", "ann: A2")
+	})
+}
