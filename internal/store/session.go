@@ -2,9 +2,12 @@ package store
 
 import (
 	"database/sql"
+	"encoding/json"
+	"sync"
 	"time"
 
 	"github.com/google/uuid"
+	lru "github.com/hashicorp/golang-lru/v2"
 
 	"pincer/internal/chat"
 )
@@ -70,13 +73,39 @@ func scanSession(rows *sql.Rows, s *Session) error {
 	return rows.Scan(&s.Key, timeColumn{&s.UpdatedAt}, jsonColumn{s})
 }
 
-// Session returns the session with a key, or an empty one that does not yet exist.
 func (tx *Tx) Session(key chat.SessionKey) (*Session, error) {
-	found, err := collect(tx, scanSession, `SELECT key, updated_at, body FROM sessions WHERE key = ?`, key)
-	if len(found) == 0 {
-		return &Session{Key: key}, err
+	s := &Session{}
+	_, err := collect(tx, func(rows *sql.Rows, _ *struct{}) error {
+		var updated time.Time
+		var body sql.RawBytes
+		err := rows.Scan(timeColumn{&updated}, &body)
+		if err == nil {
+			*s, err = decodeSession(body)
+		}
+		s.UpdatedAt = updated
+		return err
+	}, `SELECT updated_at, body FROM sessions WHERE key = ?`, key)
+	s.Key = key
+	return s, err
+}
+
+// decodedSessions holds recent bodies, since a turn reads its session three times. Nothing that a Session points to is ever changed.
+var decodedSessions = sync.OnceValue(func() *lru.Cache[string, Session] {
+	cache, _ := lru.New[string, Session](512) // only a size below 1 fails
+	return cache
+})
+
+func decodeSession(body []byte) (Session, error) {
+	text := string(body)
+	s, known := decodedSessions().Get(text)
+	if known {
+		return s, nil
 	}
-	return &found[0], nil
+	err := json.Unmarshal(body, &s)
+	if err == nil {
+		decodedSessions().Add(text, s)
+	}
+	return s, err
 }
 
 // SendSetting returns a session's Settings.Send, without decoding the rest.
