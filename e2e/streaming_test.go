@@ -53,11 +53,11 @@ func TestStreamedDraftBecomesTheReplyAndSilenceShowsNothing(t *testing.T) {
 	bot := h.addTelegram()
 	slow, silent := make(dictation), make(dictation)
 	h.dictate(map[string]dictation{"apples?": slow, "pears?": silent})
-	h.set(object{"channels.telegram.streaming.mode": "partial"})
+	h.set(object{"channels.telegram.streaming.mode": "partial", "channels.telegram.groups": object{"*": object{"requireMention": false}}})
 	h.start()
 
-	// Bob's turn is the older, so a draft for him would be due before Ada's.
-	bot.DM(bob, "pears?")
+	// The group's turn is the older, so a draft for it would be due before Ada's.
+	bot.Say(club, bob, "pears?")
 	silent <- "NO_REPLY\n"
 	bot.DM(ada, "apples?")
 	slow <- "Apples are "
@@ -70,7 +70,7 @@ func TestStreamedDraftBecomesTheReplyAndSilenceShowsNothing(t *testing.T) {
 	// These queue behind each turn and whatever it sent.
 	bot.DM(ada, "/reset")
 	bot.wantSent(ada.DM(), "reset")
-	bot.DM(bob, "/reset")
-	bot.wantSent(bob.DM(), "reset")
+	bot.Say(club, ada, "/reset")
+	bot.wantSent(club, "reset")
 	wantEqual(t, "reply", bot.AllSent()[0].HTML, "Apples are <b>red</b>.")
 }

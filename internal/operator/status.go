@@ -41,6 +41,11 @@ type Report struct {
 	FailingModels []agent.Trouble `json:"failingModels,omitempty"`
 }
 
+// TakesMessages is OK without regard to the models.
+func (r Report) TakesMessages() bool {
+	return r.Running && len(r.Damaged) == 0 && !slices.ContainsFunc(r.Accounts, func(a AccountStatus) bool { return a.State != connection.Connected })
+}
+
 // A DamagedAgent is one whose messages wait until its database is salvaged.
 type DamagedAgent struct {
 	Agent  string `json:"agent"`
@@ -50,21 +55,21 @@ type DamagedAgent struct {
 
 // Status reports on every enabled account. None is healthy unless it is connected.
 func (op *Operator) Status() Report {
-	report := Report{OK: op.Serving(), Running: op.Serving(), Accounts: []AccountStatus{}}
+	report := Report{Running: op.Serving(), Accounts: []AccountStatus{}}
 	for _, account := range op.Config().Accounts() {
 		status := Unconnected(account)
 		if c := op.Connections.Find(chat.Address{Channel: status.Channel, Account: status.Account}); c != nil {
 			status.Status = c.Status()
 		}
 		status.Cause = op.Redactor.Redact(status.Cause)
-		report.OK, report.Accounts = report.OK && status.State == connection.Connected, append(report.Accounts, status)
+		report.Accounts = append(report.Accounts, status)
 	}
 	for _, agent := range op.Config().Agents.All {
 		if err := op.Agents.Damage(agent.Dir); err != nil {
-			report.OK, report.Damaged = false, append(report.Damaged, DamagedAgent{agent.ID, err.Error(), store.SalvageRemedy})
+			report.Damaged = append(report.Damaged, DamagedAgent{agent.ID, err.Error(), store.SalvageRemedy})
 		}
 	}
-	report.FailingModels = op.Intake.Runtime.Troubles()
+	report.OK, report.FailingModels = report.TakesMessages(), op.Intake.Runtime.Troubles()
 	works := func(ref string) bool {
 		return !slices.ContainsFunc(report.FailingModels, func(t agent.Trouble) bool { return t.Model == ref })
 	}

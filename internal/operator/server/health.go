@@ -11,7 +11,7 @@ import (
 // serveReadiness tells anyone whether all is well, and only the operator which account is not.
 func (s *Server) serveReadiness(w http.ResponseWriter, r *http.Request) {
 	report := s.Status()
-	if report.OK {
+	if report.TakesMessages() { // also while a model fails, or a proxy would turn away the messages that can wait for it
 		writeJSON(w, http.StatusOK, object{"ready": true})
 		return
 	}
