@@ -46,10 +46,8 @@ func (t *Turn) whole(ctx context.Context, answer Answer, progress func(Stage, st
 	}
 	for i := 0; answer.CutOff && answer.Text != "" && i < maxContinuations; i++ {
 		rest, err := t.askAgain(ctx, nil, store.Message{Role: store.Assistant, Text: answer.Text}, store.Message{Role: store.Briefing, Text: continueNote})
-		if ctx.Err() != nil {
-			return answer, context.Cause(ctx)
-		} else if err != nil || rest.Text == "" {
-			break // what there is goes out, marked
+		if err != nil || rest.Text == "" {
+			return answer, context.Cause(ctx) // unless the turn has been ended, what there is goes out, marked
 		}
 		answer.Text, answer.CutOff = joinCut(answer.Text, rest.Text), rest.CutOff
 	}

@@ -90,11 +90,11 @@ func (op *Operator) addOwner(p Person, first bool) (OwnersChanged, error) {
 		if c.InConfig {
 			edits = append(edits, setup.NameOwner(account.Platform, account.ID, c.ID))
 		}
-		if c.who.Sender == "" || account.AllowFrom.Admits(chat.Person{ID: c.ID}) {
-			continue
-		} else if account.DMPolicy == config.Pairing && err == nil {
+		switch {
+		case err != nil || c.who.Sender == "" || account.AllowFrom.Admits(chat.Person{ID: c.ID}):
+		case account.DMPolicy == config.Pairing:
 			err = op.Owners.Pairing.Add(store.AccountSender{Channel: c.Channel, Account: account.ID, Sender: c.ID})
-		} else {
+		default:
 			edits = append(edits, setup.Admit(account.Platform, account.ID, c.ID))
 		}
 	}

@@ -73,6 +73,7 @@ func scanSession(rows *sql.Rows, s *Session) error {
 	return rows.Scan(&s.Key, timeColumn{&s.UpdatedAt}, jsonColumn{s})
 }
 
+// Session returns the session with a key, or an empty one that does not yet exist.
 func (tx *Tx) Session(key chat.SessionKey) (*Session, error) {
 	s := &Session{}
 	_, err := collect(tx, func(rows *sql.Rows, _ *struct{}) error {

@@ -140,11 +140,12 @@ func (s *Scheduler) task(entry Entry, event string) (task Task, err error) {
 	if entry.Isolated {
 		task.Session, task.Fresh = "cron:"+strings.ToLower(entry.ID), true
 	}
-	if entry.Asker != nil {
+	switch {
+	case entry.Asker != nil:
 		task.To = new(entry.Asker.Origin)
-	} else if entry.OwnerChat != nil {
+	case entry.OwnerChat != nil:
 		task.To, task.ForOwner = entry.OwnerChat, true
-	} else if entry.Delivery != nil {
+	case entry.Delivery != nil:
 		task.To, err = s.address(task.Agent, *entry.Delivery)
 		if entry.Delivery.Target == "" && task.To != nil {
 			s.update(entry.ID, func(entry *Entry) { entry.OwnerChat = task.To })
