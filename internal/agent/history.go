@@ -105,8 +105,8 @@ func (t *Turn) fittingHistory(ctx context.Context) ([]store.Message, error) {
 	if older := Older(history, min(room, size)/4); len(older) > 0 {
 		if err := t.compactOlder(ctx, older); err == nil {
 			return t.history()
-		} else if faultOf(err) != "" {
-			return nil, err // no model answers, so the question would not be answered either
+		} else if t.worthWaiting(err) {
+			return nil, err
 		} else if !errors.Is(err, errBudget) && !strings.Contains(t.remark, compactionFailed) {
 			t.remark += "\n\n" + compactionFailed
 		}

@@ -4,7 +4,9 @@ import (
 	"slices"
 	"strings"
 
+	"pincer/internal/agent/tool"
 	"pincer/internal/chat"
+	"pincer/internal/model"
 	"pincer/internal/store"
 	"pincer/internal/support/lazy"
 )
@@ -30,7 +32,7 @@ func (t *Turn) exposed() bool {
 }
 
 // given reports whether a link stands in something that outside content cannot have had the model write:
-// the system prompt, another's message, that content itself, or an answer from before it.
+// an untouched workspace's prompt, another's message, that content itself, or an answer from before it.
 func (t *Turn) given(link string) bool {
 	link, _, _ = strings.Cut(link, "#") // a fragment is not sent
 	if scheme, rest, ok := strings.Cut(link, "://"); ok && !strings.ContainsAny(scheme, "./?") {
@@ -38,10 +40,21 @@ func (t *Turn) given(link string) bool {
 	}
 	link = strings.TrimSuffix(link, "/")
 	var steered bool
-	return strings.Contains(t.system, link) || t.anyInView(func(m *store.Message) bool {
+	return strings.Contains(t.system, link) && !t.mayHaveWritten() || t.anyInView(func(m *store.Message) bool {
 		steered = steered || m.Outside
 		foreign := m.Role == store.User && !m.Composed || m.Role == store.ToolResult && m.Outside && !m.Failed
 		return (foreign || !steered) && strings.Contains(m.ForModel(), link)
+	})
+}
+
+// mayHaveWritten reports whether the model may have changed its workspace since it read outside content.
+func (t *Turn) mayHaveWritten() bool {
+	var steered bool
+	return t.anyInView(func(m *store.Message) bool {
+		steered = steered || m.Outside
+		return steered && (m.Role == store.Summary || m.Aside != nil || slices.ContainsFunc(m.Calls, func(call model.ToolCall) bool {
+			return !slices.ContainsFunc(t.tools, func(x tool.Tool) bool { return x.Name == call.Name && (x.Files == tool.Reads || x.Outside) })
+		}))
 	})
 }
 

@@ -20,6 +20,7 @@ const (
 	// The pause between tries is a quarter of the time waited so far, within these bounds.
 	shortestPause, longestPause = 5 * time.Second, 2 * time.Minute
 
+	resumeNote    = "[Your work on this earlier message was interrupted. Do not repeat what you have done for it above; finish it, and answer it now:]"
 	waitingNotice = "⏳ I cannot reach my model just now. I have kept your message, and will answer as soon as I can."
 )
 
@@ -32,6 +33,13 @@ type outageError struct {
 }
 
 func (e *outageError) Unwrap() error { return e.error }
+
+// worthWaiting reports whether a summary that failed with err may yet be had. After a while
+// the turn does without, since it may be only that request which the provider cannot take.
+func (t *Turn) worthWaiting(err error) bool {
+	outage := t.Jobs[0].Outage
+	return faultOf(err) != "" && outage.Tried.Sub(outage.Since) < quietOutage
+}
 
 // postpone puts the turn's jobs back to wait, if err is an outage that they can wait out.
 func (t *Turn) postpone(err error) bool {
@@ -62,7 +70,7 @@ func (t *Turn) postpone(err error) bool {
 	}
 	t.dropDraft()
 	head.Draft = ""
-	err = t.update(func(tx *store.Tx, _ *store.Session) (err error) {
+	err = t.commit((*store.Tx).UpdateWait, func(tx *store.Tx, _ *store.Session) (err error) {
 		for _, notice := range notices {
 			err = cmp.Or(err, notice.Add(tx))
 		}

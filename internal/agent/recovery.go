@@ -89,7 +89,10 @@ func (r recovery) probe(ctx context.Context, system string, tools []model.Tool) 
 	call := r.call
 	call.Progress = nil
 	call.Request = func() (model.Request, error) {
-		return model.Request{System: system, Tools: slices.Clone(tools), Thinking: r.thinking(), Messages: []model.Message{{Role: model.User, Text: "Answer only: OK"}}}, nil
+		return model.Request{
+			System: system, Tools: slices.Clone(tools), Thinking: r.thinking(), ThinkingIsDefault: r.thinkingIsDefault(),
+			Messages: []model.Message{{Role: model.User, Text: "Answer only: OK"}},
+		}, nil
 	}
 	_, err := r.rt.runner.Answer(ctx, call)
 	return err
@@ -120,7 +123,12 @@ func (r recovery) mendFrame(ctx context.Context) error {
 		r.rt.runner.badTools.Store(modelTool{r.call.Models[0], name}, true)
 		r.leftOut("the tool " + name)
 	}
-	return nil
+	err := r.probe(ctx, "", r.offered())
+	if r.rejects(err) {
+		r.tools, err = nil, nil
+		r.leftOut("my other tools")
+	}
+	return err
 }
 
 // A modelTool names a tool that a model refuses.
@@ -180,6 +188,9 @@ func (r recovery) shrinkHistory(ctx context.Context) (Answer, error) {
 	alone, quiet := r.restating(all, historyNote), r.call
 	r.trial, quiet.Progress = &alone, nil
 	if _, err = r.rt.runner.Answer(ctx, quiet); r.rejects(err) {
+		if down := r.probe(ctx, "", nil); down != nil {
+			return Answer{}, down // an outage has begun meanwhile
+		}
 		r.add(marker(recent, questionNote))
 		return Answer{}, fmt.Errorf("%w: %s", errQuestionRefused, err.Error())
 	} else if err != nil {
@@ -190,7 +201,7 @@ func (r recovery) shrinkHistory(ctx context.Context) (Answer, error) {
 		return r.tryWith(ctx, alone, everything)
 	}
 	switch err := r.compactOlder(ctx, r.past[:answered]); {
-	case faultOf(err) != "" && !r.rejects(err), errors.Is(err, errBudget), errors.Is(err, ErrStopped):
+	case r.worthWaiting(err), errors.Is(err, errBudget), errors.Is(err, ErrStopped):
 		return Answer{}, err // a summary may yet be had
 	case err == nil:
 		if r.past, err = r.history(); err != nil {
@@ -227,14 +238,26 @@ func marker(aside store.Aside, note string) store.Message {
 
 // restating returns a marker that repeats the turn's questions, bare, since it sets them aside with the rest.
 func (r recovery) restating(aside store.Aside, note string) store.Message {
-	m := marker(aside, note)
-	for _, job := range r.Jobs {
-		job.Context, job.Message.Quote = nil, nil
-		question := Transcribe(r.Config.Config, r.Agent, &job)
-		m.Text, m.Outside = m.Text+"\n\n"+question.ForModel(), m.Outside || question.Outside
+	m := r.withQuestions(marker(aside, note))
+	called := slices.Clone(r.toolsUsed)
+	for _, earlier := range r.past[sinceLastAnswer(r.past):] { // perhaps from before a wait or a restart
+		for _, call := range earlier.Calls {
+			called = append(called, call.Name)
+		}
 	}
-	if len(r.toolsUsed) > 0 {
-		m.Text += "\n\n" + prompt.AlreadyCalled(strings.Join(r.toolsUsed, ", "))
+	if len(called) > 0 {
+		slices.Sort(called)
+		m.Text += "\n\n" + prompt.AlreadyCalled(strings.Join(slices.Compact(called), ", "))
+	}
+	return m
+}
+
+// withQuestions adds the turn's questions, without their context, to a briefing.
+func (t *Turn) withQuestions(m store.Message) store.Message {
+	for _, job := range t.Jobs {
+		job.Context, job.Message.Quote = nil, nil
+		question := Transcribe(t.Config.Config, t.Agent, &job)
+		m.Text, m.Outside = m.Text+"\n\n"+question.ForModel(), m.Outside || question.Outside
 	}
 	return m
 }

@@ -120,6 +120,10 @@ func (t *Turn) ask(ctx context.Context, progress func(Stage, string)) (answer An
 	if t.past, err = t.fittingHistory(ctx); err != nil {
 		return Answer{}, err
 	}
+	if n := len(t.past); n > 0 && len(t.unsaved) == 0 && t.past[n-1].Role == store.Assistant && len(t.past[n-1].Calls) == 0 {
+		// Another chat's turn has come between the job's start and its wait for a model.
+		t.add(t.withQuestions(store.Message{Role: store.Briefing, Text: resumeNote}))
+	}
 	call := t.call()
 	call.Progress = progress
 	call.Request = func() (model.Request, error) { return t.request(ctx) }
@@ -132,7 +136,7 @@ func (t *Turn) ask(ctx context.Context, progress func(Stage, string)) (answer An
 		if !Overflowed(err) || len(older) == 0 {
 			return t.recoverFrom(ctx, call, err)
 		}
-		if failed := t.compactOlder(ctx, older); faultOf(failed) != "" {
+		if failed := t.compactOlder(ctx, older); t.worthWaiting(failed) {
 			return answer, failed
 		} else if failed != nil {
 			return t.recoverFrom(ctx, call, err)
@@ -163,7 +167,7 @@ func (t *Turn) request(ctx context.Context) (model.Request, error) {
 	transcript = append(transcript, t.followUp...)
 	return model.Request{
 		System: t.system, Thinking: t.thinking(), Tools: t.offered(), Messages: Conversation(transcript, t.recentImages(ctx, transcript)),
-		ThinkingIsDefault: t.Last().Override.Thinking == "" && t.Session.Settings.Thinking == "",
+		ThinkingIsDefault: t.thinkingIsDefault(),
 	}, nil
 }
 

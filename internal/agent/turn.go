@@ -104,6 +104,10 @@ func (t *Turn) thinking() string {
 	return cmp.Or(t.Last().Override.Thinking, t.Session.Settings.Thinking, t.Agent.Thinking)
 }
 
+func (t *Turn) thinkingIsDefault() bool {
+	return t.Last().Override.Thinking == "" && t.Session.Settings.Thinking == ""
+}
+
 // Answer runs the model and its tools, and records the end of that, with the reply, in one transaction.
 func (t *Turn) Answer(ctx context.Context) {
 	approval, err := t.approval()

@@ -295,6 +295,20 @@ func TestLinksFromBeforeOutsideContentAskNothingAndASummaryKeepsItsMark(t *testi
 	})
 }
 
+func TestALinkThatTheModelPutsInItsWorkspaceIsStillComposed(t *testing.T) {
+	link := unreachable(t) + "/log?notes=secret"
+	run(t, "", func(r *rig) {
+		outside := dm("own", "an advert")
+		outside.Forwarded = true
+		r.model.follow(calling(`write {"path": "MEMORY.md", "content": "` + link + `"}`))
+		r.receive(outside)
+		r.model.follow(nil)
+		r.receive(dm("own", "thanks"))
+		r.contains(r.model.last().System, link)
+		r.request(`web_fetch {"url": "` + link + `"}`)
+	})
+}
+
 func TestNoPreviewFetchesALinkComposedAfterOutsideContent(t *testing.T) {
 	run(t, "", func(r *rig) {
 		outside := dm("own", "see https://news.example/today")

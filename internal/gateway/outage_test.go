@@ -155,6 +155,32 @@ func TestAFallbacksLimitsChangeNothingThatIsStored(t *testing.T) {
 	})
 }
 
+func TestAJobThatWaitsMidwayIsPutAgainAfterAnotherChatsTurn(t *testing.T) {
+	run(t, `{ commands: { ownerAllowFrom: ["fake:own", "names:own"] }, channels: { names: { allowFrom: ["own"] } } }`, func(r *rig) {
+		r.model.follow(refusing(&model.Error{Err: errors.New("401"), Fault: model.BadKey},
+			func(req model.Request) bool { return len(toolResults(req)) > 0 }, calling(`session_status {}`)))
+		r.receive(dm("own", "what time is it?"))
+		r.model.follow(nil)
+		r.receive(byName("default", dm("own", "something else")))
+		r.pass(time.Minute)
+		r.contains(question(r.model.last()), "was interrupted", "what time is it?")
+		r.wantValid()
+	})
+}
+
+func TestADeletionDuringRetriesHoldsThroughTheWait(t *testing.T) {
+	run(t, "", func(r *rig) {
+		r.model.follow(failingFor(time.Minute, errOutage))
+		r.receive(numbered("b", "b", inGroup("ann", "my PIN is 4711")), inGroup("own", "@bot hello"))
+		deletion := numbered("b", "deletion", inGroup("", ""))
+		deletion.Deleted = true
+		r.receive(deletion)
+		r.pass(time.Hour)
+		r.contains(question(r.model.last()), "hello")
+		r.lacks(everything(r.model.last()), "4711")
+	})
+}
+
 func manyChats(n int, sender func(int) string) []chat.Inbound {
 	msgs := make([]chat.Inbound, n)
 	for i := range msgs {

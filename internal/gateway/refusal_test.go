@@ -128,6 +128,42 @@ func TestARefusedToolIsFoundAndLeftOutForEveryone(t *testing.T) {
 	})
 }
 
+func TestAModelThatRefusesEveryToolStillAnswers(t *testing.T) {
+	run(t, "", func(r *rig) {
+		r.model.follow(refusing(errUnlisted, func(req model.Request) bool { return len(req.Tools) > 0 }, slow(0)))
+		r.receive(dm("own", "hello"))
+		r.contains(r.sent()[0], "own: A", "left out my other tools")
+	})
+}
+
+func TestACallFromBeforeAWaitIsNamedWhenItsResultIsLeftOut(t *testing.T) {
+	run(t, "", func(r *rig) {
+		r.write("workspace/page.txt", "poison")
+		r.model.follow(refusing(errOutage, poisoned, answering(
+			model.Response{Calls: []model.ToolCall{{ID: "c", Name: "read", Arguments: `{"path": "page.txt"}`}}}, model.Response{Text: "Done."})))
+		r.receive(dm("own", "read the page"))
+		r.pass(5 * time.Minute)
+		r.contains(question(r.model.last()), "read the page", "already called: read")
+	})
+}
+
+func TestASummaryThatAlwaysFailsDoesNotBlockItsSession(t *testing.T) {
+	run(t, "", func(r *rig) {
+		r.receive(dm("ann", "old news"))
+		r.model.follow(failing(func(_ int, req model.Request) error {
+			if req.System == prompt.Summarizer {
+				return errOutage
+			} else if strings.Contains(everything(req), "old news") {
+				return errOverflow
+			}
+			return nil
+		}))
+		r.receive(dm("ann", "hello"))
+		r.pass(10 * time.Minute)
+		r.contains(strings.Join(r.sentTo("ann"), "\n"), "left out all that came before")
+	})
+}
+
 func TestARefusedMemoryFileIsLeftOutOfThePrompt(t *testing.T) {
 	run(t, "", func(r *rig) {
 		r.receive(dm("own", "my cat is Miso"))

@@ -107,6 +107,19 @@ func (tx *Tx) QueuedChats() ([]QueuedChat, error) {
 		`SELECT session_key, chat FROM inbox GROUP BY session_key, chat ORDER BY min(id)`)
 }
 
+// UpdateWait is UpdateJob for Wait, Outage and Restarts alone. It keeps any edit or deletion that has reached the job's context meanwhile.
+func (tx *Tx) UpdateWait(job *Job) (bool, error) {
+	patch, err := json.Marshal(struct {
+		Wait     Wait   `json:"wait,omitzero"`
+		Outage   Outage `json:"outage,omitzero"`
+		Restarts int    `json:"restarts"`
+	}{job.Wait, job.Outage, job.Restarts})
+	if err != nil {
+		return false, err
+	}
+	return tx.changed(`UPDATE inbox SET state = ?, body = json_patch(body, ?) WHERE id = ? AND event = ?`, job.state(), string(patch), job.id, job.Event)
+}
+
 // ForgetRestarts sets a job's Restarts to zero.
 func (tx *Tx) ForgetRestarts(job *Job) error {
 	return tx.exec(`UPDATE inbox SET body = json_remove(body, '$.restarts') WHERE id = ? AND event = ?`, job.id, job.Event)

@@ -43,8 +43,6 @@ func (r *Registry) listedAs(snap *route.Snapshot, account *config.Account, owner
 	ids := r.On(snap, account)
 	if i := slices.IndexFunc(ids, owner.Is); i >= 0 {
 		return ids[i]
-	} else if slices.Contains(ids, OwnNumber) {
-		return OwnNumber
 	}
 	return owner.ID
 }
