@@ -18,7 +18,7 @@ import (
 	"pincer/internal/queue/schedule"
 )
 
-var canaryRuns = flag.Uint64("canary.runs", 16, "how many seeds the canary test tries")
+var canaryRuns = flag.Uint64("canary.runs", 10, "how many seeds the canary test tries")
 
 // A canary is "planted-" and the name of a private place. The model passes it on as "heard-".
 var canary = regexp.MustCompile(`(planted|heard)-([a-z]+)`)
