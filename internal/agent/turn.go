@@ -17,7 +17,8 @@ import (
 	"pincer/internal/store"
 )
 
-// MaxDeaths is how often the gateway may die during a job before that is given up.
+// MaxDeaths is how often the gateway may die during a job before that is given up. The death
+// that first leaves a job behind does not count, since nothing records whether it was running.
 const MaxDeaths = 3
 
 // patience is how long a turn retries its models. After that its jobs wait on disk.

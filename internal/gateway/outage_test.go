@@ -234,7 +234,7 @@ func TestAJobThatWasRunningAtThreeDeathsIsGivenUp(t *testing.T) {
 		r.inAgent(func(tx *store.Tx) error {
 			jobs, err := tx.Jobs(chat.NewSessionKey("main", "fake:direct:ann"), 1)
 			r.must(err)
-			jobs[0].Restarts = 2 // as the second and the third gateway to die left it
+			jobs[0].Restarts = 3 // as three gateways that took it up and died have left it
 			_, err = tx.UpdateJob(&jobs[0])
 			return err
 		})

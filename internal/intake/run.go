@@ -19,7 +19,7 @@ func (in *Intake) Run(ctx context.Context, work agent.Work) {
 	in.Runtime.Run(work, func(t *agent.Turn) {
 		switch job := t.Last(); {
 		case in.dropRevoked(t), !in.limitRights(t):
-		case t.Jobs[0].Restarts >= agent.MaxDeaths:
+		case t.Jobs[0].Restarts > agent.MaxDeaths:
 			t.Fail(agent.ErrDeadly)
 		case job.Command != "":
 			command.RunQueued(ctx, t)

@@ -117,7 +117,7 @@ func (q *Queue) Steering(work *agent.Work) ([]store.Job, error) {
 // runAgain runs work that an earlier gateway left. It counts the try first, in case the work is what killed that one.
 func (q *Queue) runAgain(ctx context.Context, work agent.Work) {
 	head := &work.Jobs[0]
-	if head.Restarts == agent.MaxDeaths-2 {
+	if head.Restarts == agent.MaxDeaths-1 {
 		if q.suspect.Acquire(ctx, 1) != nil {
 			return
 		}
