@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"pincer/internal/model"
 	"pincer/internal/store"
 )
 
@@ -79,9 +78,7 @@ func (t *Turn) isBlank(answer Answer) bool {
 func (t *Turn) askAgain(ctx context.Context, progress func(Stage, string), more ...store.Message) (Answer, error) {
 	t.followUp = more
 	defer func() { t.followUp = nil }()
-	call := t.call()
-	call.Progress, call.Request = progress, func() (model.Request, error) { return t.request(ctx) }
-	return t.rt.runner.Answer(ctx, call)
+	return t.rt.runner.Answer(ctx, t.conversationCall(ctx, progress))
 }
 
 // repeatsItself reports whether a tool has already sent the chat all that an answer says.

@@ -68,7 +68,7 @@ type modelHealth struct {
 	failedAt time.Time
 	// pausedUntil is when the provider has asked to be called again.
 	pausedUntil time.Time
-	// limit, if set, is how many calls it seems to take at once. It halves at a failure, and grows by one with each answer.
+	// limit, if set, is how many calls it seems to take at once. It halves at a rate limit, and grows by one with each answer.
 	limit, inFlight int
 	// told holds the agents whose owner has heard of the trouble.
 	told []string

@@ -124,9 +124,7 @@ func (t *Turn) ask(ctx context.Context, progress func(Stage, string)) (answer An
 		// Another chat's turn has come between the job's start and its wait for a model.
 		t.add(t.withQuestions(store.Message{Role: store.Briefing, Text: resumeNote}))
 	}
-	call := t.call()
-	call.Progress = progress
-	call.Request = func() (model.Request, error) { return t.request(ctx) }
+	call := t.conversationCall(ctx, progress)
 	for keep := Size(t.past) / 4; ; keep = 0 {
 		answer, err = t.rt.runner.Answer(ctx, call)
 		if err == nil {
@@ -145,6 +143,14 @@ func (t *Turn) ask(ctx context.Context, progress func(Stage, string)) (answer An
 			return answer, err
 		}
 	}
+}
+
+// conversationCall returns the call that puts the turn's conversation to its models.
+func (t *Turn) conversationCall(ctx context.Context, progress func(Stage, string)) Call {
+	call := t.call()
+	call.Progress = progress
+	call.Request = func() (model.Request, error) { return t.request(ctx) }
+	return call
 }
 
 func (t *Turn) request(ctx context.Context) (model.Request, error) {
