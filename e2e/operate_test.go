@@ -88,16 +88,16 @@ func TestDoctorFixImportsAndRepairsOnlyWhatIsPincers(t *testing.T) {
 	h := newHome(t)
 	h.start().stop()
 	h.writeOpenClawSession("main", "from before")
-	log := filepath.Join(h.state, "pincer", "logs", "gateway.log")
-	must(t, os.Chmod(log, 0o644))
+	lock := filepath.Join(h.state, "pincer", "lock")
+	must(t, os.Chmod(lock, 0o644))
 	must(t, os.Chmod(h.configPath(), 0o644))
-	wantContains(t, h.try("doctor", "--json").findings(), "warning permissions "+log, "warning openclaw agent main")
+	wantContains(t, h.try("doctor", "--json").findings(), "warning permissions "+lock, "warning openclaw agent main")
 
 	fixed := h.try("doctor", "--repair", "--yes", "--json").wantStatus(0)
-	fixed.json().want(object{"fixed": list{"made " + log + " private", "imported 1 session of agent main"}})
+	fixed.json().want(object{"fixed": list{"made " + lock + " private", "imported 1 session of agent main"}})
 	left := h.try("doctor", "--json").findings()
 	wantContains(t, left, "chmod 600 '"+h.configPath())
-	wantLacks(t, left, log, "warning openclaw")
+	wantLacks(t, left, lock, "warning openclaw")
 }
 
 func TestDeepChecksReachTheModelAndThePlatform(t *testing.T) {

@@ -181,7 +181,7 @@ func TestFixMakesOnlyPincersOwnFilesPrivate(t *testing.T) {
 	}
 	s := newSite(t, "")
 	s.fill(s.agentDB("main"), store.AgentDB, nothing)
-	program, included, target := s.Write("pincer/plugins/run", ""), filepath.Join(s.Paths.State, "base.json"), s.Write("elsewhere", "")
+	program, included, target := s.Write("pincer/run", ""), filepath.Join(s.Paths.State, "base.json"), s.Write("elsewhere", "")
 	link := s.Paths.Own("it's a link")
 	must(t, os.Symlink(target, link))
 	for path, mode := range map[string]fs.FileMode{program: 0o750, s.agentDB("main"): 0o604, included: 0o640, target: 0o644} {
@@ -189,8 +189,8 @@ func TestFixMakesOnlyPincersOwnFilesPrivate(t *testing.T) {
 	}
 	linkFinding := "warning permissions " + link + `...chmod 600 '...it'\''s a link'`
 	includedFinding := "warning permissions " + included + "...mode 640...chmod 600"
-	wantFindings(t, s.examine(doctor.Options{}), linkFinding, "warning permissions "+program+"...doctor --fix",
-		"warning permissions "+s.agentDB("main")+"...doctor --fix", includedFinding)
+	wantFindings(t, s.examine(doctor.Options{}), "warning permissions "+s.agentDB("main")+"...doctor --fix",
+		linkFinding, "warning permissions "+program+"...doctor --fix", includedFinding)
 
 	report := s.examine(doctor.Options{Fix: true})
 	wantFindings(t, report, linkFinding, includedFinding)
@@ -204,6 +204,23 @@ func TestFixMakesOnlyPincersOwnFilesPrivate(t *testing.T) {
 			t.Errorf("%s has the mode %o, want %o", path, got, want)
 		}
 	}
+}
+
+func TestOnlyWhatOthersCanReachIsReportedAsOpen(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows has no such modes")
+	}
+	s := newSite(t, "")
+	s.fill(s.gatewayDB(), store.GatewayDB, nothing)
+	program, home := s.Write("pincer/plugins/reef/run", ""), filepath.Dir(s.Write("pincer/cache/commands/home/main/.profile", ""))
+	must(t, os.Chmod(program, 0o755))
+	must(t, os.Chmod(filepath.Dir(program), 0o755))
+	must(t, os.Symlink(program, filepath.Join(home, "python")))
+	wantFindings(t, s.examine(doctor.Options{}))
+
+	must(t, os.Chmod(s.gatewayDB(), 0o644))
+	must(t, os.Chmod(s.Paths.Own("cache"), 0o755))
+	wantFindings(t, s.examine(doctor.Options{}), "warning permissions "+s.Paths.Own("cache"), "warning permissions "+s.gatewayDB())
 }
 
 func TestFixReportsWhatTheImportDid(t *testing.T) {

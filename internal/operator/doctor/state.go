@@ -33,11 +33,17 @@ func (c *checker) checkPermissions() {
 	own := []string{paths.Overlay()}
 	_ = filepath.WalkDir(paths.Own(), func(path string, _ fs.DirEntry, _ error) error { // what cannot be listed is not exposed
 		own = append(own, path)
+		// A private directory closes all that is in it. Plugins and commands fill some, with modes of their own.
+		if info, err := os.Lstat(path); err == nil && info.IsDir() && isPrivate(info) && path != paths.Own() {
+			return fs.SkipDir
+		}
 		return nil
 	})
 	for _, path := range c.databases() {
 		own = append(own, store.Files(path)...)
 	}
+	slices.Sort(own)
+	own = slices.Compact(own)
 	shared := []string{paths.State, paths.Config, filepath.Join(paths.State, ".env"), filepath.Join(paths.State, "credentials")}
 	if c.cfg != nil {
 		shared = append(shared, c.cfg.Files()...)
@@ -52,10 +58,12 @@ func (c *checker) checkPermissions() {
 	}
 }
 
+func isPrivate(info fs.FileInfo) bool { return info.Mode().Perm()&0o077 == 0 }
+
 // checkMode repairs only pincer's own files, and never the target of a symlink.
 func (c *checker) checkMode(path string, own bool) {
 	info, err := os.Stat(path)
-	if err != nil || info.Mode().Perm()&0o077 == 0 {
+	if err != nil || isPrivate(info) {
 		return
 	}
 	private := info.Mode().Perm() &^ 0o077
