@@ -36,7 +36,7 @@ func (t *Turn) whole(ctx context.Context, answer Answer, progress func(Stage, st
 		}
 		answer = again
 	}
-	if t.isBlank(answer) {
+	if t.isBlank(answer) && (answer.Text == "" || !t.offersSilence()) {
 		return answer, errEmptyAnswer
 	}
 	for i := 0; answer.CutOff && answer.Text != "" && i < maxContinuations; i++ {
@@ -73,6 +73,12 @@ func (t *Turn) isBlank(answer Answer) bool {
 		return t.owesAnswer() && answer.Text == ""
 	}
 	return t.owesAnswer() && answer.Speech().Text == ""
+}
+
+// offersSilence reports whether the prompt says that the agent may keep quiet. If it then does so twice, as after a "thanks", that is no failure.
+func (t *Turn) offersSilence() bool {
+	job := t.Last()
+	return job.Message.InGroup() && !t.Session.NeedsMention(job.RequireMention)
 }
 
 // askAgain repeats the latest request with messages after it that are not recorded.

@@ -113,6 +113,22 @@ func TestAnUnaddressedTurnFailsInSilence(t *testing.T) {
 	})
 }
 
+func TestAnAgentThatIsAlwaysOnMayKeepQuietEvenWhenNamed(t *testing.T) {
+	run(t, "", func(r *rig) {
+		r.model.follow(saying("NO_REPLY"))
+		r.receive(inGroup("ann", "@bot thanks"))
+		r.wantSent("#g: " + noAnswer)
+
+		r.receive(inGroup("own", "/activation always"), inGroup("ann", "@bot thanks again"))
+		r.wantSent("#g: ⚙️ Group activation set to always.")
+		r.equal(len(r.model.calls()), 4) // it is asked once more in either mode
+
+		r.model.follow(saying(""))
+		r.receive(inGroup("ann", "@bot are you there?"))
+		r.wantSent("#g: " + noAnswer)
+	})
+}
+
 func TestTheGroupIsIntroducedOnceAndAgainWhenActivationChanges(t *testing.T) {
 	run(t, "", func(r *rig) {
 		r.platform.members = []chat.Person{{ID: "+44", Name: "Alice"}, {ID: "+43", Name: "Bob"}}

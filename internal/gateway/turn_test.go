@@ -205,6 +205,30 @@ func TestAnObservationUpdatesASessionAndNeverCreatesOne(t *testing.T) {
 	})
 }
 
+func TestAnObservationMovesTheLastRouteAndDoesNothingElse(t *testing.T) {
+	run(t, `{ session: { dmScope: "main" }, channels: { fake: { allowFrom: ["own", "ann"], dmPolicy: "pairing" } } }`, func(r *rig) {
+		observe := func(msg chat.Inbound) {
+			msg.ObserveOnly = true
+			r.receive(msg)
+		}
+		observe(dm("own", "unheard"))
+		observe(dm("stranger", "unheard"))
+		session, _ := r.session("main")
+		r.equal(session.Exists(), false)
+
+		r.receive(dm("own", "hello"))
+		observe(dm("ann", "/new"))
+		observe(dm("ann", "unheard"))
+		session, transcript := r.session("main")
+		r.equal(session.LastRoute.Chat, "ann")
+		r.equal(transcript, []string{"hello", "A1"})
+
+		r.receive(dm("ann", "hello"))
+		r.lacks(everything(r.model.last()), "unheard")
+		r.wantSent("own: A1", "ann: A2")
+	})
+}
+
 func TestTypingModes(t *testing.T) {
 	for _, c := range []struct {
 		name, mode string
