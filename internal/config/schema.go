@@ -98,7 +98,22 @@ func (s *Schema) describePlatform(platform *channel.Descriptor) {
 	if platform.Plugin {
 		s.at("settings").allow("object")
 	} else if platform.NewSettings != nil {
-		s.describe(reflect.TypeOf(platform.NewSettings()), plainKey, nil)
+		settings := reflect.ValueOf(platform.NewSettings())
+		s.describe(settings.Type(), plainKey, nil)
+		s.takeDefaults(reflect.Indirect(settings))
+	}
+}
+
+// takeDefaults notes the values that an adapter's settings start with.
+func (s *Schema) takeDefaults(settings reflect.Value) {
+	for _, member := range layoutOf(settings.Type()).keys {
+		switch property, value := s.Properties[member.name], settings.FieldByIndex(member.index); {
+		case property == nil || value.IsZero():
+		case value.Kind() == reflect.Struct:
+			property.takeDefaults(value)
+		default:
+			property.Default = value.Interface()
+		}
 	}
 }
 

@@ -93,7 +93,7 @@ type seenObjects map[string]string
 func (seen seenObjects) keys(path string, s *config.Schema) (rows []keyRow) {
 	kind := kindOf(s)
 	if kind != "" {
-		fallback, _ := json.Marshal(s.Default) // it came from a tag
+		fallback, _ := json.Marshal(s.Default) // it is a plain value
 		rows = []keyRow{{path, kind, code("", strings.TrimPrefix(string(fallback), "null"))}}
 	}
 	switch {
