@@ -30,7 +30,20 @@ func BenchmarkReply(b *testing.B) {
 		{"one line", "Sure, the meeting is at 3 pm tomorrow."},
 		{"one styled line", "Sure, the meeting is at **3 pm** tomorrow."},
 		{"9KB", strings.Repeat(sampleReply, 9000/len(sampleReply)+1)},
-		{"1MB", strings.Repeat(sampleReply, 1_000_000/len(sampleReply))},
+	})
+}
+
+func BenchmarkReply1MB(b *testing.B) {
+	fill := func(unit string) string { return strings.Repeat(unit, 1_000_000/len(unit)) }
+	benchmark(b, []shape{
+		{"mixed", fill(sampleReply)},
+		{"styled", fill("A **bold** claim, a [link](https://example.com) and `some code`, in a paragraph of plain words.\n\n")},
+		{"prose", fill(strings.Repeat("The cache keeps what an earlier build made, so it isn’t always fresh. ", 6) + "\n\n")},
+		{"code", fill("Try:\n\n```go\n" + strings.Repeat("\tif err := run(ctx, a < b && c); err != nil {\n\t\treturn fmt.Errorf(\"run: %w\", err)\n\t}\n", 10) + "```\n\n")},
+		{"lists", fill("1. Stop the server and wait for it to end.\n2. Clear the **cache** of the last build:\n" +
+			"   - on disk, under the home directory\n   - in memory, with a restart\n\nThen go on.\n\n")},
+		{"tables", fill("| Step | Who does it | Time |\n|---|---|--:|\n" + strings.Repeat("| Build the program again | the release team | 12 s |\n", 20) + "\n")},
+		{"Chinese", fill(strings.Repeat("缓存保留了上一次构建的结果，所以**旧的条目**可能比改动活得更久。", 4) + "\n\n")},
 	})
 }
 

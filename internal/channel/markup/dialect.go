@@ -3,13 +3,14 @@ package markup
 import (
 	"cmp"
 	"math"
+	"unicode/utf8"
 )
 
 // A Dialect is a platform's way of marking up text. Only Width is required.
 type Dialect struct {
 	// Name, if set, lets a plugin's manifest choose the dialect as its format.
 	Name string
-	// Width is the length of a character in the unit that limits count.
+	// Width is the length of a character in the unit that limits count. It must be 1 for ASCII.
 	Width func(rune) int
 
 	Styles
@@ -50,11 +51,9 @@ type Tags struct {
 // Around returns the tags of a style that one marker both opens and closes.
 func Around(marker string) Tags { return Tags{Open: marker, Close: marker} }
 
+// tags is for every mark but a link.
 func (d *Dialect) tags(m mark) Tags {
-	switch {
-	case m.kind == link:
-		return d.Link(m.arg)
-	case m.kind == codeBlock && m.arg != "" && d.CodeIn != nil:
+	if m.kind == codeBlock && m.arg != "" && d.CodeIn != nil {
 		return d.CodeIn(m.arg)
 	}
 	return *[...]*Tags{bold: &d.Bold, italic: &d.Italic, strike: &d.Strike, code: &d.Code, quote: &d.Quote, codeBlock: &d.CodeBlock}[m.kind]
@@ -89,10 +88,18 @@ func (t target) plain() target {
 func urlAfterLabel(url string) Tags { return Tags{Close: " (" + url + ")", Multiline: true} }
 
 // length measures markup, which is not escaped.
-func (t target) length(markup string) int {
+func (d *Dialect) length(markup string) int {
 	n := 0
 	for _, r := range markup {
-		n += t.Width(r)
+		n += d.width(r)
 	}
 	return n
+}
+
+// width saves a call for most characters.
+func (d *Dialect) width(r rune) int {
+	if r < utf8.RuneSelf {
+		return 1
+	}
+	return d.Width(r)
 }

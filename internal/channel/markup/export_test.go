@@ -2,7 +2,6 @@ package markup
 
 const (
 	MinLimit       = minLimit
-	MaxSourceLines = maxSourceLines
 	MaxBlockDepth  = maxBlockDepth
 	MaxInlineMarks = maxInlineMarks
 )

@@ -1,11 +1,14 @@
 package markup
 
 import (
+	"bytes"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
-	"github.com/yuin/goldmark/ast"
-	east "github.com/yuin/goldmark/extension/ast"
+	"github.com/yuin/goldmark/v2/ast"
+	"github.com/yuin/goldmark/v2/extension"
+	east "github.com/yuin/goldmark/v2/extension/ast"
 )
 
 const (
@@ -44,6 +47,9 @@ func (f *flattener) write(text string) { f.writeStyled(text, f.style) }
 func (f *flattener) writeStyled(text string, s style) {
 	if text != "" {
 		f.text = append(f.text, text...)
+		if len(f.spans) == cap(f.spans) { // append would grow a long list by only a quarter
+			f.spans = slices.Grow(f.spans, max(len(f.spans), 4))
+		}
 		f.spans = append(f.spans, span{len(f.text), s})
 	}
 }
@@ -82,7 +88,7 @@ func separator(parent ast.Node) string {
 }
 
 func isMonospace(n ast.Node) bool {
-	return n.Kind() == ast.KindCodeBlock || n.Kind() == ast.KindFencedCodeBlock || n.Kind() == east.KindTable
+	return n.Kind() == ast.KindCodeBlock || n.Kind() == east.KindTable
 }
 
 func (f *flattener) block(n ast.Node) {
@@ -94,11 +100,11 @@ func (f *flattener) block(n ast.Node) {
 	case *ast.List:
 		f.blocksIn(n)
 	case *ast.ListItem:
-		marker := markerOf(n)
+		marker := f.marker(n)
 		if (marker == "-" || marker == "*") && n.HasChildren() {
 			marker = "•"
 		}
-		if first := n.FirstChild(); marker == "•" && first.HasChildren() && first.FirstChild().Kind() == east.KindTaskCheckBox {
+		if marker == "•" && extension.IsTask(n) {
 			f.indented(n, "", "  ") // the box is bullet enough
 		} else {
 			f.indented(n, marker+" ", strings.Repeat(" ", utf8.RuneCountInString(marker)+1))
@@ -111,14 +117,18 @@ func (f *flattener) block(n ast.Node) {
 			f.indented(n, "> ", "> ")
 		}
 	case *ast.CodeBlock:
-		f.monospace(string(n.Lines().Value(f.source)), "")
-	case *ast.FencedCodeBlock:
-		f.fenced(n)
+		f.codeBlock(n)
 	case *east.Table:
 		f.monospace(f.table(n), "")
 	default:
 		f.inlinesIn(n)
 	}
+}
+
+// marker returns an item's marker as it was written, where goldmark keeps only the first number of a list.
+func (f *flattener) marker(item *ast.ListItem) string {
+	line := f.source[item.Pos():]
+	return string(line[:bytes.IndexAny(line, "-+*.)")+1])
 }
 
 func (f *flattener) indented(n ast.Node, firstLine, laterLines string) {
@@ -129,25 +139,24 @@ func (f *flattener) indented(n ast.Node, firstLine, laterLines string) {
 	f.indent = outer
 }
 
-func (f *flattener) fenced(n *ast.FencedCodeBlock) {
-	body, info := string(n.Lines().Value(f.source)), ""
-	if n.Info != nil {
-		info = string(n.Info.Value(f.source))
-	}
-	language := string(n.Language(f.source))
-	if !isLanguage(language) {
-		language = ""
-	}
+func (f *flattener) codeBlock(n *ast.CodeBlock) {
+	body, info := n.Value.Str(f.source), n.Info.Str(f.source)
+	language := languageIn(info)
 	if info != language || isBlank(body) { // the opening line holds content
 		f.write(info)
 	}
 	f.monospace(body, language)
 }
 
-func isLanguage(name string) bool {
-	return len(name) <= maxLanguageLength && !strings.ContainsFunc(name, func(r rune) bool {
+// languageIn returns the first word of a fence's opening line, if it can name a language.
+func languageIn(info string) string {
+	name, _, _ := strings.Cut(info, " ")
+	if len(name) > maxLanguageLength || strings.ContainsFunc(name, func(r rune) bool {
 		return !isAlphanumeric(r) && !strings.ContainsRune("+#-_", r)
-	})
+	}) {
+		return ""
+	}
+	return name
 }
 
 // monospace writes a block outside any list or quote, so it can be copied as it is.

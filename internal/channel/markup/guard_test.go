@@ -22,7 +22,7 @@ func hostileShapes(size int) []shape {
 		{"nested emphasis", fill("*a ")[:size/2] + fill(" a*")[:size/2]},
 		{"nested lists", fill("- ") + "a"},
 		{"nested images", fill("![")[:size/2] + fill("](a)")[:size/2]},
-		{"blank lines in a deep list", strings.Repeat("- ", 10) + "a" + strings.Repeat("\n", min(size, markup.MaxSourceLines)) + "b"},
+		{"blank lines in a deep list", strings.Repeat("- ", 10) + "a" + strings.Repeat("\n", size) + "b"},
 		{"unmatched emphasis", fill("*a_ ")},
 		{"paragraphs of unmatched emphasis", fill(strings.Repeat("*a_ ", 1000) + "\n\n")},
 		{"unclosed links", fill("[a](")},
@@ -58,7 +58,7 @@ func TestHostileShapesLoseNothing(t *testing.T) {
 
 func TestMarkupPastALimitIsSentAsWritten(t *testing.T) {
 	for _, e := range []example{
-		{"lines", strings.Repeat("\n", markup.MaxSourceLines+1) + "**a**", "**a**"},
+		{"lines", strings.Repeat("\n", 200_000) + "**a**", "**a**"},
 		{"depth", strings.Repeat(">", markup.MaxBlockDepth+2) + "a", "> >>a"},
 		{"marks", strings.Repeat("*a* ", markup.MaxInlineMarks/2) + "*b*\n\n*c*", "a a *b*\n\nc"},
 		{"cells", strings.Repeat("a|", 50) + "\n" + strings.Repeat("-|", 50) + strings.Repeat("\nb", 50), "-|-|" + strings.Repeat("\nb", 50)},
@@ -71,14 +71,11 @@ func TestMarkupPastALimitIsSentAsWritten(t *testing.T) {
 
 func TestAMegabyteOfNestingTakesLittleMemory(t *testing.T) {
 	for _, line := range []string{strings.Repeat("- ", 10) + "a\n", strings.Repeat("> ", 20) + "a\n\n", strings.Repeat("1. > ", 6) + "a\n"} {
-		// The smaller texts are about the largest that are still parsed.
-		for _, size := range []int{1 << 20, 100_000, 50_000} {
+		// The smaller text is about the largest that is still parsed.
+		for _, size := range []int{1 << 20, 140_000} {
 			markdown := strings.Repeat(line, size/len(line))
-			var before, after runtime.MemStats
-			runtime.ReadMemStats(&before)
-			parts := markup.Render(markdown, markup.Format{TelegramHTML, 4096})
-			runtime.ReadMemStats(&after)
-			if allocated := (after.TotalAlloc - before.TotalAlloc) >> 20; allocated > 64 {
+			var parts []markup.Part
+			if allocated := mebibytesFor(func() { parts = markup.Render(markdown, markup.Format{TelegramHTML, 4096}) }); allocated > 64 {
 				t.Errorf("%d bytes of %q allocate %d MiB", size, line, allocated)
 			}
 			kept := 0
@@ -90,4 +87,34 @@ func TestAMegabyteOfNestingTakesLittleMemory(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestTablesThatLayoutWouldInflateTakeLittleMemory(t *testing.T) {
+	header := func(columns int) string {
+		return strings.Repeat(strings.Repeat("a", 32)+"|", columns) + "\n" + strings.Repeat("-|", columns) + "\n"
+	}
+	for _, s := range []shape{
+		{"short rows", header(50) + strings.Repeat(strings.Repeat("a", 50)+"\n", 10_000)},
+		{"many tables of short rows", strings.Repeat(header(32)+strings.Repeat("a\n", 32)+"\n", 500)},
+		{"tall cells", header(10) + strings.Repeat(strings.Repeat("a|", 9)+strings.Repeat("a<br>", 100)+"\n", 500)},
+	} {
+		if allocated := mebibytesFor(func() { markup.Render(s.markdown, markup.Format{TelegramHTML, 4096}) }); allocated > 64 {
+			t.Errorf("%s allocate %d MiB", s.name, allocated)
+		}
+	}
+}
+
+func TestNearlyAMegabyteOfOrdinaryMarkdownIsFormatted(t *testing.T) {
+	parts := markup.Render(strings.Repeat(sampleReply, 900_000/len(sampleReply)), markup.Format{TelegramHTML, 4096})
+	if !strings.HasPrefix(parts[0].Text, "<b>Next steps</b>") {
+		t.Errorf("it starts %.40q", parts[0].Text)
+	}
+}
+
+func mebibytesFor(work func()) uint64 {
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	work()
+	runtime.ReadMemStats(&after)
+	return (after.TotalAlloc - before.TotalAlloc) >> 20
 }

@@ -1,27 +1,25 @@
 package markup
 
 import (
-	"bytes"
 	"slices"
 	"strings"
 
-	"github.com/yuin/goldmark/ast"
-	east "github.com/yuin/goldmark/extension/ast"
+	"github.com/yuin/goldmark/v2/ast"
+	"github.com/yuin/goldmark/v2/extension"
+	east "github.com/yuin/goldmark/v2/extension/ast"
+	"github.com/yuin/goldmark/v2/text"
 )
 
 func (f *flattener) inlinesIn(parent ast.Node) {
+	f.write(taskBox(parent))
 	for n := parent.FirstChild(); n != nil; n = n.NextSibling() {
 		switch node := n.(type) {
 		case *ast.Text:
 			n = f.textRun(node)
-		case *ast.String:
-			f.write(strings.ReplaceAll(string(node.Value), "\n", "\n"+f.indent))
 		case *ast.Emphasis:
-			kind := italic
-			if node.Level > 1 {
-				kind = bold
-			}
-			f.marked(kind, n, f.inlinesIn)
+			f.marked(italic, n, f.inlinesIn)
+		case *ast.Strong:
+			f.marked(bold, n, f.inlinesIn)
 		case *east.Strikethrough:
 			f.marked(strike, n, f.inlinesIn)
 		case *ast.CodeSpan:
@@ -31,36 +29,48 @@ func (f *flattener) inlinesIn(parent ast.Node) {
 		case *ast.Image:
 			f.link(n, node.Destination, node.Title)
 		case *ast.AutoLink:
-			address := string(node.Label(f.source))
-			if !strings.Contains(address, "://") { // vector<std::string>
-				address = "<" + address + ">"
-			}
-			f.write(address)
-		case *east.TaskCheckBox:
-			box := "☐ "
-			if node.IsChecked {
-				box = "☑ "
-			}
-			f.write(box)
+			f.write(autoLinkText(node, f.source))
 		}
 	}
+}
+
+// taskBox returns the box that starts n, if n is the first block of a task.
+func taskBox(n ast.Node) string {
+	switch status, isTask := extension.TaskStatusOf(n.Parent()); {
+	case !isTask || n.PreviousSibling() != nil:
+		return ""
+	case status == extension.TaskStatusCompleted:
+		return "☑ "
+	}
+	return "☐ "
+}
+
+func autoLinkText(n *ast.AutoLink, source []byte) string {
+	if address := n.Label.Str(source); strings.Contains(address, "://") {
+		return address
+	}
+	return n.Text.Str(source) // vector<std::string>
 }
 
 // textRun writes adjacent text nodes as one, since goldmark breaks words at
 // punctuation and unescape needs them whole. It returns the last of them.
 func (f *flattener) textRun(n *ast.Text) ast.Node {
-	start := n.Segment.Start
+	if n.Value.IsOwned() && !endsLine(n) { // a literal
+		f.write(f.indentLines(n.Value.Str(f.source)))
+		return n
+	}
+	run := n.Value
 	for !endsLine(n) {
 		next, ok := n.NextSibling().(*ast.Text)
-		if !ok || next.Segment.Start != n.Segment.Stop {
+		if !ok || next.Pos() != run.Index().Stop {
 			break
 		}
-		n = next
+		n, run = next, run.WithStop(next.Value.Index().Stop)
 	}
-	text := string(f.source[start:n.Segment.Stop])
-	f.write(unescape(text))
-	if n.HardLineBreak() && f.source[n.Segment.Stop] == '\\' &&
-		windowsPath().MatchString(text[strings.LastIndexByte(text, ' ')+1:]+`\`) {
+	written := run.Str(f.source)
+	f.write(unescape(written))
+	if n.HardLineBreak() && f.source[run.Index().Stop] == '\\' &&
+		windowsPath().MatchString(written[strings.LastIndexByte(written, ' ')+1:]+`\`) {
 		f.write(`\`)
 	}
 	if endsLine(n) {
@@ -69,47 +79,53 @@ func (f *flattener) textRun(n *ast.Text) ast.Node {
 	return n
 }
 
+func (f *flattener) indentLines(lines string) string {
+	return strings.ReplaceAll(lines, "\n", "\n"+f.indent)
+}
+
 func endsLine(n *ast.Text) bool { return n.SoftLineBreak() || n.HardLineBreak() }
 
 func (f *flattener) codeSpan(n *ast.CodeSpan) {
-	var lines []byte
-	for line := n.FirstChild(); line != nil; line = line.NextSibling() {
-		switch line := line.(type) {
-		case *ast.Text:
-			lines = append(lines, line.Value(f.source)...)
-		case *ast.String:
-			lines = append(lines, line.Value...)
-		}
+	// goldmark's own reading of the value would join its lines.
+	content := n.Value.Str(f.source)
+	if !n.Value.IsOwned() {
+		content = trimPadding(content)
 	}
-	text := strings.ReplaceAll(string(lines), "\n", "\n"+f.indent)
-	if f.inCell {
-		text = strings.ReplaceAll(text, `\|`, "|")
-	}
-	if isBlank(text) { // no platform shows a style on nothing
-		f.write("`" + text + "`")
+	content = f.indentLines(content)
+	if isBlank(content) { // no platform shows a style on nothing
+		f.write("`" + content + "`")
 		return
 	}
-	f.writeCode(text, f.style.with(code))
+	f.writeCode(content, f.style.with(code))
 }
 
-func (f *flattener) link(n ast.Node, destination, title []byte) {
-	address := unescape(string(destination))
-	if f.isCall(n, destination) {
+// trimPadding drops one space from each end of a code span that has one at both.
+func trimPadding(content string) string {
+	isPadding := func(c byte) bool { return c == ' ' || c == '\n' }
+	if strings.Trim(content, " \t\n") != "" && isPadding(content[0]) && isPadding(content[len(content)-1]) {
+		return content[1 : len(content)-1]
+	}
+	return content
+}
+
+func (f *flattener) link(n ast.Node, destination text.SingleLineValue, title text.MultiLineValue) {
+	address := unescape(destination.Str(f.source))
+	if f.isCall(n, destination.Str(f.source)) {
 		f.write("[")
 		f.inlinesIn(n)
 		f.write("](" + address + ")")
 	} else {
 		f.labelled(n, address)
 	}
-	if len(title) > 0 {
-		f.write(` "` + unescape(string(title)) + `"`)
+	if !title.IsEmpty() {
+		f.write(` "` + unescape(title.Str(f.source)) + `"`)
 	}
 }
 
 // isCall tells code such as handlers[i](event) from a link.
-func (f *flattener) isCall(n ast.Node, destination []byte) bool {
+func (f *flattener) isCall(n ast.Node, destination string) bool {
 	return n.Kind() == ast.KindLink && n.Pos() > 0 && isAlphanumeric(rune(f.source[n.Pos()-1])) &&
-		!bytes.ContainsAny(destination, ":/")
+		!strings.ContainsAny(destination, ":/")
 }
 
 func (f *flattener) labelled(n ast.Node, address string) {

@@ -27,11 +27,7 @@ var linkMarks = lazy.Regexp(strings.Join([]string{
 // make the message too long, commas replace those characters instead.
 func (f Format) BreakLinks(text string) string {
 	broken := replaceLinkMarks(text, func(mark string) string { return "[" + mark + "]" })
-	width := 0
-	for _, r := range broken {
-		width += cmp.Or(f.Dialect, PlainText).Width(r)
-	}
-	if f.Limit == 0 || width <= f.Limit {
+	if f.Limit == 0 || cmp.Or(f.Dialect, PlainText).length(broken) <= f.Limit {
 		return broken
 	}
 	return replaceLinkMarks(text, func(string) string { return "," })

@@ -8,8 +8,9 @@ package markup
 import (
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
-	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/v2/ast"
 )
 
 // A Format says how to write for one platform.
@@ -34,7 +35,9 @@ func Render(markdown string, format Format) []Part {
 	markdown = clean(markdown)
 	to := newTarget(format)
 	var doc document
-	parse(markdown, func(root ast.Node, source []byte) { doc = flatten(root, source, to) })
+	if !isPlainLine(markdown) {
+		parse(markdown, func(root ast.Node, source []byte) { doc = flatten(root, source, to) })
+	}
 	// A reply of nothing but syntax, such as "#", is sent as written too.
 	if isBlank(doc.text) {
 		doc = unstyled(markdown)
@@ -51,6 +54,9 @@ func Literal(text string, format Format) []Part {
 
 // clean returns valid UTF-8 whose only control characters are LF and tab.
 func clean(text string) string {
+	if isClean(text) {
+		return text
+	}
 	return strings.Map(func(r rune) rune {
 		switch {
 		case r == '\t':
@@ -62,6 +68,23 @@ func clean(text string) string {
 		}
 		return r
 	}, strings.ReplaceAll(text, "\r\n", "\n"))
+}
+
+// isClean is several times faster than cleaning, which little text needs.
+func isClean(text string) bool {
+	for i, c := range []byte(text) {
+		// The controls past ASCII are U+0080 to U+009F.
+		if c < ' ' && c != '\n' && c != '\t' || c == 0x7f || c == 0xc2 && i+1 < len(text) && text[i+1] <= 0x9f {
+			return false
+		}
+	}
+	return utf8.ValidString(text)
+}
+
+// isPlainLine is true of most short replies, in which a parser would find nothing.
+func isPlainLine(markdown string) bool {
+	first, _ := utf8.DecodeRuneInString(markdown)
+	return unicode.IsLetter(first) && !strings.ContainsAny(markdown, "\n*_~`[<\\&")
 }
 
 // isBlank counts zero-width characters as blank too, as platforms do when they

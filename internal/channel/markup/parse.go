@@ -1,16 +1,14 @@
 package markup
 
 import (
-	"bytes"
 	"context"
-	"strings"
+	"math"
 	"sync"
 
-	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/extension"
-	"github.com/yuin/goldmark/parser"
-	"github.com/yuin/goldmark/text"
-	"github.com/yuin/goldmark/util"
+	"github.com/yuin/goldmark/v2/ast"
+	"github.com/yuin/goldmark/v2/extension"
+	"github.com/yuin/goldmark/v2/parser"
+	"github.com/yuin/goldmark/v2/util"
 	"golang.org/x/sync/semaphore"
 )
 
@@ -20,7 +18,7 @@ var parsing = semaphore.NewWeighted(maxTreeBytes)
 // parse passes the syntax tree to use, unless it would take too much memory.
 func parse(markdown string, use func(root ast.Node, source []byte)) {
 	need := treeBytes(markdown)
-	if need > maxTreeBytes || strings.Count(markdown, "\n") > maxSourceLines {
+	if need > maxTreeBytes {
 		return
 	}
 	if need > smallTreeBytes {
@@ -28,67 +26,47 @@ func parse(markdown string, use func(root ast.Node, source []byte)) {
 		defer parsing.Release(need)
 	}
 	source := []byte(markdown)
-	use(markdownParser().Parse(text.NewReader(source)), source)
+	use(markdownParser().Parse(source), source)
 }
 
 // markdownParser leaves out link reference definitions and all but simple HTML
 // tags, so that they stay the text they were written as.
 var markdownParser = sync.OnceValue(func() parser.Parser {
-	return parser.NewParser(
-		parser.WithBlockParsers(inOrder(
+	return parser.New(
+		parser.WithDefaultParsers(false),
+		parser.WithBlockParsers(inOrder[parser.BlockParser](
 			parser.NewSetextHeadingParser(),
 			parser.NewThematicBreakParser(),
 			depthGuard{parser.NewListParser()},
-			markerKeeper{parser.NewListItemParser()},
+			parser.NewListItemParser(),
 			parser.NewCodeBlockParser(),
 			parser.NewATXHeadingParser(),
 			parser.NewFencedCodeBlockParser(),
 			depthGuard{quoteParser{parser.NewBlockquoteParser()}},
 			parser.NewParagraphParser(),
 		)...),
-		parser.WithInlineParsers(inOrder(
+		parser.WithInlineParsers(inOrder[parser.InlineParser](
 			inlineGuard{},
-			proseParser{},
-			extension.NewTaskCheckBoxParser(),
+			urlParser{},
 			parser.NewCodeSpanParser(),
 			parser.NewLinkParser(),
 			parser.NewAutoLinkParser(),
 			tagParser{},
-			cjkEmphasis{parser.NewEmphasisParser()},
-			cjkEmphasis{extension.NewStrikethroughParser()},
+			emphasisParser{},
 		)...),
-		parser.WithParagraphTransformers(inOrder(
-			tableGuard{extension.NewTableParagraphTransformer()},
-		)...),
+		parser.WithParagraphTransformers(
+			util.Prioritized[parser.ParagraphTransformer](tableGuard{}, 0),
+			util.Prioritized[parser.ParagraphTransformer](afterTables{}, math.MaxInt16),
+		),
+		parser.WithExtensions(extension.NewTaskListItemParser(), extension.NewTableParser()),
 	)
 })
 
-func inOrder(parsers ...any) []util.PrioritizedValue {
-	values := make([]util.PrioritizedValue, len(parsers))
+// inOrder ranks parsers after the extension for task lists, which has rank 0.
+func inOrder[T any](parsers ...T) []util.PrioritizedValue[T] {
+	values := make([]util.PrioritizedValue[T], len(parsers))
 	for i, p := range parsers {
-		values[i] = util.Prioritized(p, i)
+		values[i] = util.Prioritized(p, i+1)
 	}
 	return values
-}
-
-// A markerKeeper notes each list item's marker, where goldmark keeps only the
-// first number of a list.
-type markerKeeper struct{ parser.BlockParser }
-
-const markerAttribute = "marker"
-
-func (p markerKeeper) Open(parent ast.Node, reader text.Reader, pc parser.Context) (ast.Node, parser.State) {
-	line, _ := reader.PeekLine()
-	item, state := p.BlockParser.Open(parent, reader, pc)
-	if item != nil {
-		marker := bytes.TrimSpace(line[:bytes.IndexAny(line, "-+*.)")+1])
-		item.SetAttributeString(markerAttribute, string(marker))
-	}
-	return item, state
-}
-
-func markerOf(item *ast.ListItem) string {
-	attribute, _ := item.AttributeString(markerAttribute)
-	marker, _ := attribute.(string)
-	return marker
 }

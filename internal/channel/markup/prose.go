@@ -7,33 +7,25 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/parser"
-	"github.com/yuin/goldmark/text"
-	"github.com/yuin/goldmark/util"
+	"github.com/yuin/goldmark/v2/ast"
+	"github.com/yuin/goldmark/v2/parser"
+	"github.com/yuin/goldmark/v2/text"
+	"github.com/yuin/goldmark/v2/util"
 
 	"pincer/internal/support/lazy"
 )
 
-// A proseParser claims as text what CommonMark would take for emphasis but a
-// reader would not: the punctuation of URLs, paths, names and sums.
-type proseParser struct{}
+// A urlParser claims a bare URL as text, so that its punctuation is not taken for emphasis.
+type urlParser struct{}
 
-func (proseParser) Trigger() []byte { return []byte(":*_~") }
+func (urlParser) Trigger() []byte { return []byte(":") }
 
-func (proseParser) Parse(_ ast.Node, reader text.Reader, _ parser.Context) ast.Node {
+func (urlParser) Parse(_ ast.Node, reader text.Reader, _ parser.Context) ast.Node {
 	line, _ := reader.PeekLine()
-	if line[0] == ':' {
-		if !bytes.HasPrefix(line, []byte("://")) {
-			return nil
-		}
-		return takeText(reader, urlLength(line))
+	if !bytes.HasPrefix(line, []byte("://")) {
+		return nil
 	}
-	after := bytes.TrimLeft(line, string(line[:1]))
-	if run := len(line) - len(after); isProse(reader.PrecendingCharacter(), line[0], run, after) {
-		return takeText(reader, run)
-	}
-	return nil
+	return takeText(reader, urlLength(line))
 }
 
 // urlLength leaves out the final punctuation, which may close an emphasis.
@@ -47,7 +39,8 @@ func urlLength(line []byte) int {
 	return len(bytes.TrimRight(line, `_~.,:;!?)"'\`))
 }
 
-// isProse judges a run of one delimiter by its neighbours.
+// isProse reports whether a run of one delimiter, which CommonMark would take for emphasis,
+// is to a reader the punctuation of a path, a name or a sum.
 func isProse(before rune, delimiter byte, run int, rest []byte) bool {
 	after, size := utf8.DecodeRune(rest)
 	switch {
@@ -71,10 +64,12 @@ func isAlphanumeric(r rune) bool {
 	return r < utf8.RuneSelf && util.IsAlphaNumeric(byte(r))
 }
 
-func takeText(reader text.Reader, length int) ast.Node {
-	_, segment := reader.PeekLine()
+func takeText(reader text.Reader, length int) ast.Node { return ast.NewText(take(reader, length)) }
+
+func take(reader text.Reader, length int) text.SingleLineValue {
+	_, segment := reader.Position()
 	reader.Advance(length)
-	return ast.NewTextSegment(segment.WithStop(segment.Start + length))
+	return text.NewSingleLineValueFromSegment(segment.WithStop(segment.Start+length), nil)
 }
 
 // A quoteParser does not take a comparison, such as ">= 5" or ">90%", for a quote.
@@ -96,17 +91,22 @@ var escapeOrEntity = lazy.Regexp(`\\[[:punct:]]|&#?[[:alnum:]]{1,32};`)
 
 // unescape resolves backslash escapes and character references.
 func unescape(text string) string {
-	if !strings.ContainsAny(text, `\&`) {
+	if !mayHaveEscape(text) {
 		return text
 	}
 	var out strings.Builder
+	out.Grow(len(text))
 	for word := range strings.SplitAfterSeq(text, " ") {
-		if strings.ContainsAny(word, `\&`) && !windowsPath().MatchString(word) {
+		if mayHaveEscape(word) && !windowsPath().MatchString(word) {
 			word = escapeOrEntity().ReplaceAllStringFunc(word, resolve)
 		}
 		out.WriteString(word)
 	}
 	return out.String()
+}
+
+func mayHaveEscape(text string) bool {
+	return strings.Contains(text, `\`) || strings.Contains(text, "&") && strings.Contains(text, ";")
 }
 
 func resolve(escape string) string {

@@ -120,6 +120,21 @@ func TestWhatsApp(t *testing.T) {
 	})
 }
 
+func TestCornersOfTheSyntax(t *testing.T) {
+	runExamples(t, TelegramHTML, []example{
+		{"a table needs a bar", "a\n-:", "a\n-:"},
+		{"a heading of two lines", "a\nb\n===", "<b>a\nb</b>"},
+		{"a stray tag inside a pair", "<b>a</i></b>", "<b>a&lt;/i&gt;</b>"},
+		{"a product closes no emphasis", "*a*b", "*a*b"},
+		{"code loses one space at each end", "a`  b  `c", "a <code>b</code> c"},
+		{"code keeps its lines", "`a\nb`", "<code>a\nb</code>"},
+		{"a bar is unescaped once", "|`a\\\\|b` <code>c</code>|\n|-|", "<pre>a\\|b c\n------</pre>"},
+		{"a bar in a code tag", "|<code>a\\|b</code>|\n|-|", "<pre>a|b\n---</pre>"},
+		{"only a task's first block has its box", "- [x] a\n\n  b", "☑ a\n\n  b"},
+		{"a marker after a tab", "- a\n\t7) b\n\n\t8) c", "• a\n  7) b\n\n  8) c"},
+	})
+}
+
 func TestPlainIsSetOnlyWhenItDiffers(t *testing.T) {
 	for markdown, want := range map[string]string{
 		"hello":                    "",

@@ -16,6 +16,8 @@ type splitter struct {
 func split(doc document, to target) []Part {
 	doc.text = strings.TrimRightFunc(doc.text, unicode.IsSpace)
 	s := splitter{doc, writer{target: to, doc: doc}, writer{target: to.plain(), doc: doc}}
+	size := min(len(doc.text), to.limit) + markupRoom
+	s.marked.out, s.plain.out = make([]byte, 0, size), make([]byte, 0, size)
 	var parts []Part
 	for start := 0; start < len(doc.text); {
 		end := s.writeNext(start)
@@ -52,9 +54,9 @@ func (s *splitter) writeNext(offset int) int {
 		case end == first && !s.marked.bare:
 			s.marked.bare, s.plain.bare = true, true
 		case end == first:
-			return s.write(start, reach)
+			return s.shorten(reach)
 		default:
-			return s.write(start, end)
+			return s.shorten(end)
 		}
 	}
 }
@@ -63,6 +65,8 @@ func (s *splitter) writeNext(offset int) int {
 func (s *splitter) write(start, end int) int {
 	return s.plain.write(start, s.marked.write(start, end))
 }
+
+func (s *splitter) shorten(end int) int { return s.plain.shorten(s.marked.shorten(end)) }
 
 func (s *splitter) part() Part {
 	part := Part{Text: string(s.marked.out)}

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/rivo/uniseg"
-	"github.com/yuin/goldmark/ast"
-	east "github.com/yuin/goldmark/extension/ast"
+	"github.com/yuin/goldmark/v2/ast"
+	east "github.com/yuin/goldmark/v2/extension/ast"
 )
 
 // maxColumnWidth keeps one long cell from padding every row off a phone's
@@ -26,10 +26,15 @@ type cell struct {
 // table returns a table as aligned lines.
 func (f *flattener) table(table *east.Table) string {
 	var rows [][]cell
-	widths := make([]int, len(table.Alignments))
+	var alignments []east.Alignment
+	for n := range table.FirstChild().Children() {
+		alignments = append(alignments, n.(*east.TableCell).Alignment)
+	}
+	widths := make([]int, len(alignments))
 	headerLines := 0
-	for row := table.FirstChild(); row != nil; row = row.NextSibling() {
-		rows = appendLines(rows, f.cells(row))
+	inner := flattener{source: f.source, to: f.to, inCell: true}
+	for _, row := range rowsOf(table) {
+		rows = appendLines(rows, inner.cells(row))
 		headerLines = cmp.Or(headerLines, len(rows))
 	}
 	for _, cells := range rows {
@@ -44,7 +49,7 @@ func (f *flattener) table(table *east.Table) string {
 			if i > 0 {
 				out = append(out, " | "...)
 			}
-			out = append(out, c.padded(widths[i], table.Alignments[i])...)
+			out = c.appendPadded(out, widths[i], alignments[i])
 		}
 		out = append(bytes.TrimRight(out, " "), '\n')
 		if r == headerLines-1 {
@@ -58,6 +63,15 @@ func (f *flattener) table(table *east.Table) string {
 	return string(out)
 }
 
+// rowsOf returns the header of a table and then the rows of its body.
+func rowsOf(table *east.Table) []ast.Node {
+	rows := []ast.Node{table.FirstChild()}
+	if body := table.FirstChild().NextSibling(); body != nil {
+		rows = slices.AppendSeq(rows, body.Children())
+	}
+	return rows
+}
+
 // appendLines adds a row as one line, or as many as its tallest cell has. It uses up texts.
 func appendLines(lines [][]cell, texts []string) [][]cell {
 	for {
@@ -67,7 +81,7 @@ func appendLines(lines [][]cell, texts []string) [][]cell {
 				text = strings.ReplaceAll(text, "\n", "; ")
 			}
 			text, texts[i], _ = strings.Cut(text, "\n")
-			cells[i] = cell{text, uniseg.StringWidth(text)}
+			cells[i] = cell{text, displayWidth(text)}
 		}
 		for len(cells) > 1 && cells[len(cells)-1].text == "" {
 			cells = cells[:len(cells)-1]
@@ -79,33 +93,39 @@ func appendLines(lines [][]cell, texts []string) [][]cell {
 	}
 }
 
+func displayWidth(text string) int {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return len(text) // many times faster than asking
+	}
+	return uniseg.StringWidth(text)
+}
+
+// cells uses f, which has nothing else to lay out, for one cell after another.
 func (f *flattener) cells(row ast.Node) []string {
 	cells := make([]string, 0, row.ChildCount())
-	inner := flattener{source: f.source, to: f.to, inCell: true}
 	for n := row.FirstChild(); n != nil; n = n.NextSibling() {
-		inner.text, inner.spans = inner.text[:0], inner.spans[:0]
-		inner.inlinesIn(n)
-		if n == row.LastChild() && n.Lines().Len() > 0 {
+		f.text, f.spans = f.text[:0], f.spans[:0]
+		f.inlinesIn(n)
+		if lines := n.(*east.TableCell).Source(); n == row.LastChild() && len(lines) > 0 {
 			// goldmark drops the cells that a row has beyond the header's.
-			surplus, _, _ := bytes.Cut(f.source[n.Lines().At(0).Stop:], []byte("\n"))
+			surplus, _, _ := bytes.Cut(f.source[lines[0].Stop:], []byte("\n"))
 			surplus = bytes.Trim(surplus, "| \t")
 			if len(surplus) > 0 {
-				inner.write(" | " + string(surplus))
+				f.write(" | " + string(surplus))
 			}
 		}
-		cells = append(cells, string(inner.text))
+		cells = append(cells, string(f.text))
 	}
 	return cells
 }
 
-func (c cell) padded(width int, alignment east.Alignment) string {
-	padding := strings.Repeat(" ", max(0, width-c.width))
+func (c cell) appendPadded(out []byte, width int, alignment east.Alignment) []byte {
+	padding, left := strings.Repeat(" ", max(0, width-c.width)), 0
 	switch alignment {
 	case east.AlignRight:
-		return padding + c.text
+		left = len(padding)
 	case east.AlignCenter:
-		return padding[:len(padding)/2] + c.text + padding[len(padding)/2:]
-	default:
-		return c.text + padding
+		left = len(padding) / 2
 	}
+	return append(append(append(out, padding[:left]...), c.text...), padding[left:]...)
 }

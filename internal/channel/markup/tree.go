@@ -4,8 +4,9 @@ import (
 	"net/url"
 	"strconv"
 
-	"github.com/yuin/goldmark/ast"
-	east "github.com/yuin/goldmark/extension/ast"
+	"github.com/yuin/goldmark/v2/ast"
+	east "github.com/yuin/goldmark/v2/extension/ast"
+	"github.com/yuin/goldmark/v2/text"
 )
 
 // A Node is a piece of Markdown for a page to build: an element, or text if
@@ -43,10 +44,15 @@ func (b treeBuilder) flat(lay func(*flattener)) string {
 
 func (b treeBuilder) children(parent ast.Node) []Node {
 	nodes := []Node{}
+	if box := taskBox(parent); box != "" {
+		nodes = append(nodes, Node{Text: box})
+	}
 	for n := parent.FirstChild(); n != nil; {
 		next := n.NextSibling()
 		if run, ok := n.(*ast.Text); ok {
-			nodes = append(nodes, Node{Text: b.flat(func(f *flattener) { next = f.textRun(run).NextSibling() })})
+			if words := b.flat(func(f *flattener) { next = f.textRun(run).NextSibling() }); words != "" {
+				nodes = append(nodes, Node{Text: words})
+			}
 		} else {
 			nodes = append(nodes, b.node(n))
 		}
@@ -59,6 +65,9 @@ func (b treeBuilder) node(n ast.Node) Node {
 	element := func(tag, detail string) Node { return Node{Tag: tag, Detail: detail, Children: b.children(n)} }
 	switch n := n.(type) {
 	case *ast.Paragraph:
+		if list, ok := n.Parent().Parent().(*ast.List); ok && list.IsTight {
+			return element("span", "")
+		}
 		return element("p", "")
 	case *ast.Heading:
 		return element("h"+strconv.Itoa(n.Level), "")
@@ -74,29 +83,22 @@ func (b treeBuilder) node(n ast.Node) Node {
 	case *ast.ListItem:
 		return element("li", "")
 	case *ast.CodeBlock:
-		return Node{Tag: "pre", Text: b.flat(func(f *flattener) { f.block(n) })}
-	case *ast.FencedCodeBlock:
-		block := Node{Tag: "pre", Text: b.flat(func(f *flattener) { f.fenced(n) })}
-		if language := string(n.Language(b.source)); isLanguage(language) {
-			block.Detail = language
-		}
-		return block
+		return Node{Tag: "pre", Text: b.flat(func(f *flattener) { f.codeBlock(n) }), Detail: languageIn(n.Info.Str(b.source))}
 	case *east.Table:
-		return element("table", "")
-	case *east.TableHeader, *east.TableRow:
-		return element("tr", "")
+		table := Node{Tag: "table"}
+		for _, row := range rowsOf(n) {
+			table.Children = append(table.Children, Node{Tag: "tr", Children: b.children(row)})
+		}
+		return table
 	case *east.TableCell:
 		b.inCell = true
 		if n.Parent().Kind() == east.KindTableHeader {
 			return element("th", n.Alignment.String())
 		}
 		return element("td", n.Alignment.String())
-	case *ast.String:
-		return Node{Text: string(n.Value)}
+	case *ast.Strong:
+		return element("strong", "")
 	case *ast.Emphasis:
-		if n.Level > 1 {
-			return element("strong", "")
-		}
 		return element("em", "")
 	case *east.Strikethrough:
 		return element("del", "")
@@ -106,16 +108,14 @@ func (b treeBuilder) node(n ast.Node) Node {
 		return b.link(n, n.Destination, n.Title, "")
 	case *ast.Image:
 		return b.link(n, n.Destination, n.Title, "image")
-	case *ast.AutoLink, *east.TaskCheckBox:
-		alone := ast.NewTextBlock()
-		alone.AppendChild(alone, n)
-		return Node{Text: b.flat(func(f *flattener) { f.inlinesIn(alone) })}
+	case *ast.AutoLink:
+		return Node{Text: autoLinkText(n, b.source)}
 	}
 	return element("span", "")
 }
 
-func (b treeBuilder) link(n ast.Node, destination, title []byte, detail string) Node {
-	address := unescape(string(destination))
+func (b treeBuilder) link(n ast.Node, destination text.SingleLineValue, title text.MultiLineValue, detail string) Node {
+	address := unescape(destination.Str(b.source))
 	if b.inLink || !isSafeAddress(address) {
 		return Node{Text: b.flat(func(f *flattener) { f.link(n, destination, title) })}
 	}

@@ -24,6 +24,8 @@ func TestTreeKeepsStructureAndOnlySafeLinks(t *testing.T) {
 	for markdown, want := range map[string]string{
 		"# A\n\n**b** *c* ~~d~~ `e`":              "{h1|A}{p|{strong|b} {em|c} {del|d} {code|e}}",
 		"3. a\n4. [x] b":                          "{ol 3|{li|{span|a}}{li|{span|☑ b}}}",
+		"\\\na":                                   "{p|\na}",
+		"- a\n\n- b":                              "{ul|{li|{p|a}}{li|{p|b}}}",
 		"```go\nif a < b {\n":                     "{pre go|if a < b {}",
 		"a|b\n-|-:\n1|2":                          "{table|{tr|{th none|a}{th right|b}}{tr|{td none|1}{td right|2}}}",
 		"<q>a</q> &amp; <std::string> z":          "{p|<q>a</q> & <std::string> z}",

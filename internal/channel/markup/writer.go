@@ -7,6 +7,9 @@ import (
 	"unicode/utf8"
 )
 
+// markupRoom is how many bytes a new message sets aside beyond its text, so that it seldom has to grow.
+const markupRoom = 128
+
 // A writer writes stretches of a document as single messages.
 type writer struct {
 	target
@@ -14,31 +17,49 @@ type writer struct {
 	// bare leaves out every mark but links, whose URL would be lost.
 	bare bool
 	draft
+	// history holds earlier drafts of a long message, for shorten.
+	history []draft
+	// The tags of a link are needed several times, and are costly to make.
+	lastLink     mark
+	lastLinkTags Tags
 }
 
 // A draft is a message so far. Assigning an earlier copy undoes later writes.
 type draft struct {
 	out                  []byte
 	open                 style
+	start, reached       int // the stretch of the document that out shows
 	units, breaks, marks int
 }
 
 // write makes a message of as much of text[start:end] as fits. It leaves the
 // message in w.out and returns the offset it reached.
 func (w *writer) write(start, end int) int {
-	w.draft = draft{out: w.out[:0]}
-	reached := w.fill(start, end)
+	w.draft, w.history = draft{out: w.out[:0], start: start, reached: start}, w.history[:0]
+	w.fill(end)
 	w.closeTo(0)
-	return reached
+	return w.reached
+}
+
+// shorten is write with an earlier end. It keeps what it can of the work done.
+func (w *writer) shorten(end int) int {
+	for i, earlier := range slices.Backward(w.history) {
+		if earlier.reached <= end {
+			w.draft, w.history = earlier, w.history[:i]
+			w.fill(end)
+			w.closeTo(0)
+			return w.reached
+		}
+	}
+	return w.write(w.start, end)
 }
 
 // fill holds white space back until text follows it, so that marks touch their
 // text and no message ends in white space.
-func (w *writer) fill(start, end int) (reached int) {
-	reached = start
-	pos := start
-	keep := 0 // how many of the open marks also cover the white space held back
-	for _, span := range w.doc.spansFrom(start) {
+func (w *writer) fill(end int) {
+	pos := w.reached
+	keep := len(w.open) // how many of the open marks also cover the white space held back
+	for _, span := range w.doc.spansFrom(pos) {
 		if pos == end {
 			break
 		}
@@ -55,23 +76,25 @@ func (w *writer) fill(start, end int) (reached int) {
 				continue
 			}
 			before := w.draft
-			gap := w.doc.text[reached:from]
-			if w.Spaced && gap == "" && from > start && needsSpace(w.doc.text[:from], w.open[keep:], next[keep:], words) {
+			if w.units > w.limit/2 {
+				w.history = append(w.history, before)
+			}
+			gap := w.doc.text[w.reached:from]
+			if w.Spaced && gap == "" && from > w.start && needsSpace(w.doc.text[:from], w.open[keep:], next[keep:], words) {
 				gap = " "
 			}
 			w.restyle(keep, gap, next)
 			n := w.putText(words, w.room())
 			if n == 0 {
 				w.draft = before
-				return reached
+				return
 			}
-			reached, keep = from+n, len(next)
+			w.reached, keep = from+n, len(next)
 			if n < len(words) {
-				return reached
+				return
 			}
 		}
 	}
-	return reached
 }
 
 // restyle closes all but keep marks, writes the white space gap, and opens next.
@@ -108,54 +131,76 @@ func (w *writer) closeTo(keep int) {
 
 // room returns how many units of text fit before the open marks must be closed.
 func (w *writer) room() int {
-	before := w.draft
-	w.closeTo(0)
-	closed := w.draft
-	w.draft = before
-	if w.MaxLines > 0 && closed.breaks >= w.MaxLines || w.MaxMarks > 0 && closed.marks > w.MaxMarks {
+	units, breaks := w.units, w.breaks
+	for _, m := range w.open {
+		closer := w.tags(m).Close
+		units, breaks = units+w.length(closer), breaks+w.breaksIn(closer)
+	}
+	if w.MaxLines > 0 && breaks >= w.MaxLines || w.MaxMarks > 0 && w.marks > w.MaxMarks {
 		return 0
 	}
-	return w.limit - closed.units
+	return w.limit - units
+}
+
+func (w *writer) tags(m mark) Tags {
+	if m.kind != link {
+		return w.Dialect.tags(m)
+	}
+	if m != w.lastLink {
+		w.lastLink, w.lastLinkTags = m, w.Link(m.arg)
+	}
+	return w.lastLinkTags
 }
 
 func (w *writer) put(markup string) {
-	w.out = append(w.out, markup...)
-	w.units += w.length(markup)
-	if !w.TallCode || !w.open.has(codeBlock) {
-		w.breaks += strings.Count(markup, "\n")
+	if markup != "" {
+		w.out = append(w.out, markup...)
+		w.units += w.length(markup)
+		w.breaks += w.breaksIn(markup)
 	}
+}
+
+// breaksIn counts the line breaks that count towards MaxLines.
+func (w *writer) breaksIn(markup string) int {
+	if w.MaxLines == 0 || w.TallCode && w.open.has(codeBlock) {
+		return 0
+	}
+	return strings.Count(markup, "\n")
 }
 
 // putText escapes as much of text as fits in room and returns its length in bytes.
 func (w *writer) putText(text string, room int) int {
+	end, left, copied := len(text), room, 0
+	backslashes := w.NeedsBackslash != nil && !w.open.has(code) && !w.open.has(codeBlock)
 	for i, r := range text {
-		units, escaped := w.Width(r), ""
+		units, escaped := w.width(r), ""
 		if w.Escape != nil {
-			escaped = w.Escape(r)
-			if escaped != "" {
+			if escaped = w.Escape(r); escaped != "" {
 				units = w.length(escaped)
 			}
 		}
-		if w.NeedsBackslash != nil && w.NeedsBackslash(text[:i], text[i:]) && !w.open.has(code) && !w.open.has(codeBlock) {
+		if backslashes && w.NeedsBackslash(text[:i], text[i:]) {
 			units, escaped = units+1, `\`+string(r)
 		}
-		room -= units
-		if room < 0 {
-			return i
+		if units > left {
+			end = i
+			break
 		}
-		w.units += units
+		left -= units
 		if escaped != "" {
-			w.out = append(w.out, escaped...)
-		} else {
-			w.out = utf8.AppendRune(w.out, r)
+			w.out = append(append(w.out, text[copied:i]...), escaped...)
+			copied = i + utf8.RuneLen(r)
 		}
 	}
-	return len(text)
+	w.out = append(w.out, text[copied:end]...)
+	w.units += room - left
+	return end
 }
 
 // fits says whether text in one style makes a single message.
 func (t target) fits(text string, s style) bool {
 	w := writer{target: t}
+	w.out = make([]byte, 0, len(text)+markupRoom)
 	w.restyle(0, "", s)
 	return w.putText(text, w.room()) == len(text)
 }
