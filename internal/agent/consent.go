@@ -153,6 +153,7 @@ func (t *Turn) makeStoredCall(ctx context.Context, allowed *store.Approval) (err
 	if t.past, err = t.history(); err != nil {
 		return err
 	}
+	t.setApart()
 	call := *cmp.Or(t.Last().Call, &allowed.Call)
 	if allowed.ID != "" {
 		earlier, err := t.earlierRequests()

@@ -21,7 +21,8 @@ const (
 	// The pause between tries is a quarter of the time waited so far, within these bounds.
 	shortestPause, longestPause = 5 * time.Second, 2 * time.Minute
 
-	resumeNote    = "[Your work on this earlier message was interrupted. Do not repeat what you have done for it above; finish it, and answer it now:]"
+	resumeNote    = "[Your work on this earlier message was interrupted. Do not repeat what you have done for it above; finish it, and answer it alone now:]"
+	apartNote     = "[What is unanswered above belongs to another chat. Do not answer it or go on with it here, unless you are asked to.]"
 	waitingNotice = "⏳ I cannot reach my model just now. I have kept your message, and will answer as soon as I can."
 )
 
@@ -102,6 +103,39 @@ func (t *Turn) overtaken() bool {
 	own := t.Last()
 	queued, err := store.Get(t.DB, func(tx *store.Tx) ([]store.Job, error) { return tx.Jobs(own.SessionKey, -1) })
 	return err != nil || slices.ContainsFunc(queued, func(job store.Job) bool { return job.Recorded && job.Message.Origin != own.Message.Origin })
+}
+
+// setApart opens the turn with a note if the history ends with another chat's unanswered question, which a model would take for a part of this one's.
+func (t *Turn) setApart() {
+	if !t.Jobs[0].Recorded && endsUnanswered(t.past) && t.followsAnotherChat() {
+		// It is read by whoever reads the question after it.
+		note := store.Message{Role: store.User, Text: apartNote}
+		stamp(&note, t.Last())
+		note.Role = store.Briefing
+		t.unsaved, t.added = slices.Insert(t.unsaved, 0, note), slices.Insert(t.added, 0, note)
+	}
+}
+
+func endsUnanswered(history []store.Message) bool {
+	if len(history) == 0 {
+		return false
+	}
+	last := &history[len(history)-1]
+	return last.Role == store.User && !last.ByOwner || last.Role == store.ToolResult || len(last.Calls) > 0
+}
+
+// followsAnotherChat reports whether another chat was the last to write in the session, or has a job that was left midway.
+func (t *Turn) followsAnotherChat() bool {
+	own := t.Last()
+	if own.Source == store.FromPause { // what it is to answer is in the history
+		return false
+	} else if last := t.Session.LastRoute; own.Source == store.FromChat && !own.KeepsRoute && last != nil && *last != own.Message.Origin {
+		return true
+	}
+	queued, _ := store.Get(t.DB, func(tx *store.Tx) ([]store.Job, error) { return tx.Jobs(own.SessionKey, -1) }) // the commit meets the same fault
+	return slices.ContainsFunc(queued, func(job store.Job) bool {
+		return job.Recorded && job.WorkPartition() == own.WorkPartition() && job.Audience.To != own.Audience.To
+	})
 }
 
 // outageNotices returns a word for the chat that waits, and the cause for an owner who has not had it.

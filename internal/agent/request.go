@@ -142,6 +142,7 @@ func (t *Turn) ask(ctx context.Context, progress func(Stage, string)) (answer An
 	if t.past, err = t.fittingHistory(ctx); err != nil {
 		return Answer{}, err
 	}
+	t.setApart()
 	if t.overtaken() {
 		t.add(t.withQuestions(store.Message{Role: store.Briefing, Text: resumeNote}, t.Jobs))
 	}

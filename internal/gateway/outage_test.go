@@ -168,6 +168,42 @@ func TestAJobThatWaitsMidwayIsPutAgainAfterAnotherChatsTurn(t *testing.T) {
 	})
 }
 
+func TestATurnIsToldToLeaveAnotherChatsUnansweredQuestion(t *testing.T) {
+	const apart = "belongs to another chat"
+	midway := refusing(&model.Error{Err: errors.New("401"), Fault: model.BadKey},
+		func(req model.Request) bool { return len(toolResults(req)) > 0 }, calling(`session_status {}`))
+	mute := func(context.Context, int, model.Request, func(model.Delta)) (model.Response, error) {
+		return model.Response{}, nil
+	}
+	for name, c := range map[string]struct {
+		first script
+		next  chat.Inbound
+		told  bool
+	}{
+		"it waits midway":          {midway, byName("default", dm("own", "something else")), true},
+		"it has failed":            {mute, byName("default", dm("own", "something else")), true},
+		"it has failed right here": {mute, dm("own", "something else"), false},
+		"it is answered":           {nil, byName("default", dm("own", "something else")), false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			run(t, `{ commands: { ownerAllowFrom: ["fake:own", "names:own"] }, channels: { names: { allowFrom: ["own"] } } }`, func(r *rig) {
+				r.model.follow(c.first)
+				r.receive(dm("own", "what time is it?"))
+				before := len(r.model.calls())
+				r.model.follow(nil)
+				r.receive(c.next)
+				_, rest, told := strings.Cut(question(r.model.calls()[before]), apart)
+				r.equal(told, c.told)
+				if told {
+					r.contains(rest, "something else")
+					r.lacks(rest, "what time is it?")
+				}
+				r.wantValid()
+			})
+		})
+	}
+}
+
 func TestOfTwoJobsThatWaitMidwayEachIsAskedItsOwnQuestion(t *testing.T) {
 	run(t, `{ commands: { ownerAllowFrom: ["fake:own", "names:own"] }, channels: { names: { allowFrom: ["own"] } } }`, func(r *rig) {
 		afterTool := func(req model.Request) bool { return req.Messages[len(req.Messages)-1].Role == model.ToolResult }
