@@ -126,6 +126,9 @@ func (f frame) clickAt(ctx context.Context, point box, a *act) error {
 	}
 	err = send("mouseMoved", "none", 0)
 	for count := 1; err == nil && a.Kind != "hover" && (count == 1 || count == 2 && a.DoubleClick); count++ {
+		if err := f.tab.checkUnmoved(ctx); err != nil {
+			return err
+		}
 		err = cmp.Or(send("mousePressed", button, count), send("mouseReleased", button, count))
 	}
 	return err
@@ -235,12 +238,7 @@ func (e *entry) set(ctx context.Context) error {
 		// This goes into the field's own document, so a frame that takes the focus meanwhile gets nothing.
 		return e.change(ctx, insertText, e.text)
 	}
-	for _, r := range e.text {
-		if err := e.tab.press(ctx, keyFor(r)); err != nil {
-			return err
-		}
-	}
-	return nil
+	return e.typeKeys(ctx, e.text)
 }
 
 // evaluate runs a model's function or expression in the page's own context.

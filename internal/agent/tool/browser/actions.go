@@ -41,6 +41,7 @@ func (c *call) do(turn context.Context) (string, error) {
 			return "", err
 		}
 		if c.Action == "download" || c.Action == "act" && isOneOf(c.Kind, "click clickCoords type fill select press") {
+			defer func() { t.checked = nil }()
 			if err := c.checkInput(ctx, t); err != nil {
 				return "", err
 			}

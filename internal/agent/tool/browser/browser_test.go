@@ -34,7 +34,7 @@ func TestInChromium(t *testing.T) {
 	}{
 		{"form", fillsInAForm}, {"frames", actsInFrames}, {"bad acts", explainsBadActs}, {"dialogs", answersDialogs}, {"tabs", keepsTabs},
 		{"files", savesFiles}, {"long page", readsALongPageInParts}, {"addresses", reachesOnlyWhatIsGranted}, {"schemes", followsOnlyLinksOfTheWeb}, {"leaks", asksBeforeItCouldLeak},
-		{"logins", asksBeforeItActsWhereItMayBeSignedIn}, {"hangs", survivesHangs}, {"restart", keepsLoginsOverAnIdleStopAndACrash},
+		{"logins", asksBeforeItActsWhereItMayBeSignedIn}, {"moving input", sendsInputOnlyWhereItWasAllowed}, {"hangs", survivesHangs}, {"restart", keepsLoginsOverAnIdleStopAndACrash},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			r.TB, r.turn.asked, r.turn.given, r.turn.namesNoSite = t, nil, "", false
@@ -118,6 +118,38 @@ func asksBeforeItActsWhereItMayBeSignedIn(r *rig) {
 	r.has(r.open("http://"+bank+"/who"), "cookies: 1")
 	r.has(r.open(s.URL+"/framed"), "cookies: 0")
 	r.has(r.click(r.open(s.URL+"/token"), "Pay"), tool.ErrAsked.Error())
+}
+
+func sendsInputOnlyWhereItWasAllowed(r *rig) {
+	const keys = `<input autofocus><script>localStorage.token = 1; onkeydown = e => document.body.append('Key ' + e.key)</script>`
+	// Another port is another host of the same site.
+	bank := r.site(map[string]string{"/": `<button onclick="this.textContent='Paid'">Pay</button>` + keys})
+	elsewhere := strings.Replace(bank.host, "127.0.0.1", "localhost", 1)
+	r.grant(elsewhere)
+	s := r.site(map[string]string{
+		"/framed":  `<iframe src="` + bank.URL + `"></iframe>`,
+		"/leaves":  `<input oninput="location = '` + bank.URL + `'; this.oninput = null">`,
+		"/adds":    `<input oninput="document.querySelector('iframe').src = '` + bank.URL + `'; this.oninput = null"><iframe></iframe>`,
+		"/focuses": `<input oninput="frames[0].focus()"><iframe src="http://` + elsewhere + `"></iframe>`,
+	})
+	r.turn.namesNoSite, r.caller.Job = true, &store.Job{Event: "moving input"}
+	r.turn.grants.Store("click and type in pages of "+s.host, nil)
+
+	r.has(r.click(r.open(s.URL+"/framed"), "Pay"), tool.ErrAsked.Error())
+	r.has(r.call(`'action': 'act', 'kind': 'clickCoords', 'x': 30, 'y': 30`), tool.ErrAsked.Error())
+	r.has(fmt.Sprint(r.turn.asked), bank.host)
+	r.lacks(r.call(`'action': 'snapshot'`), "Paid")
+
+	for _, path := range []string{"/leaves", "/adds", "/focuses"} {
+		r.open(s.URL + path)
+		r.has(r.call(`'action': 'act', 'kind': 'type', 'selector': 'input', 'slowly': true, 'text': %q`, strings.Repeat("x", 500)), errMoved.Error())
+		r.lacks(r.call(`'action': 'snapshot'`), "Key x")
+	}
+
+	r.turn.grants.Store("click and type in pages of "+bank.host, nil)
+	r.has(r.click(r.open(s.URL+"/framed"), "Pay"), "Done")
+	r.has(r.call(`'action': 'act', 'kind': 'type', 'ref': %q, 'slowly': true, 'text': 'ab'`, regexp.MustCompile(`textbox.*ref=(e\d+)`).FindStringSubmatch(r.call(`'action': 'snapshot'`))[1]), "Done")
+	r.has(r.call(`'action': 'snapshot'`), "Paid", "Key b")
 }
 
 func explainsBadActs(r *rig) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"net/url"
 	"slices"
 	"strings"
@@ -57,14 +58,19 @@ func checkScript(ctx context.Context, c *tool.Caller, host, script string) error
 // A siteInRun is a host for the length of one request to the agent, its approvals included.
 type siteInRun struct{ host, run string }
 
-// checkInput lets the agent click and type in the tab, unless outside content may have steered it to a site where it is
-// signed in. Only the top page counts, since the profile gives a frame of another site none of that site's logins.
+// checkInput lets the agent click and type in the tab, unless outside content may have steered it to a host where it is signed in.
 func (c *call) checkInput(ctx context.Context, t *tab) error {
-	host, err := t.top().host(ctx)
+	frames, err := t.siteFrames(ctx)
 	if err != nil {
 		return err
 	}
-	return c.checkSite(ctx, host, func() (bool, error) { return t.keepsData(ctx, host) })
+	for _, host := range slices.Sorted(maps.Keys(frames)) {
+		if err := c.checkSite(ctx, host, func() (bool, error) { return frames[host].keepsData(ctx, host) }); err != nil {
+			return err
+		}
+	}
+	t.checked = frames
+	return nil
 }
 
 // checkSite decides once in a run, so that a form is not asked about for each field, nor for a cookie that its first click sets.
@@ -84,21 +90,22 @@ func (c *call) checkSite(ctx context.Context, host string, mayBeSignedIn func() 
 	return err
 }
 
-// keepsData reports whether the profile holds anything that could be a login to the tab's site.
-func (t *tab) keepsData(ctx context.Context, host string) (bool, error) {
+// keepsData reports whether the profile holds anything that could be a login to the frame's host.
+func (f frame) keepsData(ctx context.Context, host string) (bool, error) {
 	var jar struct{ Cookies []struct{ Domain string } }
-	if err := t.call(ctx, "", "Storage.getCookies", nil, &jar); err != nil {
+	if err := f.tab.call(ctx, "", "Storage.getCookies", nil, &jar); err != nil {
 		return false, err
 	}
-	domain := lastLabels((&url.URL{Host: host}).Hostname())
 	for _, cookie := range jar.Cookies {
-		if lastLabels(cookie.Domain) == domain {
+		if lastLabels(cookie.Domain) == siteOf(host) {
 			return true, nil
 		}
 	}
-	empty, err := t.top().run(ctx, storageIsEmpty)
+	empty, err := f.run(ctx, storageIsEmpty)
 	return string(empty.Value) != "true", err
 }
+
+func siteOf(host string) string { return lastLabels((&url.URL{Host: host}).Hostname()) }
 
 // lastLabels returns the last two labels of a name. All hosts of a site share them; that others may too only costs a question.
 func lastLabels(name string) string {

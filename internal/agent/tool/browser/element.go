@@ -197,6 +197,9 @@ func (e element) apply(ctx context.Context, function string, argument any) (resu
 
 // change calls a function that returns nothing, or else why the element cannot be changed.
 func (e element) change(ctx context.Context, function string, argument any) error {
+	if err := e.tab.checkUnmoved(ctx); err != nil {
+		return err
+	}
 	result, err := e.apply(ctx, function, argument)
 	if problem := result.text(); problem != "" {
 		return errors.New(problem)

@@ -97,7 +97,9 @@ func (t *tab) press(ctx context.Context, k key) error {
 			"type": kind, "key": k.name, "code": k.code, "text": text, "windowsVirtualKeyCode": k.number, "modifiers": k.modifiers,
 		}, nil)
 	}
-	if err := event("keyDown", k.text); err != nil {
+	if err := t.checkUnmoved(ctx); err != nil {
+		return err
+	} else if err := event("keyDown", k.text); err != nil {
 		return err
 	}
 	return event("keyUp", "")

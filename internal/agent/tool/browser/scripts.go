@@ -52,6 +52,15 @@ const (
 
 	focus = `el => { el.focus() }`
 
+	isFocused = `el => el.getRootNode().activeElement === el`
+
+	// keepsKeys is false if the element's document passes keys on to a frame.
+	keepsKeys = `el => {
+		let active = el.ownerDocument.activeElement
+		while (active?.shadowRoot?.activeElement) active = active.shadowRoot.activeElement
+		return !active?.matches('iframe, frame, object, embed')
+	}`
+
 	scrollTo = `el => { el.scrollIntoView({block: 'center', behavior: 'instant'}) }`
 
 	setPicker = `(el, value) => {

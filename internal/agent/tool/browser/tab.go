@@ -48,6 +48,8 @@ type tab struct {
 	refs         map[string]element
 	refOf        map[elementKey]string
 	refsDocument int
+	// checked has the hosts that the input of that call may reach. It is nil unless the call clicks or types.
+	checked map[string]frame
 }
 
 // interrupt ends the call that is using the tab, if one is.
