@@ -86,7 +86,8 @@ func (a Answer) AsHeartbeat() Answer {
 	bare := strings.TrimFunc(a.Text, isEdge)
 	rest := strings.TrimSuffix(strings.TrimPrefix(bare, heartbeatOK), heartbeatOK)
 	if rest != bare {
-		if a.Text = strings.TrimSpace(strings.Replace(a.Text, heartbeatOK, "", 1)); utf8.RuneCountInString(rest) <= maxAllClear {
+		a.Text = strings.TrimSpace(strings.Replace(a.Text, heartbeatOK, "", 1))
+		if utf8.RuneCountInString(rest) <= maxAllClear {
 			a.Text = ""
 		}
 	}

@@ -35,11 +35,13 @@ func Older(history []store.Message, keep int) []store.Message {
 	cut, awaited := len(history), false
 	for i := range slices.Backward(history) {
 		m := &history[i]
-		if keep -= m.Size(); keep < 0 {
+		keep -= m.Size()
+		if keep < 0 {
 			break
 		}
 		// Going backwards, a result awaits its call until the assistant's message comes.
-		if awaited = m.Role == store.ToolResult || awaited && m.Role != store.Assistant; !awaited {
+		awaited = m.Role == store.ToolResult || awaited && m.Role != store.Assistant
+		if !awaited {
 			cut = i
 		}
 	}

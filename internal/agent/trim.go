@@ -90,7 +90,8 @@ func withSummary(history []store.Message, ahead *store.Message) []store.Message 
 func lastExchanges(history []store.Message, count int) int {
 	for i := range slices.Backward(history) {
 		if m := &history[i]; m.Role == store.Assistant && len(m.Calls) == 0 {
-			if count--; count < 0 {
+			count--
+			if count < 0 {
 				return i + 1
 			}
 		}
@@ -168,7 +169,8 @@ func shortArguments(arguments string, id int64) string {
 	_ = json.Unmarshal([]byte(arguments), &values) // of a malformed call nothing is worth keeping
 	short := map[string]any{}
 	for name, value := range values {
-		if short[name] = value; len(value) > smallResult {
+		short[name] = value
+		if len(value) > smallResult {
 			short[name] = leftOut(id)
 		}
 	}
