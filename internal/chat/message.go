@@ -40,8 +40,9 @@ type Inbound struct {
 	Edited bool `json:"edited,omitempty"`
 	// Deleted says that the earlier message ID has been withdrawn. Only Origin,
 	// Peer and ID need be set, as they were in that message. Where the platform
-	// cannot check the right to delete, Sender is set unless that is a moderator.
+	// cannot check the right to delete, Sender is set, and so is their Rank if the platform has ranks.
 	Deleted bool `json:"-"`
+	Rank    Rank `json:"-"`
 	// Forwarded marks words that the sender passes on, rather than their own. They are never a command.
 	Forwarded bool `json:"forwarded,omitempty"`
 	// Author names whoever first wrote a forwarded message, if the platform says. It proves nothing.
@@ -118,10 +119,28 @@ type Quote struct {
 	Ours bool `json:"ours,omitempty"`
 }
 
-// Withdraws reports whether m deletes the message that has an id and a sender, who may be unknown.
-func (m *Inbound) Withdraws(id string, sender Person) bool {
-	entitled := m.Sender.ID == "" || sender.ID == "" || m.Sender.SameAs(sender)
-	return m.Deleted && m.ID == id && entitled
+// A Rank is what a group's list of admins says of a person.
+type Rank int8
+
+// The ranks.
+const (
+	Member Rank = iota
+	Admin
+	RankUnknown // the list was not to be had
+)
+
+// Moderates reports whether a deletion reaches anyone's message. One of
+// unknown rank does, since keeping what an admin has deleted would be the worse mistake.
+func (m *Inbound) Moderates() bool { return m.Sender.ID == "" || m.Rank != Member }
+
+// Withdraws reports whether m deletes another message. One without a sender is the account's own.
+func (m *Inbound) Withdraws(other *Inbound) bool {
+	return m.Deleted && m.ID == other.ID && (m.Moderates() || m.Sender.SameAs(other.Sender))
+}
+
+// WithdrawsQuote reports whether m deletes the message that q, which may be nil, quotes. Its sender may be unknown.
+func (m *Inbound) WithdrawsQuote(q *Quote) bool {
+	return q != nil && m.Deleted && m.ID == q.ID && (m.Moderates() || q.Sender.ID == "" || m.Sender.SameAs(q.Sender))
 }
 
 // MediaKind is the broad type of an attachment.

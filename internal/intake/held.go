@@ -105,9 +105,6 @@ func (in *Intake) takeHeld(agent *config.Agent) {
 		key := func(id string) string {
 			return chat.Address{Channel: msg.Origin.Channel, Account: msg.Origin.Account, Chat: msg.Origin.Chat}.Key() + id
 		}
-		deleted := func(id string, sender chat.Person) bool {
-			return slices.ContainsFunc(deletions[key(id)], func(d *chat.Inbound) bool { return d.Withdraws(id, sender) })
-		}
 		switch {
 		case msg.Deleted:
 			deletions[key(msg.ID)] = append(deletions[key(msg.ID)], msg)
@@ -116,9 +113,9 @@ func (in *Intake) takeHeld(agent *config.Agent) {
 				return err
 			}
 			return withdrawFrom(db, msg)
-		case msg.ID != "" && deleted(msg.ID, msg.Sender):
+		case msg.ID != "" && slices.ContainsFunc(deletions[key(msg.ID)], func(d *chat.Inbound) bool { return d.Withdraws(msg) }):
 			return nil
-		case msg.Quote != nil && deleted(msg.Quote.ID, msg.Quote.Sender):
+		case msg.Quote != nil && slices.ContainsFunc(deletions[key(msg.Quote.ID)], func(d *chat.Inbound) bool { return d.WithdrawsQuote(msg.Quote) }):
 			msg.Quote = nil
 		}
 		// It is judged again, since its sender may have been shut out meanwhile.

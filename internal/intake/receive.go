@@ -79,7 +79,8 @@ func (in *Intake) admit(snap *route.Snapshot, self chat.Self, msg *chat.Inbound,
 		if err := before(); err != nil {
 			return nil, err
 		}
-		if self.Is(msg.Sender.ID) { // the account's phone may also delete what the gateway sent
+		// A deletion without a sender reaches anyone's message. The account's phone may also delete what the gateway sent.
+		if msg.Moderates() || self.Is(msg.Sender.ID) {
 			msg.Sender = chat.Person{}
 		}
 		return nil, in.withdraw(msg)

@@ -78,19 +78,14 @@ func (tx *Tx) WithdrawPending(deleted *chat.Inbound) error {
 	rows, err := collect(tx, func(rows *sql.Rows, r *row) error { return rows.Scan(&r.id, jsonColumn{&r.msg}) },
 		`SELECT id, body FROM pending WHERE `+inAnyThread+` AND ?2 IN (body ->> 'id', body ->> '$.quote.id')`, threadless(deleted), deleted.ID)
 	for _, r := range rows {
-		switch quote := r.msg.Quote; {
-		case withdraws(deleted, &r.msg):
+		switch {
+		case deleted.Withdraws(&r.msg):
 			err = cmp.Or(err, tx.exec(`DELETE FROM pending WHERE id = ?`, r.id))
-		case quote != nil && deleted.Withdraws(quote.ID, quote.Sender):
+		case deleted.WithdrawsQuote(r.msg.Quote):
 			err = cmp.Or(err, tx.exec(`UPDATE pending SET body = json_remove(body, '$.quote') WHERE id = ?`, r.id))
 		}
 	}
 	return err
-}
-
-// withdraws is Inbound.Withdraws for a kept message. One without a sender is the account's own.
-func withdraws(deletion, kept *chat.Inbound) bool {
-	return deletion.Withdraws(kept.ID, kept.Sender) && (kept.Sender.ID != "" || deletion.Sender.ID == "")
 }
 
 // ReviseContexts applies an edit or a deletion to the context that a chat's queued jobs have taken with them.
@@ -98,10 +93,10 @@ func (tx *Tx) ReviseContexts(change *chat.Inbound) error {
 	return tx.editContexts(change.Origin, func(m *chat.Inbound) bool {
 		if change.Edited && m.ID == change.ID && m.Sender.ID == change.Sender.ID {
 			m.Text = change.Text
-		} else if m.Quote != nil && change.Withdraws(m.Quote.ID, m.Quote.Sender) {
+		} else if change.WithdrawsQuote(m.Quote) {
 			m.Quote = nil
 		}
-		return !withdraws(change, m)
+		return !change.Withdraws(m)
 	})
 }
 

@@ -39,7 +39,7 @@ func WantFailure(t testing.TB, err error, kind channel.Failure, words string) {
 // WantDeletion checks that got withdraws original.
 func WantDeletion(t testing.TB, got, original chat.Inbound) {
 	t.Helper()
-	if !got.Withdraws(original.ID, original.Sender) || got.Origin != original.Origin || got.Peer != original.Peer || got.Text != "" {
+	if !got.Withdraws(&original) || got.Origin != original.Origin || got.Peer != original.Peer || got.Text != "" {
 		t.Errorf("got %+v, want the deletion of %+v", got, original)
 	}
 }

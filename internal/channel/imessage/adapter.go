@@ -25,7 +25,7 @@ const (
 type adapter struct {
 	settings Settings
 	account  channel.Account
-	sent     *wire.SentIDs
+	sent     *wire.IDs
 	// rpc is nil unless the account is connected.
 	rpc atomic.Pointer[wire.RPC]
 	// sending is held during each send, because its row may be reported before its GUID is.

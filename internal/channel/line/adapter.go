@@ -25,7 +25,7 @@ type adapter struct {
 	api       *client
 	names     wire.Cache[string] // by path
 	sendModes *sendModes
-	ours      *wire.SentIDs
+	ours      *wire.IDs
 	self      atomic.Pointer[chat.Self]
 	// recent holds the latest messages, since LINE gives only the id of a quoted one and has no way to read it.
 	recent *lru.Cache[messageKey, quotable]

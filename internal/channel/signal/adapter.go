@@ -20,18 +20,16 @@ type adapter struct {
 	sendOnly bool
 	log      *slog.Logger
 	self     chat.Person
-	sent     *wire.SentIDs
+	sent     *wire.IDs
 	http     *http.Client
 	// root is the daemon's URL, and nil while one that we start is not running.
 	root atomic.Pointer[string]
 	// checked is set while the daemon is known to have the account.
-	checked   atomic.Bool
-	names     nameCache
-	originals *lru.Cache[revision, int64]
-	// latest holds the newest edit of each message that the gateway has changed.
-	latest *lru.Cache[int64, int64]
-	files  *lru.Cache[revision, []chat.Attachment]
-	polls  *wire.SentPolls
+	checked atomic.Bool
+	names   nameCache
+	edits   edits
+	files   *lru.Cache[revision, []chat.Attachment]
+	polls   *wire.SentPolls
 }
 
 var (
@@ -52,10 +50,14 @@ func (s *Settings) Open(account channel.Account) (channel.Adapter, error) {
 	if err != nil {
 		return nil, err
 	}
+	edits, err := openEdits(account.Dir, account.Log)
+	if err != nil {
+		return nil, err
+	}
 	a := &adapter{
 		settings: *s, sendOnly: account.SendOnly, log: account.Log, sent: sent, http: wire.NewClient(),
-		self: address{s.Identity(), recipient(s.accountUUID())}.person(""), originals: wire.NewLRU[revision, int64](maxRevisions),
-		latest: wire.NewLRU[int64, int64](maxRevisions), files: wire.NewLRU[revision, []chat.Attachment](maxRevisions),
+		self: address{s.Identity(), recipient(s.accountUUID())}.person(""), edits: edits,
+		files: wire.NewLRU[revision, []chat.Attachment](maxRevisions),
 		polls: wire.NewSentPolls(account.Dir),
 	}
 	// This traffic is decrypted, so it must not go through a proxy meant for the internet.

@@ -116,10 +116,10 @@ func TestDeletionNamesTheMessageThatItWithdraws(t *testing.T) {
 	original = f.host.Next()
 	f.Daemon.Post(ada, club.AdminDelete(hidden, original.Time.UnixMilli()))
 	forged := f.host.Next()
-	channeltest.WantEqual(t, forged.Withdraws(original.ID, original.Sender), false)
+	channeltest.WantEqual(t, forged.Withdraws(&original), false)
 }
 
-func TestEditedMessageKeepsItsFirstID(t *testing.T) {
+func TestEditedMessageKeepsItsFirstIDOverRestarts(t *testing.T) {
 	f := newFixture(t).start()
 	f.DM(ada, "at 5")
 	original := f.host.Next()
@@ -128,6 +128,8 @@ func TestEditedMessageKeepsItsFirstID(t *testing.T) {
 		latest = f.Edit(ada, latest, object{"message": text})
 		edit := f.host.Next()
 		channeltest.WantEqual(t, []any{edit.Edited, edit.ID, edit.Peer, edit.Sender, edit.Text}, []any{true, original.ID, original.Peer, original.Sender, text})
+		_ = f.conn.Stop()
+		f.start().host.WaitConnected()
 	}
 	f.Daemon.Post(ada, object{"message": "agreed?", "quote": object{"id": latest, "authorNumber": ada.Number}})
 	channeltest.WantEqual(t, f.host.Next().Quote.ID, original.ID)

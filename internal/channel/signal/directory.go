@@ -82,14 +82,17 @@ func (a *adapter) GroupInfo(ctx context.Context, group chat.Address) (chat.Group
 	return info, err
 }
 
-// mayModerate reports whether a person is a group's admin. If the group's details are not
-// to be had it says yes, since keeping what an admin has deleted would be the worse mistake.
-func (a *adapter) mayModerate(ctx context.Context, group chat.Address, who chat.Person) bool {
+func (a *adapter) rankOf(ctx context.Context, group chat.Address, who chat.Person) chat.Rank {
 	if !strings.HasPrefix(group.Chat, groupPrefix) {
-		return false
+		return chat.Member
 	}
 	ctx, cancel := context.WithTimeout(ctx, namesTimeout)
 	defer cancel()
-	g, err := a.findGroup(ctx, group)
-	return err != nil || slices.ContainsFunc(g.Admins, func(admin address) bool { return admin.person("").Is(stableID(who)) })
+	switch g, err := a.findGroup(ctx, group); {
+	case err != nil:
+		return chat.RankUnknown
+	case slices.ContainsFunc(g.Admins, func(admin address) bool { return admin.person("").Is(stableID(who)) }):
+		return chat.Admin
+	}
+	return chat.Member
 }

@@ -1,16 +1,12 @@
 package signal
 
 import (
-	"cmp"
 	"context"
 	"strconv"
 
 	"pincer/internal/channel"
 	"pincer/internal/chat"
 )
-
-// withdrawn stands in adapter.latest for a message that has been deleted.
-const withdrawn = -1
 
 // Edit implements channel.Editor. Signal does not say whether the recipients' apps accept it.
 func (a *adapter) Edit(ctx context.Context, id string, msg chat.Outbound) error {
@@ -22,8 +18,8 @@ func (a *adapter) Edit(ctx context.Context, id string, msg chat.Outbound) error 
 	p["editTimestamp"] = latest
 	sent, err := a.submit(ctx, "send", p)
 	if err == nil {
-		a.latest.Add(first, sent.Timestamp)
-		a.originals.Add(revision{msg.To.Chat, sent.Timestamp}, first)
+		a.edits.setLatest(first, sent.Timestamp)
+		a.edits.add(revision{msg.To.Chat, sent.Timestamp}, first)
 	}
 	return err
 }
@@ -37,7 +33,7 @@ func (a *adapter) Delete(ctx context.Context, in chat.Address, id string) error 
 	p["targetTimestamp"] = latest
 	_, err = a.submit(ctx, "remoteDelete", p)
 	if err == nil {
-		a.latest.Add(first, withdrawn)
+		a.edits.setLatest(first, withdrawn)
 	}
 	return err
 }
@@ -46,9 +42,9 @@ func (a *adapter) Delete(ctx context.Context, in chat.Address, id string) error 
 // On a linked number, this keeps the agent from changing what its owner wrote.
 func (a *adapter) revisions(id string) (first, latest int64, err error) {
 	first, err = strconv.ParseInt(id, 10, 64)
-	latest, _ = a.latest.Get(first)
+	latest = a.edits.latest(first)
 	if err != nil || latest == withdrawn || !a.sent.Has(id) {
 		return 0, 0, channel.Permanent.Errorf("%.40q is not a message that pincer sent, or it has been deleted", id)
 	}
-	return first, cmp.Or(latest, first), nil
+	return first, latest, nil
 }

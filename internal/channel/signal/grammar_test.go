@@ -3,6 +3,7 @@ package signal
 import (
 	"encoding/json"
 	"fmt"
+	"log/slog"
 	"slices"
 	"strings"
 	"testing"
@@ -55,8 +56,11 @@ func FuzzTranslate(f *testing.F) {
 	for _, event := range uselessEvents {
 		f.Add(event)
 	}
-	tr := translator{self: chat.Person{ID: "+15555550100"}, ours: func(string) bool { return false }, nameOf: func(string) string { return "" }, mayModerate: func(chat.Address, chat.Person) bool { return true }}
-	tr.originals = wire.NewLRU[revision, int64](maxRevisions)
+	tr := translator{self: chat.Person{ID: "+15555550100"}, ours: func(string) bool { return false }, nameOf: func(string) string { return "" }, rankOf: func(chat.Address, chat.Person) chat.Rank { return chat.Admin }}
+	var err error
+	if tr.edits, err = openEdits(f.TempDir(), slog.New(slog.DiscardHandler)); err != nil {
+		f.Fatal(err)
+	}
 	tr.files, tr.polls = wire.NewLRU[revision, []chat.Attachment](maxRevisions), wire.NewSentPolls(f.TempDir())
 	f.Fuzz(func(t *testing.T, data string) {
 		var e event

@@ -75,8 +75,8 @@ func readEvents(stream *sse.Reader) (events [][]byte, err error) {
 }
 
 func (a *adapter) receive(ctx context.Context, host channel.Host, events [][]byte) error {
-	t := translator{self: a.self, ours: a.sent.Has, originals: a.originals, files: a.files, polls: a.polls, nameOf: func(id string) string { return a.nameOf(ctx, id) }}
-	t.mayModerate = func(group chat.Address, who chat.Person) bool { return a.mayModerate(ctx, group, who) }
+	t := translator{self: a.self, ours: a.sent.Has, edits: a.edits, files: a.files, polls: a.polls, nameOf: func(id string) string { return a.nameOf(ctx, id) }}
+	t.rankOf = func(group chat.Address, who chat.Person) chat.Rank { return a.rankOf(ctx, group, who) }
 	var msgs []chat.Inbound
 	for _, data := range events {
 		var e event

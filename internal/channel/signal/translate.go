@@ -21,30 +21,17 @@ var errNothingSaid = errors.New("it says nothing")
 
 // A translator turns signal-cli's events into the gateway's messages.
 type translator struct {
-	self        chat.Person
-	ours        func(messageID string) bool
-	nameOf      func(personID string) string
-	mayModerate func(group chat.Address, who chat.Person) bool
-	// originals holds the timestamp of the message that each recent edit changed.
-	// Signal's apps name an edited message by its latest edit.
-	originals *lru.Cache[revision, int64]
+	self   chat.Person
+	ours   func(messageID string) bool
+	nameOf func(personID string) string
+	rankOf func(group chat.Address, who chat.Person) chat.Rank
+	edits  edits
 	// files holds the attachments of recent messages, of which a quote has at most a thumbnail.
 	files *lru.Cache[revision, []chat.Attachment]
 	polls *wire.SentPolls
 }
 
 const maxRevisions = 4096
-
-// A revision is a message, or an edit of one.
-type revision struct {
-	chat   string
-	sentAt int64
-}
-
-func (t translator) original(r revision) int64 {
-	first, _ := t.originals.Get(r)
-	return cmp.Or(first, r.sentAt)
-}
 
 func (t translator) translate(e *event) (chat.Inbound, error) {
 	if e.Exception != nil {
@@ -87,20 +74,21 @@ func (t translator) translate(e *event) (chat.Inbound, error) {
 	}
 
 	if target := body.deletes(); target != 0 {
-		first := t.original(revision{msg.Origin.Chat, target})
+		first := t.edits.original(revision{msg.Origin.Chat, target})
 		t.files.Remove(revision{msg.Origin.Chat, first})
-		if body.AdminDelete.TargetSentTimestamp != 0 && t.mayModerate(msg.Origin, sender) {
-			return wire.Deletion(msg, strconv.FormatInt(first, 10)), nil
+		deletion := wire.OwnDeletion(msg, strconv.FormatInt(first, 10))
+		if body.AdminDelete.TargetSentTimestamp != 0 {
+			deletion.Rank = t.rankOf(msg.Origin, sender)
 		}
-		return wire.OwnDeletion(msg, strconv.FormatInt(first, 10)), nil
+		return deletion, nil
 	}
 	if body.PollVote != nil {
 		return t.vote(msg, body.PollVote)
 	}
 	msg.Text, msg.Mentions = t.showMentions(body.Message, body.Mentions)
 	if edited != nil {
-		first := t.original(revision{msg.Origin.Chat, edited.TargetSentTimestamp})
-		t.originals.Add(revision{msg.Origin.Chat, sentAt}, first)
+		first := t.edits.original(revision{msg.Origin.Chat, edited.TargetSentTimestamp})
+		t.edits.add(revision{msg.Origin.Chat, sentAt}, first)
 		msg.ID, msg.Edited = strconv.FormatInt(first, 10), true
 		return msg, nil
 	}
@@ -116,7 +104,7 @@ func (t translator) translate(e *event) (chat.Inbound, error) {
 }
 
 func (t translator) quote(in string, q *quote) *chat.Quote {
-	first := t.original(revision{in, q.ID})
+	first := t.edits.original(revision{in, q.ID})
 	quoted := &chat.Quote{ID: strconv.FormatInt(first, 10), Sender: address{q.AuthorNumber, q.AuthorUUID}.person("")}
 	quoted.Text, _ = t.showMentions(q.Text, q.Mentions)
 	quoted.Ours = t.isSelf(quoted.Sender) && t.ours(quoted.ID)

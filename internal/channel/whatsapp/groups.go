@@ -180,14 +180,18 @@ func (c *groupCache) updated(users []user, added, removed []types.JID) []user {
 	return users
 }
 
-// mayModerate reports whether a person is a group's admin. If the group's details are not
-// to be had it says yes, since keeping what an admin has deleted would be the worse mistake.
-func (c *groupCache) mayModerate(id types.JID, who chat.Person) bool {
+func (c *groupCache) rankOf(id types.JID, who chat.Person) chat.Rank {
 	c.learnNumbers(id)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	g, known := c.known[id]
-	return !known || g.err != nil || slices.ContainsFunc(g.admins, func(admin user) bool { return who.Is(admin.id()) || admin.person("").Is(who.ID) })
+	switch {
+	case !known || g.err != nil:
+		return chat.RankUnknown
+	case slices.ContainsFunc(g.admins, func(admin user) bool { return who.Is(admin.id()) || admin.person("").Is(who.ID) }):
+		return chat.Admin
+	}
+	return chat.Member
 }
 
 func (a *adapter) GroupInfo(ctx context.Context, at chat.Address) (chat.GroupInfo, error) {

@@ -116,8 +116,8 @@ func (s *session) read(event *events.Message) (msg chat.Inbound, chatTimer *time
 		if msg.Peer.Kind == chat.Group && lacksNumber(msg) && s.groups.learnNumbers(event.Info.Chat) {
 			msg, chatTimer, err = s.translate(s.ctx, event)
 		}
-		if msg.Deleted && msg.Peer.Kind == chat.Group && s.groups.mayModerate(event.Info.Chat, msg.Sender) {
-			msg.Sender = chat.Person{}
+		if msg.Deleted && msg.Peer.Kind == chat.Group {
+			msg.Rank = s.groups.rankOf(event.Info.Chat, msg.Sender)
 		}
 		if msg.Attachments != nil {
 			msg.Album = album

@@ -229,7 +229,7 @@ func TestRevokeByTheSenderOrAnAdminIsADeletion(t *testing.T) {
 	original = f.next("the rules")
 	f.ada.Send(f.family, whatsapptest.Revoke(original.ID, f.owner))
 	forged := f.host.Next()
-	channeltest.WantEqual(t, forged.Withdraws(original.ID, original.Sender), false)
+	channeltest.WantEqual(t, forged.Withdraws(&original), false)
 }
 
 func TestOnlyAForwardIsMarkedAsOne(t *testing.T) {

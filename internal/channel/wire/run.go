@@ -56,7 +56,7 @@ func Deletion(event chat.Inbound, id string) chat.Inbound {
 	return chat.Inbound{Origin: event.Origin, Peer: event.Peer, PeerAliases: event.PeerAliases, EventID: event.EventID, Time: event.Time, ID: id, Deleted: true}
 }
 
-// OwnDeletion is Deletion for a platform that passes on whatever a client sends. It reaches only a message of the event's sender.
+// OwnDeletion is Deletion for a platform that passes on whatever a client sends. It reaches only a message of the event's sender, unless it is given their Rank.
 func OwnDeletion(event chat.Inbound, id string) chat.Inbound {
 	deletion := Deletion(event, id)
 	deletion.Sender = event.Sender

@@ -36,34 +36,47 @@ func SaveState(path string, state any) error {
 // sentKept is how many of the latest ids are remembered at least.
 const sentKept = 5000
 
-// SentIDs remembers which messages the gateway sent, on a platform where its
-// owner writes from the same account. It survives a kill but not a power cut.
-type SentIDs struct {
+// IDs is a file of the latest ids of some kind. It survives a kill but not a power cut.
+type IDs struct {
 	path string
 
 	mu  sync.Mutex
 	ids []string
 }
 
-// OpenSentIDs reads the record in an account's directory, if there is one.
-func OpenSentIDs(dir string) (*SentIDs, error) {
-	path := filepath.Join(dir, "sent")
+// OpenSentIDs returns those of the messages that the gateway sent, on a platform where its owner writes from the same account.
+func OpenSentIDs(dir string) (*IDs, error) { return OpenIDs(filepath.Join(dir, "sent")) }
+
+// OpenIDs reads the file, if there is one.
+func OpenIDs(path string) (*IDs, error) {
 	data, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	return &SentIDs{path: path, ids: strings.Fields(string(data))}, nil
+	return &IDs{path: path, ids: strings.Fields(string(data))}, nil
 }
 
 // Has reports whether id was added.
-func (s *SentIDs) Has(id string) bool {
+func (s *IDs) Has(id string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Contains(s.ids, id)
 }
 
+// After returns what follows a prefix in the latest id that has it, or "".
+func (s *IDs) After(prefix string) string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, id := range slices.Backward(s.ids) {
+		if rest, found := strings.CutPrefix(id, prefix); found {
+			return rest
+		}
+	}
+	return ""
+}
+
 // Add records an id, which has no white space. After an error it is known until the process ends.
-func (s *SentIDs) Add(id string) error {
+func (s *IDs) Add(id string) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.ids = append(s.ids, id)
