@@ -130,3 +130,18 @@ func TestAChatWaitsOnceTenOfItsRepliesAreInReview(t *testing.T) {
 		r.wantValid()
 	})
 }
+
+func TestThreadsShareTheirChatsTenRepliesInReview(t *testing.T) {
+	run(t, reviewAll, func(r *rig) {
+		r.model.follow(slow(time.Second))
+		r.receive(manyChats(15, func(int) string { return "ann" })...)
+		r.pass(time.Hour)
+		r.equal([]int{len(r.pending()), len(r.model.calls())}, []int{10, 10})
+		for range 15 {
+			r.receive(dm("own", "/approve "+r.pending()[0].ID+" allow-once"))
+			r.pass(3 * time.Second)
+			r.equal(len(r.pending()) <= 10, true)
+		}
+		r.equal([]int{len(r.pending()), len(r.sentTo("#g"))}, []int{0, 15})
+	})
+}

@@ -42,12 +42,12 @@ func (q *Queue) Ended(tx *store.Tx, jobs []store.Job, o agent.Outcome) error {
 	return nil
 }
 
-// endReview has the jobs that wait behind a session's replies in review look again, if the job held one.
+// endReview has the jobs that wait behind a chat's replies in review look again, if the job held one or might have added one.
 func (q *Queue) endReview(tx *store.Tx, job *store.Job) error {
-	if !job.InReview {
+	if !job.InReview && job.Audience.Review == "" {
 		return nil
 	}
-	jobs, err := tx.PausedJobsIn(job.SessionKey)
+	jobs, err := tx.PausedJobsFor(job.Audience.To, store.MaxInReview)
 	return cmp.Or(err, q.endWaits(tx, jobs))
 }
 

@@ -1,10 +1,14 @@
 package store
 
 import (
+	"cmp"
 	"time"
 
 	"pincer/internal/chat"
 )
+
+// MaxInReview is how many replies to one chat may wait. It bounds what a guest can make the owner read, and pay for.
+const MaxInReview = 10
 
 // A Review is what an Approval knows of the reply that it holds back.
 type Review struct {
@@ -28,16 +32,22 @@ func (tx *Tx) HeldReply(approval string) (*Reply, error) {
 	return firstBody[*Reply](tx, `SELECT body FROM held_replies WHERE approval = ?`, approval)
 }
 
-// RepliesInReview counts those that a session has written to a chat.
-func (tx *Tx) RepliesInReview(key chat.SessionKey, to chat.Address) (int, error) {
-	return first[int](tx, `SELECT count(*) FROM inbox WHERE session_key = ? AND state = ? AND body ->> 'inReview'
-		AND body ->> '$.audience.to.channel' = ? AND body ->> '$.audience.to.account' = ? AND body ->> '$.audience.to.chat' = ?`,
-		key, waiting, to.Channel, to.Account, to.Chat)
+// writesTo picks the jobs that write to any thread of a chat, in whatever session.
+const writesTo = `body ->> '$.audience.to.chat' = ? AND body ->> '$.audience.to.account' = ? AND body ->> '$.audience.to.channel' = ?`
+
+// RepliesInReview counts those to a job's chat, and the turns of older jobs that may each add one. Its threads count together, since a guest can open any number.
+func (tx *Tx) RepliesInReview(job *Job) (held, coming int, err error) {
+	to := job.Audience.To
+	held, heldErr := first[int](tx, `SELECT count(*) FROM inbox WHERE state = ? AND `+writesTo+` AND body ->> 'inReview'`, waiting, to.Chat, to.Account, to.Channel)
+	coming, err = first[int](tx, `SELECT count(*) FROM (SELECT state, min(id) FROM inbox WHERE id < ? AND session_key != ? AND `+writesTo+` GROUP BY session_key, chat) WHERE state = ?`,
+		job.id, job.SessionKey, to.Chat, to.Account, to.Channel, ready)
+	return held, coming, cmp.Or(heldErr, err)
 }
 
-// PausedJobsIn returns a session's own jobs that wait for a pause or for reviews.
-func (tx *Tx) PausedJobsIn(key chat.SessionKey) ([]Job, error) {
-	return collect(tx, scanJob, `SELECT id, session_key, event, draft, body FROM inbox WHERE session_key = ? AND state = ? AND body ->> '$.wait.paused'`, key, waiting)
+// PausedJobsFor returns the oldest jobs that write to a chat, and wait for a pause or for reviews.
+func (tx *Tx) PausedJobsFor(to chat.Address, limit int) ([]Job, error) {
+	return collect(tx, scanJob, `SELECT id, session_key, event, draft, body FROM inbox WHERE state = ? AND `+writesTo+` AND body ->> '$.wait.paused' ORDER BY id LIMIT ?`,
+		waiting, to.Chat, to.Account, to.Channel, limit)
 }
 
 // PendingActions is PendingApprovals without the replies in review.

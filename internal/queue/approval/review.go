@@ -18,8 +18,6 @@ const (
 	// reviewLifetime is longer than an approval's, since somebody waits for the reply.
 	reviewLifetime   = 7 * 24 * time.Hour
 	maxQuestionChars = 1000
-	// maxInReview is how many replies to one chat may wait. It bounds what a guest can make the owner read, and pay for.
-	maxInReview = 10
 	// lookAgain is how soon a chat that waits for reviews notices a change of the config. An answer wakes it at once.
 	lookAgain = 10 * time.Minute
 )
@@ -65,15 +63,15 @@ func (d *Desk) Review(m *deliver.Message, reply *store.Reply) (hold func(*store.
 	}, nil
 }
 
-// AwaitsReviews makes a turn wait, with its chat's later messages, while that chat has maxInReview replies in review. It reports whether it does.
+// AwaitsReviews makes a turn wait, with its chat's later messages, while that chat has store.MaxInReview replies in review. It reports whether it does.
 func (d *Desk) AwaitsReviews(t *agent.Turn) bool {
 	job := &t.Jobs[0]
 	if job.Audience.Review == "" || job.Source == store.FromOperator { // the operator is waiting for the answer
 		return false
 	}
 	isFull := func(tx *store.Tx) (bool, error) {
-		waiting, err := tx.RepliesInReview(job.SessionKey, job.Audience.To)
-		return waiting >= maxInReview, err
+		held, coming, err := tx.RepliesInReview(job)
+		return held+coming >= store.MaxInReview, err
 	}
 	if full, err := store.Get(t.DB, isFull); err != nil {
 		t.Fail(err)
@@ -85,10 +83,14 @@ func (d *Desk) AwaitsReviews(t *agent.Turn) bool {
 	tell := d.tellOfBacklog(t)
 	_ = t.Revise(func(tx *store.Tx, job *store.Job) error { // it fails only if the job has been stopped, or at a shutdown
 		job.Restarts = 0
-		if full, err := isFull(tx); !full { // an answer has come meanwhile
+		held, coming, err := tx.RepliesInReview(job)
+		if err != nil || held+coming < store.MaxInReview { // an answer has come meanwhile
 			return err
 		}
 		job.Wait = store.Wait{Until: time.Now().Add(lookAgain), Paused: true}
+		if held < store.MaxInReview { // the end of the turns under way wakes it
+			return nil
+		}
 		return tell(tx)
 	})
 	return true
@@ -101,7 +103,7 @@ func (d *Desk) tellOfBacklog(t *agent.Turn) func(*store.Tx) error {
 	owner, _ := d.OwnerFor(t.Agent) // the trail still has it
 	notice, _ := d.Outbox.Prepare(deliver.Message{Audience: owner, Literal: true, Text: fmt.Sprintf(
 		"📝 %d replies to %s/%s %s wait for your review. Its further messages are kept, and answered once you have dealt with one; see: pincer approvals",
-		maxInReview, to.Channel, to.Account, to.Chat)})
+		store.MaxInReview, to.Channel, to.Account, to.Chat)})
 	return func(tx *store.Tx) error {
 		if fresh, err := tx.FirstSight("awaits reviews "+job.Event, time.Now()); !fresh {
 			return err
