@@ -207,6 +207,15 @@ func TestDeletedSessionStopsAndLeavesNoTextOnDisk(t *testing.T) {
 	h.try("sessions", "delete", "nobody").wantError("there is no session")
 }
 
+func TestListsNameTheAgentThatTheyLeaveOut(t *testing.T) {
+	h := newHome(t)
+	h.write(filepath.Join(h.state, "agents", "main", "agent", "pincer-agent.sqlite"), strings.Repeat("not a database ", 100))
+	h.start()
+	for _, args := range [][]string{{"approvals"}, {"deliveries"}, {"notes"}, {"sessions", "paused"}, {"approvals", "approve", "abcd1234"}} {
+		wantContains(t, h.try(args...).stderr, "Agent main is left out", "doctor --fix")
+	}
+}
+
 func TestDeletedSessionIsNotImportedAgain(t *testing.T) {
 	for name, command := range map[string]string{"imported": "doctor --fix", "begun in pincer": "agent -m apples?"} {
 		t.Run(name, func(t *testing.T) {

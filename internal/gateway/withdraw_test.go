@@ -133,6 +133,22 @@ func TestDeletingAgainErasesWhatAnInterruptedDeletionLeft(t *testing.T) {
 	})
 }
 
+func TestAStartFinishesAnInterruptedDeletion(t *testing.T) {
+	run(t, "", func(r *rig) {
+		r.model.follow(calling(`cron {"action": "add", "at": "1h", "message": "marker due"}`))
+		r.receive(dm("own", "marker said"))
+		r.sent()
+		r.must(r.Own.Close()) // so the deletion gets no further than the agent's database
+		deleted, err := r.DeleteSession(r.Context(), operator.SessionName{Key: "main"})
+		r.equal([]any{string(deleted.Key), err != nil}, []any{"agent:main:main", true})
+		_ = r.Close() // its own database is closed already
+		r.start("")
+		r.equal(r.filesHolding("marker"), []string(nil))
+		r.pass(2 * time.Hour)
+		r.wantSent()
+	})
+}
+
 func (r *rig) filesHolding(text string) (paths []string) {
 	r.must(filepath.WalkDir(r.source.Paths.State, func(path string, entry os.DirEntry, err error) error {
 		if err != nil || !entry.Type().IsRegular() {

@@ -51,6 +51,20 @@ func (op *Operator) DeleteSession(_ context.Context, name SessionName) (Deleted,
 	return deleted, nil
 }
 
+// Serve first finishes the deletions that a crash has interrupted, or their cron jobs would run and their messages go out.
+func (op *Operator) Serve() error {
+	for _, db := range op.Agents.All() {
+		unfinished, err := store.Get(db, (*store.Tx).Deletions)
+		for _, d := range unfinished {
+			err = errors.Join(err, op.finishDeleting(op.Config().Agents.OnDisk(d.Key.Agent()), d.Key))
+		}
+		if err != nil {
+			op.Log.Error("an interrupted deletion was not finished; run pincer sessions delete again", "error", err)
+		}
+	}
+	return op.Gateway.Serve()
+}
+
 // finishDeleting erases what is left of a session that is already gone, in case its deletion was interrupted.
 func (op *Operator) finishDeleting(agent *config.Agent, key chat.SessionKey) error {
 	db := op.Agents.Find(agent)
@@ -58,10 +72,18 @@ func (op *Operator) finishDeleting(agent *config.Agent, key chat.SessionKey) err
 		return nil
 	}
 	gone, err := store.Get(db, func(tx *store.Tx) (bool, error) { return tx.WasDeleted(key) })
-	if !gone {
+	if !gone { // what is there now belongs to a new session with that key
+		return cmp.Or(err, db.Write(func(tx *store.Tx) error { return tx.EndDeletion(key) }))
+	}
+	unfinished, err := store.Get(db, (*store.Tx).Deletions)
+	if err != nil {
 		return err
 	}
-	err = op.eraseElsewhere(agent, db, &Deleted{Key: key}, nil, map[*store.DB]bool{})
+	var chats []chat.Address
+	if i := slices.IndexFunc(unfinished, func(d store.Deletion) bool { return d.Key == key }); i >= 0 {
+		chats = unfinished[i].Chats
+	}
+	err = op.eraseElsewhere(agent, db, &Deleted{Key: key}, chats, map[*store.DB]bool{})
 	for _, db := range append(op.Agents.All(), op.Own) {
 		err = errors.Join(err, db.Scrub())
 	}
@@ -106,7 +128,11 @@ func (op *Operator) eraseElsewhere(agent *config.Agent, db *store.DB, deleted *D
 	op.Queue.Publish(chat.Event{SessionKey: key})
 	filesErr := errors.Join(media.Inbox(agent.Workspace.Dir).RemoveSession(key), op.Shell.Forget(key))
 	changed[db] = true
-	return errors.Join(outboxErr, cronErr, ownersErr, filesErr, op.Scheduler.ForgetSession(key), op.forgetSent(key, db), op.deleteSpawned(key, changed))
+	err := errors.Join(outboxErr, cronErr, ownersErr, filesErr, op.Scheduler.ForgetSession(key), op.forgetSent(key, db), op.deleteSpawned(key, changed))
+	if err != nil {
+		return err
+	}
+	return db.Write(func(tx *store.Tx) error { return tx.EndDeletion(key) })
 }
 
 // deleteSpawned deletes the sessions of a session's sub-agents and reminders, which hold what it told them.
@@ -164,7 +190,7 @@ func (op *Operator) erase(tx *store.Tx, agent *config.Agent, key chat.SessionKey
 			d.Messages += len(job.Context)
 		}
 	}
-	return d, chats, cmp.Or(err, op.Queue.ReleasePaused(tx, key))
+	return d, chats, cmp.Or(err, tx.BeginDeletion(store.Deletion{Key: key, Chats: chats}), op.Queue.ReleasePaused(tx, key))
 }
 
 // forgetSent erases a session's messages from the context that is kept for other chats. It leaves the scrubbing of own to its caller.

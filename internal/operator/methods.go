@@ -16,14 +16,14 @@ var (
 	_             = define("sessions.list", Read, (*Operator).sessions)
 	_             = define("pincer.search", Read, (*Operator).search)
 	DeleteSession = define("pincer.deleteSession", Admin, (*Operator).DeleteSession)
-	Pause         = define("pincer.sessions.pause", Admin, (*Operator).Pause)
-	Resume        = define("pincer.sessions.resume", Admin, (*Operator).Resume)
-	Reply         = define("pincer.sessions.reply", Admin, (*Operator).Reply)
-	ListPaused    = define("pincer.sessions.paused", Read, (*Operator).ListPaused)
+	Pause         = overAgents(define("pincer.sessions.pause", Admin, (*Operator).Pause))
+	Resume        = overAgents(define("pincer.sessions.resume", Admin, (*Operator).Resume))
+	Reply         = overAgents(define("pincer.sessions.reply", Admin, (*Operator).Reply))
+	ListPaused    = overAgents(define("pincer.sessions.paused", Read, (*Operator).ListPaused))
 	Import        = defineWithSteps("pincer.import", Admin, (*Operator).importState)
 	Compact       = define("pincer.compact", Admin, (*Operator).compact)
 
-	ListNotes = define("pincer.notes.list", Read, (*Operator).ListNotes)
+	ListNotes = overAgents(define("pincer.notes.list", Read, (*Operator).ListNotes))
 	ReadNotes = define("pincer.notes.get", Read, (*Operator).ReadNotes)
 	EditNote  = define("pincer.notes.edit", Admin, (*Operator).EditNote)
 
@@ -32,9 +32,9 @@ var (
 	_ = define("pincer.memory.edit", Admin, (*Operator).editMemory)
 
 	Send       = define("pincer.send", Admin, (*Operator).Send)
-	Deliveries = define("pincer.deliveries", Read, (*Operator).Deliveries)
-	Retry      = define("pincer.retry", Admin, (*Operator).Retry)
-	Discard    = define("pincer.discard", Admin, (*Operator).Discard)
+	Deliveries = overAgents(define("pincer.deliveries", Read, (*Operator).Deliveries))
+	Retry      = overAgents(define("pincer.retry", Admin, (*Operator).Retry))
+	Discard    = overAgents(define("pincer.discard", Admin, (*Operator).Discard))
 
 	PairingRequests = define("pincer.pairing", Read, (*Operator).PairingRequests)
 	Approve         = define("pincer.approve", Admin, (*Operator).Approve)
@@ -48,9 +48,9 @@ var (
 	RemoveOwner = define("pincer.owners.remove", Admin, (*Operator).RemoveOwner)
 
 	_             = define("pincer.inbox", Read, (*Operator).inbox)
-	ListApprovals = define("pincer.approvals.list", Read, (*Operator).ListApprovals)
-	Resolve       = define("pincer.approvals.resolve", Admin, (*Operator).Resolve)
-	RevokeGrant   = define("pincer.approvals.revoke", Admin, (*Operator).RevokeGrant)
+	ListApprovals = overAgents(define("pincer.approvals.list", Read, (*Operator).ListApprovals))
+	Resolve       = overAgents(define("pincer.approvals.resolve", Admin, (*Operator).Resolve))
+	RevokeGrant   = overAgents(define("pincer.approvals.revoke", Admin, (*Operator).RevokeGrant))
 
 	CronList   = define("pincer.cron.list", Admin, (*Operator).cronList)
 	CronAdd    = define("pincer.cron.add", Admin, (*Operator).cronAdd)

@@ -10,6 +10,7 @@ import (
 	"runtime/debug"
 	"slices"
 
+	"pincer/internal/store"
 	"pincer/internal/support/jsonsize"
 )
 
@@ -35,7 +36,9 @@ type Method[Params, Step, Result any] string
 type entry struct {
 	needs   Scope
 	ordered bool
-	run     func(op *Operator, ctx context.Context, params json.RawMessage, show func(any)) (any, error)
+	// overAgents is set if it looks in every agent's database, and passes over a damaged one.
+	overAgents bool
+	run        func(op *Operator, ctx context.Context, params json.RawMessage, show func(any)) (any, error)
 }
 
 var table = map[string]*entry{}
@@ -62,6 +65,24 @@ func define[Params, Result any](name string, needs Scope, run func(*Operator, co
 func ordered[M ~string](method M) M {
 	table[string(method)].ordered = true
 	return method
+}
+
+func overAgents[M ~string](method M) M {
+	table[string(method)].overAgents = true
+	return method
+}
+
+// Omissions returns a sentence for each agent that a call of a method has had to pass over.
+func (op *Operator) Omissions(name string) (sentences []string) {
+	if table[name] == nil || !table[name].overAgents {
+		return nil
+	}
+	for _, agent := range op.View().Agents() {
+		if op.Agents.Damage(agent.Dir) != nil {
+			sentences = append(sentences, fmt.Sprintf("Agent %s is left out, because its database is damaged; %s", agent.ID, store.SalvageRemedy))
+		}
+	}
+	return sentences
 }
 
 // Names lists the methods.

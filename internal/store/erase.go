@@ -48,6 +48,28 @@ func (tx *Tx) DeleteSession(s *Session) (messages int, err error) {
 	)
 }
 
+// A Deletion is one whose session is gone, while what that left outside its database may not be.
+type Deletion struct {
+	Key   chat.SessionKey
+	Chats []chat.Address
+}
+
+// BeginDeletion records a deletion until EndDeletion, so that it can be finished after a crash.
+func (tx *Tx) BeginDeletion(d Deletion) error {
+	_, err := tx.insert(`INSERT OR REPLACE INTO deletions VALUES (?, ?)`, d.Chats, d.Key)
+	return err
+}
+
+// EndDeletion forgets a session's deletion.
+func (tx *Tx) EndDeletion(key chat.SessionKey) error {
+	return tx.exec(`DELETE FROM deletions WHERE session_key = ?`, key)
+}
+
+// Deletions returns those that have not ended.
+func (tx *Tx) Deletions() ([]Deletion, error) {
+	return collect(tx, func(rows *sql.Rows, d *Deletion) error { return rows.Scan(&d.Key, jsonColumn{&d.Chats}) }, `SELECT session_key, body FROM deletions`)
+}
+
 // WasDeleted reports whether a session has been here and is gone.
 func (tx *Tx) WasDeleted(key chat.SessionKey) (bool, error) {
 	return first[bool](tx, `SELECT 1 FROM imports WHERE name = 'session ' || ?1 AND NOT EXISTS (SELECT 1 FROM sessions WHERE key = ?1)`, key)

@@ -167,7 +167,8 @@ func (a *app) loadOffline() (*config.Config, error) {
 }
 
 func (a *app) client() control.Client {
-	return control.Client{Paths: a.source.Paths, Open: func() (*operator.Operator, error) {
+	warn := func(text string) { fmt.Fprintln(a.errOut, text) }
+	return control.Client{Paths: a.source.Paths, Warn: warn, Open: func() (*operator.Operator, error) {
 		cfg, err := a.source.Load()
 		if err != nil {
 			return nil, err

@@ -133,11 +133,11 @@ func (a *app) runGateway(ctx context.Context, flags server.Flags, verbose bool) 
 	if err != nil {
 		return err
 	}
-	if err := g.Serve(); err != nil {
+	op := operator.New(g, a.source, programVersion())
+	if err := op.Serve(); err != nil {
 		return errors.Join(err, g.Close())
 	}
 	g.OnReload(adopt)
-	op := operator.New(g, a.source, programVersion())
 	withdraw, stopControl, err := lock.Serve(op)
 	if err != nil {
 		return errors.Join(err, g.Close())

@@ -27,13 +27,16 @@ type Client struct {
 	Paths config.Paths
 	// Open, if set, opens a gateway in this process. It is called only if none is running.
 	Open func() (*operator.Operator, error)
+	// Warn, if set, is told what an answer leaves out.
+	Warn func(string)
 }
 
 // A line is one line of an answer. The last has no step.
 type line struct {
-	Step   json.RawMessage `json:"step,omitempty"`
-	Result json.RawMessage `json:"response,omitempty"`
-	Error  string          `json:"error,omitempty"`
+	Step      json.RawMessage `json:"step,omitempty"`
+	Result    json.RawMessage `json:"response,omitempty"`
+	Error     string          `json:"error,omitempty"`
+	Omissions []string        `json:"omissions,omitempty"`
 }
 
 // answer runs a method with every scope, and passes each line of its answer to write.
@@ -50,6 +53,7 @@ func answer(ctx context.Context, op *operator.Operator, method string, params []
 	if err != nil {
 		last.Error = err.Error()
 	}
+	last.Omissions = op.Omissions(method)
 	write(last)
 }
 
@@ -66,6 +70,9 @@ func Follow[Params, Step, Result any](ctx context.Context, c Client, method oper
 	}
 	var failure error
 	err = c.exchange(ctx, string(method), body, func(l line) {
+		for i := 0; i < len(l.Omissions) && c.Warn != nil; i++ {
+			c.Warn(l.Omissions[i])
+		}
 		var step Step
 		switch {
 		case l.Error != "":

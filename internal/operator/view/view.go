@@ -38,7 +38,7 @@ func (r Reader) Read(agent *config.Agent, read func(*store.Tx) error) error {
 	return store.PeekAgent(agent, read)
 }
 
-// ReadEach runs read on each agent's database. It passes over a damaged one, which the status names, so that the others can still be seen.
+// ReadEach runs read on each agent's database. It passes over a damaged one, which the status and the commands name, so that the others can still be seen.
 func (r Reader) ReadEach(read func(*config.Agent, *store.Tx) error) error {
 	for _, agent := range r.Agents() {
 		err := r.Read(agent, func(tx *store.Tx) error { return read(agent, tx) })
