@@ -32,6 +32,8 @@ type Draft struct {
 	refusal string
 	text    strings.Builder
 	size    int // of all that has arrived; its growth shows that the model is at work
+	// streamed is how much of the text has been passed to Stream.
+	streamed int
 }
 
 // A DraftCall is a tool call whose arguments are still arriving.
@@ -40,11 +42,15 @@ type DraftCall struct {
 	Arguments []byte
 }
 
-// Write adds to the text.
+// Write adds to the text. What arrives together is streamed as one piece.
 func (d *Draft) Write(text string) {
-	if text != "" {
-		d.size += len(text)
-		d.text.WriteString(text)
+	d.size += len(text)
+	d.text.WriteString(text)
+}
+
+func (d *Draft) flush() {
+	if text := d.text.String()[d.streamed:]; text != "" {
+		d.streamed += len(text)
 		d.Stream(Delta{Text: text})
 	}
 }
@@ -62,6 +68,7 @@ func (d *Draft) Paragraph() {
 // Think reports that the model is reasoning, and has written size more bytes of that.
 func (d *Draft) Think(size int) {
 	d.Count(size)
+	d.flush()
 	d.Stream(Delta{Reasoning: true})
 }
 

@@ -26,7 +26,7 @@ const (
 func NewHTTPClient() *http.Client {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConns, transport.MaxIdleConnsPerHost = 0, 512
-	transport.ReadBufferSize, transport.WriteBufferSize = 1024, 1024 // each call holds these, and bodies bypass them
+	transport.WriteBufferSize = 1024 // each call holds one, and bodies bypass it
 	return &http.Client{
 		Transport: transport,
 		// A redirect could carry the conversation and custom key headers to another host.
@@ -93,7 +93,7 @@ func Send(ctx context.Context, client *http.Client, provider *config.Provider, u
 		c.Close()
 		return nil, err
 	}
-	c.body = io.LimitReader(c.response.Body, maxResponse)
+	c.body = &gatherer{stream: io.LimitReader(c.response.Body, maxResponse)}
 	if c.response.StatusCode != http.StatusOK {
 		defer c.Close()
 		return nil, c.statusError()
@@ -120,7 +120,7 @@ func (c *Call) Close() {
 
 func (c *Call) drain() {
 	c.watchdog.Reset(drainTimeout)
-	_, _ = io.Copy(io.Discard, c.body) // the answer is complete even if this fails
+	_, _ = io.Copy(io.Discard, c.response.Body) // the answer is complete even if this fails
 }
 
 // connectionError says why a connection failed. If the caller ended the call, that is no *Error.

@@ -32,7 +32,8 @@ func oversized() *Error {
 // the end of the answer or the stream runs out. Some servers ignore the request to
 // stream, and their Content-Type is unreliable: their whole answer is one event.
 func (c *Call) Events(draft *Draft, handle Handler) error {
-	in := bufio.NewReader(c)
+	defer draft.flush()
+	in := bufio.NewReader(&draftReader{call: c, draft: draft})
 	first, err := skipSpace(in)
 	switch {
 	case errors.Is(err, io.EOF):
@@ -97,7 +98,8 @@ func (c *Call) whole(in io.Reader, draft *Draft, handle Handler) error {
 
 // Lines is Events for a stream that has one JSON value on each line.
 func (c *Call) Lines(draft *Draft, handle Handler) error {
-	in := &io.LimitedReader{R: c}
+	defer draft.flush()
+	in := &io.LimitedReader{R: &draftReader{call: c, draft: draft}}
 	for lines := json.NewDecoder(in); ; {
 		var line json.RawMessage
 		in.N = maxEvent
@@ -119,9 +121,24 @@ func (c *Call) Lines(draft *Draft, handle Handler) error {
 	}
 }
 
-// take handles one event. Only one that adds to the answer shows that the model is at work.
+// A draftReader passes on what a draft has gained before it waits for more.
+type draftReader struct {
+	call  *Call
+	draft *Draft
+	size  int // of the draft at the last read
+}
+
+func (r *draftReader) Read(p []byte) (int, error) {
+	if r.draft.size > r.size { // only what adds to the answer shows that the model is at work
+		r.size = r.draft.size
+		r.call.watchdog.Reset(r.call.silence)
+		r.draft.flush()
+	}
+	return r.call.Read(p)
+}
+
+// take handles one event.
 func (c *Call) take(data []byte, draft *Draft, handle Handler) (end bool, err error) {
-	before := draft.size
 	end, err = handle(data)
 	switch {
 	case err != nil:
@@ -129,9 +146,8 @@ func (c *Call) take(data []byte, draft *Draft, handle Handler) (end bool, err er
 	case draft.size > maxDraft:
 		return false, &Error{Err: fmt.Errorf("the model wrote over %d MiB without ending its answer; set the model's maxTokens", maxDraft>>20)}
 	case end:
+		draft.flush()
 		c.drain()
-	case draft.size > before:
-		c.watchdog.Reset(c.silence)
 	}
 	return end, nil
 }

@@ -38,7 +38,7 @@ func (op *Operator) Stream(ctx context.Context, q intake.Question, show func(Ste
 
 	speech := appender{show: show}
 	var writing string
-	for over := false; !over; backoff.Sleep(running, queue.FeedPause) {
+	for over := false; !over; {
 		select {
 		case <-feed.Ready:
 		case <-running.Done():
@@ -58,6 +58,7 @@ func (op *Operator) Stream(ctx context.Context, q intake.Question, show func(Ste
 				show(Step{Tool: e.Text, Ended: true, Failed: e.Failed})
 			}
 		}
+		backoff.Sleep(running, queue.FeedPause(events))
 	}
 	speech.advance(result.Text)
 	return result, err

@@ -12,9 +12,6 @@ import (
 const (
 	// maxBacklog is how many events a Feed holds for a reader that has stalled.
 	maxBacklog = 4096
-	// FeedPause is taken between reads of a Feed, to let an answer's pieces gather.
-	// Each is the whole text so far, so handling every one would take quadratic time.
-	FeedPause = 40 * time.Millisecond
 )
 
 // ErrBacklog ends a Feed whose reader has fallen too far behind.
@@ -65,4 +62,17 @@ func (f *Feed) Take() ([]chat.Event, error) {
 	f.events = nil
 	clear(f.latest)
 	return events, nil
+}
+
+// FeedPause returns how long to wait after taking some events, to let an answer's pieces gather.
+// Each is the whole text so far, so the pause grows with that, or a long answer would take quadratic time.
+func FeedPause(taken []chat.Event) time.Duration {
+	const least, perByte = 40 * time.Millisecond, time.Microsecond
+	longest := 0
+	for i := range taken {
+		if taken[i].Kind == chat.Writing {
+			longest = max(longest, len(taken[i].Text))
+		}
+	}
+	return max(least, time.Duration(longest)*perByte)
 }

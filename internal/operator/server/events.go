@@ -52,7 +52,7 @@ func (c *conn) relay(ctx context.Context, feed *queue.Feed) {
 					runs.Add(store.JobRef{Session: e.SessionKey, Event: e.Run}, r)
 				}
 			}
-			backoff.Sleep(ctx, queue.FeedPause)
+			backoff.Sleep(ctx, queue.FeedPause(events))
 		}
 	}
 }
