@@ -3,7 +3,6 @@ package model
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	fastjson "github.com/segmentio/encoding/json"
 
 	"pincer/internal/config"
 )
@@ -53,10 +54,11 @@ func Bearer(provider *config.Provider) http.Header {
 	return http.Header{"Authorization": {"Bearer " + string(provider.Key)}}
 }
 
-// Post sends payload as JSON, and has read consume the answer.
+// Post sends payload as JSON, and has read consume the answer. The encoder is chosen for
+// its speed on long texts. It does not know omitzero, so an optional struct must be a pointer.
 func Post(ctx context.Context, client *http.Client, provider *config.Provider, url string, header http.Header, payload any, read func(*Call) error) error {
 	var body bytes.Buffer
-	encoder := json.NewEncoder(&body)
+	encoder := fastjson.NewEncoder(&body)
 	encoder.SetEscapeHTML(false)
 	if err := encoder.Encode(payload); err != nil {
 		return &Error{Err: err}

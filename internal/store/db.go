@@ -268,13 +268,28 @@ func (db *DB) work() {
 		reads, writes := db.reads, db.writes
 		db.reads, db.writes = nil, nil
 		db.mu.Unlock()
-		for _, r := range reads {
-			r.done <- db.transact("BEGIN", r.apply)
+		for len(reads) > 0 {
+			reads = db.read(reads)
 		}
 		if len(writes) > 0 {
 			db.commit(writes)
 		}
 	}
+}
+
+// read answers a batch in one transaction, up to the first read that fails, and returns the rest.
+func (db *DB) read(batch []*request) (rest []*request) {
+	err := db.transact("BEGIN", func(tx *Tx) error {
+		for {
+			if err := batch[0].apply(tx); err != nil || len(batch) == 1 || tx.aborted != nil {
+				return err
+			}
+			batch[0].done <- nil
+			batch = batch[1:]
+		}
+	})
+	batch[0].done <- err
+	return batch[1:]
 }
 
 // commit writes a batch at once or, if that fails, one by one, so that only

@@ -49,7 +49,10 @@ func (tx *Tx) History(s *Session, partition string, maxBytes int) (history []Mes
 			}
 		}
 		if e.role == Summary && summary.id == 0 {
-			summary, covered = *e, e.message().Covers
+			summary = *e
+			if e.details != nil {
+				covered = e.details.Covers
+			}
 		}
 		return nil
 	}, `SELECT id, role, iif(prompt = '', text, prompt), json_remove(details, '$.speaker', '$.note', '$.files')
@@ -69,8 +72,8 @@ func (tx *Tx) History(s *Session, partition string, maxBytes int) (history []Mes
 		recentHistories.put(key, now)
 	}
 	history = make([]Message, len(now.entries), len(now.entries)+2) // with room for the turn's own
-	for i, e := range now.entries {
-		history[i] = e.message()
+	for i := range now.entries {
+		now.entries[i].fill(&history[i])
 	}
 	return history, whole, nil
 }
@@ -83,12 +86,11 @@ type entry struct {
 	details *Details // nil if there are none
 }
 
-func (e entry) message() Message {
-	m := Message{ID: e.id, Role: e.role, Prompt: e.prompt}
+func (e *entry) fill(m *Message) {
+	m.ID, m.Role, m.Prompt = e.id, e.role, e.prompt
 	if e.details != nil {
 		m.Details = *e.details
 	}
-	return m
 }
 
 // recentHistories spares a busy chat from reading its whole history at each

@@ -16,18 +16,20 @@ const (
 )
 
 type request struct {
-	Model        string    `json:"model"`
-	MaxTokens    int       `json:"max_tokens"`
-	Tools        []tool    `json:"tools,omitempty"`
-	System       []block   `json:"system,omitempty"`
-	Messages     []message `json:"messages"`
-	Stream       bool      `json:"stream"`
-	Temperature  *float64  `json:"temperature,omitempty"`
-	TopP         *float64  `json:"top_p,omitempty"`
-	Thinking     thinking  `json:"thinking,omitzero"`
-	OutputConfig struct {
-		Effort string `json:"effort"`
-	} `json:"output_config,omitzero"`
+	Model        string        `json:"model"`
+	MaxTokens    int           `json:"max_tokens"`
+	Tools        []tool        `json:"tools,omitempty"`
+	System       []block       `json:"system,omitempty"`
+	Messages     []message     `json:"messages"`
+	Stream       bool          `json:"stream"`
+	Temperature  *float64      `json:"temperature,omitempty"`
+	TopP         *float64      `json:"top_p,omitempty"`
+	Thinking     *thinking     `json:"thinking,omitempty"`
+	OutputConfig *outputConfig `json:"output_config,omitempty"`
+}
+
+type outputConfig struct {
+	Effort string `json:"effort"`
 }
 
 type thinking struct {
@@ -84,17 +86,17 @@ func newRequest(req model.Request) *request {
 	if strings.Contains(m.ID, "claude") {
 		thoughtsFrom = model.TurnStart(history)
 		firstCall := slices.IndexFunc(history[thoughtsFrom:], func(m model.Message) bool { return len(m.Calls) > 0 })
-		if r.Thinking.Budget > 0 && firstCall >= 0 && history[thoughtsFrom+firstCall].Thought == nil {
-			r.Thinking = thinking{} // thinking cannot start in the middle of a turn
+		if r.hasBudget() && firstCall >= 0 && history[thoughtsFrom+firstCall].Thought == nil {
+			r.Thinking = nil // thinking cannot start in the middle of a turn
 		}
 	}
-	if r.Thinking.Type == "disabled" {
+	if r.Thinking != nil && r.Thinking.Type == "disabled" {
 		thoughtsFrom = len(history)
 	}
 	r.Messages = messages(history, thoughtsFrom, breakpoint)
 
 	// Temperature and top_p are refused while thinking is on, and when both are set.
-	if !m.Adaptive && r.Thinking.Budget == 0 {
+	if !m.Adaptive && !r.hasBudget() {
 		r.Temperature = m.Params.Temperature
 		if r.Temperature == nil {
 			r.TopP = m.Params.TopP
@@ -103,6 +105,8 @@ func newRequest(req model.Request) *request {
 	return r
 }
 
+func (r *request) hasBudget() bool { return r.Thinking != nil && r.Thinking.Budget > 0 }
+
 func (r *request) think(m config.Model, level string) {
 	if level == "adaptive" && !m.Adaptive {
 		level = "medium"
@@ -110,14 +114,17 @@ func (r *request) think(m config.Model, level string) {
 	switch effort := m.Effort(level); {
 	case m.Adaptive:
 		if effort != "" && effort != config.NoEffort || level == "adaptive" && len(m.Efforts) > 0 {
-			r.Thinking.Type, r.OutputConfig.Effort = "adaptive", effort
+			r.Thinking = &thinking{Type: "adaptive"}
+		}
+		if r.Thinking != nil && effort != "" {
+			r.OutputConfig = &outputConfig{effort}
 		}
 	case effort == config.NoEffort:
-		r.Thinking.Type = "disabled"
+		r.Thinking = &thinking{Type: "disabled"}
 	case effort != "":
 		budgets := map[string]int{"minimal": minBudget, "low": 2048, "medium": 8192, "high": 16384, "xhigh": 24576, "max": 32768}
 		if budget := min(budgets[effort], r.MaxTokens/4*3); budget >= minBudget { // the answer needs room too
-			r.Thinking = thinking{"enabled", budget}
+			r.Thinking = &thinking{"enabled", budget}
 		}
 	}
 }

@@ -28,12 +28,10 @@ func (c Completions) Complete(ctx context.Context, req model.Request, stream fun
 type chatRequest struct {
 	Model string `json:"model"`
 	// Messages is a list of textMessage and richMessage.
-	Messages      any        `json:"messages"`
-	Tools         []chatTool `json:"tools,omitempty"`
-	Stream        bool       `json:"stream"`
-	StreamOptions struct {
-		IncludeUsage bool `json:"include_usage"`
-	} `json:"stream_options,omitzero"`
+	Messages      any            `json:"messages"`
+	Tools         []chatTool     `json:"tools,omitempty"`
+	Stream        bool           `json:"stream"`
+	StreamOptions *streamOptions `json:"stream_options,omitempty"`
 	sampling
 	MaxTokens           int    `json:"max_tokens,omitempty"`
 	MaxCompletionTokens int    `json:"max_completion_tokens,omitempty"`
@@ -41,6 +39,10 @@ type chatRequest struct {
 
 	cacheKeys
 	dialectFields
+}
+
+type streamOptions struct {
+	IncludeUsage bool `json:"include_usage"`
 }
 
 type typed struct {
@@ -72,7 +74,7 @@ type richMessage struct {
 type chatPart struct {
 	Type     string           `json:"type"`
 	Text     string           `json:"text,omitempty"`
-	ImageURL imageURL         `json:"image_url,omitzero"`
+	ImageURL *imageURL        `json:"image_url,omitempty"`
 	Cache    *model.CacheMark `json:"cache_control,omitempty"`
 }
 
@@ -99,7 +101,9 @@ func newChatRequest(req model.Request) *chatRequest {
 		Model: req.Model.ID, Messages: chatMessages(req), Stream: true,
 		sampling: samplingOf(req.Model, effort), MaxTokens: req.Model.Params.MaxTokens, cacheKeys: cacheKeysOf(req),
 	}
-	r.StreamOptions.IncludeUsage = !req.Model.NoStreamOptions
+	if !req.Model.NoStreamOptions {
+		r.StreamOptions = &streamOptions{IncludeUsage: true}
+	}
 	for _, tool := range req.Offered() {
 		r.Tools = append(r.Tools, chatTool{"function", functionOf(tool)})
 	}
@@ -170,7 +174,7 @@ func chatParts(m *model.Message) (parts []chatPart) {
 		parts = append(parts, chatPart{Type: "text", Text: m.Text})
 	}
 	for _, image := range m.Images {
-		parts = append(parts, chatPart{Type: "image_url", ImageURL: imageURL{(*dataURL)(&image)}})
+		parts = append(parts, chatPart{Type: "image_url", ImageURL: &imageURL{(*dataURL)(&image)}})
 	}
 	return parts
 }

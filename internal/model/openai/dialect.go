@@ -9,11 +9,11 @@ import (
 
 // dialectFields are the parts of a chat request that only some servers take.
 type dialectFields struct {
-	Reasoning      reasoningSwitch `json:"reasoning,omitzero"`
-	Provider       json.RawMessage `json:"provider,omitempty"`
-	Thinking       typed           `json:"thinking,omitzero"`
-	EnableThinking *bool           `json:"enable_thinking,omitempty"`
-	Template       map[string]any  `json:"chat_template_kwargs,omitempty"`
+	Reasoning      *reasoningSwitch `json:"reasoning,omitempty"`
+	Provider       json.RawMessage  `json:"provider,omitempty"`
+	Thinking       *typed           `json:"thinking,omitempty"`
+	EnableThinking *bool            `json:"enable_thinking,omitempty"`
+	Template       map[string]any   `json:"chat_template_kwargs,omitempty"`
 }
 
 type reasoningSwitch struct {
@@ -41,15 +41,15 @@ func (r *chatRequest) think(format config.ThinkingFormat, effort string) {
 	on := effort != config.NoEffort
 	switch format {
 	case config.ThinkOpenRouter:
-		r.Reasoning.Effort = effort
+		r.Reasoning = &reasoningSwitch{Effort: effort}
 	case config.ThinkTogether:
-		r.Reasoning.Enabled = &on
+		r.Reasoning = &reasoningSwitch{Enabled: &on}
 	case config.ThinkQwen:
 		r.EnableThinking = &on
 	case config.ThinkTemplate:
 		r.Template = map[string]any{"enable_thinking": on}
 	case config.ThinkZAI, config.ThinkDeepSeek:
-		r.Thinking.Type = "disabled"
+		r.Thinking = &typed{"disabled"}
 		if on {
 			r.Thinking.Type = "enabled"
 		}

@@ -33,7 +33,7 @@ type responsesRequest struct {
 	Stream       bool            `json:"stream"`
 	Store        bool            `json:"store"`
 	Include      []string        `json:"include,omitempty"`
-	Reasoning    reasoning       `json:"reasoning,omitzero"`
+	Reasoning    *reasoning      `json:"reasoning,omitempty"`
 	MaxTokens    int             `json:"max_output_tokens,omitempty"`
 	cacheKeys
 	sampling
@@ -79,8 +79,11 @@ func newResponsesRequest(req model.Request) *responsesRequest {
 	effort := req.Model.Effort(req.Thinking)
 	r := &responsesRequest{
 		Model: req.Model.ID, Instructions: req.System, Input: inputItems(req), Stream: true,
-		Reasoning: reasoning{effort}, MaxTokens: req.Model.Params.MaxTokens, sampling: samplingOf(req.Model, effort),
+		MaxTokens: req.Model.Params.MaxTokens, sampling: samplingOf(req.Model, effort),
 		cacheKeys: cacheKeysOf(req),
+	}
+	if effort != "" {
+		r.Reasoning = &reasoning{effort}
 	}
 	if len(req.Model.Efforts) > 0 {
 		r.Include = []string{"reasoning.encrypted_content"}
