@@ -55,19 +55,20 @@ type app struct {
 	asJSON, dev bool
 	source      config.Source
 	redactor    secret.Redactor
+	collector   collector
 	// parsed is set once the command line has proved valid. Errors before that also show the usage.
 	parsed bool
 }
 
 // Main runs the program and returns its exit status.
 func Main() int {
+	a := &app{out: os.Stdout, errOut: os.Stderr, collector: putOffCollecting()}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // so that a second signal ends the process at once
 
 	proxy.UseByDefault()
-	a := &app{out: os.Stdout, errOut: os.Stderr}
-	root := a.root()
+	root := a.root(os.Args[1:]...)
 	root.SetArgs(shieldNegativeValue(os.Args[1:]))
 	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {
@@ -84,7 +85,8 @@ func Main() int {
 	return 1
 }
 
-func (a *app) root() *cobra.Command {
+// root returns the tree of commands. If args begin with one of them, the rest are not built.
+func (a *app) root(args ...string) *cobra.Command {
 	root := &cobra.Command{
 		Use:           "pincer",
 		Short:         "Connect your AI agents to your chats",
@@ -95,9 +97,6 @@ func (a *app) root() *cobra.Command {
 				return err
 			}
 			a.parsed = true
-			if os.Getenv("GOGC") == "" && !strings.HasPrefix(cmd.CommandPath(), "pincer gateway") {
-				putOffCollecting()
-			}
 			if err := a.applyGlobalFlags(); err != nil {
 				return err
 			}
@@ -120,19 +119,58 @@ func (a *app) root() *cobra.Command {
 	root.PersistentFlags().StringVar(&a.logLevel, "log-level", "", "the gateway's log `level`: "+logLevels)
 	root.PersistentFlags().Bool("no-color", false, "accepted for OpenClaw's sake: the output has no colours")
 	root.MarkFlagsMutuallyExclusive("dev", "profile")
-	root.AddCommand(
-		a.gatewayCommand(), a.dashboardCommand(), a.acpCommand(), a.agentCommand(), a.messageCommand(), a.sessionsCommand(), a.notesCommand(), a.routeCommand(), a.whyCommand(),
-		a.statusCommand(), a.deliveriesCommand(), a.pairingCommand(), a.ownersCommand(), a.approvalsCommand(), a.channelsCommand(), a.usageCommand(),
-		a.cronCommand(), a.systemCommand(), a.healthCommand(), a.configCommand(), a.agentsCommand(), a.modelsCommand(), a.onboardCommand(),
-		a.doctorCommand(), a.logsCommand(), a.backupCommand(), a.restoreCommand(), a.pluginsCommand(), a.skillsCommand(),
-		&cobra.Command{
-			Use: "version", Short: "Print the version", Args: cobra.NoArgs,
-			PersistentPreRun: func(*cobra.Command, []string) { a.parsed = true }, // it needs no home directory
-			RunE:             func(*cobra.Command, []string) error { return a.printVersion() },
-		},
-	)
+	commands := a.commands()
+	if len(args) > 0 && commands[args[0]] != nil {
+		root.AddCommand(commands[args[0]]())
+	} else {
+		for _, build := range commands {
+			root.AddCommand(build())
+		}
+	}
 	a.addCompletions(root)
 	return root
+}
+
+func (a *app) commands() map[string]func() *cobra.Command {
+	return map[string]func() *cobra.Command{
+		"acp":        a.acpCommand,
+		"agent":      a.agentCommand,
+		"agents":     a.agentsCommand,
+		"approvals":  a.approvalsCommand,
+		"backup":     a.backupCommand,
+		"channels":   a.channelsCommand,
+		"config":     a.configCommand,
+		"cron":       a.cronCommand,
+		"dashboard":  a.dashboardCommand,
+		"deliveries": a.deliveriesCommand,
+		"doctor":     a.doctorCommand,
+		"gateway":    a.gatewayCommand,
+		"health":     a.healthCommand,
+		"logs":       a.logsCommand,
+		"message":    a.messageCommand,
+		"models":     a.modelsCommand,
+		"notes":      a.notesCommand,
+		"onboard":    a.onboardCommand,
+		"owners":     a.ownersCommand,
+		"pairing":    a.pairingCommand,
+		"plugins":    a.pluginsCommand,
+		"restore":    a.restoreCommand,
+		"route":      a.routeCommand,
+		"sessions":   a.sessionsCommand,
+		"skills":     a.skillsCommand,
+		"status":     a.statusCommand,
+		"system":     a.systemCommand,
+		"usage":      a.usageCommand,
+		"version":    a.versionCommand,
+		"why":        a.whyCommand,
+	}
+}
+
+func (a *app) versionCommand() *cobra.Command {
+	cmd := command("version", "Print the version")
+	cmd.PersistentPreRun = func(*cobra.Command, []string) { a.parsed = true } // it needs no home directory
+	cmd.RunE = func(*cobra.Command, []string) error { return a.printVersion() }
+	return cmd
 }
 
 // command returns a command that takes flags only.

@@ -8,13 +8,30 @@ import (
 	"time"
 )
 
-// tuneCollector sets how much garbage may pile up, unless the user has. A small heap
-// gets about minHeadroom, or it would be collected every few turns, for a fifth of
-// the gateway's CPU. A large one gets half of Go's default, which saves a fifth of the memory.
-func tuneCollector() {
+// A collector tunes garbage collection. The zero value leaves it alone.
+type collector struct {
+	tuned bool
+	// resume ends the putting off.
+	resume runtime.Cleanup
+}
+
+// putOffCollecting moves the first collection from 4 MiB to 64, unless the user has set GOGC.
+// Go would begin one right after the packages' initialisation, and most of what comes next is the config, which is kept.
+func putOffCollecting() collector {
 	if os.Getenv("GOGC") != "" {
+		return collector{}
+	}
+	usual := debug.SetGCPercent(1600)
+	return collector{tuned: true, resume: runtime.AddCleanup(new(*byte), func(percent int) { debug.SetGCPercent(percent) }, usual)}
+}
+
+// serve sets how much garbage may pile up in a gateway. A small heap gets about minHeadroom, or it would be
+// collected every few turns, for a fifth of the CPU. A large one gets half of Go's default, which saves a fifth of the memory.
+func (c collector) serve() {
+	if !c.tuned {
 		return
 	}
+	c.resume.Stop()
 	adjustHeadroom(0)
 	time.AfterFunc(time.Second, debug.FreeOSMemory) // the garbage of the start
 }
@@ -29,11 +46,4 @@ func adjustHeadroom(current int) {
 		debug.SetGCPercent(percent)
 	}
 	runtime.AddCleanup(new(*byte), adjustHeadroom, percent)
-}
-
-// putOffCollecting moves the first garbage collection from 4 MiB to 64. Most of what a command
-// allocates is its config, which it keeps, so with a large one collecting took a quarter of its time.
-func putOffCollecting() {
-	debug.SetGCPercent(1600)
-	runtime.AddCleanup(new(*int), func(usual int) { debug.SetGCPercent(usual) }, 100)
 }

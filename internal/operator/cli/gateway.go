@@ -95,13 +95,13 @@ func (a *app) showLink(log *slog.Logger, port operator.Port) {
 }
 
 func (a *app) runGateway(ctx context.Context, flags server.Flags, verbose bool) (err error) {
-	tuneCollector()
 	hangUp := make(chan os.Signal, 1)
 	signal.Notify(hangUp, syscall.SIGHUP)
 	cfg, err := a.source.Load()
 	if err != nil {
 		return err
 	}
+	a.collector.serve()
 	a.source.Setenv = nil // a reload may fail halfway, so it does not touch the proxy
 	lock, err := control.Acquire(ctx, cfg.Paths)
 	if err != nil {

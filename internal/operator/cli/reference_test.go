@@ -161,3 +161,12 @@ func (p *page) providers() {
 	p.say("## Short and former names of models")
 	p.table("Provider|Written|Sent", renames)
 }
+
+func TestACommandIsFoundAloneUnderItsOwnName(t *testing.T) {
+	for _, cmd := range new(app).root().Commands() {
+		alone := new(app).root(cmd.Name(), "--json").Commands()
+		if len(alone) != 1 || alone[0].Name() != cmd.Name() {
+			t.Errorf("for %s, %d commands were built", cmd.Name(), len(alone))
+		}
+	}
+}
