@@ -9,6 +9,7 @@ import (
 	"pincer/internal/agent"
 	"pincer/internal/chat"
 	"pincer/internal/store"
+	"pincer/internal/support/stack"
 )
 
 // Besides agent.ErrStopped, these are why a turn may end early. They leave its jobs queued.
@@ -66,6 +67,7 @@ func (q *Queue) wake(l *lane) {
 	} else if q.lanes[l.key] == l && q.starting.Err() == nil {
 		l.active = true
 		q.running.Go(func() {
+			stack.Reserve()
 			for again := true; again; {
 				again = q.carryOn(l, q.step(l))
 			}

@@ -22,6 +22,7 @@ import (
 
 	"pincer/internal/support/backoff"
 	"pincer/internal/support/disk"
+	"pincer/internal/support/stack"
 )
 
 // ErrClosed is returned by a database that has been closed.
@@ -264,6 +265,7 @@ func (db *DB) submit(queue *[]*request, apply func(*Tx) error) error {
 func (db *DB) work() {
 	defer close(db.stopped)
 	for range db.wake {
+		stack.Reserve() // a collection shrinks it while the database is idle
 		db.mu.Lock()
 		reads, writes := db.reads, db.writes
 		db.reads, db.writes = nil, nil

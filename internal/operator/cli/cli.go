@@ -31,6 +31,7 @@ import (
 	"pincer/internal/support/logging"
 	"pincer/internal/support/proxy"
 	"pincer/internal/support/secret"
+	"pincer/internal/support/stack"
 )
 
 // version is set by a release build.
@@ -62,6 +63,7 @@ type app struct {
 
 // Main runs the program and returns its exit status.
 func Main() int {
+	stack.Reserve()
 	a := &app{out: os.Stdout, errOut: os.Stderr, collector: putOffCollecting()}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
