@@ -234,9 +234,11 @@ func (a *app) printOutcome(value any, lines ...string) error {
 	if a.asJSON {
 		return a.printJSON(value)
 	}
+	var text strings.Builder // a transcript has too many lines to write one by one
 	for _, line := range lines {
-		a.printf("%s\n", printable(line))
+		text.WriteString(printable(line) + "\n")
 	}
+	a.printf("%s", &text)
 	return nil
 }
 
