@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
+	"pincer/internal/agent/prompt"
 	"pincer/internal/model/modeltest"
 )
 
@@ -17,7 +19,12 @@ func TestWhatsAppBacklogReachesTheAgentWholeAndOnce(t *testing.T) {
 	h := newHome(t)
 	w := h.dedicatedWhatsApp()
 	h.set(object{"channels.whatsapp.groups": object{"*": object{"requireMention": false}}, "messages.queue.debounceMsByChannel.whatsapp": 0})
-	h.model.Respond(func(modeltest.Request) modeltest.Reply { return modeltest.Reply{Text: "NO_REPLY"} })
+	h.model.Respond(func(r modeltest.Request) modeltest.Reply {
+		if strings.HasPrefix(r.Messages[0].Content, prompt.Summarizer) {
+			return modeltest.Reply{Text: "Bob has counted."}
+		}
+		return modeltest.Reply{Text: "NO_REPLY"}
+	})
 	for i := range *backlog {
 		w.bob.Say(w.family, fmt.Sprint("backlog-", i))
 	}

@@ -70,6 +70,8 @@ type Runtime struct {
 	life        context.Context
 	end         context.CancelFunc
 	summarizing sync.Map
+	// failedCompactions holds for a while the sittingKey of each that has failed, and whether it has twice.
+	failedCompactions sync.Map
 }
 
 // NewRuntime returns a runtime. It does no I/O.

@@ -53,7 +53,7 @@ func (t *Turn) summarizeAhead() {
 	if Size(pruned) < least {
 		return
 	}
-	key := sittingKey{transcript: t.Session.ID, partition: t.Last().WorkPartition()}
+	key := t.historyKey()
 	if _, busy := t.rt.summarizing.LoadOrStore(key, true); busy {
 		return
 	}

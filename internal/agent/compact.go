@@ -26,7 +26,30 @@ func (t *Turn) compactOlder(ctx context.Context, older []store.Message) error {
 		err = t.update(func(tx *store.Tx, session *store.Session) error { return saveSummary(tx, session, summary) })
 	}
 	t.compactionErr = err
+	if err == nil {
+		t.rt.failedCompactions.Delete(t.historyKey())
+	} else if ctx.Err() == nil && !t.worthWaiting(err) && !errors.Is(err, errBudget) {
+		t.noteFailedCompaction()
+	}
 	return err
+}
+
+func (t *Turn) noteFailedCompaction() {
+	key, failed := t.historyKey(), &t.rt.failedCompactions
+	_, again := failed.Load(key)
+	failed.Store(key, again)
+	time.AfterFunc(summaryRetry, func() { failed.Delete(key) })
+}
+
+// keepsFailingToCompact reports whether to go without a summary for now. Each try may cost as much as a full window.
+func (t *Turn) keepsFailingToCompact() bool {
+	twice, _ := t.rt.failedCompactions.Load(t.historyKey())
+	return twice == true
+}
+
+// historyKey names the history that the turn reads.
+func (t *Turn) historyKey() sittingKey {
+	return sittingKey{transcript: t.Session.ID, partition: t.Last().WorkPartition()}
 }
 
 // Compact has the model summarise the whole history. If it cannot, nothing changes.

@@ -112,12 +112,13 @@ func (t *Turn) fittingHistory(ctx context.Context) ([]store.Message, error) {
 	if err != nil || size <= room && !measuredFull {
 		return history, err
 	}
-	if older := Older(history, min(room, size)/4); len(older) > 0 {
-		if err := t.compactOlder(ctx, older); err == nil {
+	if older := Older(history, min(room, size)/4); len(older) > 0 && !t.keepsFailingToCompact() {
+		switch err := t.compactOlder(ctx, older); {
+		case err == nil:
 			return t.history()
-		} else if t.worthWaiting(err) {
+		case t.worthWaiting(err):
 			return nil, err
-		} else if !errors.Is(err, errBudget) {
+		case !errors.Is(err, errBudget):
 			t.remark(compactionFailed)
 		}
 	}

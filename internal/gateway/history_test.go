@@ -55,6 +55,28 @@ func TestALongConversationIsCompactedBeforeTheWindowFills(t *testing.T) {
 	})
 }
 
+func TestASummaryThatKeepsFailingIsNotPaidForAtEveryTurn(t *testing.T) {
+	run(t, smallWindow, func(r *rig) {
+		ask := func(from, to int) {
+			for i := from; i < to; i++ {
+				r.receive(dm("ann", fmt.Sprintf("question %d. %s", i, strings.Repeat("word ", 300))))
+			}
+		}
+		r.model.follow(diligent(saying("")))
+		ask(0, 40)
+		r.equal(strings.Count(strings.Join(r.sent(), "\n"), "could not be compacted"), 2)
+		if count := summaries(r); count > 3 { // one was begun ahead
+			r.Errorf("%d summaries were tried in 40 turns", count)
+		}
+		r.contains(r.lastTurn(), "question 38.")
+
+		r.model.follow(diligent(saying("THE SUMMARY")))
+		r.pass(16 * time.Minute)
+		ask(40, 41)
+		r.contains(r.lastTurn(), "THE SUMMARY")
+	})
+}
+
 var errOverflow = &model.Error{Err: errors.New("context length exceeded"), Overflow: true}
 
 func TestAnOverflowCompactsAndAsksAgain(t *testing.T) {
