@@ -229,6 +229,17 @@ func Get[T any](db *DB, query func(*Tx) (T, error)) (result T, err error) {
 // its own results, and it must not wait for anything.
 func (db *DB) Write(apply func(*Tx) error) error { return db.submit(&db.writes, apply) }
 
+// inBatches runs batch, each time in a transaction of its own, until it reports that nothing is left.
+func (db *DB) inBatches(batch func(*Tx) (more bool, err error)) (err error) {
+	for more := true; more && err == nil; {
+		err = db.Write(func(tx *Tx) (err error) {
+			more, err = batch(tx)
+			return err
+		})
+	}
+	return err
+}
+
 // Insist is Write, tried again until ctx ends. It passes each error to failed, and gives up on damage, which no wait mends.
 func (db *DB) Insist(ctx context.Context, apply func(*Tx) error, failed func(error)) error {
 	ctx, giveUp := context.WithCancel(ctx)

@@ -7,27 +7,26 @@ import (
 	"pincer/internal/chat"
 )
 
-const deleteRows = 512
+const deleteRows = 128
 
 // ShortenSession deletes the oldest of a session's messages in batches, until
 // DeleteSession has too few left to hold up other chats. It counts them.
 func (db *DB) ShortenSession(key chat.SessionKey) (messages int, err error) {
-	for {
+	err = db.inBatches(func(tx *Tx) (bool, error) {
+		session, err := tx.Session(key)
+		if err != nil {
+			return false, err
+		}
 		var deleted int
-		err := db.Write(func(tx *Tx) error {
-			session, err := tx.Session(key)
-			if err != nil {
-				return err
-			}
+		err = tx.withoutMerging(func() (err error) {
 			deleted, err = tx.count(`WITH oldest AS (SELECT id FROM messages WHERE `+ofSession+` LIMIT ?3)
 				DELETE FROM messages WHERE id IN oldest AND (SELECT count(*) FROM oldest) = ?3`, session.ID, key, deleteRows)
 			return err
 		})
-		if err != nil || deleted == 0 {
-			return messages, err
-		}
-		messages += deleted
-	}
+		tx.AfterCommit(func() { messages += deleted })
+		return deleted > 0, err
+	})
+	return messages, err
 }
 
 // ofSession picks the transcript ?1 and the past ones of the session ?2.

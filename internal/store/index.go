@@ -223,7 +223,7 @@ func match(token string, isPrefix bool) string {
 // would only finish a merge, which may have copied the words before they were deleted.
 // Nothing is indexed meanwhile, since each new segment would start the merge again.
 func (db *DB) purgeIndex() error {
-	const pages = 32
+	const pages = 8
 	if kind, _ := KindOf(db.path); kind != AgentDB {
 		return nil
 	}
@@ -232,19 +232,19 @@ func (db *DB) purgeIndex() error {
 	if err := db.Write((*Tx).capLevels); err != nil {
 		return err
 	}
-	for merging := true; merging; {
-		err := db.Write(func(tx *Tx) error {
-			before, beforeErr := tx.totalChanges()
-			mergeErr := tx.exec(`INSERT INTO search_words (search_words, rank) VALUES ('merge', ?)`, -pages)
-			after, afterErr := tx.totalChanges()
-			merging = after-before >= 2 // as FTS5 documents it
-			return cmp.Or(beforeErr, mergeErr, afterErr)
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	return db.inBatches(func(tx *Tx) (bool, error) {
+		before, beforeErr := tx.totalChanges()
+		mergeErr := tx.exec(`INSERT INTO search_words (search_words, rank) VALUES ('merge', ?)`, -pages)
+		after, afterErr := tx.totalChanges()
+		return after-before >= 2, cmp.Or(beforeErr, mergeErr, afterErr) // as FTS5 documents it
+	})
+}
+
+// withoutMerging keeps FTS5 from merging segments as rows are deleted. It would take hundreds
+// of milliseconds at once, where purgeIndex takes small steps.
+func (tx *Tx) withoutMerging(change func() error) error {
+	const set, off, usual = `INSERT INTO search_words (search_words, rank) VALUES ('automerge', ?)`, 0, 4
+	return cmp.Or(tx.exec(set, off), change(), tx.exec(`INSERT INTO search_words (search_words) VALUES ('flush')`), tx.exec(set, usual))
 }
 
 // capLevels adds a segment with a row that no message has, and deletes that row. FTS5 limits its levels only when it

@@ -40,18 +40,17 @@ func (db *DB) Scrub() error {
 func (db *DB) zeroAllGaps() (quiet bool, err error) {
 	const firstPage = 2 // the one before holds only the schema
 	quiet = true
-	for from, changes := firstPage, 0; from > 0 && err == nil; {
-		var next, before, after int
-		err = db.Write(func(tx *Tx) error {
-			var beforeErr, zeroErr, afterErr error
-			before, beforeErr = tx.totalChanges()
-			next, zeroErr = tx.zeroGaps(from)
-			after, afterErr = tx.totalChanges()
-			return cmp.Or(beforeErr, zeroErr, afterErr)
+	from, changes := firstPage, 0
+	err = db.inBatches(func(tx *Tx) (bool, error) {
+		before, beforeErr := tx.totalChanges()
+		next, zeroErr := tx.zeroGaps(from)
+		after, afterErr := tx.totalChanges()
+		tx.AfterCommit(func() {
+			quiet = quiet && (from == firstPage || before == changes)
+			from, changes = next, after
 		})
-		quiet = quiet && (from == firstPage || before == changes)
-		from, changes = next, after
-	}
+		return next > 0, cmp.Or(beforeErr, zeroErr, afterErr)
+	})
 	return quiet, err
 }
 
@@ -122,7 +121,7 @@ func (tx *Tx) checkpoint() error {
 // zeroGaps clears the unused middle of a batch of pages. It returns the page that follows them, or 0 after the last.
 func (tx *Tx) zeroGaps(from int) (next int, err error) {
 	const (
-		batch = 256
+		batch = 128
 		// Beyond this, a page that starts with another's number could be taken for part of a tree. It is 128 GiB.
 		maxPages = 2 << 24
 	)
