@@ -38,7 +38,7 @@ func (c collector) serve() {
 
 // adjustHeadroom runs again after each collection.
 func adjustHeadroom(current int) {
-	const minHeadroom, step, most = 16 << 20, 50, 300
+	const minHeadroom, step, most = 24 << 20, 50, 300
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
 	percent := int(min(max(100*minHeadroom/max(live[0].Value.Uint64(), 1)/step*step, step), most))
