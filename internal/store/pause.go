@@ -1,7 +1,6 @@
 package store
 
 import (
-	"database/sql"
 	"slices"
 	"time"
 
@@ -52,9 +51,8 @@ func (ps Pauses) With(p Pause) Pauses { return append(ps.Without(p.Only), p) }
 
 // Restraints returns a session's Settings.Send and its pauses, without decoding the rest.
 func (tx *Tx) Restraints(key chat.SessionKey) (send string, pauses Pauses, err error) {
-	_, err = collect(tx, func(rows *sql.Rows, _ *struct{}) error { return rows.Scan(&send, jsonColumn{&pauses}) },
-		`SELECT ifnull(body ->> '$.settings.send', ''), ifnull(body -> 'pauses', 'null') FROM sessions WHERE key = ?`, key)
-	return send, pauses, err
+	s, err := tx.Session(key)
+	return s.Settings.Send, s.Pauses, err
 }
 
 // PausedSessions returns those with a pause in force.
