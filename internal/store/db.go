@@ -33,8 +33,8 @@ const busyTimeout = 5 * time.Second
 
 // A DB is one database, on one connection. Writes that arrive together share
 // a commit, so that many chats pay for one disk flush and a lone one waits for nothing.
-// One goroutine does all the work: SQLite needs a deep stack, which would
-// otherwise grow, and stay, in the goroutine of every waiting chat.
+// A caller that finds it idle does its own work, which saves waking another thread. What arrives
+// meanwhile is left to one goroutine, or SQLite's deep stack would grow in that of every waiting chat.
 type DB struct {
 	path, options string
 	prepare       func(*Tx) error
@@ -54,9 +54,8 @@ type DB struct {
 	mu            sync.Mutex
 	file          os.FileInfo // of the file that is open
 	reads, writes []*request
-	closed        bool
-	wake          chan struct{}
-	stopped       chan struct{}
+	closed, busy  bool
+	working       sync.WaitGroup // while busy
 }
 
 type request struct {
@@ -132,11 +131,10 @@ func peekAtCopy(path string, kind Kind, look func(*DB) error) error {
 }
 
 func open(path, options string, prepare func(*Tx) error) (*DB, error) {
-	db := &DB{path: path, options: options, prepare: prepare, wake: make(chan struct{}, 1), stopped: make(chan struct{})}
+	db := &DB{path: path, options: options, prepare: prepare}
 	if err := db.connect(); err != nil {
 		return nil, err
 	}
-	go db.work()
 	return db, nil
 }
 
@@ -203,9 +201,8 @@ func (db *DB) Close() error {
 		return nil
 	}
 	db.closed = true
-	close(db.wake)
 	db.mu.Unlock()
-	<-db.stopped
+	db.working.Wait()
 
 	db.connMu.Lock()
 	defer db.connMu.Unlock()
@@ -259,11 +256,15 @@ func (db *DB) submit(queue *[]*request, apply func(*Tx) error) error {
 		return ErrClosed
 	}
 	*queue = append(*queue, r)
-	select {
-	case db.wake <- struct{}{}:
-	default:
+	idle := !db.busy
+	if idle {
+		db.busy = true
+		db.working.Add(1)
 	}
 	db.mu.Unlock()
+	if idle && db.work() {
+		go db.drain()
+	}
 	if err := <-r.done; err != nil {
 		return err
 	}
@@ -273,20 +274,31 @@ func (db *DB) submit(queue *[]*request, apply func(*Tx) error) error {
 	return nil
 }
 
-func (db *DB) work() {
-	defer close(db.stopped)
-	for range db.wake {
-		stack.Reserve() // a collection shrinks it while the database is idle
-		db.mu.Lock()
-		reads, writes := db.reads, db.writes
-		db.reads, db.writes = nil, nil
-		db.mu.Unlock()
-		for len(reads) > 0 {
-			reads = db.read(reads)
-		}
-		if len(writes) > 0 {
-			db.commit(writes)
-		}
+// work does what is waiting, and reports whether more has come meanwhile. If so the database stays busy.
+func (db *DB) work() (more bool) {
+	stack.Reserve()
+	db.mu.Lock()
+	reads, writes := db.reads, db.writes
+	db.reads, db.writes = nil, nil
+	db.mu.Unlock()
+	for len(reads) > 0 {
+		reads = db.read(reads)
+	}
+	if len(writes) > 0 {
+		db.commit(writes)
+	}
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	db.busy = len(db.reads)+len(db.writes) > 0
+	if !db.busy {
+		db.working.Done()
+	}
+	return db.busy
+}
+
+func (db *DB) drain() {
+	for more := true; more; {
+		more = db.work()
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
@@ -67,6 +68,46 @@ func TestAFailingWriteSpoilsNoOtherInItsCommit(t *testing.T) {
 	if len(jobs) != 50 || strings.Contains(fmt.Sprint(jobs[0].Event, jobs[49].Event), "1") {
 		t.Errorf("%d jobs were stored, want the 50 even ones", len(jobs))
 	}
+}
+
+func TestWhatArrivesWhileTheDatabaseIsBusyIsAnsweredEachAloneAndBeforeItCloses(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		db, path := openAgent(t)
+		note := func(tx *Tx) error { return tx.SeeAgain("waited", time.Now()) }
+		look := func(tx *Tx) error { _, err := tx.Seen("waited"); return err }
+		release, refusal := make(chan struct{}), errors.New("refused")
+		results := make([]error, 9)
+		var calls sync.WaitGroup
+		for i, call := range []func() error{
+			func() error { return db.Read(func(*Tx) error { <-release; return nil }) },
+			func() error { return db.Read(look) },
+			func() error { return db.Read(func(*Tx) error { return refusal }) },
+			func() error { return db.Read(look) },
+			func() error { return db.Read(func(*Tx) error { panic("a fault") }) },
+			func() error { return db.Read(look) },
+			func() error { return db.Write(note) },
+			db.Close,
+			func() error { return db.Write(note) },
+		} {
+			calls.Go(func() { results[i] = call() })
+			synctest.Wait()
+		}
+		close(release)
+		calls.Wait()
+		for i, want := range []string{"<nil>", "<nil>", "refused", "<nil>", "a fault", "<nil>", "<nil>", "<nil>", "closed"} {
+			if !strings.Contains(fmt.Sprint(results[i]), want) {
+				t.Errorf("call %d gave %v, want %s", i, results[i], want)
+			}
+		}
+		var seen bool
+		must(t, Peek(path, AgentDB, func(db *DB) (err error) {
+			seen, err = Get(db, func(tx *Tx) (bool, error) { return tx.Seen("waited") })
+			return err
+		}))
+		if !seen {
+			t.Error("the write that waited is not on disk")
+		}
+	})
 }
 
 func TestAFullDiskRefusesTheWriteAndRecovers(t *testing.T) {
