@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"pincer/internal/model"
 	"pincer/internal/operator"
 	"pincer/internal/operator/view"
 )
@@ -143,5 +144,21 @@ func TestThreadsShareTheirChatsTenRepliesInReview(t *testing.T) {
 			r.equal(len(r.pending()) <= 10, true)
 		}
 		r.equal([]int{len(r.pending()), len(r.sentTo("#g"))}, []int{0, 15})
+	})
+}
+
+func TestJobsThatMeetTheCapOnReviewsAfterAnOutageComeToRest(t *testing.T) {
+	run(t, reviewAll, func(r *rig) {
+		r.model.follow(failing(func(int, model.Request) error { return errBadKey }))
+		r.receive(manyChats(25, func(int) string { return "ann" })...)
+		r.pass(time.Minute)
+		r.model.follow(slow(time.Second))
+		r.pass(time.Hour)
+		for len(r.pending()) > 0 {
+			r.equal(len(r.pending()) < 20, true)
+			r.receive(dm("own", "/approve "+r.pending()[0].ID+" allow-once"))
+			r.pass(3 * time.Second)
+		}
+		r.equal(strings.Count(strings.Join(r.sentTo("#g"), "\n"), "A"), 25)
 	})
 }

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"time"
 
 	"pincer/internal/chat"
@@ -35,19 +34,27 @@ func (tx *Tx) HeldReply(approval string) (*Reply, error) {
 // writesTo picks the jobs that write to any thread of a chat, in whatever session.
 const writesTo = `body ->> '$.audience.to.chat' = ? AND body ->> '$.audience.to.account' = ? AND body ->> '$.audience.to.channel' = ?`
 
-// RepliesInReview counts those to a job's chat, and the turns of older jobs that may each add one. Its threads count together, since a guest can open any number.
+// waitingFor is writesTo for jobs that wait. The state is spelled out, or the index could not be used.
+const waitingFor = `inbox INDEXED BY waiting_jobs WHERE state = 'waiting' AND ` + writesTo
+
+// RepliesInReview counts those to a job's chat and, up to MaxInReview in all, the turns of older jobs that may each add one.
+// Its threads count together, since a guest can open any number.
 func (tx *Tx) RepliesInReview(job *Job) (held, coming int, err error) {
 	to := job.Audience.To
-	held, heldErr := first[int](tx, `SELECT count(*) FROM inbox WHERE state = ? AND `+writesTo+` AND body ->> 'inReview'`, waiting, to.Chat, to.Account, to.Channel)
-	coming, err = first[int](tx, `SELECT count(*) FROM (SELECT state, min(id) FROM inbox WHERE id < ? AND session_key != ? AND `+writesTo+` GROUP BY session_key, chat) WHERE state = ?`,
-		job.id, job.SessionKey, to.Chat, to.Account, to.Channel, ready)
-	return held, coming, cmp.Or(heldErr, err)
+	held, err = first[int](tx, `SELECT count(*) FROM `+waitingFor+` AND body ->> 'inReview' = 1`, to.Chat, to.Account, to.Channel)
+	if err != nil || held >= MaxInReview {
+		return held, 0, err
+	}
+	coming, err = first[int](tx, `SELECT count(*) FROM (SELECT 1 FROM inbox AS job WHERE id < ? AND state = ? AND session_key != ? AND `+writesTo+`
+		AND id = (SELECT min(id) FROM inbox WHERE session_key = job.session_key AND chat = job.chat) LIMIT ?)`,
+		job.id, ready, job.SessionKey, to.Chat, to.Account, to.Channel, MaxInReview-held)
+	return held, coming, err
 }
 
 // PausedJobsFor returns the oldest jobs that write to a chat, and wait for a pause or for reviews.
 func (tx *Tx) PausedJobsFor(to chat.Address, limit int) ([]Job, error) {
-	return collect(tx, scanJob, `SELECT id, session_key, event, draft, body FROM inbox WHERE state = ? AND `+writesTo+` AND body ->> '$.wait.paused' ORDER BY id LIMIT ?`,
-		waiting, to.Chat, to.Account, to.Channel, limit)
+	return collect(tx, scanJob, `SELECT id, session_key, event, draft, body FROM `+waitingFor+`
+		AND body ->> 'inReview' IS NULL AND body ->> '$.wait.paused' ORDER BY id LIMIT ?`, to.Chat, to.Account, to.Channel, limit)
 }
 
 // PendingActions is PendingApprovals without the replies in review.
