@@ -3,8 +3,10 @@ package agent
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
+	"pincer/internal/agent/prompt"
 	"pincer/internal/store"
 )
 
@@ -36,7 +38,7 @@ func (t *Turn) whole(ctx context.Context, answer Answer, progress func(Stage, st
 		}
 		answer = again
 	}
-	if t.isBlank(answer) && (answer.Text == "" || !t.offersSilence()) {
+	if t.isBlank(answer) && !t.mayKeepQuiet(answer) {
 		return answer, errEmptyAnswer
 	}
 	for i := 0; answer.CutOff && answer.Text != "" && i < maxContinuations; i++ {
@@ -75,10 +77,12 @@ func (t *Turn) isBlank(answer Answer) bool {
 	return t.owesAnswer() && answer.Speech().Text == ""
 }
 
-// offersSilence reports whether the prompt says that the agent may keep quiet. If it then does so twice, as after a "thanks", that is no failure.
-func (t *Turn) offersSilence() bool {
+// mayKeepQuiet reports whether an agent that was named has chosen the silence that its prompt offers, as after a "thanks". A question always gets a word.
+func (t *Turn) mayKeepQuiet(answer Answer) bool {
 	job := t.Last()
-	return job.Message.InGroup() && !t.Session.NeedsMention(job.RequireMention)
+	asks := func(job store.Job) bool { return !job.Unaddressed && strings.ContainsAny(job.Message.Text, "?？؟") }
+	return job.Message.InGroup() && !t.Session.NeedsMention(job.RequireMention) &&
+		strings.Contains(answer.Text, prompt.Silence) && !slices.ContainsFunc(t.Jobs, asks)
 }
 
 // askAgain repeats the latest request with messages after it that are not recorded.

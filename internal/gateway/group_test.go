@@ -123,9 +123,14 @@ func TestAnAgentThatIsAlwaysOnMayKeepQuietEvenWhenNamed(t *testing.T) {
 		r.wantSent("#g: ⚙️ Group activation set to always.")
 		r.equal(len(r.model.calls()), 4) // it is asked once more in either mode
 
-		r.model.follow(saying(""))
 		r.receive(inGroup("ann", "@bot are you there?"))
 		r.wantSent("#g: " + noAnswer)
+		for _, nothing := range []string{"", "[[reply_to_current]]", "HEARTBEAT_OK"} {
+			r.model.follow(saying(nothing))
+			r.pass(time.Hour)
+			r.receive(inGroup("ann", "@bot say something "+nothing))
+			r.wantSent("#g: " + noAnswer)
+		}
 	})
 }
 
