@@ -70,16 +70,17 @@ type Runtime struct {
 	life        context.Context
 	end         context.CancelFunc
 	summarizing sync.Map
-	// failedCompactions holds for a while the sittingKey of each that has failed, and whether it has twice.
-	failedCompactions sync.Map
+
+	failedCompactions *lru.Cache[sittingKey, failures]
 }
 
 // NewRuntime returns a runtime. It does no I/O.
 func NewRuntime(options Options) *Runtime {
 	life, end := context.WithCancel(context.Background())
 	sittings, _ := lru.New[sittingKey, instructions](maxSittings) // only a size below 1 fails
+	failed, _ := lru.New[sittingKey, failures](maxSittings)
 	return &Runtime{
-		life: life, end: end, sittings: sittings,
+		life: life, end: end, sittings: sittings, failedCompactions: failed,
 		Options: options, runner: &Runner{Options: &options},
 		mcp: mcp.NewPool(options.Log), media: media.NewReader(), workspaces: workspace.NewReader(options.Log),
 		imageRoom: semaphore.NewWeighted(imageBudget),

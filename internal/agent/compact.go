@@ -27,24 +27,24 @@ func (t *Turn) compactOlder(ctx context.Context, older []store.Message) error {
 	}
 	t.compactionErr = err
 	if err == nil {
-		t.rt.failedCompactions.Delete(t.historyKey())
-	} else if ctx.Err() == nil && !t.worthWaiting(err) && !errors.Is(err, errBudget) {
-		t.noteFailedCompaction()
+		t.rt.failedCompactions.Remove(t.historyKey())
+	} else if errors.Is(err, errSlowSummary) || ctx.Err() == nil && !t.worthWaiting(err) && !errors.Is(err, errBudget) {
+		before, _ := t.rt.failedCompactions.Get(t.historyKey())
+		t.rt.failedCompactions.Add(t.historyKey(), failures{before.count + 1, time.Now()})
 	}
 	return err
 }
 
-func (t *Turn) noteFailedCompaction() {
-	key, failed := t.historyKey(), &t.rt.failedCompactions
-	_, again := failed.Load(key)
-	failed.Store(key, again)
-	time.AfterFunc(summaryRetry, func() { failed.Delete(key) })
+// failures are those in a row.
+type failures struct {
+	count int
+	last  time.Time
 }
 
 // keepsFailingToCompact reports whether to go without a summary for now. Each try may cost as much as a full window.
 func (t *Turn) keepsFailingToCompact() bool {
-	twice, _ := t.rt.failedCompactions.Load(t.historyKey())
-	return twice == true
+	failed, _ := t.rt.failedCompactions.Get(t.historyKey())
+	return failed.count >= 2 && time.Since(failed.last) < summaryRetry
 }
 
 // historyKey names the history that the turn reads.
