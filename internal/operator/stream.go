@@ -58,7 +58,7 @@ func (op *Operator) Stream(ctx context.Context, q intake.Question, show func(Ste
 				show(Step{Tool: e.Text, Ended: true, Failed: e.Failed})
 			}
 		}
-		backoff.Sleep(running, queue.FeedPause(events))
+		backoff.Sleep(running, max(queue.FeedPause, queue.WritingPause(writing)))
 	}
 	speech.advance(result.Text)
 	return result, err

@@ -12,6 +12,8 @@ import (
 const (
 	// maxBacklog is how many events a Feed holds for a reader that has stalled.
 	maxBacklog = 4096
+	// FeedPause is taken between reads of a Feed, to let an answer's pieces gather.
+	FeedPause = 40 * time.Millisecond
 )
 
 // ErrBacklog ends a Feed whose reader has fallen too far behind.
@@ -64,15 +66,6 @@ func (f *Feed) Take() ([]chat.Event, error) {
 	return events, nil
 }
 
-// FeedPause returns how long to wait after taking some events, to let an answer's pieces gather.
-// Each is the whole text so far, so the pause grows with that, or a long answer would take quadratic time.
-func FeedPause(taken []chat.Event) time.Duration {
-	const least, perByte = 40 * time.Millisecond, time.Microsecond
-	longest := 0
-	for i := range taken {
-		if taken[i].Kind == chat.Writing {
-			longest = max(longest, len(taken[i].Text))
-		}
-	}
-	return max(least, time.Duration(longest)*perByte)
-}
+// WritingPause is how long to leave between two showings of a run's text. Each is the whole
+// text so far, so the pause grows with that, or a long answer would take quadratic time.
+func WritingPause(text string) time.Duration { return time.Duration(len(text)) * time.Microsecond }

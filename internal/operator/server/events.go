@@ -21,6 +21,7 @@ const maxRuns = 1024
 type run struct {
 	seq, tools int
 	shown      string
+	shownAt    time.Time
 	ended      bool
 }
 
@@ -52,7 +53,7 @@ func (c *conn) relay(ctx context.Context, feed *queue.Feed) {
 					runs.Add(store.JobRef{Session: e.SessionKey, Event: e.Run}, r)
 				}
 			}
-			backoff.Sleep(ctx, queue.FeedPause(events))
+			backoff.Sleep(ctx, queue.FeedPause)
 		}
 	}
 }
@@ -65,12 +66,17 @@ func (c *conn) report(r *run, e chat.Event) {
 	}
 	switch e.Kind {
 	case chat.Writing:
+		pause := queue.WritingPause(r.shown)
+		if pause > queue.FeedPause && time.Since(r.shownAt) < pause { // a later event has this text too
+			return
+		}
 		text := c.server.Showable(e.Text)
 		if text == r.shown || text == "" {
 			return
 		}
 		added, grown := strings.CutPrefix(text, r.shown)
 		payload["state"], payload["deltaText"], r.shown = "delta", added, text
+		r.shownAt = time.Now()
 		if !grown {
 			payload["replace"] = true
 		}
