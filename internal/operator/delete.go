@@ -44,9 +44,12 @@ func (op *Operator) DeleteSession(_ context.Context, name SessionName) (Deleted,
 	for db := range changed {
 		err = errors.Join(err, db.Scrub())
 	}
+	if err == nil {
+		err = op.endDeletion(agent, key)
+	}
 	if err != nil {
 		return deleted, fmt.Errorf("the session is deleted, but its text is not yet erased from the disk: %w; "+
-			"run: pincer doctor --session-sqlite compact --session-sqlite-agent %s", err, agent.ID)
+			"run this again, or: pincer doctor --session-sqlite compact --session-sqlite-agent %s", err, agent.ID)
 	}
 	return deleted, nil
 }
@@ -71,23 +74,39 @@ func (op *Operator) finishDeleting(agent *config.Agent, key chat.SessionKey) err
 	if db == nil {
 		return nil
 	}
-	gone, err := store.Get(db, func(tx *store.Tx) (bool, error) { return tx.WasDeleted(key) })
-	if !gone { // what is there now belongs to a new session with that key
-		return cmp.Or(err, db.Write(func(tx *store.Tx) error { return tx.EndDeletion(key) }))
-	}
+	gone, goneErr := store.Get(db, func(tx *store.Tx) (bool, error) { return tx.WasDeleted(key) })
 	unfinished, err := store.Get(db, (*store.Tx).Deletions)
-	if err != nil {
+	if err := cmp.Or(goneErr, err); err != nil {
 		return err
 	}
 	var chats []chat.Address
-	if i := slices.IndexFunc(unfinished, func(d store.Deletion) bool { return d.Key == key }); i >= 0 {
+	i := slices.IndexFunc(unfinished, func(d store.Deletion) bool { return d.Key == key })
+	if i >= 0 {
 		chats = unfinished[i].Chats
 	}
-	err = op.eraseElsewhere(agent, db, &Deleted{Key: key}, chats, map[*store.DB]bool{})
+	switch {
+	case gone:
+		err = op.eraseElsewhere(agent, db, &Deleted{Key: key}, chats, map[*store.DB]bool{})
+	case i >= 0:
+		op.Log.Warn("a session began anew before its deletion had finished, so its old cron jobs may remain; see: pincer cron list", "session", key)
+	default:
+		return nil
+	}
 	for _, db := range append(op.Agents.All(), op.Own) {
 		err = errors.Join(err, db.Scrub())
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return op.endDeletion(agent, key)
+}
+
+func (op *Operator) endDeletion(agent *config.Agent, key chat.SessionKey) error {
+	db := op.Agents.Find(agent)
+	if db == nil {
+		return op.Agents.Damage(agent.Dir)
+	}
+	return db.Write(func(tx *store.Tx) error { return tx.EndDeletion(key) })
 }
 
 // deleteSession notes each database that it has changed. Once the session itself is gone, the result has its key.
@@ -128,11 +147,7 @@ func (op *Operator) eraseElsewhere(agent *config.Agent, db *store.DB, deleted *D
 	op.Queue.Publish(chat.Event{SessionKey: key})
 	filesErr := errors.Join(media.Inbox(agent.Workspace.Dir).RemoveSession(key), op.Shell.Forget(key))
 	changed[db] = true
-	err := errors.Join(outboxErr, cronErr, ownersErr, filesErr, op.Scheduler.ForgetSession(key), op.forgetSent(key, db), op.deleteSpawned(key, changed))
-	if err != nil {
-		return err
-	}
-	return db.Write(func(tx *store.Tx) error { return tx.EndDeletion(key) })
+	return errors.Join(outboxErr, cronErr, ownersErr, filesErr, op.Scheduler.ForgetSession(key), op.forgetSent(key, db), op.deleteSpawned(key, changed))
 }
 
 // deleteSpawned deletes the sessions of a session's sub-agents and reminders, which hold what it told them.
@@ -143,7 +158,11 @@ func (op *Operator) deleteSpawned(key chat.SessionKey, changed map[*store.DB]boo
 			err = errors.Join(err, readErr)
 		}
 		for _, child := range children {
-			_, deleteErr := op.deleteSession(op.Config().Agents.OnDisk(child.Agent()), child, changed)
+			agent := op.Config().Agents.OnDisk(child.Agent())
+			_, deleteErr := op.deleteSession(agent, child, changed)
+			if deleteErr == nil { // its parent's deletion does the scrubbing
+				deleteErr = op.endDeletion(agent, child)
+			}
 			err = errors.Join(err, deleteErr)
 		}
 	}

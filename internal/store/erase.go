@@ -17,12 +17,8 @@ func (db *DB) ShortenSession(key chat.SessionKey) (messages int, err error) {
 		if err != nil {
 			return false, err
 		}
-		var deleted int
-		err = tx.withoutMerging(func() (err error) {
-			deleted, err = tx.count(`WITH oldest AS (SELECT id FROM messages WHERE `+ofSession+` LIMIT ?3)
-				DELETE FROM messages WHERE id IN oldest AND (SELECT count(*) FROM oldest) = ?3`, session.ID, key, deleteRows)
-			return err
-		})
+		deleted, err := tx.deleteMessages(`WITH oldest AS (SELECT id FROM messages WHERE `+ofSession+` LIMIT ?3)
+			DELETE FROM messages WHERE id IN oldest AND (SELECT count(*) FROM oldest) = ?3`, session.ID, key, deleteRows)
 		tx.AfterCommit(func() { messages += deleted })
 		return deleted > 0, err
 	})
@@ -34,7 +30,7 @@ const ofSession = `session_id IN (SELECT ?1 UNION SELECT session_id FROM past_se
 
 // DeleteSession removes a session with all of its transcripts, and counts the messages of those.
 func (tx *Tx) DeleteSession(s *Session) (messages int, err error) {
-	messages, err = tx.count(`DELETE FROM messages WHERE `+ofSession, s.ID, s.Key)
+	messages, err = tx.deleteMessages(`DELETE FROM messages WHERE `+ofSession, s.ID, s.Key)
 	return messages, cmp.Or(err,
 		tx.exec(`DELETE FROM search_transcripts WHERE `+ofSession, s.ID, s.Key),
 		tx.exec(`DELETE FROM past_sessions WHERE key = ?`, s.Key),

@@ -240,11 +240,13 @@ func (db *DB) purgeIndex() error {
 	})
 }
 
-// withoutMerging keeps FTS5 from merging segments as rows are deleted. It would take hundreds
-// of milliseconds at once, where purgeIndex takes small steps.
-func (tx *Tx) withoutMerging(change func() error) error {
+// deleteMessages is count for a statement that deletes messages. It keeps FTS5 from merging segments
+// meanwhile, which would take hundreds of milliseconds at once, where purgeIndex takes small steps.
+func (tx *Tx) deleteMessages(query string, args ...any) (int, error) {
 	const set, off, usual = `INSERT INTO search_words (search_words, rank) VALUES ('automerge', ?)`, 0, 4
-	return cmp.Or(tx.exec(set, off), change(), tx.exec(`INSERT INTO search_words (search_words) VALUES ('flush')`), tx.exec(set, usual))
+	offErr := tx.exec(set, off)
+	deleted, err := tx.count(query, args...)
+	return deleted, cmp.Or(offErr, err, tx.exec(`INSERT INTO search_words (search_words) VALUES ('flush')`), tx.exec(set, usual))
 }
 
 // capLevels adds a segment with a row that no message has, and deletes that row. FTS5 limits its levels only when it

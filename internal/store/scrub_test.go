@@ -91,6 +91,24 @@ func TestScrubbingLeavesNoWordThatAMergeUnderWayHadCopied(t *testing.T) {
 	must(t, Check(path, true))
 }
 
+func TestDeletingLeavesAllMergingToThePurge(t *testing.T) {
+	db, _ := openAgent(t)
+	say(t, db, "gone", slices.Repeat([]string{"word"}, 4*indexRows)...)
+	must(t, db.Index(t.Context()))
+	segments := func() []int {
+		ids, err := Get(db, func(tx *Tx) ([]int, error) {
+			return collect(tx, scanColumn[int], `SELECT DISTINCT segid FROM search_words_idx`)
+		})
+		must(t, err)
+		return ids
+	}
+	before := segments()
+	erase(t, db, "gone")
+	if after := segments(); len(before) == 0 || !slices.Equal(before, after) {
+		t.Errorf("the index had the segments %v, and now has %v", before, after)
+	}
+}
+
 func TestPurgesDoNotRaiseTheIndexsLevelsWithoutEnd(t *testing.T) {
 	const mostLevels = 64 // that FTS5 keeps when it gathers segments
 	db, _ := openAgent(t)
