@@ -55,7 +55,8 @@ func Bearer(provider *config.Provider) http.Header {
 }
 
 // Post sends payload as JSON, and has read consume the answer. The encoder is chosen for
-// its speed on long texts. It does not know omitzero, so an optional struct must be a pointer.
+// its speed on long texts. It does not know omitzero, so an optional struct must be a pointer,
+// and it does not refuse every RawMessage that is invalid.
 func Post(ctx context.Context, client *http.Client, provider *config.Provider, url string, header http.Header, payload any, read func(*Call) error) error {
 	var body bytes.Buffer
 	encoder := fastjson.NewEncoder(&body)

@@ -49,7 +49,7 @@ func (ps Pauses) Without(only chat.Address) Pauses {
 // With returns them with p in place of any that it overlaps.
 func (ps Pauses) With(p Pause) Pauses { return append(ps.Without(p.Only), p) }
 
-// Restraints returns a session's Settings.Send and its pauses, without decoding the rest.
+// Restraints returns a session's Settings.Send and its pauses.
 func (tx *Tx) Restraints(key chat.SessionKey) (send string, pauses Pauses, err error) {
 	s, err := tx.Session(key)
 	return s.Settings.Send, s.Pauses, err

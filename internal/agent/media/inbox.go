@@ -111,6 +111,7 @@ func (in Inbox) RemoveMessage(deletion *chat.Inbound) error {
 	deleter := deletion.Sender
 	return in.remove(anyMark+"-"+messageMark(deletion.Origin, deletion.ID), func(file fs.FileInfo) bool {
 		sentBy := func(id string) bool { return strings.HasPrefix(file.Name()[2*(markDigits+1):], mark(id)[:shortMark]) }
+		// A quoted message's sender may be unknown. Its file is then better lost than kept.
 		return deleter.ID == "" || sentBy("") || sentBy(deleter.ID) || slices.ContainsFunc(deleter.Aliases, sentBy)
 	})
 }
