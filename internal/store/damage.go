@@ -58,6 +58,17 @@ func isBadJSON(err error) bool {
 	return syntax || code(err) == sqlite3.SQLITE_ERROR && strings.Contains(err.Error(), "malformed JSON")
 }
 
+// garbled returns the damage behind an error about JSON, or nil if err is about something else.
+func (tx *Tx) garbled(err error) error {
+	if !isBadJSON(err) {
+		return nil
+	}
+	if damage := markDamage(tx.checkJSON()); errors.Is(damage, ErrDamaged) {
+		return damage
+	}
+	return nil
+}
+
 // checkJSON gives ErrDamaged if a row's JSON is broken. SQLite has no checksums, so it does not notice damage inside a long value.
 func (tx *Tx) checkJSON() error {
 	type column struct{ table, name string }

@@ -153,7 +153,8 @@ func (db *DB) connect() error {
 	tx := &Tx{pool: pool, conn: conn, statements: map[string]*sql.Stmt{}, db: db}
 	file, err := os.Stat(db.path)
 	if err = cmp.Or(err, db.prepare(tx)); err != nil {
-		return errors.Join(&fs.PathError{Op: "opening", Path: db.path, Err: markDamage(err)}, tx.close())
+		err = cmp.Or(tx.garbled(err), markDamage(err)) // building or checking an index reads JSON
+		return errors.Join(&fs.PathError{Op: "opening", Path: db.path, Err: err}, tx.close())
 	}
 	db.mu.Lock()
 	defer db.mu.Unlock()
@@ -367,10 +368,8 @@ func (db *DB) transact(begin string, body func(*Tx) error) (err error) {
 		}
 		committed = err == nil
 	}
-	if isBadJSON(err) {
-		if damage := markDamage(db.tx.checkJSON()); errors.Is(damage, ErrDamaged) {
-			return db.noteDamage(damage)
-		}
+	if damage := db.tx.garbled(err); damage != nil {
+		return db.noteDamage(damage)
 	}
 	switch {
 	case code(err) == 0, errors.Is(err, ErrDamaged): // damage that is marked already is another database's

@@ -70,3 +70,23 @@ func TestHeldMessagesOutliveATornLineAndARefusal(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestAGarbledRowThatAnUpgradeWouldIndexIsDamageThatCanBeRepaired(t *testing.T) {
+	path := AgentDB.In(t.TempDir())
+	must(t, os.WriteFile(path, nil, 0o600))
+	must(t, visit(path, "mode=rw", func(tx *Tx) error {
+		return errors.Join(apply(tx, 0, AgentDB.migrations()[:13]),
+			tx.exec(`INSERT INTO inbox (session_key, event, state, body) VALUES ('s', 'bad', 'waiting', '{"sour'), ('s', 'good', 'waiting', '{}')`))
+	}))
+	if _, err := Open(path, AgentDB); !errors.Is(err, ErrDamaged) {
+		t.Fatalf("opening gave %v", err)
+	}
+	_, _, err := Repair(path, AgentDB)
+	must(t, err)
+	db, err := Open(path, AgentDB)
+	must(t, err)
+	defer db.Close()
+	if jobs, err := Get(db, func(tx *Tx) ([]Job, error) { return tx.Jobs("s", -1) }); len(jobs) != 1 {
+		t.Errorf("%d jobs are left: %v", len(jobs), err)
+	}
+}
