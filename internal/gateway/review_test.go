@@ -155,7 +155,7 @@ func TestJobsThatMeetTheCapOnReviewsAfterAnOutageComeToRest(t *testing.T) {
 		r.model.follow(slow(time.Second))
 		r.pass(time.Hour)
 		for len(r.pending()) > 0 {
-			r.equal(len(r.pending()) < 20, true)
+			r.equal(len(r.pending()) <= 10, true)
 			r.receive(dm("own", "/approve "+r.pending()[0].ID+" allow-once"))
 			r.pass(3 * time.Second)
 		}

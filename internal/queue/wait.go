@@ -146,7 +146,7 @@ func (q *Queue) Elsewhere(from chat.Address, except func(chat.SessionKey) bool) 
 
 // worthRetrying reports whether a job waits for a model that may have been mended since it last tried. If not, its lane is woken when one is.
 func (q *Queue) worthRetrying(l *lane, job *store.Job) bool {
-	if job.Outage.Since.IsZero() || job.Wait.Paused { // an outage may be what it waited for before
+	if job.Outage.Since.IsZero() {
 		return false
 	}
 	q.mu.Lock()

@@ -204,6 +204,11 @@ func (w Wait) IsZero() bool {
 	return w.Until.IsZero() && len(w.Jobs) == 0 && w.Run == JobRef{} && w.During == ""
 }
 
+// Pause makes the job wait for its chat. An outage or a crash that it has met before no longer counts against it.
+func (j *Job) Pause(until time.Time) {
+	j.Wait, j.Outage, j.Restarts = Wait{Until: until, Paused: true}, Outage{}, 0
+}
+
 // Trust returns the job's rights: the least of its asker's, its audience's and its history's.
 func (j *Job) Trust() chat.Trust {
 	allowed := chat.Local // an owner may read whatever the operator asks for

@@ -37,7 +37,7 @@ const writesTo = `body ->> '$.audience.to.chat' = ? AND body ->> '$.audience.to.
 // waitingFor is writesTo for jobs that wait. The state is spelled out, or the index could not be used.
 const waitingFor = `inbox INDEXED BY waiting_jobs WHERE state = 'waiting' AND ` + writesTo
 
-// RepliesInReview counts those to a job's chat and, up to MaxInReview in all, the turns of older jobs that may each add one.
+// RepliesInReview counts those to a job's chat and, up to MaxInReview in all, the older jobs that may each add one as soon as a model answers.
 // Its threads count together, since a guest can open any number.
 func (tx *Tx) RepliesInReview(job *Job) (held, coming int, err error) {
 	to := job.Audience.To
@@ -45,9 +45,9 @@ func (tx *Tx) RepliesInReview(job *Job) (held, coming int, err error) {
 	if err != nil || held >= MaxInReview {
 		return held, 0, err
 	}
-	coming, err = first[int](tx, `SELECT count(*) FROM (SELECT 1 FROM inbox AS job WHERE id < ? AND state = ? AND session_key != ? AND `+writesTo+`
-		AND id = (SELECT min(id) FROM inbox WHERE session_key = job.session_key AND chat = job.chat) LIMIT ?)`,
-		job.id, ready, job.SessionKey, to.Chat, to.Account, to.Channel, MaxInReview-held)
+	coming, err = first[int](tx, `SELECT count(*) FROM (SELECT 1 FROM inbox AS job WHERE id < ? AND session_key != ? AND `+writesTo+`
+		AND (state = ? OR body -> 'outage' IS NOT NULL) AND id = (SELECT min(id) FROM inbox WHERE session_key = job.session_key AND chat = job.chat) LIMIT ?)`,
+		job.id, job.SessionKey, to.Chat, to.Account, to.Channel, ready, MaxInReview-held)
 	return held, coming, err
 }
 

@@ -56,7 +56,7 @@ func (d *Desk) pauseOf(t *agent.Turn) (_ store.Pause, paused bool, err error) {
 
 // waitOut makes a job wait for its chat's pause, as that is now.
 func (d *Desk) waitOut(tx *store.Tx, job *store.Job) error {
-	job.Restarts, job.Wait = 0, store.Wait{Until: time.Now().Add(lookAgain), Paused: true}
+	job.Pause(time.Now().Add(lookAgain))
 	if job.Audience.Session.Agent() != job.SessionKey.Agent() {
 		return nil
 	}

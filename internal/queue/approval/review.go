@@ -87,7 +87,7 @@ func (d *Desk) AwaitsReviews(t *agent.Turn) bool {
 		if err != nil || held+coming < store.MaxInReview { // an answer has come meanwhile
 			return err
 		}
-		job.Wait = store.Wait{Until: time.Now().Add(lookAgain), Paused: true}
+		job.Pause(time.Now().Add(lookAgain))
 		if held < store.MaxInReview { // the end of the turns under way wakes it
 			return nil
 		}
