@@ -22,7 +22,23 @@ type run struct {
 	seq, tools int
 	shown      string
 	shownAt    time.Time
-	ended      bool
+	// held is a long text that came too soon after the last to be shown.
+	held  *chat.Event
+	ended bool
+}
+
+// pace returns what to report now. A long text waits for the next, but not beyond another kind of event.
+func (r *run) pace(e chat.Event) []chat.Event {
+	held, pause := r.held, queue.WritingPause(r.shown)
+	r.held = nil
+	switch {
+	case e.Kind == chat.Writing && pause > queue.FeedPause && time.Since(r.shownAt) < pause:
+		r.held = &e
+		return nil
+	case e.Kind != chat.Writing && held != nil:
+		return []chat.Event{*held, e}
+	}
+	return []chat.Event{e}
 }
 
 // relay passes the gateway's events on to the client until ctx ends.
@@ -49,7 +65,9 @@ func (c *conn) relay(ctx context.Context, feed *queue.Feed) {
 				}
 				// A turn that has been stopped may still say a word.
 				if r, _ := runs.Get(store.JobRef{Session: e.SessionKey, Event: e.Run}); !r.ended {
-					c.report(&r, e)
+					for _, due := range r.pace(e) {
+						c.report(&r, due)
+					}
 					runs.Add(store.JobRef{Session: e.SessionKey, Event: e.Run}, r)
 				}
 			}
@@ -66,10 +84,6 @@ func (c *conn) report(r *run, e chat.Event) {
 	}
 	switch e.Kind {
 	case chat.Writing:
-		pause := queue.WritingPause(r.shown)
-		if pause > queue.FeedPause && time.Since(r.shownAt) < pause { // a later event has this text too
-			return
-		}
 		text := c.server.Showable(e.Text)
 		if text == r.shown || text == "" {
 			return
