@@ -28,7 +28,7 @@ func (t *Turn) compactOlder(ctx context.Context, older []store.Message) error {
 	t.compactionErr = err
 	if err == nil {
 		t.rt.failedCompactions.Remove(t.historyKey())
-	} else if errors.Is(err, errSlowSummary) || ctx.Err() == nil && !t.worthWaiting(err) && !errors.Is(err, errBudget) {
+	} else if errors.Is(err, errTimeout) || ctx.Err() == nil && !t.worthWaiting(err) && !errors.Is(err, errBudget) {
 		before, _ := t.rt.failedCompactions.Get(t.historyKey())
 		t.rt.failedCompactions.Add(t.historyKey(), failures{before.count + 1, time.Now()})
 	}

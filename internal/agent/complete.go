@@ -8,6 +8,7 @@ import (
 
 	"pincer/internal/agent/prompt"
 	"pincer/internal/store"
+	"pincer/internal/support/lazy"
 )
 
 const (
@@ -77,12 +78,15 @@ func (t *Turn) isBlank(answer Answer) bool {
 	return t.owesAnswer() && answer.Speech().Text == ""
 }
 
+// questionMark does not match the start of a link's query.
+var questionMark = lazy.Regexp(`\?(\W|$)|[？؟]`)
+
 // mayKeepQuiet reports whether an agent that was named has chosen the silence that its prompt offers, as after a "thanks". A question always gets a word.
 func (t *Turn) mayKeepQuiet(answer Answer) bool {
 	job := t.Last()
-	asks := func(job store.Job) bool { return !job.Unaddressed && strings.ContainsAny(job.Message.Text, "?？؟") }
+	asks := func(job store.Job) bool { return !job.Unaddressed && questionMark().MatchString(job.Message.Text) }
 	return job.Message.InGroup() && !t.Session.NeedsMention(job.RequireMention) &&
-		strings.Contains(answer.Text, prompt.Silence) && !slices.ContainsFunc(t.Jobs, asks)
+		strings.Contains(strings.ToUpper(answer.Text), prompt.Silence) && !slices.ContainsFunc(t.Jobs, asks)
 }
 
 // askAgain repeats the latest request with messages after it that are not recorded.

@@ -119,7 +119,7 @@ func TestAnAgentThatIsAlwaysOnMayKeepQuietEvenWhenNamed(t *testing.T) {
 		r.receive(inGroup("ann", "@bot thanks"))
 		r.wantSent("#g: " + noAnswer)
 
-		r.receive(inGroup("own", "/activation always"), inGroup("ann", "@bot thanks again"))
+		r.receive(inGroup("own", "/activation always"), inGroup("ann", "@bot thanks for example.org/?page=2"))
 		r.wantSent("#g: ⚙️ Group activation set to always.")
 		r.equal(len(r.model.calls()), 4) // it is asked once more in either mode
 
