@@ -94,7 +94,8 @@ func TestFaultsLoseNoWorkThatWasHandedOn(t *testing.T) {
 	h.write(h.state+"/workspace/MEMORY.md", "The owner's secret")
 	outside := h.dir + "/outside"
 	h.write(outside+"/text", "text")
-	called, answer := make(chan struct{}, 1), handingOn(t, outside)
+	// It has room for all of a round's calls, which may be over before they are waited for.
+	called, answer := make(chan struct{}, 256), handingOn(t, outside)
 	h.model.Respond(func(r modeltest.Request) modeltest.Reply {
 		select {
 		case called <- struct{}{}:
@@ -129,6 +130,9 @@ func TestFaultsLoseNoWorkThatWasHandedOn(t *testing.T) {
 	hear()
 	mostRuns := map[string]int{} // by counter
 	for round := range *faultKills {
+		for len(called) > 0 {
+			<-called
+		}
 		approval := []string{"change", "ask", "refuse"}[round%3]
 		for i, verb := range []string{"spawn", "send", "nest", approval, "hook", "spawn", "send"} {
 			from, tag := ada, fmt.Sprintf("t%d%do", round, i)
