@@ -101,8 +101,8 @@ func (t *Turn) overtaken() bool {
 	}
 	// That turn may have been left midway too. In doubt, asking again does no harm.
 	own := t.Last()
-	queued, err := store.Get(t.DB, func(tx *store.Tx) ([]store.Job, error) { return tx.Jobs(own.SessionKey, -1) })
-	return err != nil || slices.ContainsFunc(queued, func(job store.Job) bool { return job.Recorded && job.Message.Origin != own.Message.Origin })
+	midway, err := store.Get(t.DB, func(tx *store.Tx) ([]store.Job, error) { return tx.RecordedJobs(own.SessionKey) })
+	return err != nil || slices.ContainsFunc(midway, func(job store.Job) bool { return job.Message.Origin != own.Message.Origin })
 }
 
 // setApart opens the turn with a note if the history ends with another chat's unanswered question, which a model would take for a part of this one's.
@@ -132,9 +132,9 @@ func (t *Turn) followsAnotherChat() bool {
 	} else if last := t.Session.LastRoute; own.Source == store.FromChat && !own.KeepsRoute && last != nil && *last != own.Message.Origin {
 		return true
 	}
-	queued, _ := store.Get(t.DB, func(tx *store.Tx) ([]store.Job, error) { return tx.Jobs(own.SessionKey, -1) }) // the commit meets the same fault
-	return slices.ContainsFunc(queued, func(job store.Job) bool {
-		return job.Recorded && job.WorkPartition() == own.WorkPartition() && job.Audience.To != own.Audience.To
+	midway, _ := store.Get(t.DB, func(tx *store.Tx) ([]store.Job, error) { return tx.RecordedJobs(own.SessionKey) }) // the commit meets the same fault
+	return slices.ContainsFunc(midway, func(job store.Job) bool {
+		return job.WorkPartition() == own.WorkPartition() && job.Audience.To != own.Audience.To
 	})
 }
 

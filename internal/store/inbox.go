@@ -33,6 +33,11 @@ func (tx *Tx) Jobs(key chat.SessionKey, limit int) ([]Job, error) {
 	return collect(tx, scanJob, `SELECT id, session_key, event, draft, body FROM inbox WHERE session_key = ? ORDER BY id LIMIT ?`, key, limit)
 }
 
+// RecordedJobs returns those of a session's jobs whose message is already in the transcript.
+func (tx *Tx) RecordedJobs(key chat.SessionKey) ([]Job, error) {
+	return collect(tx, scanJob, `SELECT id, session_key, event, draft, body FROM inbox WHERE session_key = ? AND body ->> 'recorded'`, key)
+}
+
 // FirstJobFrom returns a chat's oldest job in a session, or nil.
 func (tx *Tx) FirstJobFrom(key chat.SessionKey, from chat.Address) (*Job, error) {
 	return tx.firstJob(`session_key = ? AND chat = ?`, key, from.Key())

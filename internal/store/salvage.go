@@ -107,7 +107,7 @@ func Salvage(path, to string, kind Kind) (s Salvaged, err error) {
 	return s, err
 }
 
-// SalvageSendSetting is Tx.SendSetting for a damaged database. It is empty if it cannot be read in any way.
+// SalvageSendSetting reads a session's Settings.Send from a damaged database. It is empty if it cannot be read in any way.
 func SalvageSendSetting(path string, key chat.SessionKey) (send string) {
 	const query = `SELECT ifnull(body ->> '$.settings.send', '') FROM sessions `
 	_ = visit(path, salvaging, func(tx *Tx) (err error) {
